@@ -1,0 +1,11 @@
+module github.com/gonvtx/gonvtx
+
+go 1.26.0
+
+require (
+	github.com/felixge/fgprof v0.9.5
+	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
+	golang.org/x/sys v0.50.0
+)
+
+require github.com/google/pprof v0.0.0-20261016150608-1facf8f91b50 // indirect

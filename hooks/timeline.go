@@ -1,0 +1,127 @@
+package hooks
+
+import (
+	"sync"
+
+	"github.com/gonvtx/gonvtx/gcwatch"
+	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/core"
+	"github.com/gonvtx/gonvtx/internal/vocab"
+	"github.com/gonvtx/gonvtx/nvtx"
+	"github.com/gonvtx/gonvtx/threads"
+)
+
+const (
+	colorGC       = 0xffa52a2a
+	colorAlloc    = 0xffffc125
+	colorFree     = 0xff1e90ff
+	colorPause    = 0xffe02020
+	colorAssist   = 0xffe07020
+	colorSweep    = 0xffd8a060
+	colorRunnable = 0xff9060c0
+	colorBlocked  = 0xffa8b0b8
+	colorNote     = 0xff607080
+)
+
+// A timeline writes gcwatch's events in the timeline's vocabulary: as live
+// events from the metrics source, and as deferred ones from the trace.
+type timeline struct {
+	domain                 *nvtx.Domain
+	live, goal, goroutines nvtx.Counter
+	messages               map[string]*core.String
+	schemas                map[schemaKey]*backend.Schema
+
+	mu          sync.Mutex // for the live cycle, which switching off also ends
+	cycle       nvtx.Range
+	cycleNumber uint64
+	cycleForced bool
+}
+
+func newTimeline() *timeline {
+	d := nvtx.NewDomain(vocab.Domain)
+	for id, name := range map[uint32]string{
+		vocab.CategoryAuto: "GC auto", vocab.CategoryForced: "GC forced", vocab.CategoryPause: "pauses",
+		vocab.CategoryWork: "GC work", vocab.CategorySched: "scheduler", vocab.CategoryMemory: "memory",
+		vocab.CategoryProfiler: "profiler",
+	} {
+		d.NameCategory(id, name)
+	}
+	return &timeline{
+		domain: d, live: d.NewCounter(vocab.CounterLive), goal: d.NewCounter(vocab.CounterGoal), goroutines: d.NewCounter(vocab.CounterGoroutines),
+		messages: map[string]*core.String{}, schemas: map[schemaKey]*backend.Schema{},
+	}
+}
+
+func (t *timeline) handle(e gcwatch.Event) {
+	if e.Kind == gcwatch.SourceChange {
+		threads.Name(threads.Gettid(), vocab.Thread)
+	}
+	switch {
+	case e.Kind == gcwatch.Heap:
+		t.live.Set(float64(e.Live))
+		t.goal.Set(float64(e.Goal))
+		t.goroutines.Set(float64(e.Goroutines))
+	case e.Source == gcwatch.Metrics:
+		t.handleLive(&e)
+	default:
+		t.handleExact(&e)
+	}
+}
+
+// message registers s for good, so that it never competes for the cache.
+func (t *timeline) message(s string) *core.String {
+	m := t.messages[s]
+	if m == nil {
+		m = core.NewDomain(vocab.Domain).Register(s)
+		t.messages[s] = m
+	}
+	return m
+}
+
+func categoryOf(cycle *gcwatch.Event) uint32 {
+	if cycle.Forced {
+		return vocab.CategoryForced
+	}
+	return vocab.CategoryAuto
+}
+
+func (t *timeline) handleLive(e *gcwatch.Event) {
+	switch e.Kind {
+	case gcwatch.SourceChange:
+		if e.Reason != "" {
+			warnOfFallback(e.Reason)
+		}
+		t.domain.Mark(vocab.SourceMetrics, nvtx.Color(colorNote), nvtx.Category(vocab.CategoryProfiler))
+	case gcwatch.Alloc:
+		t.domain.Mark(vocab.Alloc, nvtx.Color(colorAlloc), nvtx.Category(vocab.CategoryMemory), nvtx.Payload(e.Bytes))
+	case gcwatch.Free:
+		t.domain.Mark(vocab.Free, nvtx.Color(colorFree), nvtx.Category(vocab.CategoryMemory), nvtx.Payload(e.Bytes))
+	case gcwatch.CycleStart, gcwatch.Cycle:
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.cycleNumber != e.Cycle {
+			t.cycle = t.domain.Start(vocab.GC, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
+			t.cycleNumber, t.cycleForced = e.Cycle, e.Forced
+		}
+		if e.Kind == gcwatch.CycleStart {
+			return
+		}
+		t.cycle.End()
+		if e.Forced != t.cycleForced { // the range had to be given its category at the start
+			correction := vocab.WasAutomatic
+			if e.Forced {
+				correction = vocab.WasForced
+			}
+			t.domain.Mark(correction, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
+		}
+	}
+}
+
+// endLiveCycle may be called on a nil timeline.
+func (t *timeline) endLiveCycle() {
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.cycle.End()
+	}
+}

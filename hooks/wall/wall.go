@@ -1,0 +1,51 @@
+// Package wall provides the "wall" callback: a wall-clock profile of all
+// goroutines, on CPU or not, taken by fgprof and written at gonvtx.Shutdown
+// for go tool pprof. Import it for its effect:
+//
+//	import _ "github.com/gonvtx/gonvtx/hooks/wall"
+//
+// It does nothing unless GO_NVTX_CALLBACKS includes wall. It is a package of
+// its own because fgprof brings in net/http. The profile goes to
+// GO_NVTX_WALL_OUTPUT, where %p is the process id; the default is
+// gonvtx-wall-%p.pprof.
+package wall
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"github.com/felixge/fgprof"
+
+	"github.com/gonvtx/gonvtx/internal/core"
+	"github.com/gonvtx/gonvtx/internal/optional"
+	"github.com/gonvtx/gonvtx/internal/outfile"
+	"github.com/gonvtx/gonvtx/internal/warn"
+)
+
+// minDuration lets fgprof take a few samples. It divides by their rate, and
+// panics if that rounds to zero.
+const minDuration = 50 * time.Millisecond
+
+func init() { optional.Wall.Provide(start) }
+
+func start() {
+	// Created now, so that a bad path is reported before the run and not after.
+	file, err := outfile.Create(cmp.Or(os.Getenv("GO_NVTX_WALL_OUTPUT"), "gonvtx-wall-%p.pprof"))
+	if err != nil {
+		warn.Once("cannot write the wall profile: " + err.Error())
+		return
+	}
+	began, stop := time.Now(), fgprof.Start(file, fgprof.FormatPprof)
+	core.Register(core.Service{Stop: func() {
+		defer func() {
+			if recover() != nil {
+				warn.Once("cannot write the wall profile: fgprof took too few samples")
+			}
+		}()
+		time.Sleep(minDuration - time.Since(began))
+		if err := cmp.Or(stop(), file.Close()); err != nil {
+			warn.Once("cannot write the wall profile: " + err.Error())
+		}
+	}})
+}

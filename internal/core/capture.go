@@ -1,0 +1,62 @@
+package core
+
+import (
+	"os"
+	"sync/atomic"
+
+	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/osthread"
+	"github.com/gonvtx/gonvtx/internal/vocab"
+)
+
+// capture is the range that nsys --capture-range=nvtx waits for. Recording
+// stops when it ends, so the runtime's events are flushed just before.
+var capture captureRange
+
+type captureRange struct {
+	message, domain string
+	pushed          atomic.Pointer[pushedCapture]
+}
+
+// A pushedCapture is a capture range that Push opened.
+type pushedCapture struct {
+	tid    uint32
+	domain *backend.Domain
+	open   int // it, and the ranges inside it; only its own thread touches this
+}
+
+func (c *captureRange) init() {
+	c.message = Unquote(os.Getenv("NSYS_NVTX_PROFILER_RANGE"))
+	c.domain = Unquote(os.Getenv("NSYS_NVTX_PROFILER_DOMAIN"))
+}
+
+func (c *captureRange) matches(d *Domain, message string) bool {
+	// The hooks end the runtime's ranges, and cannot wait for their own flush.
+	return message == c.message && message != "" && string(d.Name) != vocab.Domain &&
+		(c.domain == "*" || c.domain == string(d.Name))
+}
+
+// here returns the pushed capture range if it is on this thread, in d.
+func (c *captureRange) here(d *backend.Domain) *pushedCapture {
+	if p := c.pushed.Load(); p != nil && p.domain == d && p.tid == osthread.ID() {
+		return p
+	}
+	return nil
+}
+
+func (c *captureRange) afterPush(d *backend.Domain, m *Message) {
+	if p := c.here(d); p != nil {
+		p.open++
+	} else if m.capture {
+		c.pushed.CompareAndSwap(nil, &pushedCapture{osthread.ID(), d, 1})
+	}
+}
+
+func (c *captureRange) beforePop(d *backend.Domain) {
+	if p := c.here(d); p != nil {
+		if p.open--; p.open == 0 {
+			c.pushed.Store(nil)
+			Flush()
+		}
+	}
+}

@@ -1,0 +1,89 @@
+// What the Go side of this package calls. A domain is passed as its index,
+// where 0 is the default domain, and the tool's handle for it.
+#ifndef GONVTX_SHIM_H
+#define GONVTX_SHIM_H
+
+#include "abi.h"
+
+#pragma GCC visibility push(hidden)
+
+// attach.c
+enum { GONVTX_SLOTS = 64 };
+extern abi_fn gonvtx_core[GONVTX_SLOTS], gonvtx_domains[GONVTX_SLOTS];
+extern abi_fn gonvtx_payloads[GONVTX_SLOTS], gonvtx_counters[GONVTX_SLOTS];
+int gonvtx_attach(const char *path, char *why, size_t why_size);
+
+// gate.c
+typedef struct {
+	uint32_t tid;
+	char name[16];
+} gonvtx_sighting;
+// What is known of one domain on one thread.
+typedef struct {
+	uint64_t handle;
+	int depth;         // of pushed ranges
+	int64_t last_mark; // on the tool's clock
+} gonvtx_place;
+int gonvtx_enter(void);
+void gonvtx_leave(void);
+int gonvtx_close_gate(void);
+gonvtx_place *gonvtx_place_of(uint32_t index, int create);
+int gonvtx_sightings(gonvtx_sighting *out, int max);
+
+// CALL calls a slot, if it is filled and the gate is open. assign is empty or "variable =".
+#define CALL(assign, slot, result, parameters, ...)               \
+	do {                                                          \
+		if ((slot) && gonvtx_enter()) {                           \
+			assign((result(*) parameters)(slot))(__VA_ARGS__);    \
+			gonvtx_leave();                                       \
+		}                                                         \
+	} while (0)
+
+// events.c
+typedef struct {
+	uint64_t domain, message, payload;
+	uint32_t index, category, color, payload_type;
+} gonvtx_event;
+void gonvtx_initialize(void);
+uint64_t gonvtx_new_domain(const char *name);
+uint64_t gonvtx_new_string(uint64_t domain, const char *text);
+void gonvtx_name_category(uint32_t index, uint64_t domain, uint32_t id, const char *name);
+void gonvtx_name_thread(uint32_t tid, const char *name);
+void gonvtx_mark(gonvtx_event e, const char *text);
+uint64_t gonvtx_start(gonvtx_event e, const char *text);
+void gonvtx_end(uint32_t index, uint64_t domain, uint64_t id);
+int gonvtx_push(gonvtx_event e, const char *text);
+int gonvtx_pop(uint32_t index);
+void gonvtx_pop_all(void);
+
+// deferred.c
+enum { GONVTX_MAX_FIELDS = 6, GONVTX_LABEL_WORDS = 5 };
+typedef struct {
+	int64_t start, end;
+	uint64_t message;
+	uint32_t category, color;
+	uint64_t values[GONVTX_MAX_FIELDS + GONVTX_LABEL_WORDS]; // the last field may be text
+} gonvtx_record;
+typedef struct {
+	int count;
+	size_t label_length; // of the last field, if it is text
+	uint64_t types[GONVTX_MAX_FIELDS];
+	char *names[GONVTX_MAX_FIELDS];
+} gonvtx_fields;
+typedef struct {
+	int64_t ns, ticks;
+} gonvtx_instant;
+int gonvtx_has_deferred(void);
+gonvtx_instant gonvtx_read_clocks(void);
+uint64_t gonvtx_new_schema(uint64_t domain, int range, gonvtx_fields fields);
+void gonvtx_submit(uint32_t index, uint64_t domain, uint64_t schemas, gonvtx_record r);
+void gonvtx_note_live_mark(uint32_t index);
+uint64_t gonvtx_new_counter(uint64_t domain, const char *name);
+void gonvtx_sample(uint64_t domain, uint64_t counter, double value);
+
+// save.c
+int gonvtx_save_nsys(void);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,93 @@
+package recorder
+
+import (
+	"maps"
+	"math"
+	"strconv"
+
+	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/osthread"
+	"github.com/gonvtx/gonvtx/internal/vocab"
+)
+
+func (r *recorder) NameCategory(d *backend.Domain, id uint32, name backend.Text) {
+	r.categoriesMu.Lock()
+	defer r.categoriesMu.Unlock()
+	names := maps.Clone(*r.categories.Load())
+	names[category{d.Index, id}] = name
+	r.categories.Store(&names)
+}
+
+func (r *recorder) NameThread(tid uint32, name backend.Text) {
+	s := &r.shards[tid%shardCount] // one shard for each thread keeps its names in order
+	s.Lock()
+	s.buf = r.appendName(s.buf, "thread_name", tid, name)
+	r.unlock(s)
+}
+
+func (r *recorder) Mark(e backend.Event) {
+	s, tid, now := r.lock()
+	s.buf = r.appendHead(s.buf, 'i', e.Domain, e.Message.Text, tid, now)
+	s.buf = r.appendLive(s.buf, &e)
+	r.unlock(s)
+}
+
+// Start/end ranges overlap freely, so they are the format's async events.
+func (r *recorder) Start(e backend.Event) uint64 {
+	s, tid, now := r.lock()
+	id := s.newID(tid)
+	s.buf = appendID(r.appendHead(s.buf, 'b', e.Domain, e.Message.Text, tid, now), id)
+	s.buf = r.appendLive(s.buf, &e)
+	r.unlock(s)
+	return id
+}
+
+func (r *recorder) End(d *backend.Domain, m *backend.Message, id uint64) {
+	s, tid, now := r.lock()
+	s.buf = append(appendID(r.appendHead(s.buf, 'e', d, m.Text, tid, now), id), '}')
+	r.unlock(s)
+}
+
+func (r *recorder) Sample(d *backend.Domain, counter *backend.Message, value float64) {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return // JSON has no such numbers, and a viewer could not draw them
+	}
+	s, tid, now := r.lock()
+	s.buf = append(r.appendHead(s.buf, 'C', d, counter.Text, tid, now), `,"args":{"value":`...)
+	s.buf = append(strconv.AppendFloat(s.buf, value, 'f', -1, 64), "}}"...)
+	r.unlock(s)
+}
+
+func (r *recorder) Submit(e backend.Timed) {
+	tid := osthread.ID()
+	s := r.lockFor(tid)
+	b, id := s.buf, s.newID(tid)
+	if e.Schema.Range {
+		b = appendID(r.appendHead(b, 'b', e.Domain, e.Message.Text, tid, e.Start), id)
+	} else {
+		b = r.appendHead(b, 'i', e.Domain, e.Message.Text, tid, e.Start)
+	}
+	b = r.appendStyle(b, e.Domain, e.Category, e.Color)
+	for i, f := range e.Schema.Fields {
+		if b = appendKey(b, f.Name); f.Type == backend.String {
+			b = appendString(b, e.Label)
+		} else {
+			b = appendNumber(b, f.Type, e.Values[i])
+		}
+	}
+	b = append(b, "}}"...)
+	if e.Schema.Range {
+		b = append(appendID(r.appendHead(b, 'e', e.Domain, e.Message.Text, tid, e.End), id), '}')
+	}
+	s.buf = b
+	r.unlock(s)
+}
+
+// appendLive ends an event with its attributes.
+func (r *recorder) appendLive(b []byte, e *backend.Event) []byte {
+	b = r.appendStyle(b, e.Domain, e.Category, e.Color)
+	if e.PayloadType != backend.None {
+		b = appendNumber(appendKey(b, vocab.FieldUserPayload), e.PayloadType, e.Payload)
+	}
+	return append(b, "}}"...)
+}

@@ -1,0 +1,170 @@
+// Package recorder is the back end for runs without a tool. It streams events
+// to a file in Chrome's trace-event JSON; docs/recorder.md gives the format.
+package recorder
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/clock"
+	"github.com/gonvtx/gonvtx/internal/osthread"
+	"github.com/gonvtx/gonvtx/internal/own"
+	"github.com/gonvtx/gonvtx/internal/vocab"
+)
+
+const (
+	shardCount = 64
+	// shardBytes is when a shard is written out by whoever filled it, so a
+	// slow disk slows the program down and loses nothing.
+	shardBytes = 64 << 10
+	// flushPeriod is the most that a killed program loses.
+	flushPeriod = 50 * time.Millisecond
+	// maxSightings bounds a shard's list in a program that never collects them.
+	maxSightings = 256
+)
+
+type recorder struct {
+	out    *output
+	origin int64
+	pid    string
+	stop   chan struct{}
+	closed atomic.Bool
+	shards [shardCount]shard
+
+	categoriesMu sync.Mutex
+	categories   atomic.Pointer[map[category]backend.Text] // copied on write
+}
+
+type category struct{ domain, id uint32 }
+
+// A shard buffers the events of some of the threads.
+type shard struct {
+	sync.Mutex
+	buf       []byte
+	lastID    uint64
+	sightings map[uint32]struct{}
+	lastTID   uint32
+	stacks    map[uint32]*stack // by thread
+	_         [64]byte          // keeps neighbours off each other's cache line
+}
+
+// Open starts recording to the file that pattern names.
+func Open(pattern string) (backend.Backend, error) {
+	r := &recorder{origin: clock.Now(), pid: strconv.Itoa(os.Getpid()), stop: make(chan struct{})}
+	r.categories.Store(&map[category]backend.Text{})
+	b := append([]byte("[\n"), `{"name":"`+vocab.FormatName+`","ph":"M","pid":`+r.pid+`,"tid":0,"args":{"version":`...)
+	b = strconv.AppendInt(b, vocab.FormatVersion, 10)
+	b = append(b, `,"start":"`+clock.Time(r.origin).UTC().Format(time.RFC3339Nano)+`"}}`...)
+	if len(os.Args) > 0 {
+		b = r.appendName(b, "process_name", 0, backend.NewText(filepath.Base(os.Args[0])))
+	}
+	var err error
+	if r.out, err = create(pattern, b); err != nil {
+		return nil, err
+	}
+	own.Go(r.flushPeriodically)
+	return r, nil
+}
+
+func (r *recorder) flushPeriodically() {
+	tick := time.NewTicker(flushPeriod)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			r.Flush()
+		case <-r.stop:
+			return
+		}
+	}
+}
+
+// lock returns the calling thread's shard, for one event. The time is taken
+// while the goroutine is known to be on that thread.
+func (r *recorder) lock() (s *shard, tid uint32, now int64) {
+	tid, now = osthread.TracedID(), clock.Now()
+	return r.lockFor(tid), tid, now
+}
+
+func (r *recorder) lockFor(tid uint32) *shard {
+	s := &r.shards[tid%shardCount]
+	s.Lock()
+	if s.lastTID != tid && len(s.sightings) < maxSightings {
+		if s.sightings == nil {
+			s.sightings = map[uint32]struct{}{}
+		}
+		s.lastTID, s.sightings[tid] = tid, struct{}{}
+	}
+	return s
+}
+
+func (r *recorder) unlock(s *shard) {
+	if len(s.buf) >= shardBytes {
+		r.drain(s)
+	}
+	s.Unlock()
+}
+
+func (r *recorder) drain(s *shard) {
+	r.out.write(s.buf)
+	s.buf = s.buf[:0]
+}
+
+// newID returns a range id that no other shard can.
+func (s *shard) newID(tid uint32) uint64 {
+	s.lastID++
+	return s.lastID*shardCount + uint64(tid%shardCount)
+}
+
+func (r *recorder) Flush() {
+	for i := range r.shards {
+		s := &r.shards[i]
+		s.Lock()
+		r.endStacks(s, false)
+		r.drain(s)
+		s.Unlock()
+	}
+}
+
+func (r *recorder) Close() {
+	if r.closed.Swap(true) {
+		return
+	}
+	close(r.stop)
+	for i := range r.shards {
+		s := &r.shards[i]
+		s.Lock()
+		r.endStacks(s, true)
+		r.drain(s)
+		s.Unlock()
+	}
+	r.out.close()
+}
+
+func (*recorder) Initialize()    {}
+func (*recorder) Deferred() bool { return true }
+
+// Events carry their text, so any handle but 0 will do.
+
+func (*recorder) NewDomain(backend.Text) uint64                     { return 1 }
+func (*recorder) NewString(*backend.Domain, backend.Text) uint64    { return 1 }
+func (*recorder) NewSchema(*backend.Domain, *backend.Schema) uint64 { return 1 }
+func (*recorder) NewCounter(*backend.Domain, backend.Text) uint64   { return 1 }
+
+func (r *recorder) Sightings(out []backend.Sighting) []backend.Sighting {
+	for i := range r.shards {
+		s := &r.shards[i]
+		s.Lock()
+		for tid := range s.sightings {
+			out = append(out, backend.Sighting{TID: tid})
+		}
+		clear(s.sightings)
+		s.Unlock()
+	}
+	return out
+}

@@ -1,0 +1,21 @@
+package nvtx
+
+import "github.com/gonvtx/gonvtx/internal/core"
+
+// A Counter is a value that is drawn as a graph over time. The zero Counter
+// records nothing.
+type Counter struct{ c *core.Counter }
+
+// NewCounter returns the domain's counter of that name. It may initialise a
+// package-level variable.
+func (d *Domain) NewCounter(name string) Counter {
+	return Counter{d.orDefault().core.NewCounter(name)}
+}
+
+// Set records the counter's value as of now. It does nothing if the tool has
+// no counters; nsys has them from 2025.1.
+func (c Counter) Set(value float64) {
+	if core.Active.Load() && c.c != nil {
+		c.c.Sample(value)
+	}
+}

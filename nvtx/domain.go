@@ -1,0 +1,190 @@
+package nvtx
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/core"
+)
+
+// A Domain is a namespace for annotations: it gets its own rows in the
+// timeline, and tools can filter by it. A nil or zero Domain is NVTX's default
+// domain.
+type Domain struct {
+	core *core.Domain
+	// schemas for timed events are registered on first use, by kind (mark or
+	// range) and payload type.
+	schemas [2][backend.Float32 + 1]atomic.Pointer[backend.Schema]
+}
+
+var (
+	defaultDomain = &Domain{core: &core.Default}
+	domains       sync.Map // *core.Domain to *Domain
+)
+
+// NewDomain returns the domain of that name: the same one on every call. It
+// may initialise a package-level variable. The empty name gives the default
+// domain.
+func NewDomain(name string) *Domain {
+	if name == "" {
+		return defaultDomain
+	}
+	c := core.NewDomain(name)
+	d, ok := domains.Load(c)
+	if !ok {
+		d, _ = domains.LoadOrStore(c, &Domain{core: c})
+	}
+	return d.(*Domain)
+}
+
+// PackageDomain returns the domain named after the import path of the calling
+// package, or "main".
+func PackageDomain() *Domain { return NewDomain(callerOf(1).pkg) }
+
+func (d *Domain) orDefault() *Domain {
+	if d == nil || d.core == nil {
+		return defaultDomain
+	}
+	return d
+}
+
+// A StringHandle is a message registered with [Domain.Register].
+type StringHandle struct{ s *core.String }
+
+// Register registers s for use with [Message]. Registered strings are kept for
+// the life of the process.
+func (d *Domain) Register(s string) StringHandle {
+	return StringHandle{d.orDefault().core.Register(s)}
+}
+
+// NameCategory names one of the domain's categories and returns id, for use
+// with [Category].
+func (d *Domain) NameCategory(id uint32, name string) uint32 {
+	d.orDefault().core.NameCategory(id, name)
+	return id
+}
+
+// Each annotation is a flag check and one call, so that it inlines. The
+// functions it calls are the ones that find the caller, at a fixed depth.
+
+// Mark records an instant. An empty msg becomes "file.go:line", here and in
+// every other annotation.
+func (d *Domain) Mark(msg string, attrs ...Attr) {
+	if core.Active.Load() {
+		d.mark(msg, attrs)
+	}
+}
+
+func (d *Domain) mark(msg string, attrs []Attr) {
+	var e backend.Event
+	m := d.fill(&e, msg, attrs)
+	core.Backend.Mark(e)
+	m.Release()
+}
+
+// A Range is a span of time opened by [Domain.Start] or [Domain.Func]. It may
+// be copied. The zero Range has ended.
+type Range struct {
+	slot   *core.Slot
+	ticket uint64
+}
+
+// Start opens a range. Ranges may overlap, and may end on any goroutine.
+func (d *Domain) Start(msg string, attrs ...Attr) (r Range) {
+	if core.Active.Load() {
+		r = d.start(msg, attrs)
+	}
+	return
+}
+
+func (d *Domain) start(msg string, attrs []Attr) (r Range) {
+	var e backend.Event
+	m := d.fill(&e, msg, attrs)
+	r.slot, r.ticket = core.StartRange(e, m)
+	return r
+}
+
+// Func opens a range named after the calling function, as in "pkg.(*T).Method":
+//
+//	defer d.Func().End()
+func (d *Domain) Func(attrs ...Attr) (r Range) {
+	if core.Active.Load() {
+		r = d.startFunc(attrs)
+	}
+	return
+}
+
+func (d *Domain) startFunc(attrs []Attr) Range { return d.start(callerOf(2).function, attrs) }
+
+// End ends the range. Ending it again, or a copy of it, does nothing.
+func (r Range) End() {
+	if r.slot != nil {
+		r.slot.End(r.ticket)
+	}
+}
+
+// Push opens a range nested in this goroutine's other pushed ranges, and
+// returns its 0-based depth in the domain, or -1 if nothing is recording.
+//
+// Tools keep these stacks by thread, so the goroutine is locked to its thread
+// until the matching [Domain.Pop]. If it exits first, the thread ends with it.
+func (d *Domain) Push(msg string, attrs ...Attr) int {
+	if core.Active.Load() {
+		return d.push(msg, attrs)
+	}
+	return -1
+}
+
+func (d *Domain) push(msg string, attrs []Attr) int {
+	var e backend.Event
+	m := d.fill(&e, msg, attrs)
+	return core.Push(e, m)
+}
+
+// Pop ends the innermost range that this goroutine pushed in the domain, and
+// returns its depth. If there is none it returns -1 and does nothing, so a
+// runtime.LockOSThread of the program's own stays in force.
+func (d *Domain) Pop() int {
+	if core.Attached.Load() { // and not Active: a Push from before Shutdown still holds its thread
+		return d.pop()
+	}
+	return -1
+}
+
+func (d *Domain) pop() int { return core.Pop(&d.orDefault().core.Domain) }
+
+// fill builds an event, and returns its message for the caller to release.
+func (d *Domain) fill(e *backend.Event, msg string, attrs []Attr) *core.Message {
+	c := d.orDefault().core
+	var registered *core.String
+	colored := false
+	for _, a := range attrs {
+		switch a.kind {
+		case attrColor:
+			e.Color, colored = uint32(a.bits), true
+		case attrCategory:
+			e.Category = uint32(a.bits)
+		case attrPayload:
+			e.Payload, e.PayloadType = a.bits, a.typ
+		case attrMessage:
+			registered = a.message
+		}
+	}
+	var m *core.Message
+	switch {
+	case registered != nil && registered.Domain == c:
+		m = registered.Message()
+	case registered != nil: // a handle means nothing to the tool outside its domain
+		m = c.Message(registered.Source)
+	case msg == "":
+		m = c.Message(callerOf(3).position)
+	default:
+		m = c.Message(msg)
+	}
+	e.Domain, e.Message = &c.Domain, &m.Message
+	if !colored {
+		e.Color = m.Color
+	}
+	return m
+}

@@ -1,0 +1,85 @@
+// Package nvtx annotates a Go program for NVIDIA Nsight Systems and other NVTX
+// tools, or for gonvtx's own recorder.
+//
+// The package attaches when it is initialised, if the environment names a tool
+// or an output file. Otherwise each annotation costs one flag check. A program
+// must also call gonvtx.Shutdown, or the end of its profile is lost.
+//
+// # Text
+//
+// Messages and names may be any UTF-8. Each NUL and each byte of invalid UTF-8
+// is recorded as U+FFFD. Text over 4096 bytes is cut there and ends in "…".
+//
+// A message is registered with the tool when first used, as nsys
+// --capture-range=nvtx requires, until 8192 messages or 2 MiB have been. Later
+// ones are passed as text, unless [Domain.Register] has registered them.
+//
+// # Goroutines
+//
+// Everything here is safe for concurrent use. A range from [Domain.Start] may
+// end on any goroutine. A range from [Domain.Push] must be popped by the same
+// goroutine, which stays on its thread until then. With defer, both kinds also
+// end on a panic and on runtime.Goexit.
+package nvtx
+
+import "github.com/gonvtx/gonvtx/internal/core"
+
+// IsActive reports whether annotations are being recorded. Use it to skip the
+// work of building a message.
+func IsActive() bool { return core.Active.Load() }
+
+// Activate attaches to the tool that NVTX_INJECTION64_PATH names by now, or
+// else starts recording to GO_NVTX_OUTPUT. Domains, strings, categories and
+// counters declared earlier work from then on. It returns nil if and only if
+// annotations are being recorded.
+func Activate() error { return core.Activate() }
+
+// Initialize makes the tool pay its start-up cost now, and not in the first
+// annotation.
+func Initialize() {
+	if IsActive() {
+		core.Backend.Initialize()
+	}
+}
+
+// Mark is [Domain.Mark] in the default domain.
+func Mark(msg string, attrs ...Attr) {
+	if core.Active.Load() {
+		defaultDomain.mark(msg, attrs)
+	}
+}
+
+// Start is [Domain.Start] in the default domain.
+func Start(msg string, attrs ...Attr) (r Range) {
+	if core.Active.Load() {
+		r = defaultDomain.start(msg, attrs)
+	}
+	return
+}
+
+// Func is [Domain.Func] in the default domain.
+func Func(attrs ...Attr) (r Range) {
+	if core.Active.Load() {
+		r = defaultDomain.startFunc(attrs)
+	}
+	return
+}
+
+// Push is [Domain.Push] in the default domain.
+func Push(msg string, attrs ...Attr) int {
+	if core.Active.Load() {
+		return defaultDomain.push(msg, attrs)
+	}
+	return -1
+}
+
+// Pop is [Domain.Pop] in the default domain.
+func Pop() int {
+	if core.Attached.Load() {
+		return defaultDomain.pop()
+	}
+	return -1
+}
+
+// NameCategory is [Domain.NameCategory] in the default domain.
+func NameCategory(id uint32, name string) uint32 { return defaultDomain.NameCategory(id, name) }

@@ -1,0 +1,230 @@
+package threads
+
+import (
+	"fmt"
+	"runtime/metrics"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/core"
+	"github.com/gonvtx/gonvtx/internal/osthread"
+	"github.com/gonvtx/gonvtx/internal/own"
+	"github.com/gonvtx/gonvtx/internal/warn"
+)
+
+const (
+	// The runtime announces no new threads, so they are looked for this often,
+	scanPeriod = 100 * time.Millisecond
+	// or less often where that would take over about 0.5% of a core.
+	periodPerThread = 2 * time.Millisecond
+)
+
+var names namer
+
+type namer struct {
+	// scanMu is held for a whole scan, and guards the fields down to mu.
+	scanMu    sync.Mutex
+	scheme    func(tid uint32, index int) string
+	inherited osthread.Name // what the kernel calls a thread that nobody named
+	lister    osthread.Lister
+	tids      []uint32
+	sightings []backend.Sighting
+	threads   map[uint32]*thread
+	count     int
+	round     uint64
+	goThreads [1]metrics.Sample
+	done      chan struct{}
+
+	mu    sync.Mutex
+	given map[uint32]string
+	live  bool // given names go straight to the back end
+}
+
+type thread struct {
+	osName osthread.Name
+	round  uint64 // of the last scan that saw it
+	isGo   bool
+	index  int    // once it has needed one
+	shown  string // the name last sent
+	stale  bool   // the name needs working out again
+}
+
+func (n *namer) give(tid uint32, name string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.given == nil {
+		n.given = map[uint32]string{}
+	}
+	n.given[tid] = name
+	if n.live {
+		core.Backend.NameThread(tid, backend.NewText(name))
+	} else if count := len(n.given); count >= 256 && count&(count-1) == 0 {
+		// No scan is running to forget the threads that have ended.
+		for tid := range n.given {
+			if !osthread.Alive(tid) {
+				delete(n.given, tid)
+			}
+		}
+	}
+}
+
+func (n *namer) setScheme(scheme func(uint32, int) string) {
+	n.scanMu.Lock()
+	n.scheme = scheme
+	for _, t := range n.threads {
+		t.stale = true
+	}
+	n.scanMu.Unlock()
+	n.scan()
+}
+
+func (n *namer) start() {
+	n.mu.Lock()
+	n.live = true
+	for tid, name := range n.given {
+		core.Backend.NameThread(tid, backend.NewText(name))
+	}
+	n.mu.Unlock()
+
+	done := make(chan struct{})
+	n.scanMu.Lock()
+	n.done, n.threads = done, map[uint32]*thread{}
+	n.goThreads[0].Name = "/sched/threads/total:threads"
+	n.inherited = n.lister.ProgramName()
+	n.scanMu.Unlock()
+	n.scan()
+	own.Go(func() {
+		timer := time.NewTimer(scanPeriod)
+		defer timer.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-timer.C:
+				n.scan()
+				timer.Reset(n.period())
+			}
+		}
+	})
+}
+
+func (n *namer) period() time.Duration {
+	n.scanMu.Lock()
+	defer n.scanMu.Unlock()
+	return max(scanPeriod, time.Duration(len(n.tids))*periodPerThread)
+}
+
+func (n *namer) stop() {
+	n.scan()
+	n.scanMu.Lock()
+	defer n.scanMu.Unlock()
+	if n.done != nil {
+		close(n.done)
+		n.done = nil
+	}
+}
+
+func (n *namer) scan() {
+	n.scanMu.Lock()
+	defer n.scanMu.Unlock()
+	if n.done == nil {
+		return
+	}
+	n.round++
+	// Threads that have recorded something count even if they have ended since.
+	n.sightings = core.Backend.Sightings(n.sightings[:0])
+	for _, s := range n.sightings {
+		t := n.see(s.TID, s.Name)
+		t.stale, t.isGo = t.stale || !t.isGo, true
+	}
+	n.tids = n.lister.List(n.tids[:0])
+	unnamed := 0
+	for _, tid := range n.tids {
+		if name, ok := n.lister.Name(tid); ok {
+			if t := n.see(tid, name); t.osName == n.inherited {
+				unnamed++
+			}
+		}
+	}
+	// If the runtime has as many threads as there are unnamed ones, they are
+	// all Go's. Otherwise some belong to a C library, and each needs proof.
+	metrics.Read(n.goThreads[:])
+	allGo := n.goThreads[0].Value.Kind() != metrics.KindUint64 || uint64(unnamed) <= n.goThreads[0].Value.Uint64()
+	for _, tid := range n.tids {
+		t := n.threads[tid]
+		if t != nil && !t.isGo && t.osName == n.inherited && (allGo || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)) {
+			t.isGo, t.stale = true, true
+		}
+		n.show(tid, t)
+	}
+	for tid, t := range n.threads {
+		n.show(tid, t)
+		if t.round != n.round && !osthread.Alive(tid) { // its id may be used again
+			delete(n.threads, tid)
+			n.mu.Lock()
+			delete(n.given, tid)
+			n.mu.Unlock()
+		}
+	}
+}
+
+func (n *namer) see(tid uint32, osName osthread.Name) *thread {
+	t := n.threads[tid]
+	if t == nil {
+		t = &thread{osName: n.inherited}
+		n.threads[tid] = t
+	}
+	if osName != (osthread.Name{}) && osName != t.osName {
+		t.osName, t.stale = osName, true
+	}
+	t.round = n.round
+	return t
+}
+
+// show sends a Go thread's name to the back end, if it has changed.
+func (n *namer) show(tid uint32, t *thread) {
+	if t == nil || !t.stale || !t.isGo {
+		return
+	}
+	t.stale = false
+	n.mu.Lock()
+	_, given := n.given[tid]
+	n.mu.Unlock()
+	if given {
+		return
+	}
+	name := t.osName.String()
+	if t.osName == n.inherited {
+		if t.index == 0 && !osthread.IsMain(tid) {
+			n.count++
+			t.index = n.count
+		}
+		name = n.byScheme(tid, t.index) // without mu, so that it may call Name
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if _, given := n.given[tid]; !given && name != t.shown {
+		t.shown = name
+		core.Backend.NameThread(tid, backend.NewText(name))
+	}
+}
+
+func (n *namer) byScheme(tid uint32, index int) (name string) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			warn.Once(fmt.Sprintf("the function given to threads.NameAll panicked, so default names are used: %v", failure))
+			n.scheme = nil
+		}
+		if name == "" && index == 0 {
+			name = "go main"
+		} else if name == "" {
+			name = "go thread " + strconv.Itoa(index)
+		}
+	}()
+	if n.scheme != nil {
+		name = n.scheme(tid, index)
+	}
+	return name
+}
