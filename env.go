@@ -9,12 +9,14 @@ import (
 	"unicode"
 
 	"github.com/gonvtx/gonvtx/hooks"
+	"github.com/gonvtx/gonvtx/internal/control"
 	"github.com/gonvtx/gonvtx/internal/core"
 	"github.com/gonvtx/gonvtx/internal/optional"
 	"github.com/gonvtx/gonvtx/internal/warn"
 )
 
 func init() {
+	core.Register(core.Service{Start: func() { control.Obey(Shutdown) }})
 	core.Register(core.Service{Start: applyCallbacks, Stop: warnIfWallIsMissing})
 }
 

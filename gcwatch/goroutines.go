@@ -1,6 +1,7 @@
 package gcwatch
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -103,9 +104,13 @@ func (m *model) transition(e *trace.Event, t *trace.StateTransition) {
 	case to == trace.GoSyscall:
 		if g.inC = stack.callsC; g.inC {
 			m.callC(g, threadOf(e))
+		} else if stack.inLibrary {
+			g.reason = vocab.ReasonProfiler
 		}
 	case to == trace.GoWaiting && stack.inGCPhase:
 		g.reason = vocab.ReasonGCPhase
+	case to == trace.GoWaiting && stack.inLibrary && g.reason != "preempted" && g.assistSince == 0:
+		g.reason = vocab.ReasonProfiler
 	}
 }
 
@@ -132,16 +137,18 @@ func (m *model) leave(g *goroutine, e *trace.Event, to trace.GoState) {
 		m.report(g, s)
 	case trace.GoWaiting:
 		s.kind = Blocked
-		if s.reason == "preempted" { // suspended to have its stack scanned
+		switch waker := m.lookup(e.Goroutine()); {
+		case s.reason == "preempted": // suspended to have its stack scanned
 			s.kind = Runnable
-		} else if waker := m.lookup(e.Goroutine()); waker != nil && waker.isProgram() && s.reason != "sleep" && s.reason != "network" {
+		case waker == nil || s.reason == "sleep" || s.reason == "network": // whoever polled is no cause
+		case waker.isProgram():
 			s.waker = uint64(waker.id)
 			m.promote(waker, g)
 		}
 		m.report(g, s)
 	case trace.GoSyscall:
 		if !g.inC && s.end-s.start >= longSpan {
-			s.kind, s.reason = Blocked, vocab.ReasonSyscall
+			s.kind, s.reason = Blocked, cmp.Or(s.reason, vocab.ReasonSyscall)
 			m.report(g, s)
 		}
 	}

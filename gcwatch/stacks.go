@@ -22,6 +22,7 @@ const (
 type stackFacts struct {
 	role       role
 	callsC     bool
+	inLibrary  bool // recording or flushing
 	inForcedGC bool
 	inGCPhase  bool // starting a cycle, or finishing its marking
 }
@@ -42,6 +43,8 @@ func (c stackCache) describe(s trace.Stack) stackFacts {
 			facts.inForcedGC = true
 		case frame.Func == "runtime.gcStart" || frame.Func == "runtime.gcMarkDone":
 			facts.inGCPhase = true
+		case strings.Contains(frame.Func, "/gonvtx/internal/core.") || strings.Contains(frame.Func, "/gonvtx/internal/recorder."):
+			facts.inLibrary = true
 		case depth <= 2 && isCCall(frame.Func):
 			facts.callsC = true
 		}

@@ -133,9 +133,12 @@ func (d *Domain) NewCounter(name string) *Counter {
 
 func (c *Counter) bind() { c.name.Handle = Backend.NewCounter(&c.domain.Domain, c.name.Text) }
 
-// Sample records a value, if the back end has counters. It needs Attached.
+// Works reports whether the back end took the counter. It needs Attached.
+func (c *Counter) Works() bool { return c.name.Handle != 0 }
+
+// Sample records a value, if the counter works.
 func (c *Counter) Sample(value float64) {
-	if c.name.Handle != 0 {
+	if c.Works() {
 		Backend.Sample(&c.domain.Domain, &c.name, value)
 	}
 }

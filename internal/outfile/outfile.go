@@ -16,11 +16,11 @@ import (
 const TakenVariable = "GO_NVTX_OUTPUT_TAKEN"
 
 // Create opens the file that pattern names, with %p replaced by the process
-// id, and empties it. If an ancestor or a running process writes there, it
-// takes a new name with the process id before the extension.
+// id and %% by %, and empties it. If an ancestor or a running process writes
+// there, it takes a new name with the process id before the extension.
 func Create(pattern string) (*os.File, error) {
 	pid := strconv.Itoa(os.Getpid())
-	path, err := filepath.Abs(strings.ReplaceAll(pattern, "%p", pid))
+	path, err := filepath.Abs(strings.NewReplacer("%%", "%", "%p", pid).Replace(pattern))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package recorder
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -50,7 +51,11 @@ type shard struct {
 	sightings map[uint32]struct{}
 	lastTID   uint32
 	stacks    map[uint32]*stack // by thread
-	_         [64]byte          // keeps neighbours off each other's cache line
+
+	writing sync.Mutex // guards written, and keeps the shard's writes in order
+	written []byte
+
+	_ [64]byte // keeps neighbours off each other's cache line
 }
 
 // Open starts recording to the file that pattern names.
@@ -87,7 +92,9 @@ func (r *recorder) flushPeriodically() {
 // lock returns the calling thread's shard, for one event. The time is taken
 // while the goroutine is known to be on that thread.
 func (r *recorder) lock() (s *shard, tid uint32, now int64) {
+	runtime.LockOSThread()
 	tid, now = osthread.TracedID(), clock.Now()
+	runtime.UnlockOSThread()
 	return r.lockFor(tid), tid, now
 }
 
@@ -105,14 +112,19 @@ func (r *recorder) lockFor(tid uint32) *shard {
 
 func (r *recorder) unlock(s *shard) {
 	if len(s.buf) >= shardBytes {
-		r.drain(s)
+		r.unlockAndDrain(s)
+	} else {
+		s.Unlock()
 	}
-	s.Unlock()
 }
 
-func (r *recorder) drain(s *shard) {
-	r.out.write(s.buf)
-	s.buf = s.buf[:0]
+// unlockAndDrain lets the shard's threads go on recording while it is written.
+func (r *recorder) unlockAndDrain(s *shard) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.buf, s.written = s.written[:0], s.buf
+	s.Unlock()
+	r.out.write(s.written)
 }
 
 // newID returns a range id that no other shard can.
@@ -121,13 +133,14 @@ func (s *shard) newID(tid uint32) uint64 {
 	return s.lastID*shardCount + uint64(tid%shardCount)
 }
 
-func (r *recorder) Flush() {
+func (r *recorder) Flush() { r.drainAll(false) }
+
+func (r *recorder) drainAll(closing bool) {
 	for i := range r.shards {
 		s := &r.shards[i]
 		s.Lock()
-		r.endStacks(s, false)
-		r.drain(s)
-		s.Unlock()
+		r.endStacks(s, closing)
+		r.unlockAndDrain(s)
 	}
 }
 
@@ -136,13 +149,7 @@ func (r *recorder) Close() {
 		return
 	}
 	close(r.stop)
-	for i := range r.shards {
-		s := &r.shards[i]
-		s.Lock()
-		r.endStacks(s, true)
-		r.drain(s)
-		s.Unlock()
-	}
+	r.drainAll(true)
 	r.out.close()
 }
 

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+
+	"github.com/gonvtx/gonvtx/internal/console"
+	"github.com/gonvtx/gonvtx/internal/doctor"
+)
+
+const doctorHelp = `Usage: gonvtx doctor [--nsys PATH]
+
+Checks Go, cgo, nsys and the GPU driver, and says how to mend what is missing.
+It learns what nsys supports by profiling a short run with it.
+
+Examples:
+  gonvtx doctor
+  gonvtx doctor --nsys /opt/nvidia/nsight-systems/2025.3.1/bin/nsys
+`
+
+func runDoctor(ctx context.Context, stderr *console.Console, args []string) (int, error) {
+	flags := flag.NewFlagSet("doctor", flag.ContinueOnError)
+	nsysPath := flags.String("nsys", "", "")
+	if operands, _, err := parse(flags, doctorHelp, args); err != nil {
+		return 0, err
+	} else if len(operands) > 0 {
+		return 0, errors.New("doctor takes no arguments; see gonvtx doctor --help")
+	}
+	done := stderr.Step("checking")
+	checks := doctor.Examine(ctx, *nsysPath)
+	if done(); ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
+	for _, c := range checks {
+		if c.Fix == "" {
+			fmt.Printf("ok  %-18s %s\n", c.Name, console.Printable(c.Found))
+		} else {
+			fmt.Printf("!!  %-18s %s\n%22s fix: %s\n", c.Name, console.Printable(c.Found), "", c.Fix)
+		}
+	}
+	return 0, nil
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/stalls"
+)
+
+// parse reads flags before and after the operands, up to any "--", and
+// returns what follows that as rest. On --help it prints help.
+func parse(flags *flag.FlagSet, help string, args []string) (operands, rest []string, err error) {
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, rest = args[:i], args[i+1:]
+	}
+	flags.SetOutput(io.Discard)
+	for {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			fmt.Print(help)
+			return nil, nil, err
+		} else if err != nil {
+			return operands, nil, fmt.Errorf("%w; see gonvtx %s --help", err, flags.Name())
+		}
+		if flags.NArg() == 0 {
+			return operands, rest, nil
+		}
+		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
+	}
+}
+
+func outputFlag(flags *flag.FlagSet) *string {
+	output := flags.String("o", "", "")
+	flags.StringVar(output, "output", "", "")
+	return output
+}
+
+func listFlag(flags *flag.FlagSet, name string) *[]string {
+	list := new([]string)
+	flags.Func(name, "", func(value string) error {
+		*list = append(*list, value)
+		return nil
+	})
+	return list
+}
+
+func gapFlags(flags *flag.FlagSet) *stalls.Options {
+	options := &stalls.Options{MinGap: stalls.DefaultMinGap}
+	flags.StringVar(&options.Between, "between", "", "")
+	flags.Func("min-gap", "", func(value string) (err error) {
+		if options.MinGap, err = time.ParseDuration(strings.ReplaceAll(value, " ", "")); err != nil || options.MinGap < 0 {
+			return errors.New("want a duration such as 100us or 2ms")
+		}
+		return nil
+	})
+	return options
+}
+
+// parseShare insists on the percent sign: 0.5 could mean 0.5% or a half.
+func parseShare(value string) (float64, error) {
+	number, hasSign := strings.CutSuffix(strings.TrimSpace(value), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !hasSign && percent != 0 || !(percent >= 0 && percent <= 100) {
+		return 0, errors.New("want a percentage from 0% to 100%, such as 5%")
+	}
+	return percent / 100, nil
+}

@@ -1,0 +1,107 @@
+// Gonvtx profiles Go programs with NVIDIA Nsight Systems, and says why the GPU
+// was idle. Run "gonvtx --help" for its commands.
+package main
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	_ "unsafe" // for go:linkname
+
+	"github.com/gonvtx/gonvtx/internal/console"
+	"github.com/gonvtx/gonvtx/internal/doctor"
+)
+
+//go:linkname librarySource github.com/gonvtx/gonvtx.source
+var librarySource embed.FS
+
+const (
+	exitOverBudget  = 1
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+const usage = `gonvtx puts a Go program's runtime on the Nsight Systems timeline, and says why
+the GPU was idle.
+
+Usage:
+  gonvtx profile [flags] PKG|BINARY [-- ARGS]   build, run under the profiler, and report
+  gonvtx stalls [flags] REPORT                  explain the gaps in a report
+  gonvtx build [go build flags] PKG             build a program with the hooks in it
+  gonvtx doctor                                 check Go, cgo, nsys and the GPU driver
+  gonvtx help COMMAND
+  gonvtx --version
+
+Examples:
+  gonvtx profile ./cmd/app -- -port 8080
+  gonvtx stalls --format html -o stalls.html gonvtx-app.nsys-rep
+`
+
+// A command returns the exit status. With an error, that is exitBadInput.
+type command func(ctx context.Context, stderr *console.Console, args []string) (int, error)
+
+var commands = map[string]command{
+	"profile": runProfile,
+	"stalls":  runStalls,
+	"build":   runBuild,
+	"doctor":  runDoctor,
+	doctor.ProbeCommand: func(context.Context, *console.Console, []string) (int, error) {
+		return 0, doctor.Probe()
+	},
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, usage)
+		return exitBadInput
+	}
+	if len(args) == 2 && args[0] == "help" {
+		args = []string{args[1], "--help"}
+	}
+	switch args[0] {
+	case "help", "--help", "-help", "-h":
+		fmt.Print(usage)
+		return 0
+	case "version", "--version", "-version":
+		fmt.Println("gonvtx", version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+		return 0
+	}
+	stderr := console.New(os.Stderr)
+	command, ok := commands[args[0]]
+	if !ok {
+		stderr.Say("unknown command %q; the commands are profile, stalls, build and doctor", args[0])
+		return exitBadInput
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	status, err := command(ctx, stderr, args[1:])
+	switch {
+	case err == nil || errors.Is(err, flag.ErrHelp):
+		return status
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	stderr.Say("%v", err)
+	return exitBadInput
+}
+
+// interruptible returns a context that a signal cancels, so that temporary files are removed.
+func interruptible() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

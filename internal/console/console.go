@@ -1,0 +1,94 @@
+// Package console is how the command talks to the user on stderr.
+package console
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/mattn/go-isatty"
+)
+
+// A Console writes messages, and progress if it is a terminal.
+type Console struct {
+	out      io.Writer
+	terminal bool
+
+	mu      sync.Mutex
+	showing bool // a progress line
+}
+
+// New returns a console that writes to out.
+func New(out io.Writer) *Console {
+	file, ok := out.(*os.File)
+	return &Console{out: out, terminal: ok && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"}
+}
+
+// Write passes text through, after clearing any progress line.
+func (c *Console) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.showing {
+		io.WriteString(c.out, "\r\x1b[K")
+		c.showing = false
+	}
+	return c.out.Write(p)
+}
+
+// Say prints a message.
+func (c *Console) Say(format string, args ...any) {
+	lines := strings.Split(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "    "), "\n")
+	for i := range lines {
+		lines[i] = Printable(lines[i])
+	}
+	io.WriteString(c, "gonvtx: "+strings.Join(lines, "\n")+"\n")
+}
+
+// Step shows what is going on, and for how long, until done is called. A step
+// that is over at once shows nothing.
+func (c *Console) Step(what string) (done func()) {
+	if !c.terminal {
+		return func() {}
+	}
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		began, tick := time.Now(), time.NewTicker(300*time.Millisecond)
+		defer tick.Stop()
+		for {
+			select {
+			case <-stop:
+				c.Write(nil)
+				return
+			case <-tick.C:
+				c.mu.Lock()
+				fmt.Fprintf(c.out, "\rgonvtx: %s… %.0fs\x1b[K", what, time.Since(began).Seconds())
+				c.showing = true
+				c.mu.Unlock()
+			}
+		}
+	}()
+	return sync.OnceFunc(func() {
+		close(stop)
+		<-stopped
+	})
+}
+
+// Printable makes any text safe for a terminal, and honest anywhere: whatever
+// could move the cursor or reorder the line is spelled out.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}

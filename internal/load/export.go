@@ -1,0 +1,188 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/gonvtx/gonvtx/internal/interval"
+	"github.com/gonvtx/gonvtx/internal/report"
+	"github.com/gonvtx/gonvtx/internal/vocab"
+)
+
+// Values of NVTX_EVENTS.eventType.
+const (
+	eventMark     = 34
+	eventPushPop  = 59
+	eventStartEnd = 60
+	eventDomain   = 75
+)
+
+func pidOf(global int64) uint32 { return uint32(global >> 24 & 0xffffff) }
+func tidOf(global int64) uint32 { return uint32(global & 0xffffff) }
+
+func spanOf(r row) interval.Span { return interval.Span{Start: r.int(0), End: r.int(1)} }
+
+// sqliteFile reads an export of nsys 2022.4 or later.
+func sqliteFile(ctx context.Context, path string) (*report.Report, error) {
+	db, err := openDatabase(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer db.close()
+	isExport := false
+	err = db.each(`SELECT 1 FROM sqlite_schema WHERE type = 'table' AND
+		(name IN ('StringIds', 'NVTX_EVENTS', 'ANALYSIS_DETAILS') OR name LIKE 'CUPTI_ACTIVITY_KIND_%')`, func(row) { isExport = true })
+	if err == nil && !isExport {
+		err = errors.New("is a SQLite file, but not an export of an nsys report")
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	// The calls are about half of the rows, and need no names.
+	calls, callsRead := newBuilder(), make(chan error)
+	go func() { callsRead <- readCalls(ctx, path, calls) }()
+	x := &export{builder: newBuilder(), db: db, strings: map[int64]string{}, named: map[int64]report.Name{}}
+	err = db.scan("StringIds", "id value", func(r row) { x.strings[r.int(0)] = string(r.text(1)) })
+	if err == nil {
+		err = x.readWork()
+	}
+	if err == nil {
+		err = x.readAnnotations()
+	}
+	if err = cmp.Or(err, <-callsRead); err != nil {
+		return nil, err
+	}
+	for pid, p := range x.processes {
+		from := calls.process(pid)
+		p.Calls, p.Overhead = from.Calls, from.Overhead
+	}
+	return x.finish(), nil
+}
+
+func readCalls(ctx context.Context, path string, b *builder) error {
+	db, err := openDatabase(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer db.close()
+	read := func(table string, list func(*report.Process) *[]report.Call) error {
+		return db.scan(table, "start end globalTid correlationId?", func(r row) {
+			if span, thread := spanOf(r), r.int(2); plausible(span) {
+				calls := list(b.process(pidOf(thread)))
+				*calls = append(*calls, report.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.int(3))})
+			}
+		})
+	}
+	return cmp.Or(
+		read("CUPTI_ACTIVITY_KIND_RUNTIME", func(p *report.Process) *[]report.Call { return &p.Calls }),
+		read("PROFILER_OVERHEAD", func(p *report.Process) *[]report.Call { return &p.Overhead }),
+	)
+}
+
+type export struct {
+	*builder
+	db      *database
+	strings map[int64]string
+	named   map[int64]report.Name // the strings that are in use
+}
+
+func (x *export) nameByID(id int64) report.Name {
+	n, ok := x.named[id]
+	if !ok {
+		n = x.name([]byte(x.strings[id]))
+		x.named[id] = n
+	}
+	return n
+}
+
+func (x *export) readWork() error {
+	for _, kind := range []struct{ table, name string }{
+		{"CUPTI_ACTIVITY_KIND_KERNEL", "kernel"},
+		{"CUPTI_ACTIVITY_KIND_MEMCPY", "memcpy"},
+		{"CUPTI_ACTIVITY_KIND_MEMSET", "memset"},
+		{"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "graph"},
+	} {
+		name := x.name([]byte(kind.name))
+		err := x.db.scan(kind.table, "start end globalPid deviceId correlationId? shortName?", func(r row) {
+			w := report.Work{Span: spanOf(r), Device: uint32(r.int(3)), Correlation: uint32(r.int(4)), Name: name, IsKernel: kind.name == "kernel"}
+			if !r.isNull(5) {
+				w.Name = cmp.Or(x.nameByID(r.int(5)), name)
+			}
+			if plausible(w.Span) {
+				p := x.process(pidOf(r.int(2)))
+				p.Work = append(p.Work, w)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type domainKey struct {
+	pid uint32
+	id  int64
+}
+
+func (x *export) readAnnotations() error {
+	const columns = "start end eventType globalTid domainId? textId? text? category? uint64Value? jsonText? jsonTextId?"
+	const (
+		colType = iota + 2
+		colThread
+		colDomain
+		colTextID
+		colText
+		colCategory
+		colPayload
+		colJSON
+		colJSONID
+	)
+	// A domain's row can come after its events, which then wait for it.
+	isRuntime := map[domainKey]bool{}
+	early := map[domainKey][]annotation{}
+	err := x.db.scan("NVTX_EVENTS", columns, func(r row) {
+		kind, thread := r.int(colType), r.int(colThread)
+		a := annotation{Span: spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: kind == eventPushPop || kind == eventStartEnd}
+		if kind != eventDomain && kind != eventMark && !a.isRange || a.isRange && r.isNull(1) {
+			return
+		}
+		if r.isNull(colTextID) {
+			a.name = x.name(r.text(colText))
+		} else {
+			a.name = x.nameByID(r.int(colTextID))
+		}
+		domain := domainKey{a.pid, r.int(colDomain)}
+		if kind == eventDomain {
+			isRuntime[domain] = x.names[a.name] == vocab.Domain
+			return
+		}
+		if !a.isRange {
+			a.End = a.Start
+		}
+		var known bool
+		a.inRuntime, known = isRuntime[domain]
+		if known = known || domain.id == 0; a.inRuntime || !known {
+			a.fields.category, a.fields.bytes = uint64(r.int(colCategory)), uint64(r.int(colPayload))
+			if r.isNull(colJSONID) {
+				a.fields.parse(r.text(colJSON))
+			} else {
+				a.fields.parse([]byte(x.strings[r.int(colJSONID)]))
+			}
+		}
+		if known {
+			x.add(&a)
+		} else {
+			early[domain] = append(early[domain], a)
+		}
+	})
+	for domain, annotations := range early {
+		for _, a := range annotations {
+			a.inRuntime = isRuntime[domain]
+			x.add(&a)
+		}
+	}
+	return err
+}

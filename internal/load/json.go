@@ -1,0 +1,101 @@
+package load
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"math"
+	"strconv"
+)
+
+// These read JSON in place, several times faster than encoding/json. On text
+// that is not valid they yield nonsense, but stay in bounds and finish.
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+
+// valueEnd returns the length of the value at the start of b and how deeply it
+// nests, or -1 if b ends first.
+func valueEnd(b []byte) (end, deepest int) {
+	depth := 0
+	for i := 0; i < len(b); i++ {
+		switch c := b[i]; c {
+		case '"':
+			for i++; i < len(b) && b[i] != '"'; i++ {
+				if b[i] == '\\' {
+					i++
+				}
+			}
+			if depth == 0 && i < len(b) {
+				return i + 1, deepest
+			}
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case '}', ']':
+			if depth <= 1 {
+				return i + depth, deepest
+			}
+			depth--
+		case ',', ' ', '\n', '\r', '\t':
+			if depth == 0 {
+				return i, deepest
+			}
+		}
+	}
+	return -1, deepest
+}
+
+// members yields the keys of an object, without their quotes, and its values.
+func members(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		b := object
+		next := func() []byte {
+			for len(b) > 0 && (b[0] == ',' || b[0] == ':' || isSpace(b[0])) {
+				b = b[1:]
+			}
+			end, _ := valueEnd(b)
+			value := b[:max(end, 0)]
+			b = b[len(value):]
+			return value
+		}
+		if len(b) == 0 || b[0] != '{' {
+			return
+		}
+		for b = b[1:]; ; {
+			key, value := next(), next()
+			if len(value) == 0 || !yield(unquote(key), value) {
+				return
+			}
+		}
+	}
+}
+
+// unquote returns the text of a string, or nil for any other value.
+func unquote(value []byte) []byte {
+	if len(value) < 2 || value[0] != '"' {
+		return nil
+	}
+	if bytes.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1]
+	}
+	var s string
+	json.Unmarshal(value, &s)
+	return []byte(s)
+}
+
+func parseUint(value []byte) (n uint64, ok bool) {
+	for i, c := range value {
+		if c < '0' || c > '9' || i == 19 {
+			if value[0] == '"' {
+				return 0, false
+			}
+			// Another tool may have rewritten it as 1e+21 or 7.0.
+			f, err := strconv.ParseFloat(string(value), 64)
+			return uint64(f), err == nil && f >= 0 && f < math.MaxUint64
+		}
+		n = n*10 + uint64(c-'0')
+	}
+	return n, len(value) > 0
+}

@@ -1,0 +1,288 @@
+package load
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/gonvtx/gonvtx/internal/report"
+	"github.com/gonvtx/gonvtx/internal/vocab"
+)
+
+// The recorder's events nest two deep and stay under 80 KB.
+const (
+	maxEventBytes = 1 << 20
+	maxNesting    = 32
+)
+
+var errNotRecording = errors.New("is JSON, but not a gonvtx recording: it does not begin with gonvtx's header event")
+
+// Recording reads the recorder's JSON. A file that is cut short gives what it holds.
+func Recording(ctx context.Context, in io.Reader) (*report.Report, error) {
+	s := &eventScanner{in: bufio.NewReaderSize(in, maxEventBytes)}
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	r := &recording{builder: newBuilder(), async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
+	for count := 0; ; count++ {
+		event, err := s.next()
+		switch {
+		case (err == io.EOF || err == io.ErrUnexpectedEOF) && count > 0:
+			r.endOpenRanges()
+			result := r.finish()
+			result.CutShort = err != io.EOF
+			return result, nil
+		case err == io.ErrUnexpectedEOF:
+			return nil, errors.New("is cut short before its first event")
+		case err == io.EOF:
+			return nil, errNotRecording
+		case err == nil && count == 0:
+			if err := checkHeader(event); err != nil {
+				return nil, err
+			}
+		case err == nil:
+			err = r.event(event)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("event %d, near byte %d: %w", count+1, s.offset, err)
+		}
+		if count%4096 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func checkHeader(event []byte) error {
+	var header struct {
+		Name, Ph string
+		Args     struct{ Version float64 }
+	}
+	switch err := json.Unmarshal(event, &header); {
+	case err != nil || header.Name != vocab.FormatName || header.Ph != "M" || header.Args.Version < 1:
+		return errNotRecording
+	case header.Args.Version > vocab.FormatVersion:
+		return fmt.Errorf("has format version %v, and this gonvtx reads up to %d; update gonvtx", header.Args.Version, vocab.FormatVersion)
+	}
+	return nil
+}
+
+// An eventScanner cuts an array into its elements, in bounded memory.
+type eventScanner struct {
+	in      *bufio.Reader
+	offset  int64
+	wrapped bool
+}
+
+func (s *eventScanner) discard(n int) {
+	s.in.Discard(n)
+	s.offset += int64(n)
+}
+
+// peek skips white space and separators, and returns the next byte.
+func (s *eventScanner) peek() (byte, error) {
+	for range maxEventBytes {
+		b, err := s.in.Peek(1)
+		// A machine that crashes can leave zeros where the last write should be.
+		if err == io.EOF || err == nil && b[0] == 0 {
+			return 0, io.ErrUnexpectedEOF
+		} else if err != nil {
+			return 0, err
+		}
+		if !isSpace(b[0]) && b[0] != ',' && b[0] != ':' {
+			return b[0], nil
+		}
+		s.discard(1)
+	}
+	return 0, errors.New("over 1 MiB of white space")
+}
+
+// open finds the array: the file itself, or its "traceEvents" if another tool has wrapped it.
+func (s *eventScanner) open() error {
+	if b, _ := s.in.Peek(len(byteOrderMark)); string(b) == byteOrderMark {
+		s.discard(len(b))
+	}
+	c, err := s.peek()
+	if s.wrapped = c == '{'; s.wrapped {
+		s.discard(1)
+		for err == nil {
+			var key []byte
+			if key, err = s.value(); string(key) == `"traceEvents"` {
+				c, err = s.peek()
+				break
+			} else if err == nil {
+				_, err = s.value()
+			}
+		}
+	}
+	if err != nil || c != '[' {
+		return errNotRecording
+	}
+	s.discard(1)
+	return nil
+}
+
+// value returns the next value, which is good until the next call.
+func (s *eventScanner) value() ([]byte, error) {
+	if _, err := s.peek(); err != nil {
+		return nil, err
+	}
+	b, _ := s.in.Peek(s.in.Buffered())
+	end, depth := valueEnd(b)
+	var readErr error
+	if end < 0 {
+		b, readErr = s.in.Peek(maxEventBytes)
+		end, depth = valueEnd(b)
+	}
+	switch {
+	case depth > maxNesting:
+		return nil, fmt.Errorf("nested over %d deep", maxNesting)
+	case end < 0 && readErr == io.EOF && isPrefixOfValue(b):
+		return nil, io.ErrUnexpectedEOF
+	case end < 0 && readErr == nil:
+		return nil, errors.New("damaged, or over the limit of 1 MiB")
+	case end < 0 && readErr != io.EOF:
+		return nil, readErr
+	case end <= 0 || !json.Valid(b[:end]):
+		return nil, errors.New("not valid JSON")
+	}
+	s.discard(end)
+	return b[:end], nil
+}
+
+// isPrefixOfValue tells an event that was cut short from one that is damaged.
+func isPrefixOfValue(b []byte) bool {
+	for len(b) > 0 && (b[len(b)-1] == 0 || isSpace(b[len(b)-1])) {
+		b = b[:len(b)-1]
+	}
+	var syntax *json.SyntaxError
+	return errors.As(json.Unmarshal(b, new(json.RawMessage)), &syntax) && syntax.Offset >= int64(len(b))
+}
+
+// next returns the next event, or io.EOF at the end of the array.
+func (s *eventScanner) next() ([]byte, error) {
+	if c, _ := s.peek(); c != ']' {
+		return s.value()
+	}
+	s.discard(1)
+	if _, err := s.peek(); err == nil && !s.wrapped {
+		return nil, errors.New("more text follows the end of the recording")
+	}
+	return nil, io.EOF
+}
+
+// A recording pairs the halves of ranges. Threads are written out one after
+// another, so an end can come before its start.
+type recording struct {
+	*builder
+	async  map[asyncKey]annotation // halves that wait for the other; isRange marks a start
+	stacks map[stackKey][]annotation
+	last   int64
+}
+
+type asyncKey struct {
+	pid uint32
+	id  uint64
+}
+
+type stackKey struct {
+	pid, tid uint32
+	domain   report.Name
+}
+
+func (r *recording) event(event []byte) error {
+	var a annotation
+	var phase, name, domain, args, id, ts []byte
+	for key, value := range members(event) {
+		switch string(key) {
+		case "ph":
+			phase = unquote(value)
+		case "name":
+			name = unquote(value)
+		case "cat":
+			domain = unquote(value)
+		case "ts":
+			ts = value
+		case "id":
+			id = unquote(value)
+		case "args":
+			args = value
+		case "pid":
+			n, _ := parseUint(value)
+			a.pid = uint32(n)
+		case "tid":
+			n, _ := parseUint(value)
+			a.tid = uint32(n)
+		}
+	}
+	if len(phase) != 1 {
+		return errors.New(`not an event: it has no "ph"`)
+	}
+	if !slices.Contains([]byte("ibeBE"), phase[0]) {
+		return nil
+	}
+	micros, err := strconv.ParseFloat(string(ts), 64)
+	if err != nil || math.Abs(micros) >= maxTime/1000 {
+		return fmt.Errorf(`"ts" is %.40q, which is not a time`, ts)
+	}
+	a.Start = int64(math.Round(micros * 1000))
+	a.End, a.name, r.last = a.Start, r.name(name), max(r.last, a.Start)
+	if a.inRuntime = string(domain) == vocab.Domain; a.inRuntime {
+		a.fields.parse(args)
+	}
+	a.isRange = phase[0] == 'b' || phase[0] == 'B'
+	switch phase[0] {
+	case 'i':
+		r.add(&a)
+	case 'b', 'e':
+		n, err := strconv.ParseUint(string(id), 0, 64)
+		if err != nil {
+			return fmt.Errorf(`"id" is %.40q, which is not a range's id`, id)
+		}
+		r.pair(asyncKey{a.pid, n}, &a)
+	default:
+		key := stackKey{a.pid, a.tid, r.name(domain)}
+		if stack := r.stacks[key]; a.isRange {
+			r.stacks[key] = append(stack, a)
+		} else if top := len(stack) - 1; top >= 0 {
+			stack[top].End = a.End
+			r.add(&stack[top])
+			r.stacks[key] = stack[:top]
+		}
+	}
+	return nil
+}
+
+func (r *recording) pair(key asyncKey, half *annotation) {
+	other, ok := r.async[key]
+	if !ok || other.isRange == half.isRange {
+		r.async[key] = *half
+		return
+	}
+	delete(r.async, key)
+	start, end := &other, half
+	if half.isRange {
+		start, end = half, &other
+	}
+	start.End = end.End
+	r.add(start)
+}
+
+// endOpenRanges lets the program's ranges that were open when it died run to
+// the end of the file.
+func (r *recording) endOpenRanges() {
+	open := slices.Concat(slices.Collect(maps.Values(r.stacks))...)
+	open = slices.AppendSeq(open, maps.Values(r.async))
+	for _, a := range open {
+		if a.isRange && !a.inRuntime {
+			a.End = r.last
+			r.add(&a)
+		}
+	}
+}

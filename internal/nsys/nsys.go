@@ -1,0 +1,148 @@
+// Package nsys finds and runs NVIDIA's nsys command.
+package nsys
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// HowToGet tells a user where nsys comes from.
+const HowToGet = "install Nsight Systems from developer.nvidia.com/nsight-systems, or run scripts/install-nsys in gonvtx's repository"
+
+// ErrNotFound means that there is no nsys to be had.
+var ErrNotFound = errors.New("nsys is not on PATH or in the usual install folders")
+
+// A Tool is one installed nsys.
+type Tool struct {
+	Path        string
+	Year, Minor int
+}
+
+// Version returns the release, as in "2025.3".
+func (t Tool) Version() string { return fmt.Sprintf("%d.%d", t.Year, t.Minor) }
+
+var versionPattern = regexp.MustCompile(`Nsight Systems version (\d{4})\.(\d+)`)
+
+// At returns the nsys at path, which may be a name on PATH.
+func At(path string) (Tool, error) {
+	found, err := exec.LookPath(path)
+	if err == nil {
+		found, err = filepath.EvalSymlinks(found) // nsys finds its libraries beside itself
+	}
+	if err == nil {
+		found, err = filepath.Abs(found)
+	}
+	if err != nil {
+		return Tool{}, fmt.Errorf("cannot use nsys at %s: %w", path, err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, found, "--version").CombinedOutput()
+	match := versionPattern.FindSubmatch(out)
+	if match == nil {
+		return Tool{}, fmt.Errorf("%s is not a working nsys: --version gave %q (%v)", path, LastLines(out, 1), cmp.Or(err, errors.New("no version")))
+	}
+	t := Tool{Path: found}
+	fmt.Sscan(string(match[1])+" "+string(match[2]), &t.Year, &t.Minor)
+	return t, nil
+}
+
+// Find returns the nsys to use: the one named, if any; else the one on PATH;
+// else the newest in the usual folders.
+func Find(named string) (Tool, error) {
+	tools, err := All(named)
+	if err != nil {
+		return Tool{}, err
+	}
+	return tools[0], nil
+}
+
+// All returns at least one nsys, in the order in which Find prefers them.
+func All(named string) ([]Tool, error) {
+	if named != "" {
+		t, err := At(named)
+		return []Tool{t}, err
+	}
+	var tools []Tool
+	for _, pattern := range usualFolders() {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			if t, err := At(path); err == nil && t.canImport() && !slices.Contains(tools, t) {
+				tools = append(tools, t)
+			}
+		}
+	}
+	slices.SortStableFunc(tools, func(a, b Tool) int { return cmp.Or(b.Year-a.Year, b.Minor-a.Minor) })
+	if t, err := At("nsys"); err == nil {
+		tools = slices.Insert(slices.DeleteFunc(tools, func(u Tool) bool { return u == t }), 0, t)
+	}
+	if len(tools) == 0 {
+		return nil, ErrNotFound
+	}
+	return tools, nil
+}
+
+// canImport rules out the copy that some Nsight Compute installs hold without
+// its importer, which writes raw captures and no reports.
+func (t Tool) canImport() bool {
+	importers, _ := filepath.Glob(filepath.Join(filepath.Dir(t.Path), "..", "*", "QdstrmImporter"))
+	return len(importers) > 0 || !strings.Contains(t.Path, "nsight-compute")
+}
+
+// InstallDir is where scripts/install-nsys puts each version.
+func InstallDir() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("GONVTX_NSYS_DIR"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "gonvtx", "nsys"))
+}
+
+func usualFolders() []string {
+	patterns := []string{
+		"/opt/nvidia/nsight-systems*/*/bin/nsys",
+		"/usr/local/cuda*/bin/nsys",
+		"/usr/local/cuda*/nsight-systems*/bin/nsys",
+		"/usr/lib/nsight-systems/bin/nsys",
+		"/opt/nvidia/nsight-compute/*/host/target-linux-*/nsys",
+		filepath.Join(InstallDir(), "*", "nsight-compute-*", "host", "target-linux-*", "nsys"),
+	}
+	if conda := os.Getenv("CONDA_PREFIX"); conda != "" {
+		patterns = append(patterns, filepath.Join(conda, "nsight-compute*", "host", "target-linux-*", "nsys"))
+	}
+	return patterns
+}
+
+// Export writes the report at from as a SQLite file, with payloads if this nsys can.
+func (t Tool) Export(ctx context.Context, from, to string) error {
+	args := []string{"export", "--type=sqlite", "--force-overwrite=true", "--quiet=true", "--output=" + to}
+	if help, _ := exec.CommandContext(ctx, t.Path, "export", "--help").CombinedOutput(); bytes.Contains(help, []byte("--include-json")) {
+		args = append(args, "--include-json=true")
+	}
+	out, err := exec.CommandContext(ctx, t.Path, append(args, from)...).CombinedOutput()
+	if err == nil {
+		_, err = os.Stat(to)
+	}
+	if err != nil {
+		return fmt.Errorf("nsys %s could not export the report: %s", t.Version(), cmp.Or(LastLines(out, 3), err.Error()))
+	}
+	return nil
+}
+
+// LastLines returns the end of nsys's output on one line, without its progress bars.
+func LastLines(output []byte, n int) string {
+	var lines []string
+	for line := range strings.FieldsFuncSeq(string(output), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "[") && !strings.HasPrefix(line, "Processing") {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines[max(len(lines)-n, 0):], " ")
+}

@@ -1,0 +1,141 @@
+package stalls
+
+import (
+	"fmt"
+
+	"github.com/gonvtx/gonvtx/internal/units"
+)
+
+// worthFixing is the share of a device's time under which a cause gets no advice.
+const worthFixing = 0.01
+
+// Subject returns what to call the thing that was idle.
+func (f *Findings) Subject() string {
+	switch {
+	case f.Options.Between != "":
+		return fmt.Sprintf("The device (ranges named %q)", f.Options.Between)
+	case len(f.Devices) > 1:
+		return fmt.Sprintf("Over %d devices, the GPU", len(f.Devices))
+	}
+	return "The GPU"
+}
+
+func (f *Findings) verdict() string {
+	if len(f.Devices) == 0 {
+		return f.verdictWithoutDevice()
+	}
+	span, idle, gc, top := f.Span(), f.Totals.Total(), f.Totals.GC(), f.Totals.Top()
+	if idle == 0 {
+		return fmt.Sprintf("%s had no gap of %s or more in %s.", f.Subject(), units.Duration(int64(f.Options.MinGap)), units.Duration(span))
+	}
+	opening := fmt.Sprintf("%s was idle for %s of %s", f.Subject(), units.Percent(idle, span), units.Duration(span))
+	cost := fmt.Sprintf("%s (%s)", units.Duration(gc), units.Percent(gc, span))
+	switch {
+	case 2*gc >= idle:
+		return fmt.Sprintf("%s, and the garbage collector cost it %s, most of all as %s.", opening, cost, f.topGCCause())
+	case top == Unknown && gc == 0:
+		return opening + ", and this report cannot tell why."
+	case top == Unknown:
+		return fmt.Sprintf("%s, mostly for reasons that this report cannot tell; the garbage collector cost it at least %s.", opening, cost)
+	case gc == 0 && f.Source == "trace":
+		return fmt.Sprintf("%s, most of all while the launcher was %s; none of it was the garbage collector's doing.", opening, top.Meaning())
+	case f.Source != "trace":
+		return fmt.Sprintf("%s, most of all while the launcher was %s; the garbage collector's part is unknown.", opening, top.Meaning())
+	}
+	return fmt.Sprintf("%s, most of all while the launcher was %s; the garbage collector cost it %s.", opening, top.Meaning(), cost)
+}
+
+func (f *Findings) topGCCause() Cause {
+	gc := f.Totals
+	gc.By[STW] = gc.GCPauses
+	for _, c := range [...]Cause{Profiler, Runnable, Blocked, CUDAAPI, Running, Unknown} {
+		gc.By[c] = 0
+	}
+	return gc.Top()
+}
+
+func (f *Findings) verdictWithoutDevice() string {
+	h := f.Heap
+	switch {
+	case f.Source == "none":
+		return "The report holds no GPU work and no runtime events."
+	case len(f.Goroutines) == 0:
+		return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s.", units.Count(h.Cycles, "cycle"))
+	}
+	worst := f.Goroutines[0]
+	for _, g := range f.Goroutines {
+		if worst.Goroutine == 0 {
+			worst = g
+		}
+	}
+	return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s, the world was stopped for %s, and goroutine %d lost the most to the runtime: %s.",
+		units.Count(h.Cycles, "cycle"), units.Duration(h.Paused), worst.Goroutine, units.Duration(worst.Stalled()))
+}
+
+func (f *Findings) advise() {
+	if len(f.Devices) == 0 {
+		return
+	}
+	d, h := f.mostStalled(), f.Heap
+	t := &d.Totals
+	matters := func(ns int64) bool { return ratio(ns, d.Span.Len()) >= worthFixing && 10*ns >= t.Total() }
+	say := func(format string, args ...any) { f.Advice = append(f.Advice, fmt.Sprintf(format, args...)) }
+
+	mostlyForced := 2*h.Forced > h.Cycles
+	if mostlyForced && matters(t.GC()) {
+		say("Drop the calls to runtime.GC or debug.FreeOSMemory: they forced %d of %s.", h.Forced, units.Count(h.Cycles, "cycle"))
+	} else if matters(t.GC()) {
+		if h.LargeBytes > 0 && 4*h.LargeBytes >= h.Allocated {
+			say("Reuse buffers (keep them, or use sync.Pool): %s made %s of garbage.", units.Count(h.LargeCount, "large allocation"), units.Bytes(h.LargeBytes))
+		} else if h.Allocated > 0 {
+			say("Allocate less, and reuse buffers: about %s of small objects drove %s. A heap profile shows where.", units.Bytes(h.Allocated-min(h.LargeBytes, h.Allocated)), units.Count(h.Cycles, "cycle"))
+		}
+		f.Advice = append(f.Advice, pacing(h)...)
+	}
+	if starved := t.By[RunnableGC] + t.By[Runnable]; matters(starved) && h.MaxProcs > 0 {
+		say("Raise GOMAXPROCS from %d if there are cores to spare, or run fewer busy goroutines: the launcher waited %s for a CPU.", h.MaxProcs, units.Duration(starved))
+	}
+	if other := t.By[STW] - t.GCPauses; matters(other) {
+		say("Stop the world less often: pauses that are not the GC's (runtime.Stack, ReadMemStats, goroutine profiles) cost %s. The STW ranges name them.", units.Duration(other))
+	}
+	if matters(t.By[Blocked]) {
+		say("Find what the launcher waits for: it was blocked for %s, which no GC setting will change. Its blocked ranges give the reason and the waker.", units.Duration(t.By[Blocked]))
+	}
+	if matters(t.By[Running]) {
+		say("Move work off the launcher, or speed it up: its own code took %s between launches. A CPU profile shows where.", units.Duration(t.By[Running]))
+	}
+	if matters(t.By[CUDAAPI]) {
+		say("Look at the CUDA calls between launches (allocation, synchronous copies, module loading): they took %s.", units.Duration(t.By[CUDAAPI]))
+	}
+	if matters(t.Total() - t.By[Unknown] - t.By[Profiler]) {
+		f.Advice = append(f.Advice, queueing(d)...)
+	}
+}
+
+// pacing suggests four times the headroom, which makes cycles four times rarer.
+func pacing(h Heap) []string {
+	if h.Live == 0 || h.Goal == 0 {
+		return nil
+	}
+	headroom := h.Goal - min(h.Live, h.Goal)
+	percent := max(200, (4*100*headroom/h.Live+50)/100*100)
+	peak := h.Live + h.Live*percent/100
+	limit := (peak + peak/4 + 64<<20) >> 26 << 6 // a quarter to spare, in steps of 64 MiB
+	return []string{fmt.Sprintf("Trade memory for fewer cycles: %s is live and the goal is %s. GOGC=%d lets the heap reach about %s; GOMEMLIMIT=%dMiB caps it.",
+		units.Bytes(h.Live), units.Bytes(h.Goal), percent, units.Bytes(peak), limit)}
+}
+
+// queueing says how much queued work would ride out nearly all gaps. That only
+// helps if the device is busy enough for the launcher to get ahead again.
+func queueing(d *Device) []string {
+	if len(d.Gaps) == 0 || 2*d.Totals.Total() > d.Span.Len() {
+		return nil
+	}
+	lengths := make([]int64, len(d.Gaps))
+	for i := range d.Gaps {
+		lengths[i] = d.Gaps[i].Len()
+	}
+	cover := quantile(lengths, 0.95)
+	each := max((d.Span.Len()-d.Totals.Total()-d.ShortGaps)/int64(len(d.Work)), 1)
+	return []string{fmt.Sprintf("Queue work ahead, and synchronize less often: %s of it (about %d launches) would cover 95%% of the gaps.", units.Duration(cover), cover/each+1)}
+}

@@ -1,0 +1,259 @@
+package stalls
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/gonvtx/gonvtx/internal/interval"
+	"github.com/gonvtx/gonvtx/internal/report"
+)
+
+// listLength bounds each ranked list in the findings.
+const listLength = 20
+
+// top returns the first of values in descending order of size, ties broken by tie.
+func top[T any](values []T, size func(T) int64, tie func(a, b T) int) []T {
+	slices.SortFunc(values, func(a, b T) int { return cmp.Or(cmp.Compare(size(b), size(a)), tie(a, b)) })
+	return values[:min(len(values), listLength)]
+}
+
+// Worst is one of the longest gaps.
+type Worst struct {
+	*Gap
+	Device *Device
+	Range  report.Name // the launcher's innermost range over most of it; 0 if none
+}
+
+func (f *Findings) findWorst() {
+	for _, d := range f.Devices {
+		for i := range d.Gaps {
+			gap := &d.Gaps[i]
+			at := sort.Search(len(f.Worst), func(j int) bool { return f.Worst[j].Len() < gap.Len() })
+			if at < listLength {
+				f.Worst = slices.Insert(f.Worst[:min(len(f.Worst), listLength-1)], at, Worst{Gap: gap, Device: d})
+			}
+		}
+	}
+	for i := range f.Worst {
+		w := &f.Worst[i]
+		var innermost int64
+		for _, r := range w.Device.Process.Ranges {
+			if r.Start > w.End {
+				break
+			}
+			if 2*r.Clip(w.Span).Len() > w.Len() && (w.Range == 0 || r.Len() <= innermost) {
+				if owner := w.Device.index.starter(r).goroutine; owner == w.Goroutine || owner == 0 || w.Goroutine == 0 {
+					w.Range, innermost = r.Name, r.Len()
+				}
+			}
+		}
+	}
+}
+
+func (x *index) starter(r report.Range) actor { return x.onThread(r.TID, r.Start+clockSlack) }
+
+// A RangeTotal sums the program's ranges of one name.
+type RangeTotal struct {
+	Name     string
+	Count    int
+	CPU      int64 // from their starts to their ends
+	GPU      int64 // the durations of the work launched inside them
+	Launches int
+}
+
+type rangeTotals map[report.Name]*RangeTotal
+
+// A launch has, once its list is sorted, the GPU time of it and all before it.
+type launch struct{ at, gpu int64 }
+
+func (totals rangeTotals) add(x *index) {
+	p := x.process
+	if len(p.Ranges) == 0 {
+		return
+	}
+	launches := map[actor][]launch{}
+	for i := range p.Work {
+		if call, ok := x.launchOf(&p.Work[i]); ok {
+			who := x.caller(call)
+			launches[who] = append(launches[who], launch{call.Start, p.Work[i].Len()})
+		}
+	}
+	for _, list := range launches {
+		slices.SortFunc(list, func(a, b launch) int { return cmp.Compare(a.at, b.at) })
+		for i := 1; i < len(list); i++ {
+			list[i].gpu += list[i-1].gpu
+		}
+	}
+	for _, r := range p.Ranges {
+		t := totals[r.Name]
+		if t == nil {
+			t = new(RangeTotal)
+			totals[r.Name] = t
+		}
+		t.Count++
+		t.CPU += r.Len()
+		if len(launches) == 0 {
+			continue
+		}
+		who := x.starter(r)
+		t.addLaunches(launches[who], r.Span)
+		if who.goroutine != 0 { // the hooks may not have covered all of the range
+			t.addLaunches(launches[actor{tid: r.TID}], r.Span)
+		}
+	}
+}
+
+func (t *RangeTotal) addLaunches(list []launch, within interval.Span) {
+	before := func(at int64) (n int, gpu int64) {
+		if n = sort.Search(len(list), func(i int) bool { return list[i].at >= at }); n > 0 {
+			gpu = list[n-1].gpu
+		}
+		return n, gpu
+	}
+	n0, gpu0 := before(within.Start)
+	n1, gpu1 := before(within.End)
+	t.Launches += n1 - n0
+	t.GPU += gpu1 - gpu0
+}
+
+// sorted returns every total, longest first.
+func (totals rangeTotals) sorted(names []string) []RangeTotal {
+	list := make([]RangeTotal, 0, len(totals))
+	for name, t := range totals {
+		t.Name = names[name]
+		list = append(list, *t)
+	}
+	slices.SortFunc(list, func(a, b RangeTotal) int { return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name)) })
+	return list
+}
+
+// An AllocTotal sums one goroutine's large allocations. Goroutine is 0 if unknown.
+type AllocTotal struct {
+	PID            uint32
+	Goroutine      uint64
+	Count          int
+	Bytes, Largest uint64
+}
+
+// A GoroutineTotal sums what the runtime cost one goroutine over the whole
+// run. Goroutine 0 stands for those that the hooks summed together.
+type GoroutineTotal struct {
+	PID       uint32
+	Goroutine uint64
+	Split
+}
+
+// Stalled returns its time lost to anything but waiting of its own accord.
+func (g GoroutineTotal) Stalled() int64 { return g.Total() - g.By[Blocked] }
+
+// Heap sums up the collector's work, in the process that the findings are most about.
+type Heap struct {
+	Cycles, Forced int
+	Marking        int64  // the cycles' total length
+	Paused         int64  // in pauses of any kind
+	Live, Goal     uint64 // medians over the cycles
+	Allocated      uint64 // up to the last cycle, roughly
+	LargeBytes     uint64
+	LargeCount     int
+	MaxProcs       int
+}
+
+func (f *Findings) sumRuntime() {
+	for _, p := range f.Report.Processes {
+		f.Allocs = append(f.Allocs, sumAllocs(p)...)
+		f.Goroutines = append(f.Goroutines, sumGoroutines(p)...)
+	}
+	f.Allocs = top(f.Allocs, func(a AllocTotal) int64 { return int64(a.Bytes) },
+		func(a, b AllocTotal) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
+	f.Goroutines = top(f.Goroutines, GoroutineTotal.Stalled,
+		func(a, b GoroutineTotal) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
+	if p := f.subject(); p != nil {
+		f.Heap = sumHeap(p)
+	}
+}
+
+// subject returns the process whose device lost most to the GC, or with no
+// device the one that collected most often.
+func (f *Findings) subject() *report.Process {
+	if len(f.Devices) > 0 {
+		return f.mostStalled().Process
+	}
+	if len(f.Report.Processes) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(f.Report.Processes, func(a, b *report.Process) int { return len(a.Cycles) - len(b.Cycles) })
+}
+
+func (f *Findings) mostStalled() *Device {
+	return slices.MaxFunc(f.Devices, func(a, b *Device) int {
+		return cmp.Or(cmp.Compare(a.Totals.GC(), b.Totals.GC()), cmp.Compare(a.Totals.Total(), b.Totals.Total()))
+	})
+}
+
+func sumAllocs(p *report.Process) []AllocTotal {
+	totals := map[uint64]AllocTotal{}
+	for _, a := range p.Allocs {
+		if t := totals[a.Goroutine]; a.Bytes > 0 {
+			totals[a.Goroutine] = AllocTotal{p.PID, a.Goroutine, t.Count + 1, t.Bytes + a.Bytes, max(t.Largest, a.Bytes)}
+		}
+	}
+	return slices.Collect(maps.Values(totals))
+}
+
+func sumGoroutines(p *report.Process) []GoroutineTotal {
+	totals := map[uint64]GoroutineTotal{}
+	assists := map[uint64]interval.Span{} // each goroutine's latest; the losses are sorted
+	for _, l := range p.Losses {
+		t := totals[l.Goroutine]
+		t.PID, t.Goroutine = p.PID, l.Goroutine
+		t.By[causeOfLoss[l.Kind]] += l.Busy
+		if solid := l.Busy >= l.Len()-solidSlack && l.Goroutine != 0; solid && l.Kind == report.Assist {
+			assists[l.Goroutine] = l.Span
+		} else if solid {
+			t.By[Assist] -= l.Clip(assists[l.Goroutine]).Len() // a wait inside an assist counts once
+		}
+		totals[l.Goroutine] = t
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Values(totals)), func(g GoroutineTotal) bool { return g.Stalled() <= 0 })
+}
+
+func sumHeap(p *report.Process) (h Heap) {
+	interval.Sort(p.Cycles)
+	var lives, goals []uint64
+	var previous uint64
+	for _, c := range p.Cycles {
+		h.Cycles++
+		h.Marking += c.Len()
+		if c.Forced {
+			h.Forced++
+		}
+		if c.Exact {
+			lives, goals = append(lives, c.Live), append(goals, c.Goal)
+			h.Allocated += c.HeapBefore - min(previous, c.HeapBefore)
+			previous = c.Live
+		}
+	}
+	h.Live, h.Goal = quantile(lives, 0.5), quantile(goals, 0.5)
+	for _, pause := range p.Pauses {
+		h.Paused += pause.Len()
+	}
+	for _, a := range p.Allocs {
+		h.LargeBytes += a.Bytes
+		h.LargeCount++
+	}
+	for _, d := range p.Decoded {
+		h.MaxProcs = d.MaxProcs
+	}
+	return h
+}
+
+// quantile sorts values, and returns 0 if there are none.
+func quantile[T int64 | uint64](values []T, q float64) T {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[int(q*float64(len(values)-1))]
+}
