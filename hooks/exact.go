@@ -21,7 +21,7 @@ var (
 	workFields = []string{vocab.FieldGoroutine, vocab.FieldTID, vocab.FieldBusy, vocab.FieldCount, vocab.FieldReason}
 	layouts    = [...]layout{
 		gcwatch.SourceChange: {vocab.SourceTrace, false, vocab.CategoryProfiler, colorNote, nil},
-		gcwatch.Cycle:        {vocab.GC, true, vocab.CategoryAuto, colorGC, []string{vocab.FieldCycle, vocab.FieldHeapBefore, vocab.FieldLiveAfter, vocab.FieldGoal}},
+		gcwatch.Cycle:        {vocab.GC, true, vocab.CategoryAuto, colorGC, []string{vocab.FieldCycle, vocab.FieldHeapBefore, vocab.FieldLiveAfter, vocab.FieldGoal, vocab.FieldForced}},
 		gcwatch.Pause:        {vocab.STWPrefix, true, vocab.CategoryPause, colorPause, []string{vocab.FieldGoroutine, vocab.FieldTID}},
 		gcwatch.Assist:       {vocab.Assist, true, vocab.CategoryWork, colorAssist, workFields},
 		gcwatch.Sweep:        {vocab.Sweep, true, vocab.CategoryWork, colorSweep, workFields},
@@ -40,7 +40,7 @@ func valuesOf(e *gcwatch.Event) [backend.MaxFields]uint64 {
 	tid, span := uint64(e.Thread), uint64(e.End.Sub(e.Start))
 	switch e.Kind {
 	case gcwatch.Cycle:
-		return values{e.Cycle, e.HeapBefore, e.Live, e.Goal}
+		return values{e.Cycle, e.HeapBefore, e.Live, e.Goal, bit(e.Forced)}
 	case gcwatch.Pause, gcwatch.Assist, gcwatch.Sweep, gcwatch.Runnable:
 		return values{e.Goroutine, tid, uint64(e.Busy), e.Count}
 	case gcwatch.Blocked:

@@ -140,18 +140,19 @@ func (n *namer) scan() {
 		t.stale, t.isGo = t.stale || !t.isGo, true
 	}
 	n.tids = n.lister.List(n.tids[:0])
-	unnamed := 0
+	candidates := 0
 	for _, tid := range n.tids {
 		if name, ok := n.lister.Name(tid); ok {
-			if t := n.see(tid, name); t.osName == n.inherited {
-				unnamed++
+			t := n.see(tid, name)
+			if t.isGo = t.isGo || t.osName != n.inherited && n.lister.WaitsInGo(tid); t.isGo || t.osName == n.inherited {
+				candidates++
 			}
 		}
 	}
-	// If the runtime has as many threads as there are unnamed ones, they are
-	// all Go's. Otherwise some belong to a C library, and each needs proof.
+	// If the runtime has as many threads as are unnamed or known to be its own,
+	// they are all Go's. Otherwise some are a C library's, and each needs proof.
 	metrics.Read(n.goThreads[:])
-	allGo := n.goThreads[0].Value.Kind() != metrics.KindUint64 || uint64(unnamed) <= n.goThreads[0].Value.Uint64()
+	allGo := n.goThreads[0].Value.Kind() != metrics.KindUint64 || uint64(candidates) <= n.goThreads[0].Value.Uint64()
 	for _, tid := range n.tids {
 		t := n.threads[tid]
 		if t != nil && !t.isGo && t.osName == n.inherited && (allGo || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)) {

@@ -19,18 +19,16 @@ import (
 )
 
 var (
-	steps  = flag.Int("steps", 4000, "number of kernels to launch")
-	length = flag.Duration("kernel", 500*time.Microsecond, "how long each kernel runs")
+	steps  = flag.Int("steps", 2000, "number of kernels to launch")
+	length = flag.Duration("kernel", 400*time.Microsecond, "how long each kernel runs")
 	fixed  = flag.Bool("fixed", false, "reuse the batch's memory, and so make no garbage")
 )
 
 var domain = nvtx.NewDomain("gcstall")
 
-// A record is full of pointers, as decoded requests and parsed rows are.
 type record struct {
-	next   *record
-	fields [6]*record
-	id     int
+	next *record
+	id   int
 }
 
 // A batch is the input of one kernel.
@@ -40,7 +38,9 @@ type batch struct {
 }
 
 const (
-	cacheRecords = 500_000 // 32 MB that stay alive, and that every cycle must mark
+	// A cache that stays alive, and that every cycle must mark. Like an LRU
+	// list, it is one chain, so more cores do not mark it faster.
+	cacheRecords = 1_000_000
 	batchRecords = 100
 	stagingBytes = 1 << 20
 )
@@ -67,10 +67,7 @@ func main() {
 	defer gonvtx.Shutdown()
 	flag.Parse()
 	device := gpu.Open()
-	cache := make([]*record, cacheRecords/batchRecords)
-	for i := range cache {
-		cache[i] = newRecords(batchRecords)
-	}
+	cache := newRecords(cacheRecords)
 
 	start := time.Now()
 	b := newBatch()

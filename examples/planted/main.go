@@ -25,7 +25,7 @@ var (
 	pinned  = flag.Bool("pin", false, "lock the launcher to its thread")
 	streams = flag.Int("streams", 1, "number of streams to launch on in each step")
 	runFor  = flag.Duration("for", time.Second, "how long to run")
-	length  = flag.Duration("kernel", 300*time.Microsecond, "how long each kernel runs")
+	length  = flag.Duration("kernel", time.Millisecond, "how long each kernel runs")
 )
 
 func main() {

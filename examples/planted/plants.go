@@ -3,6 +3,7 @@ package main
 import (
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 )
@@ -22,7 +23,7 @@ var plants = map[string]func() (between func()){
 
 // stopTheWorld has another goroutine dump all stacks now and then.
 func stopTheWorld() func() {
-	for range 3000 {
+	for range 5000 {
 		go func() { select {} }()
 	}
 	buffer := make([]byte, 4<<20)
@@ -37,7 +38,7 @@ func stopTheWorld() func() {
 // assist allocates a little, against a large heap with almost no headroom.
 func assist() func() {
 	growHeap(1)
-	return func() { garbage = make([]byte, 64<<10) }
+	return func() { garbage = make([]byte, 128<<10) }
 }
 
 // starve leaves the launcher to share one CPU with the collector's worker.
@@ -48,8 +49,9 @@ func starve() func() {
 	return runtime.Gosched
 }
 
+// forced has a heap of small objects, so that runtime.GC has much to sweep too.
 func forced() func() {
-	growHeap(100)
+	heap = []*node{tree(6)}
 	return runtime.GC
 }
 
@@ -71,7 +73,7 @@ func lock() func() {
 	go func() {
 		for {
 			mu.Lock()
-			time.Sleep(3 * time.Millisecond)
+			time.Sleep(5 * time.Millisecond)
 			mu.Unlock()
 			time.Sleep(time.Millisecond)
 		}
@@ -92,13 +94,14 @@ func innocent() func() {
 type node struct{ children [8]*node }
 
 var (
-	heap    *node
+	heap    []*node
 	garbage []byte
 )
 
-// growHeap leaves 19 MB of pointers alive, and then sets GOGC.
+// growHeap leaves 128 MiB of pointers alive, in one object, which is much to mark
+// and nothing to sweep. Then it sets GOGC.
 func growHeap(gcPercent int) {
-	heap = tree(6)
+	heap = slices.Repeat([]*node{tree(0)}, 16<<20)
 	runtime.GC()
 	debug.SetGCPercent(gcPercent)
 }
@@ -117,7 +120,7 @@ func collectForever() {
 	}
 }
 
-func nap() { time.Sleep(2 * time.Millisecond) }
+func nap() { time.Sleep(4 * time.Millisecond) }
 
 func spin(d time.Duration) {
 	for end := time.Now().Add(d); time.Now().Before(end); {

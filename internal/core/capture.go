@@ -2,6 +2,7 @@ package core
 
 import (
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/gonvtx/gonvtx/internal/backend"
@@ -25,9 +26,18 @@ type pushedCapture struct {
 	open   int // it, and the ranges inside it; only its own thread touches this
 }
 
+// init reads the settings that nsys writes for its own library. They are not
+// documented, so finding none is no error: the range then gets no special care.
 func (c *captureRange) init() {
-	c.message = Unquote(os.Getenv("NSYS_NVTX_PROFILER_RANGE"))
-	c.domain = Unquote(os.Getenv("NSYS_NVTX_PROFILER_DOMAIN"))
+	settings, _ := os.ReadFile(os.Getenv("QUADD_INJECTION_CONFIG"))
+	for line := range strings.Lines(string(settings)) {
+		switch key, value, _ := strings.Cut(line, "="); key {
+		case "NSYS_NVTX_PROFILER_RANGE":
+			c.message = Unquote(value)
+		case "NSYS_NVTX_PROFILER_DOMAIN":
+			c.domain = Unquote(value)
+		}
+	}
 }
 
 func (c *captureRange) matches(d *Domain, message string) bool {

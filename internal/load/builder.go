@@ -74,7 +74,7 @@ type fields struct {
 	category, bytes, heapBefore, live, goal  uint64
 	goroutine, tid, busy, waker, creator     uint64
 	age, moved, span, marking, cycles        uint64
-	hasGC, hasSched, maxProcs                uint64
+	hasGC, hasSched, maxProcs, forced        uint64
 	waitsForGC, parked, profiler, hidesCalls bool // what its reason says
 }
 
@@ -113,6 +113,8 @@ func (f *fields) set(key []byte, n uint64) {
 		f.heapBefore, f.exact = n, true
 	case vocab.FieldLiveAfter:
 		f.live = n
+	case vocab.FieldForced:
+		f.forced = n
 	case vocab.FieldGoal:
 		f.goal = n
 	case vocab.FieldGoroutine:
@@ -169,7 +171,7 @@ func addRuntimeEvent(p *report.Process, name string, a *annotation) bool {
 	case vocab.GC:
 		p.Cycles = append(p.Cycles, report.Cycle{
 			Span: a.Span, HeapBefore: f.heapBefore, Live: f.live, Goal: f.goal,
-			Forced: f.category == vocab.CategoryForced, Exact: f.exact,
+			Forced: f.forced != 0 || f.category == vocab.CategoryForced, Exact: f.exact,
 		})
 	case vocab.Alloc:
 		p.Allocs = append(p.Allocs, report.Alloc{At: a.Start, Bytes: f.bytes, Goroutine: f.goroutine})

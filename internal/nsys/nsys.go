@@ -92,11 +92,14 @@ func All(named string) ([]Tool, error) {
 	return tools, nil
 }
 
-// canImport rules out the copy that some Nsight Compute installs hold without
-// its importer, which writes raw captures and no reports.
+// canImport rules out the copy in a Nsight Compute whose importer is missing or
+// cannot start, which writes raw captures and no reports.
 func (t Tool) canImport() bool {
+	if !strings.Contains(t.Path, "nsight-compute") {
+		return true
+	}
 	importers, _ := filepath.Glob(filepath.Join(filepath.Dir(t.Path), "..", "*", "QdstrmImporter"))
-	return len(importers) > 0 || !strings.Contains(t.Path, "nsight-compute")
+	return slices.ContainsFunc(importers, func(path string) bool { return exec.Command(path, "--version").Run() == nil })
 }
 
 // InstallDir is where scripts/install-nsys puts each version.

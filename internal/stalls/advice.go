@@ -137,5 +137,5 @@ func queueing(d *Device) []string {
 	}
 	cover := quantile(lengths, 0.95)
 	each := max((d.Span.Len()-d.Totals.Total()-d.ShortGaps)/int64(len(d.Work)), 1)
-	return []string{fmt.Sprintf("Queue work ahead, and synchronize less often: %s of it (about %d launches) would cover 95%% of the gaps.", units.Duration(cover), cover/each+1)}
+	return []string{fmt.Sprintf("Queue work ahead, and synchronize less often: %s of it (about %s) would cover 95%% of the gaps.", units.Duration(cover), units.Count(int(cover/each+1), "kernel"))}
 }

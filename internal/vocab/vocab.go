@@ -37,6 +37,7 @@ const (
 	FieldCycle       = "cycle"
 	FieldHeapBefore  = "heap_before"
 	FieldLiveAfter   = "live_after"
+	FieldForced      = "forced" // nsys 2025.3 drops a deferred event's category
 	FieldGoal        = "goal"
 	FieldGoroutine   = "goroutine"
 	FieldTID         = "tid"
