@@ -134,7 +134,7 @@ func TestChromeReadsRecording(t *testing.T) {
 		new tr.importer.Import(model, options).importTraces([document.getElementById("run").textContent]);
 		const count = title => [...model.getDescendantEvents()].filter(e => e.title === title).length;
 		const process = model.getAllProcesses()[0];
-		return [model.importWarnings.length, process.name, ...["batch", "compute", "saved", "all batches", "shutdown"].map(count),
+		return [model.importWarnings.map(w => w.message), process.name, ...["batch", "compute", "saved", "all batches", "shutdown"].map(count),
 			Object.values(process.threads).some(t => t.name === "Go runtime"), Object.keys(process.counters).length];`)
-	equal(t, "what Chrome read", string(got), `[0,"annotate",8,8,8,1,1,true,4]`)
+	equal(t, "what Chrome read", string(got), `[[],"annotate",8,8,8,1,1,true,4]`)
 }

@@ -43,12 +43,13 @@ type namer struct {
 }
 
 type thread struct {
-	osName osthread.Name
-	round  uint64 // of the last scan that saw it
-	isGo   bool
-	index  int    // once it has needed one
-	shown  string // the name last sent
-	stale  bool   // the name needs working out again
+	osName  osthread.Name
+	round   uint64 // of the last scan that saw it
+	isGo    bool
+	counted bool   // the last scan found only Go threads
+	index   int    // once it has needed one
+	shown   string // the name last sent
+	stale   bool   // the name needs working out again
 }
 
 func (n *namer) give(tid uint32, name string) {
@@ -116,8 +117,14 @@ func (n *namer) period() time.Duration {
 	return max(scanPeriod, time.Duration(len(n.tids))*periodPerThread)
 }
 
-func (n *namer) stop() {
+// settle scans as often as a new thread can need to get its name.
+func (n *namer) settle() {
 	n.scan()
+	n.scan()
+}
+
+func (n *namer) stop() {
+	n.settle()
 	n.scanMu.Lock()
 	defer n.scanMu.Unlock()
 	if n.done != nil {
@@ -155,8 +162,10 @@ func (n *namer) scan() {
 	allGo := n.goThreads[0].Value.Kind() != metrics.KindUint64 || uint64(candidates) <= n.goThreads[0].Value.Uint64()
 	for _, tid := range n.tids {
 		t := n.threads[tid]
-		if t != nil && !t.isGo && t.osName == n.inherited && (allGo || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)) {
-			t.isGo, t.stale = true, true
+		if t != nil && !t.isGo && t.osName == n.inherited {
+			// The runtime counts a thread just before it exists, so the numbers must agree twice.
+			t.isGo = allGo && t.counted || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)
+			t.counted, t.stale = allGo, true
 		}
 		n.show(tid, t)
 	}

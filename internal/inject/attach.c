@@ -85,6 +85,7 @@ int gonvtx_attach(const char *path, char *why, size_t why_size) {
 		snprintf(why, why_size, "the tool refused to start");
 		return 0;
 	}
+	gonvtx_open_gate();
 	int (*init_extension)(abi_extension *) = dlsym(library, "InitializeInjectionNvtxExtension");
 	if (init_extension) {
 		static extension payloads, counters; // the tool may keep pointers to them

@@ -5,26 +5,26 @@
 #include "shim.h"
 
 // EMIT sends an event through the default domain's slot or a named domain's.
-#define EMIT(assign, name, result)                                                                            \
-	do {                                                                                                      \
-		abi_event a = attributes(e, text);                                                                    \
-		if (e.index == 0)                                                                                     \
-			CALL(assign, gonvtx_core[ABI_##name], result, (const abi_event *), &a);                           \
-		else                                                                                                  \
-			CALL(assign, gonvtx_domains[ABI_DOMAIN_##name], result, (uint64_t, const abi_event *), e.domain, &a); \
+#define EMIT(assign, name, result) \
+	do { \
+		abi_event a = attributes(message, text, category, color, payload_type, payload); \
+		if (index == 0) \
+			CALL(assign, gonvtx_core[ABI_##name], result, (const abi_event *), &a); \
+		else \
+			CALL(assign, gonvtx_domains[ABI_DOMAIN_##name], result, (uint64_t, const abi_event *), domain, &a); \
 	} while (0)
 
-static abi_event attributes(gonvtx_event e, const char *text) {
+static abi_event attributes(uint64_t message, const char *text, uint32_t category, uint32_t color, uint32_t payload_type, uint64_t payload) {
 	return (abi_event){
 		.version = ABI_VERSION,
 		.size = sizeof(abi_event),
-		.category = e.category,
+		.category = category,
 		.color_type = ABI_COLOR_ARGB,
-		.color = e.color,
-		.payload_type = e.payload_type,
-		.payload = e.payload, // little-endian, so 32-bit values are in place too
-		.message_type = e.message ? ABI_MESSAGE_HANDLE : ABI_MESSAGE_TEXT,
-		.message = e.message ? e.message : (uintptr_t)text,
+		.color = color,
+		.payload_type = payload_type,
+		.payload = payload, // little-endian, so 32-bit values are in place too
+		.message_type = message ? ABI_MESSAGE_HANDLE : ABI_MESSAGE_TEXT,
+		.message = message ? message : (uintptr_t)text,
 	};
 }
 
@@ -53,12 +53,12 @@ void gonvtx_name_thread(uint32_t tid, const char *name) {
 	CALL(, gonvtx_core[ABI_NAME_THREAD], void, (uint32_t, const char *), tid, name);
 }
 
-void gonvtx_mark(gonvtx_event e, const char *text) {
+void gonvtx_mark(GONVTX_EVENT) {
 	EMIT(, MARK, void);
-	gonvtx_note_live_mark(e.index);
+	gonvtx_note_live_mark(index);
 }
 
-uint64_t gonvtx_start(gonvtx_event e, const char *text) {
+uint64_t gonvtx_start(GONVTX_EVENT) {
 	uint64_t id = 0;
 	EMIT(id =, START, uint64_t);
 	return id;
@@ -73,11 +73,11 @@ void gonvtx_end(uint32_t index, uint64_t domain, uint64_t id) {
 
 // Depths are counted here, since tools need not report them, and since a Pop
 // of ours must never end a range that a C library pushed.
-int gonvtx_push(gonvtx_event e, const char *text) {
-	gonvtx_place *place = gonvtx_place_of(e.index, 1);
+int gonvtx_push(GONVTX_EVENT) {
+	gonvtx_place *place = gonvtx_place_of(index, 1);
 	if (!place)
 		return -1;
-	place->handle = e.domain;
+	place->handle = domain;
 	EMIT(, PUSH, int);
 	return place->depth++;
 }

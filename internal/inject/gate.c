@@ -5,6 +5,7 @@
 // the calls under way drain.
 
 #define _GNU_SOURCE
+#include <linux/membarrier.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -16,16 +17,20 @@
 
 #include "shim.h"
 
-// Threads count themselves in and out on different cache lines.
-enum { LANES = 128 };
-static struct {
+// A lane says whether its thread is inside the tool. Lanes are reused and never freed.
+typedef struct lane {
 	_Alignas(64) atomic_int inside;
-} lanes[LANES];
-static atomic_uint next_lane;
+	atomic_int taken;
+	struct lane *next;
+} lane;
+static _Atomic(lane *) lanes;
 static atomic_int closed;
 
+// With membarrier, the one who closes the gate pays for the fence, and not every call.
+static int have_membarrier;
+
 static __thread struct {
-	atomic_int *inside;
+	lane *lane;
 	gonvtx_place *places; // by domain index
 	uint32_t place_count;
 } self;
@@ -61,44 +66,69 @@ static void thread_ends(void *unused) {
 	free(self.places);
 	self.places = NULL;
 	self.place_count = 0;
+	atomic_store(&self.lane->taken, 0);
+	self.lane = NULL;
 }
 
-static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;
 static int have_key;
 
-static void make_key(void) { have_key = pthread_key_create(&key, thread_ends) == 0; }
+void gonvtx_open_gate(void) {
+	have_key = pthread_key_create(&key, thread_ends) == 0;
+	have_membarrier = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
 
-static void thread_begins(void) {
-	self.inside = &lanes[atomic_fetch_add(&next_lane, 1) % LANES].inside;
-	pthread_once(&key_once, make_key);
+static lane *take_lane(void) {
+	lane *l;
+	for (l = atomic_load(&lanes); l; l = l->next)
+		if (!atomic_load(&l->taken) && !atomic_exchange(&l->taken, 1))
+			return l;
+	if ((l = aligned_alloc(_Alignof(lane), sizeof *l))) {
+		*l = (lane){.taken = 1, .next = atomic_load(&lanes)};
+		while (!atomic_compare_exchange_weak(&lanes, &l->next, l)) {
+		}
+	}
+	return l;
+}
+
+static int thread_begins(void) {
+	if (!(self.lane = take_lane()))
+		return 0;
 	if (have_key)
 		pthread_setspecific(key, &self);
 	report_self();
+	return 1;
 }
 
 // If gonvtx_enter returns 1, the tool may be called until gonvtx_leave.
 int gonvtx_enter(void) {
-	if (!self.inside)
-		thread_begins();
-	atomic_fetch_add(self.inside, 1);
-	if (!atomic_load(&closed))
+	if (!self.lane && !thread_begins())
+		return 0;
+	atomic_store_explicit(&self.lane->inside, 1, memory_order_relaxed);
+	if (have_membarrier)
+		atomic_signal_fence(memory_order_seq_cst);
+	else
+		atomic_thread_fence(memory_order_seq_cst);
+	if (!atomic_load_explicit(&closed, memory_order_relaxed))
 		return 1;
 	gonvtx_leave();
 	return 0;
 }
 
-void gonvtx_leave(void) { atomic_fetch_sub_explicit(self.inside, 1, memory_order_release); }
+void gonvtx_leave(void) { atomic_store_explicit(&self.lane->inside, 0, memory_order_release); }
 
 // Returns 0 if a call is still inside the tool after five seconds.
 int gonvtx_close_gate(void) {
+	static const struct timespec millisecond = {0, 1000000};
 	atomic_store(&closed, 1);
+	if (have_membarrier && syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
+		nanosleep(&millisecond, NULL); // a sandbox has closed since; stores drain long before this
 	int waited_ms = 0;
-	for (int i = 0; i < LANES; i++) {
-		while (atomic_load(&lanes[i].inside)) {
+	for (lane *l = atomic_load(&lanes); l; l = l->next) {
+		while (atomic_load(&l->inside)) {
 			if (++waited_ms > 5000)
 				return 0;
-			nanosleep(&(struct timespec){0, 1000000}, NULL);
+			nanosleep(&millisecond, NULL);
 		}
 	}
 	return 1;

@@ -56,18 +56,6 @@ func Exit(code int) { C.exit(C.int(code)) }
 
 func cstring(t backend.Text) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(t))) }
 
-func cevent(e *backend.Event) C.gonvtx_event {
-	return C.gonvtx_event{
-		domain:       C.uint64_t(e.Domain.Handle),
-		index:        C.uint32_t(e.Domain.Index),
-		message:      C.uint64_t(e.Message.Handle),
-		payload:      C.uint64_t(e.Payload),
-		payload_type: C.uint32_t(e.PayloadType),
-		category:     C.uint32_t(e.Category),
-		color:        C.uint32_t(e.Color),
-	}
-}
-
 func (*tool) Initialize() { C.gonvtx_initialize() }
 
 func (*tool) NewDomain(name backend.Text) uint64 {
@@ -99,10 +87,14 @@ func (*tool) Sightings(out []backend.Sighting) []backend.Sighting {
 	}
 }
 
-func (*tool) Mark(e backend.Event) { C.gonvtx_mark(cevent(&e), cstring(e.Message.Text)) }
+func (*tool) Mark(e backend.Event) {
+	C.gonvtx_mark(C.uint32_t(e.Domain.Index), C.uint64_t(e.Domain.Handle), C.uint64_t(e.Message.Handle), cstring(e.Message.Text),
+		C.uint32_t(e.Category), C.uint32_t(e.Color), C.uint32_t(e.PayloadType), C.uint64_t(e.Payload))
+}
 
 func (*tool) Start(e backend.Event) uint64 {
-	return uint64(C.gonvtx_start(cevent(&e), cstring(e.Message.Text)))
+	return uint64(C.gonvtx_start(C.uint32_t(e.Domain.Index), C.uint64_t(e.Domain.Handle), C.uint64_t(e.Message.Handle), cstring(e.Message.Text),
+		C.uint32_t(e.Category), C.uint32_t(e.Color), C.uint32_t(e.PayloadType), C.uint64_t(e.Payload)))
 }
 
 func (*tool) End(d *backend.Domain, _ *backend.Message, id uint64) {
@@ -110,7 +102,8 @@ func (*tool) End(d *backend.Domain, _ *backend.Message, id uint64) {
 }
 
 func (*tool) Push(e backend.Event) int {
-	return int(C.gonvtx_push(cevent(&e), cstring(e.Message.Text)))
+	return int(C.gonvtx_push(C.uint32_t(e.Domain.Index), C.uint64_t(e.Domain.Handle), C.uint64_t(e.Message.Handle), cstring(e.Message.Text),
+		C.uint32_t(e.Category), C.uint32_t(e.Color), C.uint32_t(e.PayloadType), C.uint64_t(e.Payload)))
 }
 
 func (*tool) Pop(d *backend.Domain) int { return int(C.gonvtx_pop(C.uint32_t(d.Index))) }

@@ -24,6 +24,7 @@ typedef struct {
 	int depth;         // of pushed ranges
 	int64_t last_mark; // on the tool's clock
 } gonvtx_place;
+void gonvtx_open_gate(void);
 int gonvtx_enter(void);
 void gonvtx_leave(void);
 int gonvtx_close_gate(void);
@@ -40,19 +41,17 @@ int gonvtx_sightings(gonvtx_sighting *out, int max);
 	} while (0)
 
 // events.c
-typedef struct {
-	uint64_t domain, message, payload;
-	uint32_t index, category, color, payload_type;
-} gonvtx_event;
+// An event comes as scalars, which cgo passes faster than a struct. text counts only if message is 0.
+#define GONVTX_EVENT uint32_t index, uint64_t domain, uint64_t message, const char *text, uint32_t category, uint32_t color, uint32_t payload_type, uint64_t payload
 void gonvtx_initialize(void);
 uint64_t gonvtx_new_domain(const char *name);
 uint64_t gonvtx_new_string(uint64_t domain, const char *text);
 void gonvtx_name_category(uint32_t index, uint64_t domain, uint32_t id, const char *name);
 void gonvtx_name_thread(uint32_t tid, const char *name);
-void gonvtx_mark(gonvtx_event e, const char *text);
-uint64_t gonvtx_start(gonvtx_event e, const char *text);
+void gonvtx_mark(GONVTX_EVENT);
+uint64_t gonvtx_start(GONVTX_EVENT);
 void gonvtx_end(uint32_t index, uint64_t domain, uint64_t id);
-int gonvtx_push(gonvtx_event e, const char *text);
+int gonvtx_push(GONVTX_EVENT);
 int gonvtx_pop(uint32_t index);
 void gonvtx_pop_all(void);
 

@@ -61,11 +61,13 @@ func Recording(ctx context.Context, in io.Reader) (*report.Report, error) {
 
 func checkHeader(event []byte) error {
 	var header struct {
-		Name, Ph string
-		Args     struct{ Version float64 }
+		Args struct {
+			Format  string
+			Version float64
+		}
 	}
 	switch err := json.Unmarshal(event, &header); {
-	case err != nil || header.Name != vocab.FormatName || header.Ph != "M" || header.Args.Version < 1:
+	case err != nil || header.Args.Format != vocab.FormatName || header.Args.Version < 1:
 		return errNotRecording
 	case header.Args.Version > vocab.FormatVersion:
 		return fmt.Errorf("has format version %v, and this gonvtx reads up to %d; update gonvtx", header.Args.Version, vocab.FormatVersion)

@@ -21,7 +21,7 @@ func (r *recorder) NameCategory(d *backend.Domain, id uint32, name backend.Text)
 func (r *recorder) NameThread(tid uint32, name backend.Text) {
 	s := &r.shards[tid%shardCount] // one shard for each thread keeps its names in order
 	s.Lock()
-	s.buf = r.appendName(s.buf, "thread_name", tid, name)
+	s.buf = r.appendThreadName(s.buf, tid, name)
 	r.unlock(s)
 }
 

@@ -31,8 +31,8 @@ func (r *recorder) appendThread(b []byte, tid uint32) []byte {
 	return strconv.AppendUint(append(b, `,"tid":`...), uint64(tid), 10)
 }
 
-func (r *recorder) appendName(b []byte, kind string, tid uint32, name []byte) []byte {
-	b = r.appendThread(append(append(append(b, ",\n"+`{"name":"`...), kind...), `","ph":"M"`...), tid)
+func (r *recorder) appendThreadName(b []byte, tid uint32, name []byte) []byte {
+	b = r.appendThread(append(b, ",\n"+`{"name":"thread_name","ph":"M"`...), tid)
 	return append(appendString(append(b, `,"args":{"name":`...), name), "}}"...)
 }
 

@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -62,12 +63,11 @@ type shard struct {
 func Open(pattern string) (backend.Backend, error) {
 	r := &recorder{origin: clock.Now(), pid: strconv.Itoa(os.Getpid()), stop: make(chan struct{})}
 	r.categories.Store(&map[category]backend.Text{})
-	b := append([]byte("[\n"), `{"name":"`+vocab.FormatName+`","ph":"M","pid":`+r.pid+`,"tid":0,"args":{"version":`...)
-	b = strconv.AppendInt(b, vocab.FormatVersion, 10)
-	b = append(b, `,"start":"`+clock.Time(r.origin).UTC().Format(time.RFC3339Nano)+`"}}`...)
-	if len(os.Args) > 0 {
-		b = r.appendName(b, "process_name", 0, backend.NewText(filepath.Base(os.Args[0])))
-	}
+	program, _ := os.Executable()
+	// The format rides on an event that viewers know; they warn of any other.
+	b := append([]byte("[\n"), `{"name":"process_name","ph":"M","pid":`+r.pid+`,"tid":0,"args":{"name":`...)
+	b = appendString(b, backend.NewText(filepath.Base(program)))
+	b = fmt.Appendf(b, `,"format":%q,"version":%d,"start":%q}}`, vocab.FormatName, vocab.FormatVersion, clock.Time(r.origin).UTC().Format(time.RFC3339Nano))
 	var err error
 	if r.out, err = create(pattern, b); err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ func InBrowser(t testing.TB, page []byte, script string) []byte {
 		const out = document.createElement("output");
 		out.id = "result";
 		try { out.textContent = JSON.stringify((() => {`+script+`})()); } catch (e) { out.textContent = "thrown: " + (e.stack || e); }
-		document.body.append(out);
+		document.body.appendChild(out);
 	})</script>`...)
 	if err := os.WriteFile(path, page, 0o666); err != nil {
 		t.Fatal(err)
@@ -41,7 +41,7 @@ func InBrowser(t testing.TB, page []byte, script string) []byte {
 	dom, err := exec.CommandContext(ctx, browser, args...).Output()
 	match := resultPattern.FindSubmatch(dom)
 	if err != nil || match == nil {
-		t.Fatalf("chromium gave no result (%v): %.500s", err, dom)
+		t.Fatalf("chromium gave no result (%v): %s", err, dom[max(len(dom)-500, 0):])
 	}
 	return []byte(html.UnescapeString(string(match[1])))
 }

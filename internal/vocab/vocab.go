@@ -92,7 +92,7 @@ const (
 
 // The recorder's files.
 const (
-	// FormatName is the name of the metadata event that opens a file.
+	// FormatName is the "format" argument of the event that opens a file.
 	FormatName = "gonvtx"
 	// FormatVersion goes up with any change that an older reader would misread.
 	FormatVersion = 1

@@ -1,8 +1,11 @@
 // Workload is the Go side of the benchmarks. It prints one line of figures.
 //
-//	workload mark|pair|pushpop GOROUTINES CALLS
+//	workload mark|pair|pushpop|cgo GOROUTINES CALLS
 //	workload alloc ROUNDS
 package main
+
+// static void nothing(void) {}
+import "C"
 
 import (
 	"fmt"
@@ -30,6 +33,11 @@ var loops = map[string]func(n int){
 	"pair": func(n int) {
 		for range n {
 			domain.Start("message").End()
+		}
+	},
+	"cgo": func(n int) {
+		for range n {
+			C.nothing()
 		}
 	},
 	"pushpop": func(n int) {

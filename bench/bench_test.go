@@ -1,0 +1,172 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/nsys"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+var (
+	rounds = flag.Int("rounds", 5, "runs of each program")
+	python = flag.String("python", "", "a Python that has NVIDIA's nvtx; without it, Python is left out")
+	binDir = flag.String("bin", "", "keep the built programs in this folder, and use those that it has: for a machine without Go")
+)
+
+func built(b *testing.B, name string, command func(out string) []string) string {
+	path, err := filepath.Abs(filepath.Join(cmp.Or(*binDir, b.TempDir()), name))
+	if _, statErr := os.Stat(path); err != nil || statErr != nil {
+		args := command(path)
+		testenv.Run(b, "", args[0], args[1:]...)
+	}
+	return path
+}
+
+func goProgram(b *testing.B, pkg string) string {
+	return built(b, filepath.Base(pkg), func(out string) []string { return []string{"go", "build", "-o", out, pkg} })
+}
+
+// A run is a command, after any variables, as env takes them.
+type run []string
+
+func underNsys(b *testing.B, trace string, command ...string) run {
+	tool, err := nsys.Find("")
+	if err != nil {
+		testenv.Missing(b, "nsys", "run scripts/install-nsys")
+	}
+	return append(run{tool.Path, "profile", "--trace=" + trace, "--sample=none", "--cpuctxsw=none", "--force-overwrite=true", "--output=run"}, command...)
+}
+
+func (r run) with(variables ...string) run { return slices.Concat(variables, r) }
+
+var resultLine = regexp.MustCompile(`RESULT ([^\n]*)|kernels in ([^,]*), (\d+)`)
+
+// medians runs each command in turn, round after round, and returns the median
+// of each figure that it printed.
+func medians(b *testing.B, runs ...run) [][]float64 {
+	dir := b.TempDir()
+	samples := make([][][]float64, len(runs)) // by run, figure and round
+	for range *rounds {
+		for i, r := range runs {
+			cmd := exec.Command("env", r...)
+			cmd.Dir, cmd.WaitDelay = dir, time.Second
+			out, _ := cmd.CombinedOutput()
+			match := resultLine.FindStringSubmatch(string(out))
+			if match == nil {
+				b.Fatalf("%s printed no result:\n%s", cmd, out)
+			}
+			for figure, text := range strings.Fields(strings.Join(match[1:], " ")) {
+				value, err := strconv.ParseFloat(text, 64)
+				if d, notDuration := time.ParseDuration(text); err != nil && notDuration == nil {
+					value = d.Seconds()
+				}
+				if figure == len(samples[i]) {
+					samples[i] = append(samples[i], nil)
+				}
+				samples[i][figure] = append(samples[i][figure], value)
+			}
+		}
+	}
+	result := make([][]float64, len(runs))
+	for i := range runs {
+		for _, values := range samples[i] {
+			slices.Sort(values)
+			result[i] = append(result[i], values[len(values)/2])
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	return result
+}
+
+// BenchmarkAnnotations reports the time of one call or pair on each goroutine.
+func BenchmarkAnnotations(b *testing.B) {
+	goSide := goProgram(b, "./testdata/workload")
+	cSide := built(b, "peer", func(out string) []string {
+		return []string{"gcc", "-O2", "-I" + testenv.Headers(b), "-o", out, "testdata/peer.c", "-lpthread", "-ldl"}
+	})
+	script, _ := filepath.Abs("testdata/peer.py")
+	for _, tool := range []string{"off", "nsys"} {
+		for _, what := range []string{"mark", "pair", "pushpop"} {
+			for _, threads := range []int{1, runtime.NumCPU()} {
+				b.Run(fmt.Sprintf("%s/%s/threads=%d", tool, what, threads), func(b *testing.B) {
+					of := func(callsWhenOff int, command ...string) run {
+						if tool == "off" {
+							return append(command, what, fmt.Sprint(threads), fmt.Sprint(callsWhenOff))
+						}
+						return underNsys(b, "nvtx", append(command, what, fmt.Sprint(threads), fmt.Sprint(400_000/min(threads, 8)))...)
+					}
+					runs := []run{of(2e8, goSide), of(2e8, cSide)}
+					if tool == "nsys" {
+						runs = append(runs, run{"GO_NVTX_OUTPUT=run.json", goSide, what, fmt.Sprint(threads), fmt.Sprint(400_000 / min(threads, 8))}, run{goSide, "cgo", fmt.Sprint(threads), "3000000"})
+					}
+					if *python != "" {
+						runs = append(runs, of(1e6, *python, script, "plain"), of(1e6, *python, script, "prepared"))
+					}
+					ns := medians(b, runs...)
+					b.ReportMetric(ns[0][0], "go-ns")
+					b.ReportMetric(ns[1][0], "c-ns")
+					b.ReportMetric(ns[0][0]/ns[1][0], "go/c")
+					if tool == "nsys" {
+						b.ReportMetric(ns[2][0]/ns[0][0], "recorder/go")
+						// No Go binding can beat C plus its empty cgo calls.
+						calls := map[string]float64{"mark": 1, "pair": 2, "pushpop": 2}[what]
+						b.ReportMetric((ns[1][0]+calls*ns[3][0])/ns[1][0], "floor/c")
+					}
+					if *python != "" {
+						b.ReportMetric(ns[0][0]/ns[len(ns)-2][0], "go/python")
+						b.ReportMetric(ns[0][0]/ns[len(ns)-1][0], "go/prepared")
+					}
+				})
+			}
+		}
+	}
+}
+
+// BenchmarkHooks is an allocation-bound program that fills two cores, against
+// itself under nsys with no callbacks.
+func BenchmarkHooks(b *testing.B) {
+	program := run{goProgram(b, "./testdata/workload"), "alloc", "150000"}
+	profiled := underNsys(b, "nvtx", program...)
+	runs, names := []run{profiled.with("GO_NVTX_CALLBACKS=")}, []string{"gc", "alloc", "free", "sched", "all", "wall"}
+	for _, name := range names {
+		runs = append(runs, profiled.with("GO_NVTX_CALLBACKS="+name))
+	}
+	names = append(names, "metrics", "recorder")
+	runs = append(runs,
+		profiled.with("GO_NVTX_CALLBACKS=gc|alloc|free", "GO_NVTX_SOURCE=metrics"),
+		program.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT=run.json"))
+	figures := medians(b, runs...)
+	base := figures[0]
+	b.Logf("no callbacks: %.2f s of CPU, %.0f cycles, %.0f MiB", base[0], base[1], base[2])
+	for i, name := range names {
+		with := figures[i+1]
+		b.Logf("%-8s CPU ×%.3f, cycles ×%.3f, %+.0f MiB", name, with[0]/base[0], with[1]/base[1], with[2]-base[2])
+	}
+}
+
+// BenchmarkGcstall is the example's wall time, which means most on a GPU.
+func BenchmarkGcstall(b *testing.B) {
+	for _, flag := range []string{"-fixed=false", "-fixed=true"} {
+		b.Run(flag[1:], func(b *testing.B) {
+			profiled := underNsys(b, "cuda,nvtx", goProgram(b, "../examples/gcstall"), flag)
+			figures := medians(b, profiled.with("GO_NVTX_CALLBACKS="), profiled.with("GO_NVTX_CALLBACKS=all"))
+			b.ReportMetric(figures[0][0], "base-s")
+			b.ReportMetric(figures[1][0]/figures[0][0], "all/base")
+			b.ReportMetric(figures[1][1]-figures[0][1], "more-cycles")
+		})
+	}
+}
