@@ -75,11 +75,12 @@ func TestSoak(t *testing.T) {
 		o := b.play(t, "all", "load-soak", seconds)
 		o.wantEveryCycle()
 		o.wantCount("dropped", 0)
-		var memory []int64
+		var resident, gos []int64
 		for tenth := range 10 {
-			memory = append(memory, o.fact(fmt.Sprint("rss_kib_", tenth))>>10)
+			resident = append(resident, o.fact(fmt.Sprint("rss_kib_", tenth))>>10)
+			gos = append(gos, o.fact(fmt.Sprint("go_kib_", tenth))>>10)
 		}
-		t.Logf("MiB after each tenth of the run: %v", memory)
+		t.Logf("MiB after each tenth of the run: %v resident, %v mapped by Go", resident, gos)
 	})
 }
 

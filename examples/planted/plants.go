@@ -46,7 +46,12 @@ func starve() func() {
 	growHeap(-1)
 	runtime.GOMAXPROCS(1)
 	go collectForever()
-	return runtime.Gosched
+	steps := 0
+	return func() {
+		if steps++; steps%8 == 0 {
+			runtime.Gosched()
+		}
+	}
 }
 
 // forced has a heap of small objects, so that runtime.GC has much to sweep too.

@@ -105,6 +105,9 @@ func soak(n int) {
 			wg.Wait()
 		}
 		fact(fmt.Sprint("rss_kib_", tenth), procStatus("RssAnon"))
+		total := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+		metrics.Read(total)
+		fact(fmt.Sprint("go_kib_", tenth), total[0].Value.Uint64()>>10)
 	}
 }
 
