@@ -15,4 +15,5 @@ import (
 //go:embed internal/inject/*.go internal/inject/*.[ch] internal/optional/*.go internal/osthread/*.go
 //go:embed internal/outfile/*.go internal/own/*.go internal/recorder/*.go internal/vocab/*.go internal/warn/*.go
 //go:linkname source
+//lint:ignore U1000 the command links to it
 var source embed.FS

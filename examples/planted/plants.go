@@ -98,6 +98,9 @@ func innocent() func() {
 
 type node struct{ children [8]*node }
 
+// Storing into these keeps memory alive, and on the heap.
+//
+//lint:ignore U1000 they are only written
 var (
 	heap    []*node
 	garbage []byte

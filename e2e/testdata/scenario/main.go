@@ -16,7 +16,8 @@ import (
 var (
 	domain    = nvtx.NewDomain("test")
 	scenarios = map[string]func(){}
-	garbage   []byte
+	//lint:ignore U1000 storing here puts garbage on the heap
+	garbage []byte
 )
 
 func main() {
