@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/gonvtx/gonvtx/internal/console"
 	"github.com/gonvtx/gonvtx/internal/load"
@@ -89,6 +90,8 @@ func runStalls(ctx context.Context, stderr *console.Console, args []string) (int
 
 func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string, options stalls.Options) (*stalls.Findings, error) {
 	defer stderr.Step("reading the report")()
+	// The report is a few huge lists with no pointers, so collecting often costs little.
+	debug.SetGCPercent(20)
 	r, err := load.File(ctx, path, nsysPath)
 	if err != nil {
 		return nil, err
