@@ -98,13 +98,11 @@ func innocent() func() {
 
 type node struct{ children [8]*node }
 
-// Storing into these keeps memory alive, and on the heap.
-//
-//lint:ignore U1000 they are only written
-var (
-	heap    []*node
-	garbage []byte
-)
+//lint:ignore U1000 storing here keeps memory alive
+var heap []*node
+
+//lint:ignore U1000 storing here puts garbage on the heap
+var garbage []byte
 
 // growHeap leaves 128 MiB of pointers alive, in one object, which is much to mark
 // and nothing to sweep. Then it sets GOGC.
