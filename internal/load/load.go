@@ -16,7 +16,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/report"
 )
 
-// MaxFileSize is far above the 5 GB or so that ten million kernels take.
+// MaxFileSize is far above what ten million kernels take.
 const MaxFileSize = 64 << 30
 
 // File reads the profile at path. nsysPath, if not empty, names the nsys that
