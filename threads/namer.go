@@ -45,11 +45,12 @@ type namer struct {
 type thread struct {
 	osName  osthread.Name
 	round   uint64 // of the last scan that saw it
+	ended   bool
 	isGo    bool
-	counted bool   // the last scan found only Go threads
-	index   int    // once it has needed one
-	shown   string // the name last sent
-	stale   bool   // the name needs working out again
+	counted time.Time // since when all unnamed threads have been Go's
+	index   int       // once it has needed one
+	shown   string    // the name last sent
+	stale   bool      // the name needs working out again
 }
 
 func (n *namer) give(tid uint32, name string) {
@@ -117,14 +118,8 @@ func (n *namer) period() time.Duration {
 	return max(scanPeriod, time.Duration(len(n.tids))*periodPerThread)
 }
 
-// settle scans as often as a new thread can need to get its name.
-func (n *namer) settle() {
-	n.scan()
-	n.scan()
-}
-
 func (n *namer) stop() {
-	n.settle()
+	n.scan()
 	n.scanMu.Lock()
 	defer n.scanMu.Unlock()
 	if n.done != nil {
@@ -163,15 +158,25 @@ func (n *namer) scan() {
 	for _, tid := range n.tids {
 		t := n.threads[tid]
 		if t != nil && !t.isGo && t.osName == n.inherited {
-			// The runtime counts a thread just before it exists, so the numbers must agree twice.
-			t.isGo = allGo && t.counted || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)
-			t.counted, t.stale = allGo, true
+			// The runtime counts a thread before it exists, so the numbers must agree for a while.
+			if !allGo {
+				t.counted = time.Time{}
+			} else if t.counted.IsZero() {
+				t.counted = time.Now()
+			}
+			t.isGo = allGo && time.Since(t.counted) >= scanPeriod || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)
+			t.stale = true
 		}
 		n.show(tid, t)
 	}
 	for tid, t := range n.threads {
 		n.show(tid, t)
-		if t.round != n.round && !osthread.Alive(tid) { // its id may be used again
+		switch {
+		case t.round == n.round:
+			t.ended = false
+		case !t.ended: // kept for one more scan, which may bring its last sighting
+			t.ended = !osthread.Alive(tid)
+		default: // its id may be used again
 			delete(n.threads, tid)
 			n.mu.Lock()
 			delete(n.given, tid)

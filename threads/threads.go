@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	core.Register(core.Service{Start: names.start, Flush: names.settle, Stop: names.stop})
+	core.Register(core.Service{Start: names.start, Flush: names.scan, Stop: names.stop})
 }
 
 // Gettid returns the OS id of the calling thread. Unless the goroutine is
