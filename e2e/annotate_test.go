@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -177,7 +178,9 @@ func TestExamples(t *testing.T) {
 		o := b.profile(t, job{args: []string{example(t, "gcstall"), "-steps=200"}, env: []string{"GO_NVTX_CALLBACKS=gc|alloc|free"}})
 		o.wantCount("kernel", 200)
 		o.wantCount("alloc", 201)
-		equal(t, "has cycles", len(o.named("GC")) > 3, true)
+		var cycles int // as many as the pacer chose
+		fmt.Sscan(regexp.MustCompile(`\d+ GC cycles`).FindString(o.stdout), &cycles)
+		equal(t, "has every cycle that it counted", cycles > 0 && len(o.named("GC")) >= cycles, true)
 		o = b.profile(t, job{args: []string{example(t, "gcstall"), "-steps=200", "-fixed"}, env: []string{"GO_NVTX_CALLBACKS=alloc"}})
 		o.wantCount("alloc", 1)
 
