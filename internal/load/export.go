@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/gonvtx/gonvtx/internal/interval"
 	"github.com/gonvtx/gonvtx/internal/report"
+	"github.com/gonvtx/gonvtx/internal/sqlite"
 	"github.com/gonvtx/gonvtx/internal/vocab"
 )
 
@@ -21,30 +24,29 @@ const (
 func pidOf(global int64) uint32 { return uint32(global >> 24 & 0xffffff) }
 func tidOf(global int64) uint32 { return uint32(global & 0xffffff) }
 
-func spanOf(r row) interval.Span { return interval.Span{Start: r.int(0), End: r.int(1)} }
+func spanOf(r row) interval.Span { return interval.Span{Start: r.Int(0), End: r.Int(1)} }
 
 // sqliteFile reads an export of nsys 2022.4 or later.
-func sqliteFile(ctx context.Context, path string) (*report.Report, error) {
-	db, err := openDatabase(ctx, path)
-	if err != nil {
-		return nil, err
+func sqliteFile(ctx context.Context, file *os.File) (*report.Report, error) {
+	db, err := openDatabase(ctx, file)
+	if err == nil {
+		var r *report.Report
+		if r, err = readExport(db); err == nil {
+			return r, nil
+		}
 	}
-	defer db.close()
-	isExport := false
-	err = db.each(`SELECT 1 FROM sqlite_schema WHERE type = 'table' AND
-		(name IN ('StringIds', 'NVTX_EVENTS', 'ANALYSIS_DETAILS') OR name LIKE 'CUPTI_ACTIVITY_KIND_%')`, func(row) { isExport = true })
-	if err == nil && !isExport {
-		err = errors.New("is a SQLite file, but not an export of an nsys report")
+	if errors.Is(err, sqlite.ErrDamaged) {
+		err = fmt.Errorf("%w; export the report again", err)
 	}
-	if err != nil {
-		return nil, err
-	}
+	return nil, err
+}
 
+func readExport(db *database) (*report.Report, error) {
 	// The calls are about half of the rows, and need no names.
 	calls, callsRead := newBuilder(), make(chan error)
-	go func() { callsRead <- readCalls(ctx, path, calls) }()
+	go func() { callsRead <- readCalls(db, calls) }()
 	x := &export{builder: newBuilder(), db: db, strings: map[int64]string{}, named: map[int64]report.Name{}}
-	err = db.scan("StringIds", "id value", func(r row) { x.strings[r.int(0)] = string(r.text(1)) })
+	err := db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
 	if err == nil {
 		err = x.readWork()
 	}
@@ -61,17 +63,12 @@ func sqliteFile(ctx context.Context, path string) (*report.Report, error) {
 	return x.finish(), nil
 }
 
-func readCalls(ctx context.Context, path string, b *builder) error {
-	db, err := openDatabase(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer db.close()
+func readCalls(db *database, b *builder) error {
 	read := func(table string, list func(*report.Process) *[]report.Call) error {
 		return db.scan(table, "start end globalTid correlationId?", func(r row) {
-			if span, thread := spanOf(r), r.int(2); plausible(span) {
+			if span, thread := spanOf(r), r.Int(2); plausible(span) {
 				calls := list(b.process(pidOf(thread)))
-				*calls = append(*calls, report.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.int(3))})
+				*calls = append(*calls, report.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.Int(3))})
 			}
 		})
 	}
@@ -106,12 +103,12 @@ func (x *export) readWork() error {
 	} {
 		name := x.name([]byte(kind.name))
 		err := x.db.scan(kind.table, "start end globalPid deviceId correlationId? shortName?", func(r row) {
-			w := report.Work{Span: spanOf(r), Device: uint32(r.int(3)), Correlation: uint32(r.int(4)), Name: name, IsKernel: kind.name == "kernel"}
-			if !r.isNull(5) {
-				w.Name = cmp.Or(x.nameByID(r.int(5)), name)
+			w := report.Work{Span: spanOf(r), Device: uint32(r.Int(3)), Correlation: uint32(r.Int(4)), Name: name, IsKernel: kind.name == "kernel"}
+			if !r.IsNull(5) {
+				w.Name = cmp.Or(x.nameByID(r.Int(5)), name)
 			}
 			if plausible(w.Span) {
-				p := x.process(pidOf(r.int(2)))
+				p := x.process(pidOf(r.Int(2)))
 				p.Work = append(p.Work, w)
 			}
 		})
@@ -144,17 +141,17 @@ func (x *export) readAnnotations() error {
 	isRuntime := map[domainKey]bool{}
 	early := map[domainKey][]annotation{}
 	err := x.db.scan("NVTX_EVENTS", columns, func(r row) {
-		kind, thread := r.int(colType), r.int(colThread)
+		kind, thread := r.Int(colType), r.Int(colThread)
 		a := annotation{Span: spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: kind == eventPushPop || kind == eventStartEnd}
-		if kind != eventDomain && kind != eventMark && !a.isRange || a.isRange && r.isNull(1) {
+		if kind != eventDomain && kind != eventMark && !a.isRange || a.isRange && r.IsNull(1) {
 			return
 		}
-		if r.isNull(colTextID) {
-			a.name = x.name(r.text(colText))
+		if r.IsNull(colTextID) {
+			a.name = x.name(r.Text(colText))
 		} else {
-			a.name = x.nameByID(r.int(colTextID))
+			a.name = x.nameByID(r.Int(colTextID))
 		}
-		domain := domainKey{a.pid, r.int(colDomain)}
+		domain := domainKey{a.pid, r.Int(colDomain)}
 		if kind == eventDomain {
 			isRuntime[domain] = x.names[a.name] == vocab.Domain
 			return
@@ -165,11 +162,11 @@ func (x *export) readAnnotations() error {
 		var known bool
 		a.inRuntime, known = isRuntime[domain]
 		if known = known || domain.id == 0; a.inRuntime || !known {
-			a.fields.category, a.fields.bytes = uint64(r.int(colCategory)), uint64(r.int(colPayload))
-			if r.isNull(colJSONID) {
-				a.fields.parse(r.text(colJSON))
+			a.fields.category, a.fields.bytes = uint64(r.Int(colCategory)), uint64(r.Int(colPayload))
+			if r.IsNull(colJSONID) {
+				a.fields.parse(r.Text(colJSON))
 			} else {
-				a.fields.parse([]byte(x.strings[r.int(colJSONID)]))
+				a.fields.parse([]byte(x.strings[r.Int(colJSONID)]))
 			}
 		}
 		if known {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/nsys"
 	"github.com/gonvtx/gonvtx/internal/report"
+	"github.com/gonvtx/gonvtx/internal/sqlite"
 )
 
 // MaxFileSize is far above what ten million kernels take.
@@ -51,9 +52,9 @@ func read(ctx context.Context, file *os.File, nsysPath string) (*report.Report, 
 	switch {
 	case len(text) == 0:
 		return nil, errors.New("is empty")
-	case starts("SQLite format 3\x00") && info.Mode().IsRegular():
-		return sqliteFile(ctx, file.Name())
-	case starts("SQLite format 3\x00"):
+	case starts(sqlite.Magic) && info.Mode().IsRegular():
+		return sqliteFile(ctx, file)
+	case starts(sqlite.Magic):
 		return nil, errors.New("a SQLite export cannot be read from a pipe; save it to a file")
 	case starts("NVIDIA Tegra Profiler Report"):
 		return nsysReport(ctx, in, nsysPath)
@@ -96,11 +97,20 @@ func nsysReport(ctx context.Context, in io.Reader, nsysPath string) (*report.Rep
 	for _, tool := range tools {
 		err := tool.Export(ctx, from, to)
 		if err == nil {
-			return sqliteFile(ctx, to)
+			return exported(ctx, to)
 		}
 		if first == nil {
 			first = err
 		}
 	}
 	return nil, first
+}
+
+func exported(ctx context.Context, path string) (*report.Report, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return sqliteFile(ctx, file)
 }

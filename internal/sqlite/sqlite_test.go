@@ -1,0 +1,170 @@
+package sqlite
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	_ "modernc.org/sqlite"
+)
+
+// written has SQLite itself run the statements, and returns the file and a connection to it.
+func written(t testing.TB, statements string) ([]byte, *sql.DB) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "made.sqlite")
+	db, err := sql.Open("sqlite", path+"?_pragma=synchronous(off)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	if _, err := db.Exec(statements); err != nil {
+		t.Fatal(err)
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content, db
+}
+
+// A sample is a row of table t, whose columns are a and b.
+type sample struct {
+	a sql.NullInt64
+	b sql.NullString
+}
+
+func scanned(ctx context.Context, content []byte) (rows []sample, err error) {
+	f, err := Open(ctx, bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return nil, err
+	}
+	table, err := f.Table("T")
+	if err != nil {
+		return nil, err
+	}
+	err = table.Scan(ctx, []int{table.Column("b"), table.Column("none"), table.Column("a")}, func(r *Row) {
+		rows = append(rows, sample{sql.NullInt64{Int64: r.Int(2) + r.Int(1), Valid: !r.IsNull(2)}, sql.NullString{String: string(r.Text(0)), Valid: !r.IsNull(0)}})
+	})
+	return rows, err
+}
+
+func agreesWithSQLite(t *testing.T, statements string) {
+	t.Helper()
+	content, db := written(t, statements)
+	rows, err := db.Query("SELECT CAST(a AS INTEGER), b FROM t NOT INDEXED ORDER BY rowid")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want []sample
+	for rows.Next() {
+		var s sample
+		if err := rows.Scan(&s.a, &s.b); err != nil {
+			t.Fatal(err)
+		}
+		want = append(want, s)
+	}
+	if got, err := scanned(t.Context(), content); err != nil || len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("%.200s: %v\ngot  %.200s\nwant %.200s", statements, err, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func TestDefinitions(t *testing.T) {
+	for _, definition := range []string{
+		`t (a, b)`,
+		"t (\n -- it's (a, note\n b TEXT NOT NULL, /* and, ) another */ a INTEGER NOT NULL PRIMARY KEY -- last\n)",
+		`"t" ("x,"")" DEFAULT 'a,(', [b] VARCHAR(10, 2), "A" REAL CHECK (a > max(1, 2)))`,
+		"t (`b`, a INTEGER, CONSTRAINT k PRIMARY KEY (a DESC), UNIQUE (b))",
+		`t (a INTEGER, b, PRIMARY KEY (a, b))`,
+		`t (a INT PRIMARY KEY, b)`,
+		`t (a INTEGER PRIMARY KEY DESC, b)`,
+		`t (id INTEGER PRIMARY KEY AUTOINCREMENT, a TEXT, b TEXT) STRICT`,
+		`t (x AS (a + 1), y GENERATED ALWAYS AS (a) STORED, a, b, "check", "as")`,
+	} {
+		agreesWithSQLite(t, "CREATE TABLE "+definition+"; INSERT INTO t (a, b) VALUES (70000, 'x'), (5, '')")
+	}
+	agreesWithSQLite(t, "CREATE TABLE t (a); INSERT INTO t VALUES (0), (1); ALTER TABLE t ADD b; INSERT INTO t VALUES (2.5, 'x')")
+}
+
+// filled makes a table with integers of every width and text of every length
+// around a page's, and then deletes and changes rows.
+func filled(seed uint64, pageSize, rows int) string {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var b strings.Builder
+	fmt.Fprintf(&b, "PRAGMA page_size = %d; PRAGMA auto_vacuum = %d; BEGIN; CREATE TABLE t (x, b, a); CREATE INDEX i ON t (a);", pageSize, seed%2)
+	for range rows {
+		length := []int{random.IntN(20), pageSize - 60 + random.IntN(80), random.IntN(3 * pageSize)}[random.IntN(3)]
+		fmt.Fprintf(&b, "INSERT OR IGNORE INTO t (rowid, x, b, a) VALUES (%d, zeroblob(%d), hex(randomblob(%d)), nullif(%d, -1));",
+			int64(random.Uint64())>>random.IntN(56), random.IntN(100), length/2, int64(random.Uint64())>>random.IntN(64))
+	}
+	return b.String() + "DELETE FROM t WHERE rowid % 5 = 1; UPDATE t SET b = NULL WHERE rowid % 7 = 2; COMMIT"
+}
+
+func TestPagesAndValues(t *testing.T) {
+	for seed, size := range []struct{ page, rows int }{{512, 3000}, {512, 3000}, {4096, 1000}, {4096, 1000}, {65536, 50}} {
+		agreesWithSQLite(t, filled(uint64(seed), size.page, size.rows))
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for statements, want := range map[string]string{
+		"PRAGMA encoding = 'UTF-16'; CREATE TABLE t (a, b)": "UTF-16",
+		"CREATE TABLE t (a PRIMARY KEY, b) WITHOUT ROWID":   "WITHOUT ROWID",
+	} {
+		content, _ := written(t, statements)
+		if _, err := scanned(t.Context(), content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error with %q", statements, err, want)
+		}
+	}
+	content, _ := written(t, filled(0, 512, 30))
+	for n := 0; n < len(content); n += 97 {
+		if _, err := scanned(t.Context(), content[:n]); !errors.Is(err, ErrDamaged) {
+			t.Fatalf("cut at %d: %v", n, err)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := scanned(ctx, content); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+}
+
+func TestPageInsideItself(t *testing.T) {
+	content, _ := written(t, filled(0, 512, 30))
+	root := content[512:]
+	if root[0] != interiorPage {
+		t.Fatal("page 2 is not the table's root")
+	}
+	copy(root[lastChildAt:], []byte{0, 0, 0, 2})
+	if _, err := scanned(t.Context(), content); err == nil || !strings.Contains(err.Error(), "used twice") {
+		t.Error(err)
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	for seed := range uint64(2) {
+		content, _ := written(f, filled(seed, 512, 6))
+		f.Add(content)
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if rows, _ := scanned(t.Context(), content); 2*len(rows) > len(content) {
+			t.Errorf("%d rows from %d bytes", len(rows), len(content))
+		}
+	})
+}
+
+func FuzzDefinition(f *testing.F) {
+	f.Add("CREATE TABLE t (-- c\n a INTEGER PRIMARY KEY, /* c */ \"b\"\"\" AS (1), [c] DEFAULT 'x', PRIMARY KEY (a)) STRICT")
+	f.Fuzz(func(t *testing.T, statement string) {
+		if table := new(Table); table.define(statement) == nil && table.rowID >= len(table.columns) {
+			t.Errorf("the id is column %d of %q", table.rowID, table.columns)
+		}
+	})
+}
