@@ -93,42 +93,44 @@ func medians(b *testing.B, runs ...run) [][]float64 {
 }
 
 // BenchmarkAnnotations reports the time of one call or pair on each goroutine.
+// Go and Python each take turns with C in one process, and are compared by way of it.
 func BenchmarkAnnotations(b *testing.B) {
 	goSide := goProgram(b, "./testdata/workload")
-	cSide := built(b, "peer", func(out string) []string {
-		return []string{"gcc", "-O2", "-I" + testenv.Headers(b), "-o", out, "testdata/peer.c", "-lpthread", "-ldl"}
+	cSide := built(b, "peer.so", func(out string) []string {
+		return []string{"gcc", "-O2", "-shared", "-fPIC", "-I" + testenv.Headers(b), "-o", out, "testdata/peer.c", "-ldl"}
 	})
 	script, _ := filepath.Abs("testdata/peer.py")
 	for _, tool := range []string{"off", "nsys"} {
 		for _, what := range []string{"mark", "pair", "pushpop"} {
 			for _, threads := range []int{1, runtime.NumCPU()} {
 				b.Run(fmt.Sprintf("%s/%s/threads=%d", tool, what, threads), func(b *testing.B) {
-					of := func(callsWhenOff int, command ...string) run {
-						if tool == "off" {
-							return append(command, what, fmt.Sprint(threads), fmt.Sprint(callsWhenOff))
+					turnsOf := func(calls int, program ...string) run {
+						return append(program, cSide, what, fmt.Sprint(threads), fmt.Sprint(calls))
+					}
+					runs := []run{turnsOf(2e6, goSide), turnsOf(5e4/min(threads, 4), *python, script)}
+					if calls := 4000 / min(threads, 4); tool == "nsys" {
+						runs = []run{
+							underNsys(b, "nvtx", turnsOf(calls, goSide)...),
+							turnsOf(calls, goSide).with("GO_NVTX_OUTPUT=run.json"),
+							underNsys(b, "nvtx", turnsOf(calls, *python, script)...),
 						}
-						return underNsys(b, "nvtx", append(command, what, fmt.Sprint(threads), fmt.Sprint(400_000/min(threads, 8)))...)
 					}
-					runs := []run{of(2e8, goSide), of(2e8, cSide)}
+					if *python == "" {
+						runs = runs[:len(runs)-1]
+					}
+					figures := medians(b, runs...)
+					goNs, cNs, ratio, cgoNs := figures[0][0], figures[0][1], figures[0][2], figures[0][3]
+					b.ReportMetric(goNs, "go-ns")
+					b.ReportMetric(cNs, "c-ns")
+					b.ReportMetric(ratio, "go/c")
 					if tool == "nsys" {
-						runs = append(runs, run{"GO_NVTX_OUTPUT=run.json", goSide, what, fmt.Sprint(threads), fmt.Sprint(400_000 / min(threads, 8))}, run{goSide, "cgo", fmt.Sprint(threads), "3000000"})
-					}
-					if *python != "" {
-						runs = append(runs, of(1e6, *python, script, "plain"), of(1e6, *python, script, "prepared"))
-					}
-					ns := medians(b, runs...)
-					b.ReportMetric(ns[0][0], "go-ns")
-					b.ReportMetric(ns[1][0], "c-ns")
-					b.ReportMetric(ns[0][0]/ns[1][0], "go/c")
-					if tool == "nsys" {
-						b.ReportMetric(ns[2][0]/ns[0][0], "recorder/go")
+						b.ReportMetric(figures[1][0]/goNs, "recorder/go")
 						// No Go binding can beat C plus its empty cgo calls.
-						calls := map[string]float64{"mark": 1, "pair": 2, "pushpop": 2}[what]
-						b.ReportMetric((ns[1][0]+calls*ns[3][0])/ns[1][0], "floor/c")
+						b.ReportMetric(1+map[string]float64{"mark": 1, "pair": 2, "pushpop": 2}[what]*cgoNs/cNs, "floor/c")
 					}
 					if *python != "" {
-						b.ReportMetric(ns[0][0]/ns[len(ns)-2][0], "go/python")
-						b.ReportMetric(ns[0][0]/ns[len(ns)-1][0], "go/prepared")
+						b.ReportMetric(figures[len(figures)-1][0], "plain/c")
+						b.ReportMetric(figures[len(figures)-1][1], "prepared/c")
 					}
 				})
 			}

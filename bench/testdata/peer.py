@@ -1,17 +1,24 @@
 """The Python side of the benchmarks, with NVIDIA's nvtx.
 
-    peer.py plain|prepared mark|pair|pushpop THREADS CALLS
+    peer.py PEER.so mark|pair|pushpop THREADS CALLS
 
-"plain" passes a message with each call, as gonvtx does. "prepared" is the
-package's fastest way: a domain object, and attributes made once.
+It takes turns with C, and prints how many times as long as C each of two styles
+takes. "plain" passes a message with each call, as gonvtx does. "prepared" is
+the package's fastest way: a domain object, and attributes made once.
 """
+import ctypes
+import statistics
 import sys
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import nvtx
 
-style, what, count, calls = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+TURNS = 21
+
+peer, what, count, calls = ctypes.CDLL(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+peer.peer_start()
+pool = ThreadPoolExecutor(count)
 domain = nvtx.get_domain("bench")
 event = domain.get_event_attributes(message="message", color=0x5B9A68)
 
@@ -42,12 +49,16 @@ def prepared(n):
             domain.pop_range()
 
 
-loop = plain if style == "plain" else prepared
-loop(1000)
-threads = [threading.Thread(target=loop, args=(calls,)) for _ in range(count)]
-start = time.perf_counter_ns()
-for thread in threads:
-    thread.start()
-for thread in threads:
-    thread.join()
-print("RESULT", (time.perf_counter_ns() - start) / calls)
+def in_c(n):
+    peer.peer_loop(what.encode(), ctypes.c_long(n))
+
+
+def timed(loop, n):
+    start = time.perf_counter_ns()
+    list(pool.map(loop, [n] * count))
+    return time.perf_counter_ns() - start
+
+
+# The lengths differ, so that the tool's flushes do not keep step with one side.
+turns = [[timed(loop, calls + turn * calls // TURNS) for loop in (in_c, plain, prepared)] for turn in range(TURNS)]
+print("RESULT", *(statistics.median(turn[style] / turn[0] for turn in turns) for style in (1, 2)))

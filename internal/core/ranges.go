@@ -3,6 +3,7 @@ package core
 import (
 	"math/rand/v2"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/backend"
 )
@@ -71,8 +72,8 @@ func claimSlot() (*Slot, uint64) {
 		t := newestTable.Load()
 		size := firstTableSize
 		if t != nil {
-			for range maxProbes {
-				s := &t.slots[rand.Uint32()&uint32(len(t.slots)-1)]
+			for n, i := 0, homeSlot(); n < maxProbes; n, i = n+1, rand.Uint32() {
+				s := &t.slots[i&uint32(len(t.slots)-1)]
 				if state := s.state.Load(); state%slotStates == slotFree && s.state.CompareAndSwap(state, state+slotOpening) {
 					return s, state
 				}
@@ -83,6 +84,13 @@ func claimSlot() (*Slot, uint64) {
 			newestTable.CompareAndSwap(t, &slotTable{make([]Slot, size), t})
 		}
 	}
+}
+
+// homeSlot hashes an address on the stack. A loop thus gets the same slot each
+// time round, which is in its own core's cache.
+func homeSlot() uint32 {
+	var local byte
+	return uint32(uint64(uintptr(unsafe.Pointer(&local))) * 0x9e3779b97f4a7c15 >> 32)
 }
 
 // endOpenRanges ends either the ranges that hold the capture open, or the others.

@@ -19,6 +19,25 @@ static int64_t monotonic(void) {
 	return t.tv_sec * 1000000000 + t.tv_nsec;
 }
 
+// Asking nsys for the time costs a third of a mark, so where its clock is the
+// CPU's counter, that is read directly.
+static int tool_counts_cycles;
+
+static int64_t cycles(void) {
+#ifdef __x86_64__
+	__builtin_ia32_lfence(); // or the reading could overtake the tool's
+	return __builtin_ia32_rdtsc();
+#else
+	return 0;
+#endif
+}
+
+void gonvtx_probe_clock(void) {
+	int64_t before = cycles(), ticks = 0;
+	CALL(ticks =, gonvtx_payloads[ABI_TIMESTAMP], int64_t, (void));
+	tool_counts_cycles = before != 0 && before <= ticks && ticks <= cycles();
+}
+
 // Returns the tightest of a few readings of both clocks, or zeros once the gate is closed.
 gonvtx_instant gonvtx_read_clocks(void) {
 	gonvtx_instant best = {0, 0};
@@ -96,7 +115,9 @@ uint64_t gonvtx_new_schema(uint64_t domain, int range, gonvtx_fields fields) {
 
 void gonvtx_note_live_mark(uint32_t index) {
 	gonvtx_place *place = gonvtx_has_deferred() ? gonvtx_place_of(index, 1) : NULL;
-	if (place)
+	if (place && tool_counts_cycles)
+		place->last_mark = cycles();
+	else if (place)
 		CALL(place->last_mark =, gonvtx_payloads[ABI_TIMESTAMP], int64_t, (void));
 }
 

@@ -34,6 +34,7 @@ func Attach(path string) (backend.Backend, error) {
 	}
 	t := &tool{deferred: C.gonvtx_has_deferred() != 0}
 	if t.deferred {
+		C.gonvtx_probe_clock()
 		t.clock.start(func() instant {
 			now := C.gonvtx_read_clocks()
 			return instant{int64(now.ns), int64(now.ticks)}

@@ -73,6 +73,7 @@ typedef struct {
 	int64_t ns, ticks;
 } gonvtx_instant;
 int gonvtx_has_deferred(void);
+void gonvtx_probe_clock(void);
 gonvtx_instant gonvtx_read_clocks(void);
 uint64_t gonvtx_new_schema(uint64_t domain, int range, gonvtx_fields fields);
 void gonvtx_submit(uint32_t index, uint64_t domain, uint64_t schemas, gonvtx_record r);
