@@ -16,7 +16,7 @@ func (s Span) Len() int64 { return max(s.End-s.Start, 0) }
 // Clip returns the part of s inside x.
 func (s Span) Clip(x Span) Span { return Span{max(s.Start, x.Start), min(s.End, x.End)} }
 
-// Bounds returns s, so that types that embed a Span can be searched and sorted.
+// Bounds returns s, so that types that embed a Span can be sorted.
 func (s Span) Bounds() Span { return s }
 
 // Bounded is anything with a Span.
@@ -27,19 +27,34 @@ func Sort[T Bounded](items []T) {
 	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(a.Bounds().Start, b.Bounds().Start) })
 }
 
-// Touching returns the items that overlap x. They must be in order of both
-// start and end, as they are if sorted and disjoint.
-func Touching[T Bounded](items []T, x Span) []T {
-	from, to := touching(items, x)
-	return items[from:to]
-}
-
-func touching[T Bounded](items []T, x Span) (from, to int) {
-	from = sort.Search(len(items), func(i int) bool { return items[i].Bounds().End > x.Start })
-	for to = from; x.End > x.Start && to < len(items) && items[to].Bounds().Start < x.End; {
+// search returns the bounds of the spans that overlap x. They must be in order
+// of both start and end, as they are if sorted and disjoint.
+func search(spans []Span, x Span) (from, to int) {
+	from = sort.Search(len(spans), func(i int) bool { return spans[i].End > x.Start })
+	for to = from; x.End > x.Start && to < len(spans) && spans[to].Start < x.End; {
 		to++
 	}
 	return from, to
+}
+
+// A List is items in order of both start and end, to be looked up by time.
+type List[T Bounded] struct {
+	items []T
+	spans []Span // theirs, side by side, which is much faster to search
+}
+
+// Add appends an item.
+func (l *List[T]) Add(item T) {
+	l.items, l.spans = append(l.items, item), append(l.spans, item.Bounds())
+}
+
+// Touching returns the items that overlap x.
+func (l *List[T]) Touching(x Span) []T {
+	if len(l.spans) == 0 {
+		return nil
+	}
+	from, to := search(l.spans, x)
+	return l.items[from:to]
 }
 
 // A Set is spans that are sorted, disjoint and not empty.
@@ -47,7 +62,7 @@ type Set []Span
 
 // Union returns the time that spans cover. It reuses their memory.
 func Union(spans []Span) Set {
-	Sort(spans)
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	set := Set(spans[:0])
 	for _, s := range spans {
 		switch last := len(set) - 1; {
@@ -69,9 +84,15 @@ func (s Set) Len() (total int64) {
 	return total
 }
 
+// Touching returns the spans that overlap x, whole.
+func (s Set) Touching(x Span) Set {
+	from, to := search(s, x)
+	return s[from:to]
+}
+
 // Overlap returns how much of x is in the set.
 func (s Set) Overlap(x Span) (total int64) {
-	for _, y := range Touching(s, x) {
+	for _, y := range s.Touching(x) {
 		total += y.Clip(x).Len()
 	}
 	return total
@@ -82,7 +103,7 @@ func (s Set) Contains(t int64) bool { return s.Overlap(Span{t, t + 1}) > 0 }
 
 // Take removes x from the set, and appends the parts that it removed to taken.
 func (s *Set) Take(x Span, taken Set) Set {
-	from, to := touching(*s, x)
+	from, to := search(*s, x)
 	if from == to {
 		return taken
 	}

@@ -58,6 +58,15 @@ func (b *builder) finish() *report.Report {
 	return r
 }
 
+// push is append with doubling. append grows a long list by a quarter, and so
+// writes five times its final size.
+func push[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, 2*len(list)+1), list...)
+	}
+	return append(list, item)
+}
+
 // An annotation is a mark or a range.
 type annotation struct {
 	interval.Span
@@ -154,7 +163,7 @@ func (b *builder) add(a *annotation) {
 	if a.inRuntime && addRuntimeEvent(p, b.names[a.name], a) {
 		p.UsesUs = true
 	} else if a.isRange {
-		p.Ranges = append(p.Ranges, report.Range{Span: a.Span, Name: a.name, TID: a.tid})
+		p.Ranges = push(p.Ranges, report.Range{Span: a.Span, Name: a.name, TID: a.tid})
 	}
 }
 
@@ -169,12 +178,12 @@ func addRuntimeEvent(p *report.Process, name string, a *annotation) bool {
 	case vocab.SourceMetrics:
 		p.Polled = true
 	case vocab.GC:
-		p.Cycles = append(p.Cycles, report.Cycle{
+		p.Cycles = push(p.Cycles, report.Cycle{
 			Span: a.Span, HeapBefore: f.heapBefore, Live: f.live, Goal: f.goal,
 			Forced: f.forced != 0 || f.category == vocab.CategoryForced, Exact: f.exact,
 		})
 	case vocab.Alloc:
-		p.Allocs = append(p.Allocs, report.Alloc{At: a.Start, Bytes: f.bytes, Goroutine: f.goroutine})
+		p.Allocs = push(p.Allocs, report.Alloc{At: a.Start, Bytes: f.bytes, Goroutine: f.goroutine})
 	case vocab.Free, vocab.WasForced, vocab.WasAutomatic:
 	default:
 		if !addTraceEvent(p, name, a) {
@@ -191,16 +200,16 @@ func addTraceEvent(p *report.Process, name string, a *annotation) bool {
 	before := interval.Span{Start: a.Start - int64(f.span), End: a.Start}
 	switch name {
 	case vocab.Decoded:
-		p.Decoded = append(p.Decoded, report.Decoded{Span: before, Marking: int64(f.marking), MaxProcs: int(f.maxProcs), GC: f.hasGC != 0, Sched: f.hasSched != 0})
+		p.Decoded = push(p.Decoded, report.Decoded{Span: before, Marking: int64(f.marking), MaxProcs: int(f.maxProcs), GC: f.hasGC != 0, Sched: f.hasSched != 0})
 	case vocab.Dropped:
-		p.Dropped = append(p.Dropped, report.Dropped{Span: before, Cycles: f.cycles})
+		p.Dropped = push(p.Dropped, report.Dropped{Span: before, Cycles: f.cycles})
 	case vocab.OnThread:
 		if f.exact {
-			p.Moves = append(p.Moves, report.Move{At: a.Start, Age: int64(f.age), Goroutine: f.goroutine, Creator: f.creator, TID: uint32(f.tid), Repeated: f.moved == 0})
+			p.Moves = push(p.Moves, report.Move{At: a.Start, Age: int64(f.age), Goroutine: f.goroutine, Creator: f.creator, TID: uint32(f.tid), Repeated: f.moved == 0})
 		}
 	case vocab.Assist, vocab.Sweep, vocab.Runnable, vocab.Blocked:
 		if f.exact {
-			p.Losses = append(p.Losses, report.Loss{Span: a.Span, Busy: int64(f.busy), Goroutine: f.goroutine, Waker: f.waker, Kind: lossKind(name, f), HidesCallers: f.hidesCalls})
+			p.Losses = push(p.Losses, report.Loss{Span: a.Span, Busy: int64(f.busy), Goroutine: f.goroutine, Waker: f.waker, Kind: lossKind(name, f), HidesCallers: f.hidesCalls})
 		}
 	default:
 		pause := report.Pause{Span: a.Span, Goroutine: f.goroutine}
@@ -212,7 +221,7 @@ func addTraceEvent(p *report.Process, name string, a *annotation) bool {
 		case !strings.HasPrefix(name, vocab.STWPrefix):
 			return false
 		}
-		p.Pauses = append(p.Pauses, pause)
+		p.Pauses = push(p.Pauses, pause)
 	}
 	return true
 }

@@ -68,7 +68,7 @@ func readCalls(db *database, b *builder) error {
 		return db.scan(table, "start end globalTid correlationId?", func(r row) {
 			if span, thread := spanOf(r), r.Int(2); plausible(span) {
 				calls := list(b.process(pidOf(thread)))
-				*calls = append(*calls, report.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.Int(3))})
+				*calls = push(*calls, report.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.Int(3))})
 			}
 		})
 	}
@@ -109,7 +109,7 @@ func (x *export) readWork() error {
 			}
 			if plausible(w.Span) {
 				p := x.process(pidOf(r.Int(2)))
-				p.Work = append(p.Work, w)
+				p.Work = push(p.Work, w)
 			}
 		})
 		if err != nil {
@@ -119,10 +119,10 @@ func (x *export) readWork() error {
 	return nil
 }
 
-type domainKey struct {
-	pid uint32
-	id  int64
-}
+// A domainKey is a process's id above a domain's, which nsys counts up from 0.
+type domainKey uint64
+
+func domainOf(pid uint32, id int64) domainKey { return domainKey(pid)<<40 ^ domainKey(id) }
 
 func (x *export) readAnnotations() error {
 	const columns = "start end eventType globalTid domainId? textId? text? category? uint64Value? jsonText? jsonTextId?"
@@ -151,7 +151,7 @@ func (x *export) readAnnotations() error {
 		} else {
 			a.name = x.nameByID(r.Int(colTextID))
 		}
-		domain := domainKey{a.pid, r.Int(colDomain)}
+		domain := domainOf(a.pid, r.Int(colDomain))
 		if kind == eventDomain {
 			isRuntime[domain] = x.names[a.name] == vocab.Domain
 			return
@@ -161,7 +161,7 @@ func (x *export) readAnnotations() error {
 		}
 		var known bool
 		a.inRuntime, known = isRuntime[domain]
-		if known = known || domain.id == 0; a.inRuntime || !known {
+		if known = known || domain == domainOf(a.pid, 0); a.inRuntime || !known {
 			a.fields.category, a.fields.bytes = uint64(r.Int(colCategory)), uint64(r.Int(colPayload))
 			if r.IsNull(colJSONID) {
 				a.fields.parse(r.Text(colJSON))

@@ -97,8 +97,8 @@ func JSON(w io.Writer, f *stalls.Findings) error {
 	out.WriteString(",\n  \"gaps\": [")
 	separator := "\n    "
 	for _, d := range f.Devices {
-		for i := range d.Gaps {
-			out.Write(appendGap(append(out.AvailableBuffer(), separator...), d, &d.Gaps[i]))
+		for gap := range d.Gaps {
+			out.Write(appendGap(append(out.AvailableBuffer(), separator...), d, gap))
 			separator = ",\n    "
 		}
 	}

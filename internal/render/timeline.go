@@ -114,8 +114,7 @@ func (b *timelineBuilder) addDevice(d *stalls.Device, fromRanges bool) {
 	for _, w := range d.Work {
 		work.add(w.Span, b.name(w.Name))
 	}
-	for i := range d.Gaps {
-		gap := &d.Gaps[i]
+	for gap := range d.Gaps {
 		at := gap.Start
 		for c, ns := range gap.By { // as a stacked bar: their order in time is not kept
 			if ns > 0 {

@@ -98,6 +98,9 @@ func (r *Row) Int(i int) int64 {
 		n, _ := strconv.ParseInt(string(b), 10, 64)
 		return n
 	}
+	if cap(b) >= 8 { // one load, and the bytes past the value are shifted out
+		return int64(binary.BigEndian.Uint64(b[:8])) >> (64 - 8*len(b))
+	}
 	n := int64(int8(b[0]))
 	for _, c := range b[1:] {
 		n = n<<8 | int64(c)

@@ -9,8 +9,8 @@ import (
 // worthFixing is the share of a device's time under which a cause gets no advice.
 const worthFixing = 0.01
 
-// Subject returns what to call the thing that was idle.
-func (f *Findings) Subject() string {
+// idler returns what to call the thing that was idle.
+func (f *Findings) idler() string {
 	switch {
 	case f.Options.Between != "":
 		return fmt.Sprintf("The device (ranges named %q)", f.Options.Between)
@@ -26,9 +26,9 @@ func (f *Findings) verdict() string {
 	}
 	span, idle, gc, top := f.Span(), f.Totals.Total(), f.Totals.GC(), f.Totals.Top()
 	if idle == 0 {
-		return fmt.Sprintf("%s had no gap of %s or more in %s.", f.Subject(), units.Duration(int64(f.Options.MinGap)), units.Duration(span))
+		return fmt.Sprintf("%s had no gap of %s or more in %s.", f.idler(), units.Duration(int64(f.Options.MinGap)), units.Duration(span))
 	}
-	opening := fmt.Sprintf("%s was idle for %s of %s", f.Subject(), units.Percent(idle, span), units.Duration(span))
+	opening := fmt.Sprintf("%s was idle for %s of %s", f.idler(), units.Percent(idle, span), units.Duration(span))
 	cost := fmt.Sprintf("%s (%s)", units.Duration(gc), units.Percent(gc, span))
 	switch {
 	case 2*gc >= idle:
@@ -128,12 +128,14 @@ func pacing(h Heap) []string {
 // queueing says how much queued work would ride out nearly all gaps. That only
 // helps if the device is busy enough for the launcher to get ahead again.
 func queueing(d *Device) []string {
-	if len(d.Gaps) == 0 || 2*d.Totals.Total() > d.Span.Len() {
+	if d.gapCount == 0 || 2*d.Totals.Total() > d.Span.Len() {
 		return nil
 	}
-	lengths := make([]int64, len(d.Gaps))
-	for i := range d.Gaps {
-		lengths[i] = d.Gaps[i].Len()
+	lengths := make([]int64, 0, d.gapCount)
+	for before, after := range d.idleTimes {
+		if length := after.Start - before.End; length >= d.minGap {
+			lengths = append(lengths, length)
+		}
 	}
 	cover := quantile(lengths, 0.95)
 	each := max((d.Span.Len()-d.Totals.Total()-d.ShortGaps)/int64(len(d.Work)), 1)

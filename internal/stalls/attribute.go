@@ -28,40 +28,35 @@ type level struct {
 
 // gap explains the time up to the end of the launch by what held the launcher.
 // The rest is the driver's: nothing that Go does then can matter.
-func (a *attributor) gap(gap interval.Span, launch report.Call) (Split, actor) {
-	who := a.caller(launch)
+func (a *attributor) gap(gap interval.Span, launch launch) Split {
 	before := gap.Clip(interval.Span{Start: gap.Start, End: launch.End})
-	split := a.explain(who, before, 0)
+	split := a.explain(launch.by, before, 0)
 	split.By[CUDAAPI] += gap.Len() - before.Len()
-	return split, who
+	return split
 }
 
-func (a *attributor) explain(who actor, window interval.Span, depth int) Split {
+func (a *attributor) explain(h *history, window interval.Span, depth int) Split {
 	if window.Len() == 0 {
 		return Split{}
 	}
 	l := &a.levels[depth]
 	*l = level{attributor: a, depth: depth, rest: append(l.rest[:0], window), taken: l.taken}
-	h := a.histories[who]
-	if h == nil {
-		h = &history{}
-	}
-	for _, s := range interval.Touching(h.overhead, window) {
+	for _, s := range h.overhead.Touching(window) {
 		l.split.By[Profiler] += l.take(s).Len()
 	}
-	for _, s := range interval.Touching(h.calls, window) {
+	for _, s := range h.calls.Touching(window) {
 		l.split.By[CUDAAPI] += l.take(s).Len()
 	}
-	if who.goroutine == 0 {
+	if h.goroutine == 0 {
 		l.split.By[Unknown] += l.rest.Len()
 		return l.split
 	}
 	if h.born > window.Start && h.creator != 0 {
 		l.waited(interval.Span{Start: window.Start, End: h.born}, h.creator)
 	}
-	l.pauses(who, h, window)
+	l.pauses(h, window)
 	for kind := range report.LossKinds {
-		for _, loss := range interval.Touching(h.solid[kind], window) {
+		for _, loss := range h.solid[kind].Touching(window) {
 			l.solid(loss)
 		}
 	}
@@ -77,13 +72,13 @@ func (l *level) take(s interval.Span) interval.Set {
 
 // pauses charges a pause only to a goroutine that wanted to run: the one that
 // stopped the world, or one that was waiting for a CPU.
-func (l *level) pauses(who actor, h *history, window interval.Span) {
-	for _, p := range interval.Touching(l.process.Pauses, window) {
+func (l *level) pauses(h *history, window interval.Span) {
+	for _, p := range l.stops.Touching(window) {
 		var ns int64
-		if p.Goroutine == who.goroutine {
+		if p.Goroutine == h.goroutine {
 			ns = l.take(p.Span).Len()
 		}
-		for _, wait := range interval.Touching(h.solid[report.Runnable], p.Clip(window)) {
+		for _, wait := range h.solid[report.Runnable].Touching(p.Clip(window)) {
 			ns += l.take(wait.Clip(p.Span)).Len()
 		}
 		switch p.Kind {
@@ -125,7 +120,7 @@ func (l *level) waited(wait interval.Span, waker uint64) {
 	for _, s := range l.take(wait) {
 		var passed Split
 		if waker != 0 && l.depth < maxHops {
-			theirs := l.explain(actor{goroutine: waker}, s, l.depth+1)
+			theirs := l.explain(l.historyOf(actor{goroutine: waker}), s, l.depth+1)
 			passed.GCPauses = theirs.GCPauses
 			for _, c := range [...]Cause{Profiler, STW, Assist, Sweep, GCWait, RunnableGC} {
 				passed.By[c] = theirs.By[c]
@@ -142,7 +137,7 @@ func (l *level) waited(wait interval.Span, waker uint64) {
 func (l *level) remainder(h *history, window interval.Span) {
 	left := l.rest.Len()
 	for kind := range report.LossKinds {
-		for _, loss := range interval.Touching(h.spread[kind], window) {
+		for _, loss := range h.spread[kind].Touching(window) {
 			ns := min(left, int64(math.Round(float64(loss.Busy)*float64(l.rest.Overlap(loss.Span))/float64(loss.Len()))))
 			cause := causeOfLoss[kind]
 			if middle := loss.Start + loss.Len()/2; cause == Runnable && l.marking.Contains(middle) {

@@ -71,7 +71,7 @@ func TestPlantedCauses(t *testing.T) {
 func TestEveryKindOfWork(t *testing.T) {
 	f := analyzeFile(t, testenv.Export(t, "mixed"), time.Millisecond)
 	after := map[string]int{}
-	for _, gap := range f.Devices[0].Gaps {
+	for gap := range f.Devices[0].Gaps {
 		after[f.Report.Names[gap.After]]++
 	}
 	if len(f.Devices[0].Work) != 40 || after["memset"] != 10 || after["graph"] != 10 || f.GapCount() != 29 || f.Source != "none" || f.CanCheck(0.05) {
@@ -97,7 +97,9 @@ func TestGapsAgreeWithNsys(t *testing.T) {
 			theirs[interval.Span{Start: start, End: start + length}] = true
 		}
 		d, same := analyzeFile(t, path, time.Millisecond+1).Devices[0], 0
-		for _, gap := range d.Gaps {
+		var ours []interval.Span
+		for gap := range d.Gaps {
+			ours = append(ours, gap.Span)
 			if theirs[gap.Span] {
 				same++
 			} else if !slices.ContainsFunc(d.Process.Overhead, func(c report.Call) bool { return c.Clip(gap.Span).Len() > 0 }) {
@@ -105,10 +107,10 @@ func TestGapsAgreeWithNsys(t *testing.T) {
 			}
 		}
 		for s := range theirs {
-			if s.Clip(d.Span).Len() > 0 && !slices.ContainsFunc(d.Gaps, func(gap stalls.Gap) bool { return gap.Clip(s) == s }) {
+			if s.Clip(d.Span).Len() > 0 && !slices.ContainsFunc(ours, func(gap interval.Span) bool { return gap.Clip(s) == s }) {
 				t.Errorf("%s: we lack the gap %v", name, s)
 			}
 		}
-		t.Logf("%s: %d of our %d gaps are the same to the nanosecond", name, same, len(d.Gaps))
+		t.Logf("%s: %d of our %d gaps are the same to the nanosecond", name, same, len(ours))
 	}
 }

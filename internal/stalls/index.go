@@ -25,8 +25,11 @@ type actor struct {
 
 // A history is what one actor did. Each list is sorted.
 type history struct {
+	actor
+	number          int32 // its place in index.numbered
+	callCount       int
 	calls, overhead interval.Set
-	solid, spread   [report.LossKinds][]*report.Loss
+	solid, spread   [report.LossKinds]interval.List[*report.Loss]
 	born            int64 // meaningful if there is a creator
 	creator         uint64
 }
@@ -36,8 +39,11 @@ type index struct {
 	process   *report.Process
 	moves     map[uint32][]report.Move // by thread, sorted
 	histories map[actor]*history
+	numbered  []*history
+	callers   []int32 // for each of Calls, the number of who made it
 	launches  []int32 // indexes into Calls, by correlation
 
+	stops   interval.List[report.Pause]
 	marking interval.Set
 	// What the hooks saw in full: the GC, the scheduler, and both with no time summed away.
 	sawGC, sawSched, sawAll interval.Set
@@ -46,7 +52,14 @@ type index struct {
 func newIndex(p *report.Process) *index {
 	x := &index{process: p, moves: map[uint32][]report.Move{}, histories: map[actor]*history{}}
 	x.indexCoverage()
-	for _, m := range p.Moves {
+	x.indexMoves()
+	x.indexLosses()
+	x.indexCalls()
+	return x
+}
+
+func (x *index) indexMoves() {
+	for _, m := range x.process.Moves {
 		x.moves[m.TID] = append(x.moves[m.TID], m)
 		if m.Age > 0 {
 			h := x.history(actor{goroutine: m.Goroutine})
@@ -56,22 +69,42 @@ func newIndex(p *report.Process) *index {
 	for _, moves := range x.moves {
 		slices.SortStableFunc(moves, func(a, b report.Move) int { return cmp.Compare(a.At, b.At) })
 	}
+}
+
+func (x *index) indexLosses() {
+	p := x.process
 	interval.Sort(p.Pauses)
+	for _, pause := range p.Pauses {
+		x.stops.Add(pause)
+	}
 	interval.Sort(p.Losses)
 	for i := range p.Losses {
 		if l := &p.Losses[i]; l.Goroutine != 0 {
 			h := x.history(actor{goroutine: l.Goroutine})
 			if l.Busy >= l.Len()-solidSlack {
-				h.solid[l.Kind] = append(h.solid[l.Kind], l)
+				h.solid[l.Kind].Add(l)
 			} else {
-				h.spread[l.Kind] = append(h.spread[l.Kind], l)
+				h.spread[l.Kind].Add(l)
 			}
 		}
 	}
-	x.launches = make([]int32, len(p.Calls))
+}
+
+// indexCalls needs the moves.
+func (x *index) indexCalls() {
+	p := x.process
+	x.launches, x.callers = make([]int32, len(p.Calls)), make([]int32, len(p.Calls))
 	for i, c := range p.Calls {
 		h := x.history(x.caller(c))
-		h.calls, x.launches[i] = append(h.calls, c.Span), int32(i)
+		x.launches[i], x.callers[i] = int32(i), h.number
+		h.callCount++
+	}
+	for _, h := range x.numbered {
+		h.calls = make(interval.Set, 0, h.callCount) // there are too many to let the lists grow
+	}
+	for i, c := range p.Calls {
+		h := x.numbered[x.callers[i]]
+		h.calls = append(h.calls, c.Span)
 	}
 	slices.SortFunc(x.launches, func(a, b int32) int { return cmp.Compare(p.Calls[a].Correlation, p.Calls[b].Correlation) })
 	for _, c := range p.Overhead {
@@ -81,7 +114,6 @@ func newIndex(p *report.Process) *index {
 	for _, h := range x.histories {
 		h.calls, h.overhead = interval.Union(h.calls), interval.Union(h.overhead)
 	}
-	return x
 }
 
 func (x *index) indexCoverage() {
@@ -118,8 +150,8 @@ func (x *index) indexCoverage() {
 func (x *index) history(a actor) *history {
 	h := x.histories[a]
 	if h == nil {
-		h = new(history)
-		x.histories[a] = h
+		h = &history{actor: a, number: int32(len(x.numbered))}
+		x.histories[a], x.numbered = h, append(x.numbered, h)
 	}
 	return h
 }
@@ -132,7 +164,7 @@ func (x *index) caller(c report.Call) actor {
 func (x *index) onThread(tid uint32, at int64) actor {
 	moves := x.moves[tid]
 	next := sort.Search(len(moves), func(i int) bool { return moves[i].At > at })
-	covered := interval.Touching(x.sawSched, interval.Span{Start: at, End: at + 1})
+	covered := x.sawSched.Touching(interval.Span{Start: at, End: at + 1})
 	switch {
 	case len(covered) == 0:
 	case next > 0 && moves[next-1].At >= covered[0].Start: // with no blind time since
@@ -143,12 +175,26 @@ func (x *index) onThread(tid uint32, at int64) actor {
 	return actor{tid: tid}
 }
 
-// launchOf returns the call that launched w.
-func (x *index) launchOf(w *report.Work) (report.Call, bool) {
-	calls := x.process.Calls
-	i, found := slices.BinarySearchFunc(x.launches, w.Correlation, func(i int32, want uint32) int { return cmp.Compare(calls[i].Correlation, want) })
-	if !found || w.Correlation == 0 {
-		return report.Call{}, false
+// A launch is the call that started a piece of work.
+type launch struct {
+	interval.Span
+	by *history
+}
+
+// launchOf finds the call that launched w.
+func (x *index) launchOf(w *report.Work) (launch, bool) {
+	calls, order := x.process.Calls, x.launches
+	at := sort.Search(len(order), func(i int) bool { return calls[order[i]].Correlation >= w.Correlation })
+	if at == len(order) || calls[order[at]].Correlation != w.Correlation || w.Correlation == 0 {
+		return launch{}, false
 	}
-	return calls[x.launches[i]], true
+	return launch{calls[order[at]].Span, x.numbered[x.callers[order[at]]]}, true
+}
+
+// historyOf is history for readers, which may run concurrently.
+func (x *index) historyOf(a actor) *history {
+	if h := x.histories[a]; h != nil {
+		return h
+	}
+	return &history{actor: a}
 }

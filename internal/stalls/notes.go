@@ -94,7 +94,7 @@ func (f *Findings) noteDevices() {
 	for i := 0; i < len(d.Work); i += len(d.Work)/10_000 + 1 {
 		if w := &d.Work[i]; w.IsKernel {
 			kernels = append(kernels, w.Len())
-			if call, ok := d.index.launchOf(w); ok {
+			if call, ok := d.launchOf(w); ok {
 				launches = append(launches, call.Len())
 			}
 		}

@@ -5,6 +5,7 @@ package stalls
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/interval"
@@ -46,33 +47,6 @@ type Findings struct {
 	Advice  []string
 }
 
-// A Device is one process's work on one GPU, or its ranges that stand for that.
-type Device struct {
-	Process *report.Process
-	ID      uint32
-	Work    []report.Work // sorted
-	Span    interval.Span // from its first work to its last
-	Gaps    []Gap
-	Totals  Split
-	// ShortGaps is its idle time in gaps under Options.MinGap.
-	ShortGaps int64
-	// Traceable is whether any gap could be followed to a goroutine.
-	Traceable bool
-
-	index *index
-}
-
-// A Gap is a time when a device ran nothing.
-type Gap struct {
-	interval.Span
-	Split
-	Goroutine     uint64 // that launched the work after it; 0 if unknown
-	Before, After report.Name
-}
-
-// GCShare returns the part of the device's time that the collector cost it.
-func (d *Device) GCShare() float64 { return ratio(d.Totals.GC(), d.Span.Len()) }
-
 // GCShare returns the highest share of any device.
 func (f *Findings) GCShare() (share float64) {
 	for _, d := range f.Devices {
@@ -89,7 +63,7 @@ func (f *Findings) CanCheck(budget float64) bool {
 		return true
 	}
 	for _, d := range f.Devices {
-		if !d.Traceable && ratio(d.Totals.GC()+d.Totals.By[Unknown], d.Span.Len()) > budget {
+		if !d.traceable && ratio(d.Totals.GC()+d.Totals.By[Unknown], d.Span.Len()) > budget {
 			return false
 		}
 	}
@@ -107,7 +81,7 @@ func (f *Findings) Span() (total int64) {
 // GapCount returns the number of gaps on all devices.
 func (f *Findings) GapCount() (n int) {
 	for _, d := range f.Devices {
-		n += len(d.Gaps)
+		n += d.gapCount
 	}
 	return n
 }
@@ -122,100 +96,25 @@ func Analyze(r *report.Report, options Options) *Findings {
 	}
 	ranges := rangeTotals{}
 	for _, p := range r.Processes {
+		// Each step has two halves that write to nothing in common.
+		var half sync.WaitGroup
+		half.Go(func() { sortWork(p.Work); interval.Sort(p.Ranges) })
 		x := newIndex(p)
-		interval.Sort(p.Ranges)
+		half.Wait()
+		half.Go(func() { ranges.add(x) })
 		if f.Options.Between != "" {
 			f.addRangeDevice(x)
 		} else {
 			f.addDevices(x)
 		}
-		ranges.add(x)
+		half.Wait()
 	}
 	for _, d := range f.Devices {
 		f.Totals.add(&d.Totals)
 	}
 	f.Ranges = ranges.sorted(r.Names)
-	f.findWorst()
+	f.findWorstRanges()
 	f.sumRuntime()
 	f.judge()
 	return f
-}
-
-func (f *Findings) addDevices(x *index) {
-	work := x.process.Work
-	slices.SortFunc(work, func(a, b report.Work) int {
-		if a.Device != b.Device {
-			return cmp.Compare(a.Device, b.Device)
-		}
-		return cmp.Compare(a.Start, b.Start)
-	})
-	for len(work) > 0 {
-		n := 1
-		for n < len(work) && work[n].Device == work[0].Device {
-			n++
-		}
-		f.addDevice(x, work[:n], x.launchOf)
-		work = work[n:]
-	}
-}
-
-// addRangeDevice takes each range for work that its start launched.
-func (f *Findings) addRangeDevice(x *index) {
-	var work []report.Work
-	for _, r := range x.process.Ranges {
-		if f.Report.Names[r.Name] == f.Options.Between {
-			work = append(work, report.Work{Span: r.Span, Name: r.Name, Correlation: r.TID})
-		}
-	}
-	if len(work) > 0 {
-		f.addDevice(x, work, func(w *report.Work) (report.Call, bool) {
-			return report.Call{Span: interval.Span{Start: w.Start, End: w.Start}, TID: w.Correlation}, true
-		})
-	}
-}
-
-// eachGap calls visit with the work on either side of each idle time.
-func eachGap(work []report.Work, visit func(before, after *report.Work)) (lastEnd int64) {
-	latest := &work[0]
-	for i := range work[1:] {
-		w := &work[i+1]
-		if w.Start > latest.End {
-			visit(latest, w)
-		}
-		if w.End > latest.End {
-			latest = w
-		}
-	}
-	return latest.End
-}
-
-func (f *Findings) addDevice(x *index, work []report.Work, launchOf func(*report.Work) (report.Call, bool)) {
-	d := &Device{Process: x.process, ID: work[0].Device, Work: work, index: x}
-	minGap, count := int64(f.Options.MinGap), 0
-	d.Span = interval.Span{Start: work[0].Start, End: eachGap(work, func(before, after *report.Work) {
-		if length := after.Start - before.End; length >= minGap {
-			count++
-		} else {
-			d.ShortGaps += length
-		}
-	})}
-	d.Gaps = make([]Gap, 0, count) // the largest list, so it is not left to grow
-	a := &attributor{index: x}
-	eachGap(work, func(before, after *report.Work) {
-		gap := Gap{Span: interval.Span{Start: before.End, End: after.Start}, Before: before.Name, After: after.Name}
-		if gap.Len() < minGap {
-			return
-		}
-		if launch, ok := launchOf(after); ok {
-			var who actor
-			gap.Split, who = a.gap(gap.Span, launch)
-			gap.Goroutine = who.goroutine
-		} else {
-			gap.By[Unknown] = gap.Len()
-		}
-		d.Traceable = d.Traceable || gap.Goroutine != 0 && len(x.sawAll) > 0
-		d.Totals.add(&gap.Split)
-		d.Gaps = append(d.Gaps, gap)
-	})
-	f.Devices = append(f.Devices, d)
 }

@@ -143,7 +143,7 @@ func TestCausesAddUp(t *testing.T) {
 			if d.Totals.Total()+d.ShortGaps+work.Len() != d.Span.Len() {
 				t.Fatalf("seed %d: gaps and work do not fill the device's time", seed)
 			}
-			for _, gap := range d.Gaps {
+			for gap := range d.Gaps {
 				for _, ns := range gap.By {
 					if ns < 0 || gap.Total() != gap.Len() || gap.GCPauses > gap.By[STW] || work.Overlap(gap.Span) > 0 {
 						t.Fatalf("seed %d: %+v", seed, gap)

@@ -21,21 +21,19 @@ func top[T any](values []T, size func(T) int64, tie func(a, b T) int) []T {
 
 // Worst is one of the longest gaps.
 type Worst struct {
-	*Gap
+	Gap
 	Device *Device
 	Range  report.Name // the launcher's innermost range over most of it; 0 if none
 }
 
-func (f *Findings) findWorst() {
-	for _, d := range f.Devices {
-		for i := range d.Gaps {
-			gap := &d.Gaps[i]
-			at := sort.Search(len(f.Worst), func(j int) bool { return f.Worst[j].Len() < gap.Len() })
-			if at < listLength {
-				f.Worst = slices.Insert(f.Worst[:min(len(f.Worst), listLength-1)], at, Worst{Gap: gap, Device: d})
-			}
-		}
+// rank keeps gap if it is among the worst so far.
+func (f *Findings) rank(d *Device, gap *Gap) {
+	if at := sort.Search(len(f.Worst), func(i int) bool { return f.Worst[i].Len() < gap.Len() }); at < listLength {
+		f.Worst = slices.Insert(f.Worst[:min(len(f.Worst), listLength-1)], at, Worst{Gap: *gap, Device: d})
 	}
+}
+
+func (f *Findings) findWorstRanges() {
 	for i := range f.Worst {
 		w := &f.Worst[i]
 		var innermost int64
@@ -53,81 +51,6 @@ func (f *Findings) findWorst() {
 }
 
 func (x *index) starter(r report.Range) actor { return x.onThread(r.TID, r.Start+clockSlack) }
-
-// A RangeTotal sums the program's ranges of one name.
-type RangeTotal struct {
-	Name     string
-	Count    int
-	CPU      int64 // from their starts to their ends
-	GPU      int64 // the durations of the work launched inside them
-	Launches int
-}
-
-type rangeTotals map[report.Name]*RangeTotal
-
-// A launch has, once its list is sorted, the GPU time of it and all before it.
-type launch struct{ at, gpu int64 }
-
-func (totals rangeTotals) add(x *index) {
-	p := x.process
-	if len(p.Ranges) == 0 {
-		return
-	}
-	launches := map[actor][]launch{}
-	for i := range p.Work {
-		if call, ok := x.launchOf(&p.Work[i]); ok {
-			who := x.caller(call)
-			launches[who] = append(launches[who], launch{call.Start, p.Work[i].Len()})
-		}
-	}
-	for _, list := range launches {
-		slices.SortFunc(list, func(a, b launch) int { return cmp.Compare(a.at, b.at) })
-		for i := 1; i < len(list); i++ {
-			list[i].gpu += list[i-1].gpu
-		}
-	}
-	for _, r := range p.Ranges {
-		t := totals[r.Name]
-		if t == nil {
-			t = new(RangeTotal)
-			totals[r.Name] = t
-		}
-		t.Count++
-		t.CPU += r.Len()
-		if len(launches) == 0 {
-			continue
-		}
-		who := x.starter(r)
-		t.addLaunches(launches[who], r.Span)
-		if who.goroutine != 0 { // the hooks may not have covered all of the range
-			t.addLaunches(launches[actor{tid: r.TID}], r.Span)
-		}
-	}
-}
-
-func (t *RangeTotal) addLaunches(list []launch, within interval.Span) {
-	before := func(at int64) (n int, gpu int64) {
-		if n = sort.Search(len(list), func(i int) bool { return list[i].at >= at }); n > 0 {
-			gpu = list[n-1].gpu
-		}
-		return n, gpu
-	}
-	n0, gpu0 := before(within.Start)
-	n1, gpu1 := before(within.End)
-	t.Launches += n1 - n0
-	t.GPU += gpu1 - gpu0
-}
-
-// sorted returns every total, longest first.
-func (totals rangeTotals) sorted(names []string) []RangeTotal {
-	list := make([]RangeTotal, 0, len(totals))
-	for name, t := range totals {
-		t.Name = names[name]
-		list = append(list, *t)
-	}
-	slices.SortFunc(list, func(a, b RangeTotal) int { return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name)) })
-	return list
-}
 
 // An AllocTotal sums one goroutine's large allocations. Goroutine is 0 if unknown.
 type AllocTotal struct {
