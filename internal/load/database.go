@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 	"strings"
 
@@ -19,15 +19,8 @@ type database struct {
 
 type row = *sqlite.Row
 
-func openDatabase(ctx context.Context, file *os.File) (*database, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if log, err := os.Stat(file.Name() + "-wal"); err == nil && log.Size() > 0 {
-		return nil, errors.New("has rows that are only in its -wal file; close the program that has it open")
-	}
-	f, err := sqlite.Open(ctx, file, info.Size())
+func openDatabase(ctx context.Context, in io.ReaderAt, size int64) (*database, error) {
+	f, err := sqlite.Open(ctx, in, size)
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,10 @@ package load
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
+	"io"
 
 	"github.com/gonvtx/gonvtx/internal/interval"
 	"github.com/gonvtx/gonvtx/internal/report"
-	"github.com/gonvtx/gonvtx/internal/sqlite"
 	"github.com/gonvtx/gonvtx/internal/vocab"
 )
 
@@ -26,27 +23,17 @@ func tidOf(global int64) uint32 { return uint32(global & 0xffffff) }
 
 func spanOf(r row) interval.Span { return interval.Span{Start: r.Int(0), End: r.Int(1)} }
 
-// sqliteFile reads an export of nsys 2022.4 or later.
-func sqliteFile(ctx context.Context, file *os.File) (*report.Report, error) {
-	db, err := openDatabase(ctx, file)
-	if err == nil {
-		var r *report.Report
-		if r, err = readExport(db); err == nil {
-			return r, nil
-		}
+// readExport reads an export of nsys 2022.4 or later.
+func readExport(ctx context.Context, in io.ReaderAt, size int64) (*report.Report, error) {
+	db, err := openDatabase(ctx, in, size)
+	if err != nil {
+		return nil, err
 	}
-	if errors.Is(err, sqlite.ErrDamaged) {
-		err = fmt.Errorf("%w; export the report again", err)
-	}
-	return nil, err
-}
-
-func readExport(db *database) (*report.Report, error) {
 	// The calls are about half of the rows, and need no names.
 	calls, callsRead := newBuilder(), make(chan error)
 	go func() { callsRead <- readCalls(db, calls) }()
 	x := &export{builder: newBuilder(), db: db, strings: map[int64]string{}, named: map[int64]report.Name{}}
-	err := db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
+	err = db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
 	if err == nil {
 		err = x.readWork()
 	}

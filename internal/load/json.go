@@ -47,6 +47,61 @@ func valueEnd(b []byte) (end, deepest int) {
 	return -1, deepest
 }
 
+// plainObjectEnd returns where the object at b[i] ends, if it is valid JSON in
+// the narrow form of most of the recorder's events: with no white space, escape,
+// exponent or array. Otherwise it returns 0. It spares them json.Valid, which
+// takes longer than all the rest of reading.
+func plainObjectEnd(b []byte, i, nesting int) int {
+	for separator := byte('{'); i < len(b) && b[i] == separator; separator = ',' {
+		if i = plainStringEnd(b, i+1); i == 0 || i+1 >= len(b) || b[i] != ':' {
+			return 0
+		}
+		switch i++; {
+		case b[i] == '"':
+			i = plainStringEnd(b, i)
+		case b[i] == '{' && nesting > 0:
+			i = plainObjectEnd(b, i, nesting-1)
+		default:
+			i = plainNumberEnd(b, i)
+		}
+		if i == 0 {
+			return 0
+		} else if i < len(b) && b[i] == '}' {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func plainStringEnd(b []byte, i int) int {
+	if i >= len(b) || b[i] != '"' {
+		return 0
+	}
+	for i++; i < len(b) && b[i] >= ' ' && b[i] != '\\'; i++ {
+		if b[i] == '"' {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func plainNumberEnd(b []byte, start int) int {
+	digitsEnd := func(i int) int {
+		for i < len(b) && b[i] >= '0' && b[i] <= '9' {
+			i++
+		}
+		return i
+	}
+	end := digitsEnd(start)
+	if end == start || b[start] == '0' && end > start+1 {
+		return 0
+	}
+	if end < len(b) && b[end] == '.' && digitsEnd(end+1) > end+1 {
+		return digitsEnd(end + 1)
+	}
+	return end
+}
+
 // members yields the keys of an object, without their quotes, and its values.
 func members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {

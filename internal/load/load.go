@@ -17,8 +17,8 @@ import (
 	"github.com/gonvtx/gonvtx/internal/sqlite"
 )
 
-// MaxFileSize is far above what ten million kernels take.
-const MaxFileSize = 64 << 30
+// maxFileSize is far above what ten million kernels take.
+const maxFileSize = 64 << 30
 
 // File reads the profile at path. nsysPath, if not empty, names the nsys that
 // exports a .nsys-rep.
@@ -42,8 +42,8 @@ func read(ctx context.Context, file *os.File, nsysPath string) (*report.Report, 
 		return nil, err
 	case info.IsDir():
 		return nil, errors.New("is a folder; name the report inside it")
-	case info.Size() > MaxFileSize:
-		return nil, fmt.Errorf("is over the limit of %d GiB; capture a part of the run with nsys --duration or --capture-range", MaxFileSize>>30)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("is over the limit of %d GiB; capture a part of the run with nsys --duration or --capture-range", maxFileSize>>30)
 	}
 	in := bufio.NewReaderSize(file, 64<<10)
 	head, _ := in.Peek(4096)
@@ -53,13 +53,13 @@ func read(ctx context.Context, file *os.File, nsysPath string) (*report.Report, 
 	case len(text) == 0:
 		return nil, errors.New("is empty")
 	case starts(sqlite.Magic) && info.Mode().IsRegular():
-		return sqliteFile(ctx, file)
+		return sqliteFile(ctx, file.Name())
 	case starts(sqlite.Magic):
 		return nil, errors.New("a SQLite export cannot be read from a pipe; save it to a file")
 	case starts("NVIDIA Tegra Profiler Report"):
 		return nsysReport(ctx, in, nsysPath)
 	case text[0] == '[' || text[0] == '{':
-		return Recording(ctx, in)
+		return readRecording(ctx, in)
 	case starts("\xff\xfe") || starts("\xfe\xff"):
 		return nil, errors.New("is UTF-16 text; a recording must stay UTF-8")
 	case starts("\x1f\x8b") || starts("PK\x03\x04") || starts("\x28\xb5\x2f\xfd"):
@@ -68,6 +68,26 @@ func read(ctx context.Context, file *os.File, nsysPath string) (*report.Report, 
 		return nil, errors.New("is a raw capture; turn it into a report with the QdstrmImporter of the nsys version that made it")
 	}
 	return nil, errors.New("is not an nsys report (.nsys-rep), its SQLite export, or a gonvtx recording (JSON)")
+}
+
+func sqliteFile(ctx context.Context, path string) (*report.Report, error) {
+	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
+		return nil, errors.New("has changes that are only in its -wal file; close the program that has it open")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	r, err := readExport(ctx, file, info.Size())
+	if errors.Is(err, sqlite.ErrDamaged) {
+		err = fmt.Errorf("%w; export the report again", err)
+	}
+	return r, err
 }
 
 // nsysReport exports a copy, so that nothing nsys does can touch the original.
@@ -97,20 +117,11 @@ func nsysReport(ctx context.Context, in io.Reader, nsysPath string) (*report.Rep
 	for _, tool := range tools {
 		err := tool.Export(ctx, from, to)
 		if err == nil {
-			return exported(ctx, to)
+			return sqliteFile(ctx, to)
 		}
 		if first == nil {
 			first = err
 		}
 	}
 	return nil, first
-}
-
-func exported(ctx context.Context, path string) (*report.Report, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return sqliteFile(ctx, file)
 }

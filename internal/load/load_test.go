@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func TestRecordingCutAnywhere(t *testing.T) {
 	header, ranges := bytes.Index(original, []byte("}},"))+2, 0
 	for n := header; n < bytes.LastIndexByte(original, ']'); n += 37 {
 		for _, tail := range []string{"", "\x00\x00\x00"} {
-			r, err := Recording(t.Context(), io.MultiReader(bytes.NewReader(original[:n]), strings.NewReader(tail)))
+			r, err := readRecording(t.Context(), io.MultiReader(bytes.NewReader(original[:n]), strings.NewReader(tail)))
 			if err != nil || !r.CutShort || stalls.Analyze(r, stalls.Options{}).Complete {
 				t.Fatalf("cut at %d, then %q: %v", n, tail, err)
 			}
@@ -115,7 +116,7 @@ func TestBadInput(t *testing.T) {
 	}
 }
 
-func makeDatabase(t *testing.T, statements string) []byte {
+func makeDatabase(t testing.TB, statements string) []byte {
 	path := filepath.Join(t.TempDir(), "made.sqlite")
 	db, err := sql.Open("sqlite", path)
 	if err == nil {
@@ -127,6 +128,24 @@ func makeDatabase(t *testing.T, statements string) []byte {
 		t.Fatal(err)
 	}
 	return content
+}
+
+func TestRowsLeftInTheLog(t *testing.T) {
+	path := testenv.Export(t, "mixed")
+	db, err := sql.Open("sqlite", path)
+	if err == nil {
+		_, err = db.Exec("PRAGMA journal_mode = wal; DELETE FROM CUPTI_ACTIVITY_KIND_MEMSET")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := File(t.Context(), path, ""); err == nil || !strings.Contains(err.Error(), "-wal file") {
+		t.Errorf("while it is open: %v", err)
+	}
+	db.Close()
+	if r, err := File(t.Context(), path, ""); err != nil || len(r.Processes[0].Work) != 30 {
+		t.Errorf("once it is closed: %v", err)
+	}
 }
 
 // Two processes use the same correlation and domain ids, and a domain is named after its events.
@@ -159,6 +178,17 @@ func TestOldestExport(t *testing.T) {
 	}
 }
 
+func FuzzPlainObject(f *testing.F) {
+	for _, seed := range []string{`{"a":"é","b":0.25,"c":{"d":10}},`, `{"a":01}`, `{"a":1.}`, `{"a":1,}`, `{"a":"\"}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, b []byte) {
+		if end := plainObjectEnd(b, 0, 1); end > 0 && !json.Valid(b[:end]) {
+			t.Errorf("%q passes for valid", b[:end])
+		}
+	})
+}
+
 // FuzzRecording takes whatever loads on through the analysis and every format.
 func FuzzRecording(f *testing.F) {
 	good := version1(f)
@@ -169,15 +199,44 @@ func FuzzRecording(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		new(fields).parse(content) // as from an export, where nothing has checked it
-		r, err := Recording(t.Context(), bytes.NewReader(content))
-		if err != nil {
-			return
-		}
-		found := stalls.Analyze(r, stalls.Options{})
-		var text, document bytes.Buffer
-		if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.HTML(io.Discard, found, "") != nil ||
-			!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
-			t.Errorf("bad output:\n%s\n%s", &text, &document)
+		if r, err := readRecording(t.Context(), bytes.NewReader(content)); err == nil {
+			checkOutputs(t, r)
 		}
 	})
+}
+
+// FuzzExport does the same for an export with a few rows of every table that is read.
+func FuzzExport(f *testing.F) {
+	var statements strings.Builder
+	fmt.Fprintf(&statements, "PRAGMA page_size = 512; ATTACH '%s' AS run;", testenv.Export(f, "producer-pinned"))
+	for table, rows := range map[string]string{
+		"StringIds":                   "length(value) < 20",
+		"NVTX_EVENTS":                 "rowid IN (SELECT max(rowid) FROM run.NVTX_EVENTS GROUP BY textId, text)",
+		"CUPTI_ACTIVITY_KIND_KERNEL":  "rowid % 100 = 0",
+		"CUPTI_ACTIVITY_KIND_RUNTIME": "correlationId IN (SELECT correlationId FROM run.CUPTI_ACTIVITY_KIND_KERNEL WHERE rowid % 100 = 0)",
+	} {
+		fmt.Fprintf(&statements, "CREATE TABLE main.%[1]s AS SELECT * FROM run.%[1]s WHERE %[2]s;", table, rows)
+	}
+	f.Add(makeDatabase(f, statements.String()))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if r, err := readExport(t.Context(), bytes.NewReader(content), int64(len(content))); err == nil {
+			checkOutputs(t, r)
+		}
+	})
+}
+
+func checkOutputs(t *testing.T, r *report.Report) {
+	found := stalls.Analyze(r, stalls.Options{})
+	var text, document bytes.Buffer
+	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.HTML(io.Discard, found, "") != nil ||
+		!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
+		t.Errorf("bad output:\n%s\n%s", &text, &document)
+	}
+	for _, d := range found.Devices {
+		for gap := range d.Gaps {
+			if gap.Total() != gap.Len() || slices.Min(gap.By[:]) < 0 {
+				t.Fatalf("the causes of %+v do not add up", gap)
+			}
+		}
+	}
 }
