@@ -119,14 +119,11 @@ func BenchmarkAnnotations(b *testing.B) {
 						runs = runs[:len(runs)-1]
 					}
 					figures := medians(b, runs...)
-					goNs, cNs, ratio, cgoNs := figures[0][0], figures[0][1], figures[0][2], figures[0][3]
-					b.ReportMetric(goNs, "go-ns")
-					b.ReportMetric(cNs, "c-ns")
-					b.ReportMetric(ratio, "go/c")
+					for i, figure := range figures[0] {
+						b.ReportMetric(figure, []string{"go-ns", "c-ns", "go/c", "cgo/c"}[i])
+					}
 					if tool == "nsys" {
-						b.ReportMetric(figures[1][0]/goNs, "recorder/go")
-						// No Go binding can beat C plus its empty cgo calls.
-						b.ReportMetric(1+map[string]float64{"mark": 1, "pair": 2, "pushpop": 2}[what]*cgoNs/cNs, "floor/c")
+						b.ReportMetric(figures[1][0]/figures[0][0], "recorder/go")
 					}
 					if *python != "" {
 						b.ReportMetric(figures[len(figures)-1][0], "plain/c")
@@ -143,21 +140,21 @@ func BenchmarkAnnotations(b *testing.B) {
 func BenchmarkHooks(b *testing.B) {
 	program := run{goProgram(b, "./testdata/workload"), "alloc", "150000"}
 	profiled := underNsys(b, "nvtx", program...)
-	runs, names := []run{profiled.with("GO_NVTX_CALLBACKS=")}, []string{"gc", "alloc", "free", "sched", "all", "wall"}
-	for _, name := range names {
-		runs = append(runs, profiled.with("GO_NVTX_CALLBACKS="+name))
+	compare := func(name string, with run) {
+		b.Run(name, func(b *testing.B) {
+			figures := medians(b, profiled.with("GO_NVTX_CALLBACKS="), with)
+			base, hooked := figures[0], figures[1]
+			b.ReportMetric(base[0], "base-cpu-s")
+			b.ReportMetric(hooked[0]/base[0], "cpu/base")
+			b.ReportMetric(hooked[1]/base[1], "cycles/base")
+			b.ReportMetric(hooked[2]-base[2], "more-MiB")
+		})
 	}
-	names = append(names, "metrics", "recorder")
-	runs = append(runs,
-		profiled.with("GO_NVTX_CALLBACKS=gc|alloc|free", "GO_NVTX_SOURCE=metrics"),
-		program.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT=run.json"))
-	figures := medians(b, runs...)
-	base := figures[0]
-	b.Logf("no callbacks: %.2f s of CPU, %.0f cycles, %.0f MiB", base[0], base[1], base[2])
-	for i, name := range names {
-		with := figures[i+1]
-		b.Logf("%-8s CPU ×%.3f, cycles ×%.3f, %+.0f MiB", name, with[0]/base[0], with[1]/base[1], with[2]-base[2])
+	for _, name := range []string{"gc", "alloc", "free", "sched", "all", "wall"} {
+		compare(name, profiled.with("GO_NVTX_CALLBACKS="+name))
 	}
+	compare("metrics", profiled.with("GO_NVTX_CALLBACKS=gc|alloc|free", "GO_NVTX_SOURCE=metrics"))
+	compare("recorder", program.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT=run.json"))
 }
 
 // BenchmarkGcstall is the example's wall time, which means most on a GPU.

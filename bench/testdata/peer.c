@@ -1,7 +1,8 @@
 // The C side of the benchmarks, with NVIDIA's headers. The Go and Python sides
 // load it, and take turns with it in one process.
 #include <nvtx3/nvToolsExt.h>
-#include <string.h>
+
+enum { MARK, PAIR, PUSH_POP };
 
 static nvtxDomainHandle_t domain;
 static nvtxEventAttributes_t event = {.version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE};
@@ -14,11 +15,11 @@ void peer_start(void) {
 	event.message.registered = nvtxDomainRegisterStringA(domain, "message");
 }
 
-void peer_loop(const char *what, long n) {
-	if (strcmp(what, "mark") == 0)
+void peer_loop(int kind, long n) {
+	if (kind == MARK)
 		while (n--)
 			nvtxDomainMarkEx(domain, &event);
-	else if (strcmp(what, "pair") == 0)
+	else if (kind == PAIR)
 		while (n--)
 			nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &event));
 	else
@@ -26,4 +27,21 @@ void peer_loop(const char *what, long n) {
 			nvtxDomainRangePushEx(domain, &event);
 			nvtxDomainRangePop(domain);
 		}
+}
+
+// One NVTX call at a time, for the least that a binding could do.
+
+uint64_t peer_begin(int kind) {
+	if (kind == MARK) {
+		nvtxDomainMarkEx(domain, &event);
+		return 0;
+	}
+	return kind == PAIR ? nvtxDomainRangeStartEx(domain, &event) : (uint64_t)nvtxDomainRangePushEx(domain, &event);
+}
+
+void peer_end(int kind, uint64_t id) {
+	if (kind == PAIR)
+		nvtxDomainRangeEnd(domain, id);
+	else
+		nvtxDomainRangePop(domain);
 }

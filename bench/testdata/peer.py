@@ -50,7 +50,7 @@ def prepared(n):
 
 
 def in_c(n):
-    peer.peer_loop(what.encode(), ctypes.c_long(n))
+    peer.peer_loop(["mark", "pair", "pushpop"].index(what), ctypes.c_long(n))
 
 
 def timed(loop, n):
