@@ -84,12 +84,16 @@ func medians(b *testing.B, runs ...run) [][]float64 {
 	result := make([][]float64, len(runs))
 	for i := range runs {
 		for _, values := range samples[i] {
-			slices.Sort(values)
-			result[i] = append(result[i], values[len(values)/2])
+			result[i] = append(result[i], median(values))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
 	return result
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 // BenchmarkAnnotations reports the time of one call or pair on each goroutine.

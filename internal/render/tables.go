@@ -61,11 +61,7 @@ func causeTable(f *stalls.Findings) table {
 	for _, c := range ranked(&f.Totals) {
 		t.Rows = append(t.Rows, []string{c.String(), units.Duration(f.Totals.By[c]), units.Percent(f.Totals.By[c], f.Totals.Total()), c.Meaning()})
 	}
-	var short int64
-	for _, d := range f.Devices {
-		short += d.ShortGaps
-	}
-	if 100*short >= f.Span() {
+	if short := f.ShortGaps(); 100*short >= f.Span() {
 		t.Foot = fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", units.Duration(short), units.Percent(short, f.Span()))
 	}
 	return t

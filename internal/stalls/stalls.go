@@ -78,6 +78,14 @@ func (f *Findings) Span() (total int64) {
 	return total
 }
 
+// ShortGaps returns the devices' idle time in gaps under Options.MinGap.
+func (f *Findings) ShortGaps() (total int64) {
+	for _, d := range f.Devices {
+		total += d.ShortGaps
+	}
+	return total
+}
+
 // GapCount returns the number of gaps on all devices.
 func (f *Findings) GapCount() (n int) {
 	for _, d := range f.Devices {

@@ -114,6 +114,23 @@ func TestRangesAndShortKernels(t *testing.T) {
 	}
 }
 
+// A device can be idle most of the time in gaps that are too short to be explained.
+func TestVerdictCountsShortGaps(t *testing.T) {
+	for kernels, want := range map[int64]string{
+		0:   "idle for 50.0% of 2.00 ms, most of all",
+		5:   "idle for 40.0% of 2.50 ms in gaps of 100 µs or more, most of all",
+		180: "idle for 86.0% of 20.0 ms, mostly in gaps under 100 µs",
+	} {
+		p := oneGap()
+		for i := range kernels {
+			p.Work = append(p.Work, report.Work{Span: span(2190+100*i, 2200+100*i)})
+		}
+		if got := analyzeOne(p).Verdict; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
+	}
+}
+
 // TestCausesAddUp feeds in reports that make no sense, with everything overlapping.
 func TestCausesAddUp(t *testing.T) {
 	for seed := range uint64(2000) {
