@@ -8,53 +8,64 @@ import (
 	"github.com/gonvtx/gonvtx/internal/vocab"
 )
 
-// A layout is how one kind of event is written. Its values follow its fields,
-// but for the reason, which is text and comes last.
+// A layout is how one kind of event is written.
 type layout struct {
 	message         string
 	isRange         bool
 	category, color uint32
-	fields          []string
+	fields          []field
+	hasReason       bool // as text, after the fields
+}
+
+type field struct {
+	name  string
+	value func(*gcwatch.Event) uint64
 }
 
 var (
-	workFields = []string{vocab.FieldGoroutine, vocab.FieldTID, vocab.FieldBusy, vocab.FieldCount, vocab.FieldReason}
-	layouts    = [...]layout{
-		gcwatch.SourceChange: {vocab.SourceTrace, false, vocab.CategoryProfiler, colorNote, nil},
-		gcwatch.Cycle:        {vocab.GC, true, vocab.CategoryAuto, colorGC, []string{vocab.FieldCycle, vocab.FieldHeapBefore, vocab.FieldLiveAfter, vocab.FieldGoal, vocab.FieldForced}},
-		gcwatch.Pause:        {vocab.STWPrefix, true, vocab.CategoryPause, colorPause, []string{vocab.FieldGoroutine, vocab.FieldTID}},
-		gcwatch.Assist:       {vocab.Assist, true, vocab.CategoryWork, colorAssist, workFields},
-		gcwatch.Sweep:        {vocab.Sweep, true, vocab.CategoryWork, colorSweep, workFields},
-		gcwatch.Runnable:     {vocab.Runnable, true, vocab.CategorySched, colorRunnable, workFields},
-		gcwatch.Blocked:      {vocab.Blocked, true, vocab.CategorySched, colorBlocked, []string{vocab.FieldGoroutine, vocab.FieldWaker, vocab.FieldBusy, vocab.FieldCount, vocab.FieldReason}},
-		gcwatch.OnThread:     {vocab.OnThread, false, vocab.CategorySched, colorNote, []string{vocab.FieldGoroutine, vocab.FieldTID, vocab.FieldMoved, vocab.FieldCreator, vocab.FieldAge}},
-		gcwatch.Alloc:        {vocab.Alloc, false, vocab.CategoryMemory, colorAlloc, []string{vocab.FieldBytes, vocab.FieldGoroutine, vocab.FieldTID}},
-		gcwatch.Free:         {vocab.Free, false, vocab.CategoryMemory, colorFree, []string{vocab.FieldBytes}},
-		gcwatch.Decoded:      {vocab.Decoded, false, vocab.CategoryProfiler, colorNote, []string{vocab.FieldSpan, vocab.FieldHasGC, vocab.FieldHasSched, vocab.FieldMaxProcs, vocab.FieldMarking}},
-		gcwatch.Dropped:      {vocab.Dropped, false, vocab.CategoryProfiler, colorPause, []string{vocab.FieldEvents, vocab.FieldCycles, vocab.FieldSpan}},
-	}
+	goroutine = field{vocab.FieldGoroutine, func(e *gcwatch.Event) uint64 { return e.Goroutine }}
+	tid       = field{vocab.FieldTID, func(e *gcwatch.Event) uint64 { return uint64(e.Thread) }}
+	busy      = field{vocab.FieldBusy, func(e *gcwatch.Event) uint64 { return uint64(e.Busy) }}
+	count     = field{vocab.FieldCount, func(e *gcwatch.Event) uint64 { return e.Count }}
+	bytes     = field{vocab.FieldBytes, func(e *gcwatch.Event) uint64 { return e.Bytes }}
+	span      = field{vocab.FieldSpan, func(e *gcwatch.Event) uint64 { return uint64(e.End.Sub(e.Start)) }}
+	work      = []field{goroutine, tid, busy, count}
 )
 
-func valuesOf(e *gcwatch.Event) [backend.MaxFields]uint64 {
-	type values = [backend.MaxFields]uint64
-	tid, span := uint64(e.Thread), uint64(e.End.Sub(e.Start))
-	switch e.Kind {
-	case gcwatch.Cycle:
-		return values{e.Cycle, e.HeapBefore, e.Live, e.Goal, bit(e.Forced)}
-	case gcwatch.Pause, gcwatch.Assist, gcwatch.Sweep, gcwatch.Runnable:
-		return values{e.Goroutine, tid, uint64(e.Busy), e.Count}
-	case gcwatch.Blocked:
-		return values{e.Goroutine, e.Waker, uint64(e.Busy), e.Count}
-	case gcwatch.OnThread:
-		return values{e.Goroutine, tid, bit(e.Moved), e.Waker, uint64(e.Age)}
-	case gcwatch.Alloc, gcwatch.Free:
-		return values{e.Bytes, e.Goroutine, tid}
-	case gcwatch.Decoded:
-		return values{span, bit(e.Topics&gcwatch.GC != 0), bit(e.Topics&gcwatch.Sched != 0), uint64(e.MaxProcs), uint64(e.Age)}
-	case gcwatch.Dropped:
-		return values{e.Count, e.Cycle, span}
-	}
-	return values{}
+var layouts = [...]layout{
+	gcwatch.SourceChange: {message: vocab.SourceTrace, category: vocab.CategoryProfiler, color: colorNote},
+	gcwatch.Cycle: {message: vocab.GC, isRange: true, category: vocab.CategoryAuto, color: colorGC, fields: []field{
+		{vocab.FieldCycle, func(e *gcwatch.Event) uint64 { return e.Cycle }},
+		{vocab.FieldHeapBefore, func(e *gcwatch.Event) uint64 { return e.HeapBefore }},
+		{vocab.FieldLiveAfter, func(e *gcwatch.Event) uint64 { return e.Live }},
+		{vocab.FieldGoal, func(e *gcwatch.Event) uint64 { return e.Goal }},
+		{vocab.FieldForced, func(e *gcwatch.Event) uint64 { return bit(e.Forced) }},
+	}},
+	gcwatch.Pause:    {message: vocab.STWPrefix, isRange: true, category: vocab.CategoryPause, color: colorPause, fields: []field{goroutine, tid}},
+	gcwatch.Assist:   {message: vocab.Assist, isRange: true, category: vocab.CategoryWork, color: colorAssist, fields: work, hasReason: true},
+	gcwatch.Sweep:    {message: vocab.Sweep, isRange: true, category: vocab.CategoryWork, color: colorSweep, fields: work, hasReason: true},
+	gcwatch.Runnable: {message: vocab.Runnable, isRange: true, category: vocab.CategorySched, color: colorRunnable, fields: work, hasReason: true},
+	gcwatch.Blocked: {message: vocab.Blocked, isRange: true, category: vocab.CategorySched, color: colorBlocked, hasReason: true, fields: []field{
+		goroutine, {vocab.FieldWaker, func(e *gcwatch.Event) uint64 { return e.Waker }}, busy, count,
+	}},
+	gcwatch.OnThread: {message: vocab.OnThread, category: vocab.CategorySched, color: colorNote, fields: []field{
+		goroutine, tid,
+		{vocab.FieldMoved, func(e *gcwatch.Event) uint64 { return bit(e.Moved) }},
+		{vocab.FieldCreator, func(e *gcwatch.Event) uint64 { return e.Waker }},
+		{vocab.FieldAge, func(e *gcwatch.Event) uint64 { return uint64(e.Age) }},
+	}},
+	gcwatch.Alloc: {message: vocab.Alloc, category: vocab.CategoryMemory, color: colorAlloc, fields: []field{bytes, goroutine, tid}},
+	gcwatch.Free:  {message: vocab.Free, category: vocab.CategoryMemory, color: colorFree, fields: []field{bytes}},
+	gcwatch.Decoded: {message: vocab.Decoded, category: vocab.CategoryProfiler, color: colorNote, fields: []field{
+		span,
+		{vocab.FieldHasGC, func(e *gcwatch.Event) uint64 { return bit(e.Topics&gcwatch.GC != 0) }},
+		{vocab.FieldHasSched, func(e *gcwatch.Event) uint64 { return bit(e.Topics&gcwatch.Sched != 0) }},
+		{vocab.FieldMaxProcs, func(e *gcwatch.Event) uint64 { return uint64(e.MaxProcs) }},
+		{vocab.FieldMarking, func(e *gcwatch.Event) uint64 { return uint64(e.Age) }},
+	}},
+	gcwatch.Dropped: {message: vocab.Dropped, category: vocab.CategoryProfiler, color: colorPause, fields: []field{
+		{vocab.FieldEvents, count.value}, {vocab.FieldCycles, func(e *gcwatch.Event) uint64 { return e.Cycle }}, span,
+	}},
 }
 
 func bit(b bool) uint64 {
@@ -77,7 +88,10 @@ func (t *timeline) handleExact(e *gcwatch.Event) {
 	m, label := t.message(l.message), e.Reason[:min(len(e.Reason), backend.MaxLabel)]
 	timed := backend.Timed{
 		Domain: &m.Domain.Domain, Schema: t.schema(m.Domain, schemaKey{e.Kind, len(label)}), Message: &m.Message().Message, Label: label,
-		Start: clock.Nanos(e.Start), End: clock.Nanos(e.End), Category: l.category, Color: l.color, Values: valuesOf(e),
+		Start: clock.Nanos(e.Start), End: clock.Nanos(e.End), Category: l.category, Color: l.color,
+	}
+	for i, f := range l.fields {
+		timed.Values[i] = f.value(e)
 	}
 	if !l.isRange {
 		timed.Start = timed.End
@@ -94,14 +108,14 @@ func (t *timeline) schema(d *core.Domain, key schemaKey) *backend.Schema {
 	s := t.schemas[key]
 	if s == nil {
 		var fields []backend.Field
-		for _, name := range layouts[key.kind].fields {
-			if name != vocab.FieldReason {
-				fields = append(fields, backend.Field{Name: name, Type: backend.Uint64})
-			} else if key.reasonLen > 0 {
-				fields = append(fields, backend.Field{Name: name, Type: backend.String, Len: key.reasonLen})
-			}
+		l := &layouts[key.kind]
+		for _, f := range l.fields {
+			fields = append(fields, backend.Field{Name: f.name, Type: backend.Uint64})
 		}
-		s = d.NewSchema(layouts[key.kind].isRange, fields...)
+		if l.hasReason && key.reasonLen > 0 {
+			fields = append(fields, backend.Field{Name: vocab.FieldReason, Type: backend.String, Len: key.reasonLen})
+		}
+		s = d.NewSchema(l.isRange, fields...)
 		t.schemas[key] = s
 	}
 	return s

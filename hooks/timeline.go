@@ -30,6 +30,7 @@ type timeline struct {
 	live, goal, goroutines nvtx.Counter
 	messages               map[string]*core.String
 	schemas                map[schemaKey]*backend.Schema
+	current                gcwatch.Event // a copy for the layouts' functions, to which a local would escape
 
 	mu          sync.Mutex // for the live cycle, which switching off also ends
 	cycle       nvtx.Range
@@ -64,7 +65,8 @@ func (t *timeline) handle(e gcwatch.Event) {
 	case e.Source == gcwatch.Metrics:
 		t.handleLive(&e)
 	default:
-		t.handleExact(&e)
+		t.current = e
+		t.handleExact(&t.current)
 	}
 }
 

@@ -1,6 +1,7 @@
 package nvtx
 
 import (
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -20,7 +21,7 @@ type Domain struct {
 
 var (
 	defaultDomain = &Domain{core: &core.Default}
-	domains       sync.Map // *core.Domain to *Domain
+	domains       sync.Map // name to *Domain, so that finding one takes no lock
 )
 
 // NewDomain returns the domain of that name: the same one on every call. It
@@ -30,10 +31,9 @@ func NewDomain(name string) *Domain {
 	if name == "" {
 		return defaultDomain
 	}
-	c := core.NewDomain(name)
-	d, ok := domains.Load(c)
+	d, ok := domains.Load(name)
 	if !ok {
-		d, _ = domains.LoadOrStore(c, &Domain{core: c})
+		d, _ = domains.LoadOrStore(strings.Clone(name), &Domain{core: core.NewDomain(name)})
 	}
 	return d.(*Domain)
 }

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 	"unicode"
-
-	"github.com/mattn/go-isatty"
 )
 
 // A Console writes messages, and progress if it is a terminal.
@@ -24,9 +22,9 @@ type Console struct {
 }
 
 // New returns a console that writes to out.
-func New(out io.Writer) *Console {
-	file, ok := out.(*os.File)
-	return &Console{out: out, terminal: ok && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"}
+func New(out *os.File) *Console {
+	info, err := out.Stat()
+	return &Console{out: out, terminal: err == nil && info.Mode()&os.ModeCharDevice != 0 && os.Getenv("TERM") != "dumb"}
 }
 
 // Write passes text through, after clearing any progress line.

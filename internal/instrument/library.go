@@ -16,7 +16,7 @@ const (
 )
 
 // libraryNeeds are the modules that the library imports. The others in its
-// go.mod are the command's, and must not raise a user's versions.
+// go.mod are the tests', and must not raise a user's versions.
 var libraryNeeds = []string{"github.com/felixge/fgprof", "github.com/google/pprof", "golang.org/x/exp", "golang.org/x/sys"}
 
 // unpackLibrary returns a folder that holds the library. It is the same folder

@@ -100,22 +100,3 @@ func (s Set) Overlap(x Span) (total int64) {
 
 // Contains reports whether the instant t is in the set.
 func (s Set) Contains(t int64) bool { return s.Overlap(Span{t, t + 1}) > 0 }
-
-// Take removes x from the set, and appends the parts that it removed to taken.
-func (s *Set) Take(x Span, taken Set) Set {
-	from, to := search(*s, x)
-	if from == to {
-		return taken
-	}
-	for _, y := range (*s)[from:to] {
-		taken = append(taken, y.Clip(x))
-	}
-	left := make([]Span, 0, 2)
-	for _, y := range [...]Span{{(*s)[from].Start, x.Start}, {x.End, (*s)[to-1].End}} {
-		if y.Len() > 0 {
-			left = append(left, y)
-		}
-	}
-	*s = slices.Replace(*s, from, to, left...)
-	return taken
-}

@@ -2,6 +2,7 @@ package interval
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -47,6 +48,8 @@ func TestSetsAgainstBitmaps(t *testing.T) {
 			length += model.set(spans[len(spans)-1], true)
 		}
 		set := Union(spans)
+		var pool Pool
+		pool.Reset(set)
 		for range 8 {
 			model.check(t, set)
 			if at := random.Int64N(120); set.Len() != length || set.Contains(at) != model[at] {
@@ -54,7 +57,8 @@ func TestSetsAgainstBitmaps(t *testing.T) {
 			}
 			x, before := span(), model
 			removed := model.set(x, false)
-			overlap, taken := set.Overlap(x), set.Take(x, nil)
+			overlap, taken := set.Overlap(x), pool.Take(x, nil)
+			set = (&Pool{slices.Clone(pool.earlier), slices.Clone(pool.later)}).Left() // of a copy, so that the next take starts in the middle
 			if overlap != removed {
 				t.Fatalf("seed %d: overlap with %v is %d, want %d", seed, x, overlap, removed)
 			}

@@ -62,16 +62,15 @@ func newTimeline(f *stalls.Findings) timeline {
 		b.Causes = append(b.Causes, c.String())
 	}
 	b.Worst = convert(f.Worst, func(w stalls.Worst) [2]int64 { return [2]int64{w.Start, w.End} })
+	devices := f.Devices
 	for _, p := range f.Report.Processes {
 		first := len(b.Lanes)
-		for _, d := range f.Devices {
-			if d.Process == p {
-				b.addDevice(d, f.Options.Between != "")
-			}
+		for ; len(devices) > 0 && devices[0].Process == p; devices = devices[1:] {
+			b.addDevice(devices[0], f.Options.Between != "")
 		}
 		b.addRuntime(p)
 		b.addRanges(p)
-		b.Lanes = slices.DeleteFunc(b.Lanes, func(l *lane) bool { return l.Count == 0 })
+		b.Lanes = b.Lanes[:first+len(slices.DeleteFunc(b.Lanes[first:], func(l *lane) bool { return l.Count == 0 }))]
 		if len(f.Report.Processes) > 1 {
 			for _, l := range b.Lanes[first:] {
 				l.Label = fmt.Sprintf("%d: %s", p.PID, l.Label)

@@ -21,9 +21,10 @@ type attributor struct {
 // A level is the working state for one goroutine of a chain of wakers.
 type level struct {
 	*attributor
-	depth       int
-	rest, taken interval.Set
-	split       Split
+	depth int
+	rest  interval.Pool
+	taken interval.Set
+	split Split
 }
 
 // gap explains the time up to the end of the launch by what held the launcher.
@@ -40,7 +41,8 @@ func (a *attributor) explain(h *history, window interval.Span, depth int) Split 
 		return Split{}
 	}
 	l := &a.levels[depth]
-	*l = level{attributor: a, depth: depth, rest: append(l.rest[:0], window), taken: l.taken}
+	l.attributor, l.depth, l.split = a, depth, Split{}
+	l.rest.Reset(interval.Set{window})
 	for _, s := range h.overhead.Touching(window) {
 		l.split.By[Profiler] += l.take(s).Len()
 	}
@@ -48,7 +50,7 @@ func (a *attributor) explain(h *history, window interval.Span, depth int) Split 
 		l.split.By[CUDAAPI] += l.take(s).Len()
 	}
 	if h.goroutine == 0 {
-		l.split.By[Unknown] += l.rest.Len()
+		l.split.By[Unknown] += l.rest.Left().Len()
 		return l.split
 	}
 	if h.born > window.Start && h.creator != 0 {
@@ -135,10 +137,11 @@ func (l *level) waited(wait interval.Span, waker uint64) {
 // losses, in proportion to their overlap, and then to the program's own code
 // wherever the hooks would have seen anything else.
 func (l *level) remainder(h *history, window interval.Span) {
-	left := l.rest.Len()
+	rest := l.rest.Left()
+	left := rest.Len()
 	for kind := range report.LossKinds {
 		for _, loss := range h.spread[kind].Touching(window) {
-			ns := min(left, int64(math.Round(float64(loss.Busy)*float64(l.rest.Overlap(loss.Span))/float64(loss.Len()))))
+			ns := min(left, int64(math.Round(float64(loss.Busy)*float64(rest.Overlap(loss.Span))/float64(loss.Len()))))
 			cause := causeOfLoss[kind]
 			if middle := loss.Start + loss.Len()/2; cause == Runnable && l.marking.Contains(middle) {
 				cause = RunnableGC
@@ -150,7 +153,7 @@ func (l *level) remainder(h *history, window interval.Span) {
 		}
 	}
 	var unseen int64
-	for _, s := range l.rest {
+	for _, s := range rest {
 		unseen += s.Len() - l.sawAll.Overlap(s)
 	}
 	unseen = min(unseen, left)

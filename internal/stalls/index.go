@@ -51,9 +51,9 @@ type index struct {
 
 func newIndex(p *report.Process) *index {
 	x := &index{process: p, moves: map[uint32][]report.Move{}, histories: map[actor]*history{}}
-	x.indexCoverage()
 	x.indexMoves()
 	x.indexLosses()
+	x.indexCoverage()
 	x.indexCalls()
 	return x
 }
@@ -90,7 +90,7 @@ func (x *index) indexLosses() {
 	}
 }
 
-// indexCalls needs the moves.
+// indexCalls needs the moves and the coverage.
 func (x *index) indexCalls() {
 	p := x.process
 	x.launches, x.callers = make([]int32, len(p.Calls)), make([]int32, len(p.Calls))
@@ -116,6 +116,7 @@ func (x *index) indexCalls() {
 	}
 }
 
+// indexCoverage needs the losses sorted.
 func (x *index) indexCoverage() {
 	p := x.process
 	for _, c := range p.Cycles {
@@ -139,12 +140,15 @@ func (x *index) indexCoverage() {
 		}
 	}
 	x.marking, x.sawGC = interval.Union(x.marking), interval.Union(x.sawGC)
-	x.sawSched, x.sawAll = interval.Union(x.sawSched), interval.Union(x.sawAll)
+	x.sawSched = interval.Union(x.sawSched)
+	var all interval.Pool
+	all.Reset(interval.Union(x.sawAll))
 	for _, l := range p.Losses {
 		if l.HidesCallers {
-			x.sawAll.Take(l.Span, nil)
+			all.Take(l.Span, nil)
 		}
 	}
+	x.sawAll = all.Left()
 }
 
 func (x *index) history(a actor) *history {

@@ -17,9 +17,11 @@ const howToHook = "run it with gonvtx profile, or import gonvtx and set GO_NVTX_
 // judge fills in what the findings say in words.
 func (f *Findings) judge() {
 	// Of a tree of processes, the ones that matter have a device or use gonvtx.
-	processes := slices.DeleteFunc(slices.Clone(f.Report.Processes), func(p *report.Process) bool {
-		return !p.UsesUs && !slices.ContainsFunc(f.Devices, func(d *Device) bool { return d.Process == p })
-	})
+	hasDevice := map[*report.Process]bool{}
+	for _, d := range f.Devices {
+		hasDevice[d.Process] = true
+	}
+	processes := slices.DeleteFunc(slices.Clone(f.Report.Processes), func(p *report.Process) bool { return !p.UsesUs && !hasDevice[p] })
 	if len(processes) == 0 {
 		processes = []*report.Process{{}}
 	}

@@ -33,7 +33,7 @@ type Findings struct {
 
 	Source   string // "trace", "metrics" or "none"
 	Complete bool
-	Devices  []*Device
+	Devices  []*Device // in the order of their processes
 	Totals   Split
 
 	Worst      []Worst

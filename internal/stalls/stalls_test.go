@@ -131,6 +131,25 @@ func TestVerdictCountsShortGaps(t *testing.T) {
 	}
 }
 
+// polling is a process whose launcher asks CUDA something and sleeps, n times in one gap.
+func polling(n int64) *report.Process {
+	p := oneGap()
+	end := 2000 + 100*n
+	p.Work[1].Span, p.Calls[1].Span, p.Decoded[0].Span = span(end, end+1), span(end-1, end), span(0, end+1)
+	for at := int64(1990); at < end-10; at += 100 {
+		p.Calls = append(p.Calls, report.Call{Span: span(at, at+10), TID: 8})
+		p.Losses = append(p.Losses, loss(1, report.Blocked, at+20, at+90, 0))
+	}
+	return p
+}
+
+func TestLongGapFullOfEvents(t *testing.T) {
+	const n = 300_000
+	if got := analyzeOne(polling(n)).Totals.By; got[Blocked] != 70e3*n || got[CUDAAPI] != 10e3*n+1e3 {
+		t.Error(got)
+	}
+}
+
 // TestCausesAddUp feeds in reports that make no sense, with everything overlapping.
 func TestCausesAddUp(t *testing.T) {
 	for seed := range uint64(2000) {
