@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gonvtx/gonvtx/hooks"
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 func TestParseCallbacks(t *testing.T) {
@@ -30,7 +31,7 @@ func TestParseCallbacks(t *testing.T) {
 }
 
 func FuzzParseCallbacks(f *testing.F) {
-	for _, seed := range []string{"gc|alloc", "'a',\"b\"", "\xff\x00\n", strings.Repeat("word|", 100)} {
+	for _, seed := range testenv.Mutants(500, "gc|alloc", "'a',\"b\"", "\xff\x00\n", strings.Repeat("word|", 100)) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/exp/trace"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 func TestMergerKeepsTotalsAndBounds(t *testing.T) {
@@ -92,8 +94,10 @@ func TestSplicer(t *testing.T) {
 
 // What the splicer keeps is a whole trace, of which a second look finds nothing new.
 func FuzzSplicer(f *testing.F) {
-	f.Add(generations(1, 2), generations(2, 3))
-	f.Add(generations(1), generations(4)[:9])
+	for _, seed := range testenv.Mutants(1000, generations(1, 2), generations(2, 3), generations(4)) {
+		f.Add(generations(1, 2), seed)
+		f.Add(seed, generations(2, 3))
+	}
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		var s, again splicer
 		if s.snapshot(first) != nil || s.snapshot(second) != nil {

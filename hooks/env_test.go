@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 func TestParseSize(t *testing.T) {
@@ -20,8 +22,9 @@ func TestParseSize(t *testing.T) {
 }
 
 func FuzzParseSize(f *testing.F) {
-	f.Add("1MiB")
-	f.Add("8388607TiB")
+	for _, seed := range testenv.Mutants(500, "1MiB", "8388607TiB", "9223372036854775807 B") {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if n, ok := parseSize(text); ok {
 			if again, _ := parseSize(fmt.Sprint(n)); again != n || n > math.MaxInt64 {

@@ -16,6 +16,7 @@ func TestOffCostsNothing(t *testing.T) {
 		d.Mark("a "+string(name), Color(1), Category(2), Payload(len(name)), Message(handle))
 		d.Start("b").End()
 		d.Func().End()
+		NewDomain("off").Mark("again")
 		counter.Set(1)
 		if d.Push("c") != -1 || d.Pop() != -1 || Pop() != -1 || d.MarkAt(time.Time{}, "d") || IsActive() {
 			t.Error("something is recording")

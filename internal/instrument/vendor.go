@@ -3,7 +3,6 @@ package instrument
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,11 +14,10 @@ type vendored struct {
 	hasPackages              bool
 }
 
-// readVendor returns the modules in dir's modules.txt.
-func readVendor(dir string) (modules []vendored) {
-	content, _ := os.ReadFile(filepath.Join(dir, "modules.txt"))
+// parseVendor returns the modules in a modules.txt.
+func parseVendor(text string) (modules []vendored) {
 	var current *vendored
-	for line := range strings.Lines(string(content)) {
+	for line := range strings.Lines(text) {
 		switch words := strings.Fields(strings.ReplaceAll(line, ";", " ")); {
 		case len(words) == 0:
 		case words[0] == "#":

@@ -98,7 +98,8 @@ func (j *job) enterWorkspace(modules map[string]goModule) error {
 	// In vendor mode, go gives no folder for a dependency.
 	var vendor []vendored
 	if slices.ContainsFunc(slices.Collect(maps.Values(modules)), func(m goModule) bool { return !m.Main && m.Dir == "" }) || j.flagValue("mod") == "vendor" {
-		vendor = readVendor(filepath.Join(root, "vendor"))
+		text, _ := os.ReadFile(filepath.Join(root, "vendor", "modules.txt"))
+		vendor = parseVendor(string(text))
 		if err := j.useVendor(&w, filepath.Join(root, "vendor"), vendor); err != nil {
 			return err
 		}

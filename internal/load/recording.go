@@ -91,6 +91,7 @@ type stackKey struct {
 func (r *recording) event(event []byte) error {
 	var a annotation
 	var phase, name, domain, args, id, ts []byte
+	pid, tid := []byte("0"), []byte("0")
 	for key, value := range members(event) {
 		switch string(key) {
 		case "ph":
@@ -106,11 +107,9 @@ func (r *recording) event(event []byte) error {
 		case "args":
 			args = value
 		case "pid":
-			n, _ := parseUint(value)
-			a.pid = uint32(n)
+			pid = value
 		case "tid":
-			n, _ := parseUint(value)
-			a.tid = uint32(n)
+			tid = value
 		}
 	}
 	if len(phase) != 1 {
@@ -123,6 +122,12 @@ func (r *recording) event(event []byte) error {
 	if err != nil || math.Abs(micros) >= maxTime/1000 {
 		return fmt.Errorf(`"ts" is %.40q, which is not a time`, ts)
 	}
+	process, isProcess := parseUint(pid)
+	thread, isThread := parseUint(tid)
+	if !isProcess || !isThread {
+		return fmt.Errorf(`"pid" and "tid" are %.40q and %.40q, which are not both ids`, pid, tid)
+	}
+	a.pid, a.tid = uint32(process), uint32(thread)
 	a.Start = int64(math.Round(micros * 1000))
 	a.End, a.name, r.last = a.Start, r.name(name), max(r.last, a.Start)
 	if a.inRuntime = string(domain) == vocab.Domain; a.inRuntime {

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	_ "modernc.org/sqlite"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 // written has SQLite itself run the statements, and returns the file and a connection to it.
@@ -151,7 +153,9 @@ func TestPageInsideItself(t *testing.T) {
 func FuzzScan(f *testing.F) {
 	for seed := range uint64(2) {
 		content, _ := written(f, filled(seed, 512, 6))
-		f.Add(content)
+		for _, mutant := range testenv.Mutants(1000, content) {
+			f.Add(mutant)
+		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if rows, _ := scanned(t.Context(), content); 2*len(rows) > len(content) {
@@ -161,7 +165,10 @@ func FuzzScan(f *testing.F) {
 }
 
 func FuzzDefinition(f *testing.F) {
-	f.Add("CREATE TABLE t (-- c\n a INTEGER PRIMARY KEY, /* c */ \"b\"\"\" AS (1), [c] DEFAULT 'x', PRIMARY KEY (a)) STRICT")
+	const seed = "CREATE TABLE t (-- c\n a INTEGER PRIMARY KEY, /* c */ \"b\"\"\" AS (1), [c] DEFAULT 'x', PRIMARY KEY (a)) STRICT"
+	for _, mutant := range testenv.Mutants(1000, seed) {
+		f.Add(mutant)
+	}
 	f.Fuzz(func(t *testing.T, statement string) {
 		if table := new(Table); table.define(statement) == nil && table.rowID >= len(table.columns) {
 			t.Errorf("the id is column %d of %q", table.rowID, table.columns)
