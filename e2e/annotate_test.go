@@ -85,7 +85,8 @@ func TestTimedEventsAndCounters(t *testing.T) {
 				t.Errorf("%s is at %d, outside %d to %d", what, at[1], bracket.start, bracket.end)
 			}
 		}
-		equal(t, "kind", o.one("at 1").kind, mark)
+		equal(t, "kinds", [2]kind{o.one("at 1").kind, o.one("in order").kind}, [2]kind{mark, mark})
+		o.wantCount("close", 8000)
 		equal(t, "payload", whole.field("payload"), -3)
 		equal(t, "counter", fmt.Sprint(o.counters["level"]), "[4.5]")
 	})

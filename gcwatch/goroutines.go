@@ -2,7 +2,6 @@ package gcwatch
 
 import (
 	"cmp"
-	"maps"
 	"time"
 
 	"golang.org/x/exp/trace"
@@ -195,47 +194,6 @@ func (m *model) report(g *goroutine, s span) {
 	m.merger.add(g, s)
 }
 
-// sawStack notes where g is. runtime.GC blocks, then sweeps and yields in a
-// loop, and the trace shows none of that as GC work, so the time from the first
-// to the last stack inside it is reported as one wait.
-func (m *model) sawStack(g *goroutine, stack stackFacts) {
-	if g.role == roleUnknown {
-		g.role = stack.role
-	}
-	// Only a yield from the sweeping loop proves that it has been in the same call all along.
-	if g.forcedSince != 0 && (!stack.inForcedGC || g.state != trace.GoRunnable && m.now-g.forcedUntil > longSpan && g.forcedSince < m.cycles.lastEnd) {
-		m.endForcedGC(g)
-	}
-	if stack.inForcedGC {
-		if g.forcedUntil = m.now; g.forcedSince == 0 {
-			g.forcedSince = m.now
-			m.forcing = append(m.forcing, g)
-		}
-	}
-}
-
-func (m *model) endForcedGC(g *goroutine) {
-	if s := (span{kind: Blocked, start: g.forcedSince, end: g.forcedUntil, reason: vocab.ReasonGCEnd, alone: true}); s.start != 0 {
-		g.forcedSince = 0
-		m.report(g, s)
-	}
-}
-
-// settleForcedGCs ends the waits of goroutines that have run on for long
-// without being seen in runtime.GC again.
-func (m *model) settleForcedGCs() {
-	still := m.forcing[:0]
-	for _, g := range m.forcing {
-		if g.state == trace.GoRunning && g.forcedSince < m.cycles.lastEnd && m.now-g.forcedUntil > longSpan {
-			m.endForcedGC(g)
-		}
-		if g.forcedSince != 0 {
-			still = append(still, g)
-		}
-	}
-	m.forcing = still
-}
-
 func (m *model) endOpenSpans(g *goroutine, at int64) {
 	waiting := g.state == trace.GoRunnable || g.state == trace.GoWaiting
 	switch {
@@ -250,44 +208,4 @@ func (m *model) endOpenSpans(g *goroutine, at int64) {
 	if g.assistSince != 0 {
 		m.report(g, span{kind: Assist, start: g.assistSince, end: at})
 	}
-}
-
-// callC keeps the timeline able to say which goroutine made any C call.
-func (m *model) callC(g *goroutine, tid uint32) {
-	if g.role == roleProfiler {
-		return
-	}
-	if g.hops < callerHops {
-		g.hops = callerHops
-		if creator := m.goroutines[g.creator]; creator != nil {
-			m.promote(creator, g)
-		}
-	}
-	m.merger.divide(g)
-	if !m.w.wants(OnThread) {
-		g.tid = 0
-		return
-	}
-	moved := g.tid != tid || m.threads[tid].goroutine != g.id
-	if !moved && m.now-g.markedAt < repeatPeriod {
-		return
-	}
-	g.tid, g.markedAt, m.threads[tid] = tid, m.now, tenant{g.id, m.now}
-	in := instant{kind: OnThread, at: m.now, goroutine: uint64(g.id), tid: tid, moved: moved}
-	if g.born != 0 {
-		in.creator, in.value = uint64(g.creator), uint64(m.now-g.born)
-	}
-	m.instants = append(m.instants, in)
-}
-
-// A tenant is the goroutine of a thread's last OnThread.
-type tenant struct {
-	goroutine trace.GoID
-	at        int64
-}
-
-// forgetIdleThreads bounds the table when threads come and go. The next C call
-// on a forgotten thread was due for an OnThread anyway.
-func (m *model) forgetIdleThreads() {
-	maps.DeleteFunc(m.threads, func(_ uint32, t tenant) bool { return m.now-t.at > 10*repeatPeriod })
 }

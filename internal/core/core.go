@@ -26,8 +26,8 @@ var (
 	Backend backend.Backend
 )
 
-// ErrNoTool means that the environment names nothing to attach to.
-var ErrNoTool = errors.New("no profiler: neither NVTX_INJECTION64_PATH nor GO_NVTX_OUTPUT is set")
+// errNoTool means that the environment names nothing to attach to.
+var errNoTool = errors.New("no profiler: neither NVTX_INJECTION64_PATH nor GO_NVTX_OUTPUT is set")
 
 var life struct {
 	sync.Mutex
@@ -123,7 +123,7 @@ func attach() (toStart []Service, err error) {
 
 // openBackend prefers a tool, and takes the recorder if there is none that works.
 func openBackend() (backend.Backend, error) {
-	failure := ErrNoTool
+	failure := errNoTool
 	if path := os.Getenv("NVTX_INJECTION64_PATH"); path != "" {
 		b, err := inject.Attach(path)
 		if err == nil {

@@ -102,8 +102,8 @@ func (t Tool) canImport() bool {
 	return slices.ContainsFunc(importers, func(path string) bool { return exec.Command(path, "--version").Run() == nil })
 }
 
-// InstallDir is where scripts/install-nsys puts each version.
-func InstallDir() string {
+// installDir is where scripts/install-nsys puts each version.
+func installDir() string {
 	home, _ := os.UserHomeDir()
 	return cmp.Or(os.Getenv("GONVTX_NSYS_DIR"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "gonvtx", "nsys"))
 }
@@ -115,7 +115,7 @@ func usualFolders() []string {
 		"/usr/local/cuda*/nsight-systems*/bin/nsys",
 		"/usr/lib/nsight-systems/bin/nsys",
 		"/opt/nvidia/nsight-compute/*/host/target-linux-*/nsys",
-		filepath.Join(InstallDir(), "*", "nsight-compute-*", "host", "target-linux-*", "nsys"),
+		filepath.Join(installDir(), "*", "nsight-compute-*", "host", "target-linux-*", "nsys"),
 	}
 	if conda := os.Getenv("CONDA_PREFIX"); conda != "" {
 		patterns = append(patterns, filepath.Join(conda, "nsight-compute*", "host", "target-linux-*", "nsys"))

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -40,9 +41,12 @@ func Text(w io.Writer, f *stalls.Findings) error {
 	return err
 }
 
+// unbroken is a word, or a number with its unit.
+var unbroken = regexp.MustCompile(`\S*\d (?:[nµm]?s|[KMGT]iB|B)\b\S*|\S+`)
+
 func wrap(b *strings.Builder, first, indent, text string) {
 	line, empty := first, true
-	for word := range strings.FieldsSeq(console.Printable(text)) {
+	for _, word := range unbroken.FindAllString(console.Printable(text), -1) {
 		if !empty && utf8.RuneCountInString(line+" "+word) > textWidth {
 			b.WriteString(line + "\n")
 			line, empty = indent, true

@@ -15,8 +15,8 @@ import (
 const (
 	// DefaultMinGap is well above the cost of a launch and a synchronize.
 	DefaultMinGap = 100 * time.Microsecond
-	// DefaultBetween names the ranges that stand for work when there is no GPU.
-	DefaultBetween = "kernel"
+	// defaultBetween names the ranges that stand for work when there is no GPU.
+	defaultBetween = "kernel"
 )
 
 // Options says which gaps to look at.
@@ -100,7 +100,7 @@ func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole
 func Analyze(r *report.Report, options Options) *Findings {
 	f := &Findings{Report: r, Options: options}
 	if !slices.ContainsFunc(r.Processes, func(p *report.Process) bool { return len(p.Work) > 0 }) {
-		f.Options.Between = cmp.Or(options.Between, DefaultBetween)
+		f.Options.Between = cmp.Or(options.Between, defaultBetween)
 	}
 	ranges := rangeTotals{}
 	for _, p := range r.Processes {

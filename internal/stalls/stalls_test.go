@@ -131,6 +131,16 @@ func TestVerdictCountsShortGaps(t *testing.T) {
 	}
 }
 
+func TestVerdictByGoroutine(t *testing.T) {
+	p := oneGap()
+	p.Work, p.Losses = nil, []report.Loss{
+		loss(0, report.Runnable, 0, 900, 0), loss(1, report.BehindProfiler, 0, 800, 0), loss(1, report.Blocked, 800, 1500, 0), loss(2, report.Assist, 0, 300, 0),
+	}
+	if got := analyzeOne(p).Verdict; !strings.Contains(got, "goroutine 2 lost the most to the runtime: 300 µs") {
+		t.Error(got)
+	}
+}
+
 // polling is a process whose launcher asks CUDA something and sleeps, n times in one gap.
 func polling(n int64) *report.Process {
 	p := oneGap()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sort"
 
 	"github.com/gonvtx/gonvtx/internal/interval"
 	"github.com/gonvtx/gonvtx/internal/report"
@@ -18,39 +17,6 @@ func top[T any](values []T, size func(T) int64, tie func(a, b T) int) []T {
 	slices.SortFunc(values, func(a, b T) int { return cmp.Or(cmp.Compare(size(b), size(a)), tie(a, b)) })
 	return values[:min(len(values), listLength)]
 }
-
-// Worst is one of the longest gaps.
-type Worst struct {
-	Gap
-	Device *Device
-	Range  report.Name // the launcher's innermost range over most of it; 0 if none
-}
-
-// rank keeps gap if it is among the worst so far.
-func (f *Findings) rank(d *Device, gap *Gap) {
-	if at := sort.Search(len(f.Worst), func(i int) bool { return f.Worst[i].Len() < gap.Len() }); at < listLength {
-		f.Worst = slices.Insert(f.Worst[:min(len(f.Worst), listLength-1)], at, Worst{Gap: *gap, Device: d})
-	}
-}
-
-func (f *Findings) findWorstRanges() {
-	for i := range f.Worst {
-		w := &f.Worst[i]
-		var innermost int64
-		for _, r := range w.Device.Process.Ranges {
-			if r.Start > w.End {
-				break
-			}
-			if 2*r.Clip(w.Span).Len() > w.Len() && (w.Range == 0 || r.Len() <= innermost) {
-				if owner := w.Device.index.starter(r).goroutine; owner == w.Goroutine || owner == 0 || w.Goroutine == 0 {
-					w.Range, innermost = r.Name, r.Len()
-				}
-			}
-		}
-	}
-}
-
-func (x *index) starter(r report.Range) actor { return x.onThread(r.TID, r.Start+clockSlack) }
 
 // An AllocTotal sums one goroutine's large allocations. Goroutine is 0 if unknown.
 type AllocTotal struct {
@@ -68,8 +34,8 @@ type GoroutineTotal struct {
 	Split
 }
 
-// Stalled returns its time lost to anything but waiting of its own accord.
-func (g GoroutineTotal) Stalled() int64 { return g.Total() - g.By[Blocked] }
+// stalled returns its time lost to the runtime: not to the profiler, or by waiting of its own accord.
+func (g GoroutineTotal) stalled() int64 { return g.Total() - g.By[Blocked] - g.By[Profiler] }
 
 // Heap sums up the collector's work, in the process that the findings are most about.
 type Heap struct {
@@ -90,7 +56,7 @@ func (f *Findings) sumRuntime() {
 	}
 	f.Allocs = top(f.Allocs, func(a AllocTotal) int64 { return int64(a.Bytes) },
 		func(a, b AllocTotal) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
-	f.Goroutines = top(f.Goroutines, GoroutineTotal.Stalled,
+	f.Goroutines = top(f.Goroutines, GoroutineTotal.stalled,
 		func(a, b GoroutineTotal) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
 	if p := f.subject(); p != nil {
 		f.Heap = sumHeap(p)
@@ -139,7 +105,7 @@ func sumGoroutines(p *report.Process) []GoroutineTotal {
 		}
 		totals[l.Goroutine] = t
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(totals)), func(g GoroutineTotal) bool { return g.Stalled() <= 0 })
+	return slices.DeleteFunc(slices.Collect(maps.Values(totals)), func(g GoroutineTotal) bool { return g.stalled() <= 0 })
 }
 
 func sumHeap(p *report.Process) (h Heap) {

@@ -2,6 +2,7 @@ package stalls
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/units"
 )
@@ -66,19 +67,14 @@ func (f *Findings) topGCCause() Cause {
 }
 
 func (f *Findings) verdictWithoutDevice() string {
-	h := f.Heap
+	h, named := f.Heap, slices.IndexFunc(f.Goroutines, func(g GoroutineTotal) bool { return g.Goroutine != 0 })
 	switch {
 	case f.Source == "none":
 		return "The report holds no GPU work and no runtime events."
-	case len(f.Goroutines) == 0:
+	case named < 0:
 		return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s.", units.Count(h.Cycles, "cycle"))
 	}
-	worst := f.Goroutines[0]
-	for _, g := range f.Goroutines {
-		if worst.Goroutine == 0 {
-			worst = g
-		}
-	}
+	worst := f.Goroutines[named]
 	return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s, the world was stopped for %s, and goroutine %d lost the most to the runtime: %s.",
-		units.Count(h.Cycles, "cycle"), units.Duration(h.Paused), worst.Goroutine, units.Duration(worst.Stalled()))
+		units.Count(h.Cycles, "cycle"), units.Duration(h.Paused), worst.Goroutine, units.Duration(worst.stalled()))
 }

@@ -171,6 +171,15 @@ func timed() {
 		}
 	}
 	fact("recorded", recorded)
+	for range 2000 { // as close around live marks as a program can get
+		before := time.Now()
+		domain.Mark("close")
+		domain.MarkAt(before, "close")
+		domain.Mark("close")
+		domain.MarkAt(time.Now(), "close")
+	}
+	time.Sleep(time.Millisecond)
+	domain.MarkAt(time.Now(), "in order")
 	counter.Set(4.5)
 }
 

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// MaxStreams is the number of streams that a Device has.
-const MaxStreams = 8
+// maxStreams is the number of streams that a Device has.
+const maxStreams = 8
 
 // A Device is the first GPU, or a stand-in that waits on the CPU.
 type Device struct{ real bool }
@@ -25,9 +25,6 @@ func Open() Device {
 	return Device{real: true}
 }
 
-// IsReal reports whether kernels run on a GPU.
-func (d Device) IsReal() bool { return d.real }
-
 // Launch queues a kernel that runs for length. On the stand-in it returns only
 // after that time.
 func (d Device) Launch(stream int, length time.Duration) error {
@@ -35,7 +32,7 @@ func (d Device) Launch(stream int, length time.Duration) error {
 		wait(length)
 		return nil
 	}
-	return launch(stream%MaxStreams, length)
+	return launch(stream%maxStreams, length)
 }
 
 // Synchronize waits for all queued kernels.
