@@ -57,12 +57,12 @@ func BenchmarkStalls(b *testing.B) {
 		name string
 		make func(*testing.B, int) string
 	}{{"export", repeatedExport}, {"recording", recording}} {
-		var first [2]float64
+		var first [3]float64
 		for _, kernels := range []int{1_000_000, 10_000_000} {
 			b.Run(fmt.Sprint(input.name, "/", kernels), func(b *testing.B) {
 				path := input.make(b, kernels)
 				syscall.Sync() // or writing it would be timed too
-				var seconds, mebibytes []float64
+				var seconds, mebibytes, user []float64
 				for range *rounds {
 					cmd, start := exec.Command(command, "stalls", path), time.Now()
 					if out, err := cmd.CombinedOutput(); err != nil {
@@ -70,8 +70,9 @@ func BenchmarkStalls(b *testing.B) {
 					}
 					seconds = append(seconds, time.Since(start).Seconds())
 					mebibytes = append(mebibytes, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+					user = append(user, cmd.ProcessState.UserTime().Seconds())
 				}
-				figures := [2]float64{median(seconds), median(mebibytes)}
+				figures := [3]float64{median(seconds), median(mebibytes), median(user)}
 				if first[0] == 0 {
 					first = figures
 				}
@@ -80,6 +81,7 @@ func BenchmarkStalls(b *testing.B) {
 				b.ReportMetric(figures[1], "MiB")
 				b.ReportMetric(figures[0]/first[0], "time/first")
 				b.ReportMetric(figures[1]/first[1], "memory/first")
+				b.ReportMetric(figures[2]/first[2], "user-cpu/first")
 			})
 		}
 	}
