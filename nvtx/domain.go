@@ -152,6 +152,9 @@ func (d *Domain) Pop() int {
 	return -1
 }
 
+// pop would make Pop too large to inline, if it were inlined itself.
+//
+//go:noinline
 func (d *Domain) pop() int { return core.Pop(&d.orDefault().core.Domain) }
 
 // fill builds an event, and returns its message for the caller to release.

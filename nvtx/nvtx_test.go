@@ -3,10 +3,12 @@ package nvtx
 import (
 	"image/color"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 func TestOffCostsNothing(t *testing.T) {
@@ -23,6 +25,15 @@ func TestOffCostsNothing(t *testing.T) {
 		}
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestOffPathsInline(t *testing.T) {
+	decisions := testenv.Run(t, "", "go", "build", "-race=false", "-gcflags=-m", ".")
+	for _, name := range strings.Fields("IsActive Range.End Mark Start Func Push Pop (*Domain).Mark (*Domain).Start (*Domain).Func (*Domain).Push (*Domain).Pop") {
+		if !strings.Contains(decisions, "can inline "+name+"\n") {
+			t.Errorf("%s does not inline", name)
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ static int64_t monotonic(void) {
 	return t.tv_sec * 1000000000 + t.tv_nsec;
 }
 
-// Asking nsys for the time costs a third of a mark, so where its clock is the
+// Asking nsys for the time adds a quarter to a mark, so where its clock is the
 // CPU's counter, that is read directly.
 static int tool_counts_cycles;
 

@@ -48,9 +48,9 @@ func (l *List[T]) Add(item T) {
 	l.items, l.spans = append(l.items, item), append(l.spans, item.Bounds())
 }
 
-// Touching returns the items that overlap x.
+// Touching returns the items that overlap x. A nil List has none.
 func (l *List[T]) Touching(x Span) []T {
-	if len(l.spans) == 0 {
+	if l == nil {
 		return nil
 	}
 	from, to := search(l.spans, x)

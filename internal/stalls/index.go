@@ -29,8 +29,8 @@ type history struct {
 	number          int32 // its place in index.numbered
 	callCount       int
 	calls, overhead interval.Set
-	solid, spread   [report.LossKinds]interval.List[*report.Loss]
-	born            int64 // meaningful if there is a creator
+	solid, spread   [report.LossKinds]*interval.List[*report.Loss] // mostly nil; there can be a goroutine for each launch
+	born            int64                                          // meaningful if there is a creator
 	creator         uint64
 }
 
@@ -81,11 +81,14 @@ func (x *index) indexLosses() {
 	for i := range p.Losses {
 		if l := &p.Losses[i]; l.Goroutine != 0 {
 			h := x.history(actor{goroutine: l.Goroutine})
+			lists := &h.spread
 			if l.Busy >= l.Len()-solidSlack {
-				h.solid[l.Kind].Add(l)
-			} else {
-				h.spread[l.Kind].Add(l)
+				lists = &h.solid
 			}
+			if lists[l.Kind] == nil {
+				lists[l.Kind] = new(interval.List[*report.Loss])
+			}
+			lists[l.Kind].Add(l)
 		}
 	}
 }
