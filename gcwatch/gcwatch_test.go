@@ -18,7 +18,7 @@ import (
 
 var sink []byte
 
-// A log keeps events. Read it after Flush or Stop.
+// A log keeps events, which go on coming after a Flush.
 type log struct {
 	mu     sync.Mutex
 	events []Event
@@ -30,10 +30,14 @@ func (l *log) add(e Event) {
 	l.events = append(l.events, e)
 }
 
-func (l *log) of(kind Kind) []Event {
+func (l *log) all() []Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.events), func(e Event) bool { return e.Kind != kind })
+	return slices.Clone(l.events)
+}
+
+func (l *log) of(kind Kind) []Event {
+	return slices.DeleteFunc(l.all(), func(e Event) bool { return e.Kind != kind })
 }
 
 // watch turns automatic collection off, so that a test knows every cycle.
@@ -88,7 +92,7 @@ func TestEveryCycleOnce(t *testing.T) {
 			wg.Wait()
 			w.Flush()
 			wantCycles(t, l, first, 100)
-			if changes := l.of(SourceChange); w.Source() != source || len(changes) != 1 || changes[0].Source != source || l.events[0].Kind == Cycle {
+			if changes := l.of(SourceChange); w.Source() != source || len(changes) != 1 || changes[0].Source != source || l.all()[0].Kind == Cycle {
 				t.Errorf("source changes: %+v", changes)
 			}
 		})
@@ -110,7 +114,7 @@ func TestInstantsAreInOrder(t *testing.T) {
 	}
 	wg.Wait()
 	w.Stop()
-	instants := slices.DeleteFunc(l.events, func(e Event) bool { return !slices.Contains([]Kind{Alloc, Free, OnThread, Decoded}, e.Kind) })
+	instants := slices.DeleteFunc(l.all(), func(e Event) bool { return !slices.Contains([]Kind{Alloc, Free, OnThread, Decoded}, e.Kind) })
 	if !slices.IsSortedFunc(instants, func(a, b Event) int { return a.End.Compare(b.End) }) {
 		t.Error("out of order")
 	}
@@ -125,7 +129,7 @@ func TestEventsComeUnasked(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	if len(l.of(Pause)) < 2 || len(l.of(Blocked)) > 0 {
-		t.Errorf("%+v", l.events)
+		t.Errorf("%+v", l.all())
 	}
 }
 
