@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -108,7 +109,8 @@ func TestRecorderFaults(t *testing.T) {
 	// The disk fills in mid-run, and what was written stays whole.
 	o := tool{}.profile(t, job{args: []string{"/bin/sh", "-c", `ulimit -f 200; exec "$0" load-messages 50000`, scenario(t)}})
 	o.wantWarnings("recording has stopped")
-	o.one("item 0")
+	// Which ones depends on the threads that the goroutine ran on.
+	equal(t, "has items", slices.ContainsFunc(o.events, func(e event) bool { return strings.HasPrefix(e.message, "item") }), true)
 	o.wantCount("shutdown", 0)
 
 	job{dir: dir, args: []string{scenario(t), "parent"}, env: []string{"GO_NVTX_OUTPUT=100%%-%p.json"}}.run(t)

@@ -150,7 +150,9 @@ func guest() {
 	countCycles(func() {
 		must(rtrace.Start(&own))
 		churn(100)
-		runtime.GC()
+		for range 3 {
+			runtime.GC()
+		}
 		rtrace.Stop()
 
 		server := httptest.NewServer(http.HandlerFunc(httppprof.Trace))
