@@ -217,8 +217,8 @@ func (b tool) profile(t *testing.T, j job) *outcome {
 		j.args = slices.Concat([]string{b.nsys.Path, "profile", "--output=" + report}, flags, j.args)
 	}
 	o := j.run(t)
-	if strings.Contains(o.stdout+o.stderr, "Errors occurred while processing") {
-		t.Fatalf("nsys could not import the report:\n%s\n%s", o.stdout, o.stderr)
+	if _, err := os.Stat(report); err != nil || strings.Contains(o.stdout+o.stderr, "Errors occurred while processing") {
+		t.Fatalf("the report is missing or could not be imported:\n%s\n%s", o.stdout, o.stderr)
 	}
 	o.report, o.timeline = report, b.read(t, report)
 	return o

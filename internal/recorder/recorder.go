@@ -52,6 +52,7 @@ type shard struct {
 	sightings map[uint32]struct{}
 	lastTID   uint32
 	stacks    map[uint32]*stack // by thread
+	closed    bool              // its ranges have been ended, so nothing more may be written
 
 	writing sync.Mutex // guards written, and keeps the shard's writes in order
 	written []byte
@@ -111,6 +112,9 @@ func (r *recorder) lockFor(tid uint32) *shard {
 }
 
 func (r *recorder) unlock(s *shard) {
+	if s.closed {
+		s.buf = s.buf[:0]
+	}
 	if len(s.buf) >= shardBytes {
 		r.unlockAndDrain(s)
 	} else {
@@ -139,7 +143,10 @@ func (r *recorder) drainAll(closing bool) {
 	for i := range r.shards {
 		s := &r.shards[i]
 		s.Lock()
-		r.endStacks(s, closing)
+		if !s.closed {
+			r.endStacks(s, closing)
+			s.closed = closing
+		}
 		r.unlockAndDrain(s)
 	}
 }
