@@ -88,10 +88,13 @@ type stackKey struct {
 	domain   report.Name
 }
 
+// noID stands for a pid or tid that an event leaves out.
+var noID = []byte("0")
+
 func (r *recording) event(event []byte) error {
 	var a annotation
 	var phase, name, domain, args, id, ts []byte
-	pid, tid := []byte("0"), []byte("0")
+	pid, tid := noID, noID
 	for key, value := range members(event) {
 		switch string(key) {
 		case "ph":

@@ -23,12 +23,12 @@ func (t *Table) define(statement string) error {
 	var key string
 	var integers []string
 	for _, c := range clauses {
-		primary := slices.Index(c.words, "PRIMARY")
+		primary := slices.Contains(c.words, "PRIMARY")
 		switch {
 		case len(c.words) == 0:
 			return damaged("a bad definition")
 		case slices.Contains([]string{"CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN"}, c.words[0]):
-			if primary >= 0 && len(c.inner) > 0 && !slices.Contains(c.inner, ",") {
+			if primary && len(c.inner) > 0 && !slices.Contains(c.inner, ",") {
 				key = unquote(c.inner[0])
 			}
 		case slices.Contains(c.words, "AS") && !slices.Contains(c.words, "STORED"): // computed on reading
@@ -38,7 +38,7 @@ func (t *Table) define(statement string) error {
 			if len(c.words) > 1 && c.words[1] == "INTEGER" {
 				integers = append(integers, name)
 			}
-			if primary >= 0 && !slices.Contains(c.words, "DESC") {
+			if primary && !slices.Contains(c.words, "DESC") {
 				key = name
 			}
 		}

@@ -66,7 +66,7 @@ func (f *Findings) addRangeDevice(x *index) {
 	}
 	if len(work) > 0 {
 		f.addDevice(x, work, func(w *report.Work) (launch, bool) {
-			return launch{interval.Span{Start: w.Start, End: w.Start}, x.historyOf(x.onThread(w.Correlation, w.Start+clockSlack))}, true
+			return launch{interval.Span{Start: w.Start, End: w.Start}, x.historyOf(x.starter(report.Range{Span: w.Span, TID: w.Correlation}))}, true
 		})
 	}
 }
