@@ -24,7 +24,7 @@ func openDatabase(ctx context.Context, in io.ReaderAt, size int64) (*database, e
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc([]string{"StringIds", "NVTX_EVENTS", "ANALYSIS_DETAILS", "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_RUNTIME"}, f.Has) {
+	if !slices.ContainsFunc([]string{"StringIds", "NVTX_EVENTS", "ANALYSIS_DETAILS"}, f.Has) && !f.HasPrefix("CUPTI_ACTIVITY_KIND_") {
 		return nil, errors.New("is a SQLite file, but not an export of an nsys report")
 	}
 	return &database{ctx, f}, nil

@@ -129,6 +129,14 @@ func makeDatabase(t testing.TB, statements string) []byte {
 	return content
 }
 
+func TestExportOfCopiesAlone(t *testing.T) {
+	r, err := loadBytes(t, makeDatabase(t, `CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, "end", globalPid, deviceId);
+		INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (0, 10, 1<<24, 0)`))
+	if err != nil || len(r.Processes[0].Work) != 1 {
+		t.Error(r, err)
+	}
+}
+
 func TestRowsLeftInTheLog(t *testing.T) {
 	path := testenv.Export(t, "mixed")
 	db, err := sql.Open("sqlite", path)

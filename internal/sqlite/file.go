@@ -93,6 +93,16 @@ func (f *File) Has(name string) bool {
 	return ok
 }
 
+// HasPrefix reports whether the name of any table begins with prefix.
+func (f *File) HasPrefix(prefix string) bool {
+	for name := range f.tables {
+		if strings.HasPrefix(name, strings.ToLower(prefix)) {
+			return true
+		}
+	}
+	return false
+}
+
 // A Table is one table of a File.
 type Table struct {
 	file    *File
