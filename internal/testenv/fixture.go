@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -12,7 +13,13 @@ import (
 // under that name, and returns its path.
 func Export(t testing.TB, name string) string {
 	t.Helper()
-	packed, err := os.Open(filepath.Join(Root(), "internal", "stalls", "testdata", name+".sqlite.gz"))
+	return Unpack(t, filepath.Join(Root(), "internal", "stalls", "testdata", name+".sqlite.gz"))
+}
+
+// Unpack returns the path of an unpacked copy of a .gz file.
+func Unpack(t testing.TB, from string) string {
+	t.Helper()
+	packed, err := os.Open(from)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +29,7 @@ func Export(t testing.TB, name string) string {
 	if err == nil {
 		content, err = io.ReadAll(in)
 	}
-	path := filepath.Join(t.TempDir(), name+".sqlite")
+	path := filepath.Join(t.TempDir(), strings.TrimSuffix(filepath.Base(from), ".gz"))
 	if err == nil {
 		err = os.WriteFile(path, content, 0o666)
 	}

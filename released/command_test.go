@@ -1,0 +1,70 @@
+package released
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+func TestCommand(t *testing.T) {
+	dir := t.TempDir()
+	command := filepath.Join(dir, "gonvtx.exe")
+	testenv.Run(t, "", "go", "build", "-o", command, "../cmd/gonvtx")
+
+	// Flags are read in order, so help is printed only if all before it were accepted.
+	for _, line := range []string{
+		"stalls --format json -o a --output a --min-gap 1ms --between a --fail-over 5% --nsys a",
+		"profile -o a --output a -f --force --callbacks gc --nsys a --recorder --nsys-flag a --build-flag a --min-gap 1ms --between a",
+		"doctor --nsys a",
+		"build -o a -tags a",
+	} {
+		if out, err := exec.Command(command, strings.Fields(line+" --help")...).CombinedOutput(); err != nil || !strings.Contains(string(out), "Usage:") {
+			t.Errorf("gonvtx %s --help: got %v and %q, want the help", line, err, out)
+		}
+	}
+
+	// Each .want file is what the release printed for the file beside it.
+	for name, path := range map[string]string{"recording": "testdata/recording.json", "export": testenv.Unpack(t, "testdata/export.sqlite.gz")} {
+		t.Run(name, func(t *testing.T) {
+			want, err := os.ReadFile("testdata/" + name + ".want")
+			if err != nil {
+				t.Fatal(err)
+			}
+			compare(t, "", []byte(testenv.Run(t, "", command, "stalls", "--format=json", path)), want)
+		})
+	}
+}
+
+// Sentences may be reworded, and the JSON may gain keys.
+var prose = []string{".verdict", ".notes", ".advice"}
+
+// compare checks that got has every key of want, with the same value.
+func compare(t *testing.T, path string, got, want json.RawMessage) {
+	var gotObject, wantObject map[string]json.RawMessage
+	var gotList, wantList []json.RawMessage
+	switch {
+	case len(got) == 0:
+		t.Errorf("%s is missing, want %.60s", path, want)
+	case slices.Contains(prose, path):
+		if got[0] != want[0] {
+			t.Errorf("%s: got %.60s, want the type of %.60s", path, got, want)
+		}
+	case json.Unmarshal(want, &wantObject) == nil && json.Unmarshal(got, &gotObject) == nil:
+		for key, value := range wantObject {
+			compare(t, path+"."+key, gotObject[key], value)
+		}
+	case json.Unmarshal(want, &wantList) == nil && json.Unmarshal(got, &gotList) == nil && len(gotList) == len(wantList):
+		for i := range wantList {
+			compare(t, fmt.Sprintf("%s[%d]", path, i), gotList[i], wantList[i])
+		}
+	case string(got) != string(want):
+		t.Errorf("%s: got %.200s, want %.200s", path, got, want)
+	}
+}
