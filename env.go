@@ -9,15 +9,13 @@ import (
 	"unicode"
 
 	"github.com/gonvtx/gonvtx/hooks"
-	"github.com/gonvtx/gonvtx/internal/control"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/optional"
-	"github.com/gonvtx/gonvtx/internal/warn"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 func init() {
-	core.Register(core.Service{Start: func() { control.Obey(Shutdown) }})
-	core.Register(core.Service{Start: applyCallbacks, Stop: warnIfWallIsMissing})
+	capture.Register(capture.Service{Start: func() { capture.Obey(Shutdown) }})
+	capture.Register(capture.Service{Start: applyCallbacks, Stop: warnIfWallIsMissing})
 }
 
 // callbacks is what GO_NVTX_CALLBACKS asks for.
@@ -29,7 +27,7 @@ type callbacks struct {
 func applyCallbacks() {
 	asked, notes := parseCallbacks(os.Getenv("GO_NVTX_CALLBACKS"))
 	for _, note := range notes {
-		warn.Once(note)
+		sys.Warn(note)
 	}
 	// The hooks print what they cannot do, so their errors need no second line.
 	if asked.gc != (hooks.GC{}) {
@@ -39,7 +37,7 @@ func applyCallbacks() {
 		hooks.EnableSched(true)
 	}
 	if asked.wall {
-		optional.Wall.Request()
+		capture.Wall.Request()
 		// hooks/wall may not be initialised yet, but without fgprof it is not there at all.
 		if info, ok := debug.ReadBuildInfo(); ok && len(info.Deps) > 0 &&
 			!slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == "github.com/felixge/fgprof" }) {
@@ -49,8 +47,8 @@ func applyCallbacks() {
 }
 
 func warnIfWallIsMissing() {
-	if optional.Wall.Missing() {
-		warn.Once(`the wall callback needs  import _ "github.com/gonvtx/gonvtx/hooks/wall"  in the program, or a build with "gonvtx build"`)
+	if capture.Wall.Missing() {
+		sys.Warn(`the wall callback needs  import _ "github.com/gonvtx/gonvtx/hooks/wall"  in the program, or a build with "gonvtx build"`)
 	}
 }
 

@@ -19,12 +19,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/own"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // Flush returns once every runtime event so far has reached the tool.
-func Flush() { core.Flush() }
+func Flush() { capture.Flush() }
 
 // Shutdown flushes, ends the ranges that are still open, and makes the
 // profiler save its buffers. Without it nsys loses every kernel and the last
@@ -36,12 +36,12 @@ func Flush() { core.Flush() }
 //
 // Deferred calls do not run on os.Exit, log.Fatal, a signal, or a panic on
 // another goroutine. See [Exit] and [ShutdownOnSignal].
-func Shutdown() { core.Shutdown() }
+func Shutdown() { capture.Shutdown() }
 
 // Exit calls [Shutdown] and exits with code. Use it in place of os.Exit. Under
 // an injected tool other than nsys it leaves through C's exit, so that the tool
 // can save its data.
-func Exit(code int) { core.Exit(code) }
+func Exit(code int) { capture.Exit(code) }
 
 // ShutdownOnSignal makes the given signals, by default SIGINT and SIGTERM,
 // call [Shutdown] and then end the program as they would have. It is for
@@ -51,10 +51,10 @@ func ShutdownOnSignal(sigs ...os.Signal) {
 		sigs = []os.Signal{os.Interrupt, syscall.SIGTERM}
 	}
 	watch := sync.OnceFunc(func() { watchSignals(sigs) })
-	if core.Profiled() {
+	if capture.Profiled() {
 		watch()
 	} else {
-		core.Register(core.Service{Start: watch})
+		capture.Register(capture.Service{Start: watch})
 	}
 }
 
@@ -65,7 +65,7 @@ func watchSignals(sigs []os.Signal) {
 			signal.Notify(received, sig)
 		}
 	}
-	own.Go(func() {
+	sys.Go(func() {
 		sig := <-received
 		signal.Stop(received) // a second signal need not wait
 		Shutdown()

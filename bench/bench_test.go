@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/nsys"
 	"github.com/gonvtx/gonvtx/internal/testenv"
+	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 )
 
 var (

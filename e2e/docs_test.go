@@ -17,7 +17,7 @@ import (
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../docs/*.md")
-	golden := snapshot(t, "../internal/render/testdata")
+	golden := snapshot(t, "../internal/analysis/render/testdata")
 	snippets := files{"go.mod": appMod + fmt.Sprintf("require github.com/gonvtx/gonvtx v0.0.0\nreplace github.com/gonvtx/gonvtx => %q\n", testenv.Root())}
 	for _, page := range append(pages, "../README.md") {
 		text, err := os.ReadFile(page)

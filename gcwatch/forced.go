@@ -3,7 +3,7 @@ package gcwatch
 import (
 	"golang.org/x/exp/trace"
 
-	"github.com/gonvtx/gonvtx/internal/vocab"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // sawStack notes where g is. runtime.GC blocks, then sweeps and yields in a
@@ -26,7 +26,7 @@ func (m *model) sawStack(g *goroutine, stack stackFacts) {
 }
 
 func (m *model) endForcedGC(g *goroutine) {
-	if s := (span{kind: Blocked, start: g.forcedSince, end: g.forcedUntil, reason: vocab.ReasonGCEnd, alone: true}); s.start != 0 {
+	if s := (span{kind: Blocked, start: g.forcedSince, end: g.forcedUntil, reason: event.ReasonGCEnd, alone: true}); s.start != 0 {
 		g.forcedSince = 0
 		m.report(g, s)
 	}

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 
-	"github.com/gonvtx/gonvtx/internal/clock"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // A reading is the runtime's totals at one time.
@@ -70,7 +70,7 @@ func newGauges() *gauges {
 func (g *gauges) read() reading {
 	for {
 		metrics.Read(g.samples[:])
-		at := clock.Now()
+		at := sys.Now()
 		metrics.Read(g.recheck[:])
 		if g.recheck[0].Value.Uint64() == g.value(gaugeCycles) {
 			return g.decode(at)

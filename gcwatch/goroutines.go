@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/exp/trace"
 
-	"github.com/gonvtx/gonvtx/internal/vocab"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 const (
@@ -104,12 +104,12 @@ func (m *model) transition(e *trace.Event, t *trace.StateTransition) {
 		if g.inC = stack.callsC; g.inC {
 			m.callC(g, threadOf(e))
 		} else if stack.inLibrary {
-			g.reason = vocab.ReasonProfiler
+			g.reason = event.ReasonProfiler
 		}
 	case to == trace.GoWaiting && stack.inGCPhase:
-		g.reason = vocab.ReasonGCPhase
+		g.reason = event.ReasonGCPhase
 	case to == trace.GoWaiting && stack.inLibrary && g.reason != "preempted" && g.assistSince == 0:
-		g.reason = vocab.ReasonProfiler
+		g.reason = event.ReasonProfiler
 	}
 }
 
@@ -128,7 +128,7 @@ func (m *model) leave(g *goroutine, e *trace.Event, to trace.GoState) {
 		s.kind, s.tid = Runnable, threadOf(e)
 		if p := m.procOf(e); p != nil && g.hops > 0 && p.end-max(p.start, s.start) >= longSpan {
 			// It was waiting for the CPU that the profiler was using.
-			held := span{kind: Runnable, start: max(p.start, s.start), end: p.end, tid: s.tid, reason: vocab.ReasonProfiler}
+			held := span{kind: Runnable, start: max(p.start, s.start), end: p.end, tid: s.tid, reason: event.ReasonProfiler}
 			m.report(g, span{kind: Runnable, start: s.start, end: held.start, tid: s.tid, reason: s.reason})
 			m.report(g, held)
 			s.start = held.end
@@ -147,7 +147,7 @@ func (m *model) leave(g *goroutine, e *trace.Event, to trace.GoState) {
 		m.report(g, s)
 	case trace.GoSyscall:
 		if !g.inC && s.end-s.start >= longSpan {
-			s.kind, s.reason = Blocked, cmp.Or(s.reason, vocab.ReasonSyscall)
+			s.kind, s.reason = Blocked, cmp.Or(s.reason, event.ReasonSyscall)
 			m.report(g, s)
 		}
 	}

@@ -3,7 +3,7 @@ package gcwatch
 import (
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/vocab"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 const (
@@ -47,7 +47,7 @@ func (sum *span) absorb(s span) {
 	sum.count += s.count
 	sum.tid = s.tid
 	if sum.reason != s.reason {
-		sum.reason = vocab.ReasonMixed
+		sum.reason = event.ReasonMixed
 	}
 	if sum.waker != s.waker {
 		sum.waker = 0
@@ -156,7 +156,7 @@ func (m *merger) send(g *goroutine, s span) {
 }
 
 func (m *merger) flushOverflow() {
-	for class, reason := range [...]string{vocab.ReasonOverflow, vocab.ReasonOverflowCallers} {
+	for class, reason := range [...]string{event.ReasonOverflow, event.ReasonOverflowCallers} {
 		for _, s := range m.overflow[class].sums {
 			if s.count > 0 {
 				s.reason, s.tid, s.waker = reason, 0, 0

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/exp/trace"
 
-	"github.com/gonvtx/gonvtx/internal/own"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // A role says whose a goroutine is, by its outermost function.
@@ -43,7 +43,7 @@ func (c stackCache) describe(s trace.Stack) stackFacts {
 			facts.inForcedGC = true
 		case frame.Func == "runtime.gcStart" || frame.Func == "runtime.gcMarkDone":
 			facts.inGCPhase = true
-		case strings.Contains(frame.Func, "/gonvtx/internal/core.") || strings.Contains(frame.Func, "/gonvtx/internal/recorder."):
+		case strings.Contains(frame.Func, "/gonvtx/internal/live/capture.") || strings.Contains(frame.Func, "/gonvtx/internal/live/sink/recorder."):
 			facts.inLibrary = true
 		case depth <= 2 && isCCall(frame.Func):
 			facts.callsC = true
@@ -58,7 +58,7 @@ func (c stackCache) describe(s trace.Stack) stackFacts {
 // stand in for a call to a tool.
 func isCCall(function string) bool {
 	return function == "runtime.cgocall" || strings.Contains(function, "._Cfunc_") || strings.Contains(function, "._C2func_") ||
-		strings.HasSuffix(function, "/gonvtx/internal/osthread.TracedID")
+		strings.HasSuffix(function, "/gonvtx/internal/live/sys.TracedThreadID")
 }
 
 func roleOf(outermost string) role {
@@ -70,7 +70,7 @@ func roleOf(outermost string) role {
 		"runtime.ensureSigM.func1", "os/signal.loop":
 		return roleRuntime
 	}
-	for _, prefix := range [...]string{own.FuncPrefix, "runtime/trace.(*traceMultiplexer)", "runtime.trace", "runtime.(*traceAdvancerState)", "github.com/felixge/fgprof.Start"} {
+	for _, prefix := range [...]string{sys.GoPrefix, "runtime/trace.(*traceMultiplexer)", "runtime.trace", "runtime.(*traceAdvancerState)", "github.com/felixge/fgprof.Start"} {
 		if strings.HasPrefix(outermost, prefix) {
 			return roleProfiler
 		}

@@ -12,8 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gonvtx/gonvtx/internal/clock"
-	"github.com/gonvtx/gonvtx/internal/own"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 const (
@@ -79,7 +78,7 @@ func start(config Config, handle func(Event), newRecorder func() flightRecorder)
 	}
 	w := &Watcher{requests: make(chan request), replies: make(chan struct{}), config: config, handle: handle}
 	w.pending = &w.taken // as if for a Flush, answered once a source works
-	own.GoOnThread(func() { w.work(newRecorder) })
+	sys.GoOnThread(func() { w.work(newRecorder) })
 	<-w.replies
 	return w, nil
 }
@@ -122,7 +121,7 @@ func (w *Watcher) work(newRecorder func() flightRecorder) {
 		since, why = t.last, err.Error()
 	}
 	w.source.Store(uint32(Metrics))
-	now := clock.Now()
+	now := sys.Now()
 	w.emit(Event{Kind: SourceChange, Reason: why}, now, now)
 	(&poller{w: w, gauges: gauges, last: since}).run()
 }
@@ -149,7 +148,7 @@ func (w *Watcher) emit(e Event, start, end int64) {
 	if !w.wants(e.Kind) {
 		return
 	}
-	e.Source, e.Start, e.End = w.Source(), clock.Time(start), clock.Time(end)
+	e.Source, e.Start, e.End = w.Source(), sys.Time(start), sys.Time(end)
 	w.inHandler = true
 	w.handle(e)
 	w.inHandler = false

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/gonvtx/gonvtx/gcwatch"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/warn"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // settings is the environment as of the first time that a hook was switched on.
@@ -18,19 +18,19 @@ var settings = sync.OnceValue(func() (s struct {
 	askedForMetrics bool
 	allocMin        uint64
 }) {
-	switch source := os.Getenv("GO_NVTX_SOURCE"); strings.ToLower(core.Unquote(source)) {
+	switch source := os.Getenv("GO_NVTX_SOURCE"); strings.ToLower(capture.Unquote(source)) {
 	case "", "auto", "trace":
 	case "metrics":
 		s.askedForMetrics = true
 	default:
-		warn.Once(fmt.Sprintf("GO_NVTX_SOURCE=%.64q is not auto, trace or metrics; using auto", source))
+		sys.Warn(fmt.Sprintf("GO_NVTX_SOURCE=%.64q is not auto, trace or metrics; using auto", source))
 	}
 	s.allocMin = gcwatch.DefaultAllocMin
-	if text := core.Unquote(os.Getenv("GO_NVTX_ALLOC_MIN")); text != "" {
+	if text := capture.Unquote(os.Getenv("GO_NVTX_ALLOC_MIN")); text != "" {
 		if size, ok := parseSize(text); ok {
 			s.allocMin = max(size, 1)
 		} else {
-			warn.Once(fmt.Sprintf("GO_NVTX_ALLOC_MIN=%.64q is not a size such as 512KiB (the units are B, KiB, MiB, GiB and TiB); using 1MiB", text))
+			sys.Warn(fmt.Sprintf("GO_NVTX_ALLOC_MIN=%.64q is not a size such as 512KiB (the units are B, KiB, MiB, GiB and TiB); using 1MiB", text))
 		}
 	}
 	return s
@@ -40,7 +40,7 @@ func configFromEnv() gcwatch.Config {
 	config := gcwatch.Config{AllocMin: settings().allocMin}
 	if settings().askedForMetrics {
 		config.Source = gcwatch.Metrics
-	} else if !core.Backend.Deferred() {
+	} else if !capture.Backend.Deferred() {
 		config.Source = gcwatch.Metrics
 		warnOfFallback("this profiler takes no deferred events (nsys does from 2025.2)")
 	}
@@ -48,16 +48,16 @@ func configFromEnv() gcwatch.Config {
 }
 
 func warnOfFallback(why string) {
-	warn.Once(why + "; falling back to runtime/metrics, so times are approximate, and pauses, assists and sched are missing")
+	sys.Warn(why + "; falling back to runtime/metrics, so times are approximate, and pauses, assists and sched are missing")
 }
 
 // warnOfLimits speaks up where the user's settings cannot all be honoured.
 func warnOfLimits(topics gcwatch.Topics, source gcwatch.Source) {
 	if topics&gcwatch.Sched != 0 && settings().askedForMetrics {
-		warn.Once("GO_NVTX_SOURCE=metrics: " + errNoSched.Error())
+		sys.Warn("GO_NVTX_SOURCE=metrics: " + errNoSched.Error())
 	}
 	if topics&gcwatch.Allocs != 0 && source == gcwatch.Trace && settings().allocMin < gcwatch.SmallestAllocMin {
-		warn.Once("GO_NVTX_ALLOC_MIN is raised to 81KiB: below that, the trace cannot tell one allocation from many small ones")
+		sys.Warn("GO_NVTX_ALLOC_MIN is raised to 81KiB: below that, the trace cannot tell one allocation from many small ones")
 	}
 }
 

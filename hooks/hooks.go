@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/gonvtx/gonvtx/gcwatch"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/warn"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // GC selects the hooks on the garbage collector.
@@ -34,7 +34,7 @@ var state struct {
 }
 
 func init() {
-	core.Register(core.Service{
+	capture.Register(capture.Service{
 		Start: func() { setRunning(true) },
 		Stop:  func() { setRunning(false) },
 		Flush: flush,
@@ -82,7 +82,7 @@ func setRunning(running bool) {
 	defer state.Unlock()
 	state.running = running
 	if err := apply(state.topics); err != nil {
-		warn.Once(err.Error())
+		sys.Warn(err.Error())
 	}
 }
 

@@ -4,9 +4,9 @@ import (
 	"sync"
 
 	"github.com/gonvtx/gonvtx/gcwatch"
-	"github.com/gonvtx/gonvtx/internal/backend"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/vocab"
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
 	"github.com/gonvtx/gonvtx/nvtx"
 	"github.com/gonvtx/gonvtx/threads"
 )
@@ -28,8 +28,8 @@ const (
 type timeline struct {
 	domain                 *nvtx.Domain
 	live, goal, goroutines nvtx.Counter
-	messages               map[string]*core.String
-	schemas                map[schemaKey]*backend.Schema
+	messages               map[string]*capture.String
+	schemas                map[schemaKey]*sink.Schema
 	current                gcwatch.Event // a copy for the layouts' functions, to which a local would escape
 
 	mu          sync.Mutex // for the live cycle, which switching off also ends
@@ -39,23 +39,23 @@ type timeline struct {
 }
 
 func newTimeline() *timeline {
-	d := nvtx.NewDomain(vocab.Domain)
+	d := nvtx.NewDomain(event.Domain)
 	for id, name := range map[uint32]string{
-		vocab.CategoryAuto: "GC auto", vocab.CategoryForced: "GC forced", vocab.CategoryPause: "pauses",
-		vocab.CategoryWork: "GC work", vocab.CategorySched: "scheduler", vocab.CategoryMemory: "memory",
-		vocab.CategoryProfiler: "profiler",
+		event.CategoryAuto: "GC auto", event.CategoryForced: "GC forced", event.CategoryPause: "pauses",
+		event.CategoryWork: "GC work", event.CategorySched: "scheduler", event.CategoryMemory: "memory",
+		event.CategoryProfiler: "profiler",
 	} {
 		d.NameCategory(id, name)
 	}
 	return &timeline{
-		domain: d, live: d.NewCounter(vocab.CounterLive), goal: d.NewCounter(vocab.CounterGoal), goroutines: d.NewCounter(vocab.CounterGoroutines),
-		messages: map[string]*core.String{}, schemas: map[schemaKey]*backend.Schema{},
+		domain: d, live: d.NewCounter(event.CounterLive), goal: d.NewCounter(event.CounterGoal), goroutines: d.NewCounter(event.CounterGoroutines),
+		messages: map[string]*capture.String{}, schemas: map[schemaKey]*sink.Schema{},
 	}
 }
 
 func (t *timeline) handle(e gcwatch.Event) {
 	if e.Kind == gcwatch.SourceChange {
-		threads.Name(threads.Gettid(), vocab.Thread)
+		threads.Name(threads.Gettid(), event.Thread)
 	}
 	switch {
 	case e.Kind == gcwatch.Heap:
@@ -71,10 +71,10 @@ func (t *timeline) handle(e gcwatch.Event) {
 }
 
 // message registers s for good, so that it never competes for the cache.
-func (t *timeline) message(s string) *core.String {
+func (t *timeline) message(s string) *capture.String {
 	m := t.messages[s]
 	if m == nil {
-		m = core.NewDomain(vocab.Domain).Register(s)
+		m = capture.NewDomain(event.Domain).Register(s)
 		t.messages[s] = m
 	}
 	return m
@@ -82,9 +82,9 @@ func (t *timeline) message(s string) *core.String {
 
 func categoryOf(cycle *gcwatch.Event) uint32 {
 	if cycle.Forced {
-		return vocab.CategoryForced
+		return event.CategoryForced
 	}
-	return vocab.CategoryAuto
+	return event.CategoryAuto
 }
 
 func (t *timeline) handleLive(e *gcwatch.Event) {
@@ -93,16 +93,16 @@ func (t *timeline) handleLive(e *gcwatch.Event) {
 		if e.Reason != "" {
 			warnOfFallback(e.Reason)
 		}
-		t.domain.Mark(vocab.SourceMetrics, nvtx.Color(colorNote), nvtx.Category(vocab.CategoryProfiler))
+		t.domain.Mark(event.SourceMetrics, nvtx.Color(colorNote), nvtx.Category(event.CategoryProfiler))
 	case gcwatch.Alloc:
-		t.domain.Mark(vocab.Alloc, nvtx.Color(colorAlloc), nvtx.Category(vocab.CategoryMemory), nvtx.Payload(e.Bytes))
+		t.domain.Mark(event.Alloc, nvtx.Color(colorAlloc), nvtx.Category(event.CategoryMemory), nvtx.Payload(e.Bytes))
 	case gcwatch.Free:
-		t.domain.Mark(vocab.Free, nvtx.Color(colorFree), nvtx.Category(vocab.CategoryMemory), nvtx.Payload(e.Bytes))
+		t.domain.Mark(event.Free, nvtx.Color(colorFree), nvtx.Category(event.CategoryMemory), nvtx.Payload(e.Bytes))
 	case gcwatch.CycleStart, gcwatch.Cycle:
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.cycleNumber != e.Cycle {
-			t.cycle = t.domain.Start(vocab.GC, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
+			t.cycle = t.domain.Start(event.GC, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
 			t.cycleNumber, t.cycleForced = e.Cycle, e.Forced
 		}
 		if e.Kind == gcwatch.CycleStart {
@@ -110,9 +110,9 @@ func (t *timeline) handleLive(e *gcwatch.Event) {
 		}
 		t.cycle.End()
 		if e.Forced != t.cycleForced { // the range had to be given its category at the start
-			correction := vocab.WasAutomatic
+			correction := event.WasAutomatic
 			if e.Forced {
-				correction = vocab.WasForced
+				correction = event.WasForced
 			}
 			t.domain.Mark(correction, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
 		}

@@ -5,17 +5,17 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/gonvtx/gonvtx/internal/backend"
-	"github.com/gonvtx/gonvtx/internal/core"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
 )
 
 // An Attr is an option of an annotation. Of two of a kind the later counts.
 // The zero Attr does nothing.
 type Attr struct {
 	bits    uint64
-	message *core.String
+	message *capture.String
 	kind    attrKind
-	typ     backend.Type
+	typ     sink.Type
 }
 
 type attrKind uint8
@@ -65,17 +65,17 @@ type Number interface {
 // types only, so smaller integers are widened to 32 bits.
 func Payload[T Number](v T) Attr {
 	// These conditions are constants in each instantiation.
-	a := Attr{kind: attrPayload, typ: backend.Uint64, bits: uint64(v)}
+	a := Attr{kind: attrPayload, typ: sink.Uint64, bits: uint64(v)}
 	if T(1)/2 != 0 {
-		a.typ, a.bits = backend.Float64, math.Float64bits(float64(v))
+		a.typ, a.bits = sink.Float64, math.Float64bits(float64(v))
 		if unsafe.Sizeof(v) == 4 {
 			a.bits = uint64(math.Float32bits(float32(v)))
 		}
 	} else if T(0)-1 < 0 {
-		a.typ = backend.Int64
+		a.typ = sink.Int64
 	}
 	if unsafe.Sizeof(v) < 8 {
-		a.typ += backend.Uint32 - backend.Uint64
+		a.typ += sink.Uint32 - sink.Uint64
 		a.bits &= math.MaxUint32
 	}
 	return a

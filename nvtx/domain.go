@@ -5,22 +5,22 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gonvtx/gonvtx/internal/backend"
-	"github.com/gonvtx/gonvtx/internal/core"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
 )
 
 // A Domain is a namespace for annotations: it gets its own rows in the
 // timeline, and tools can filter by it. A nil or zero Domain is NVTX's default
 // domain.
 type Domain struct {
-	core *core.Domain
+	core *capture.Domain
 	// schemas for timed events are registered on first use, by kind (mark or
 	// range) and payload type.
-	schemas [2][backend.Float32 + 1]atomic.Pointer[backend.Schema]
+	schemas [2][sink.Float32 + 1]atomic.Pointer[sink.Schema]
 }
 
 var (
-	defaultDomain = &Domain{core: &core.Default}
+	defaultDomain = &Domain{core: &capture.Default}
 	domains       sync.Map // name to *Domain, so that finding one takes no lock
 )
 
@@ -33,7 +33,7 @@ func NewDomain(name string) *Domain {
 	}
 	d, ok := domains.Load(name)
 	if !ok {
-		d, _ = domains.LoadOrStore(strings.Clone(name), &Domain{core: core.NewDomain(name)})
+		d, _ = domains.LoadOrStore(strings.Clone(name), &Domain{core: capture.NewDomain(name)})
 	}
 	return d.(*Domain)
 }
@@ -50,7 +50,7 @@ func (d *Domain) orDefault() *Domain {
 }
 
 // A StringHandle is a message registered with [Domain.Register].
-type StringHandle struct{ s *core.String }
+type StringHandle struct{ s *capture.String }
 
 // Register registers s for use with [Message]. Registered strings are kept for
 // the life of the process.
@@ -71,37 +71,37 @@ func (d *Domain) NameCategory(id uint32, name string) uint32 {
 // Mark records an instant. An empty msg becomes "file.go:line", here and in
 // every other annotation.
 func (d *Domain) Mark(msg string, attrs ...Attr) {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		d.mark(msg, attrs)
 	}
 }
 
 func (d *Domain) mark(msg string, attrs []Attr) {
-	var e backend.Event
+	var e sink.Event
 	m := d.fill(&e, msg, attrs)
-	core.Backend.Mark(e)
+	capture.Backend.Mark(e)
 	m.Release()
 }
 
 // A Range is a span of time opened by [Domain.Start] or [Domain.Func]. It may
 // be copied. The zero Range has ended.
 type Range struct {
-	slot   *core.Slot
+	slot   *capture.Slot
 	ticket uint64
 }
 
 // Start opens a range. Ranges may overlap, and may end on any goroutine.
 func (d *Domain) Start(msg string, attrs ...Attr) (r Range) {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		r = d.start(msg, attrs)
 	}
 	return
 }
 
 func (d *Domain) start(msg string, attrs []Attr) (r Range) {
-	var e backend.Event
+	var e sink.Event
 	m := d.fill(&e, msg, attrs)
-	r.slot, r.ticket = core.StartRange(e, m)
+	r.slot, r.ticket = capture.StartRange(e, m)
 	return r
 }
 
@@ -109,7 +109,7 @@ func (d *Domain) start(msg string, attrs []Attr) (r Range) {
 //
 //	defer d.Func().End()
 func (d *Domain) Func(attrs ...Attr) (r Range) {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		r = d.startFunc(attrs)
 	}
 	return
@@ -130,23 +130,23 @@ func (r Range) End() {
 // Tools keep these stacks by thread, so the goroutine is locked to its thread
 // until the matching [Domain.Pop]. If it exits first, the thread ends with it.
 func (d *Domain) Push(msg string, attrs ...Attr) int {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		return d.push(msg, attrs)
 	}
 	return -1
 }
 
 func (d *Domain) push(msg string, attrs []Attr) int {
-	var e backend.Event
+	var e sink.Event
 	m := d.fill(&e, msg, attrs)
-	return core.Push(e, m)
+	return capture.Push(e, m)
 }
 
 // Pop ends the innermost range that this goroutine pushed in the domain, and
 // returns its depth. If there is none it returns -1 and does nothing, so a
 // runtime.LockOSThread of the program's own stays in force.
 func (d *Domain) Pop() int {
-	if core.Attached.Load() { // and not Active: a Push from before Shutdown still holds its thread
+	if capture.Attached.Load() { // and not Active: a Push from before Shutdown still holds its thread
 		return d.pop()
 	}
 	return -1
@@ -155,12 +155,12 @@ func (d *Domain) Pop() int {
 // pop would make Pop too large to inline, if it were inlined itself.
 //
 //go:noinline
-func (d *Domain) pop() int { return core.Pop(&d.orDefault().core.Domain) }
+func (d *Domain) pop() int { return capture.Pop(&d.orDefault().core.Domain) }
 
 // fill builds an event, and returns its message for the caller to release.
-func (d *Domain) fill(e *backend.Event, msg string, attrs []Attr) *core.Message {
+func (d *Domain) fill(e *sink.Event, msg string, attrs []Attr) *capture.Message {
 	c := d.orDefault().core
-	var registered *core.String
+	var registered *capture.String
 	colored := false
 	for _, a := range attrs {
 		switch a.kind {
@@ -174,7 +174,7 @@ func (d *Domain) fill(e *backend.Event, msg string, attrs []Attr) *core.Message 
 			registered = a.message
 		}
 	}
-	var m *core.Message
+	var m *capture.Message
 	switch {
 	case registered != nil && registered.Domain == c:
 		m = registered.Message()

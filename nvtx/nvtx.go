@@ -22,36 +22,36 @@
 // end on a panic and on runtime.Goexit.
 package nvtx
 
-import "github.com/gonvtx/gonvtx/internal/core"
+import "github.com/gonvtx/gonvtx/internal/live/capture"
 
 // IsActive reports whether annotations are being recorded. Use it to skip the
 // work of building a message.
-func IsActive() bool { return core.Active.Load() }
+func IsActive() bool { return capture.Active.Load() }
 
 // Activate attaches to the tool that NVTX_INJECTION64_PATH names by now, or
 // else starts recording to GO_NVTX_OUTPUT. Domains, strings, categories and
 // counters declared earlier work from then on. It returns nil if and only if
 // annotations are being recorded.
-func Activate() error { return core.Activate() }
+func Activate() error { return capture.Activate() }
 
 // Initialize makes the tool pay its start-up cost now, and not in the first
 // annotation.
 func Initialize() {
 	if IsActive() {
-		core.Backend.Initialize()
+		capture.Backend.Initialize()
 	}
 }
 
 // Mark is [Domain.Mark] in the default domain.
 func Mark(msg string, attrs ...Attr) {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		defaultDomain.mark(msg, attrs)
 	}
 }
 
 // Start is [Domain.Start] in the default domain.
 func Start(msg string, attrs ...Attr) (r Range) {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		r = defaultDomain.start(msg, attrs)
 	}
 	return
@@ -59,7 +59,7 @@ func Start(msg string, attrs ...Attr) (r Range) {
 
 // Func is [Domain.Func] in the default domain.
 func Func(attrs ...Attr) (r Range) {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		r = defaultDomain.startFunc(attrs)
 	}
 	return
@@ -67,7 +67,7 @@ func Func(attrs ...Attr) (r Range) {
 
 // Push is [Domain.Push] in the default domain.
 func Push(msg string, attrs ...Attr) int {
-	if core.Active.Load() {
+	if capture.Active.Load() {
 		return defaultDomain.push(msg, attrs)
 	}
 	return -1
@@ -75,7 +75,7 @@ func Push(msg string, attrs ...Attr) int {
 
 // Pop is [Domain.Pop] in the default domain.
 func Pop() int {
-	if core.Attached.Load() {
+	if capture.Attached.Load() {
 		return defaultDomain.pop()
 	}
 	return -1

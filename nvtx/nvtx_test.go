@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/backend"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -65,14 +65,14 @@ func TestSplitFuncName(t *testing.T) {
 }
 
 func TestAttrs(t *testing.T) {
-	payload := func(typ backend.Type, bits uint64) Attr { return Attr{kind: attrPayload, typ: typ, bits: bits} }
+	payload := func(typ sink.Type, bits uint64) Attr { return Attr{kind: attrPayload, typ: typ, bits: bits} }
 	for i, c := range [][2]Attr{
-		{Payload(int8(-1)), payload(backend.Int32, math.MaxUint32)},
-		{Payload(uint16(9)), payload(backend.Uint32, 9)},
-		{Payload(time.Duration(-1)), payload(backend.Int64, math.MaxUint64)},
-		{Payload(uint64(math.MaxUint64)), payload(backend.Uint64, math.MaxUint64)},
-		{Payload(float32(-2)), payload(backend.Float32, 0xc0000000)},
-		{Payload(math.Inf(1)), payload(backend.Float64, 0x7ff<<52)},
+		{Payload(int8(-1)), payload(sink.Int32, math.MaxUint32)},
+		{Payload(uint16(9)), payload(sink.Uint32, 9)},
+		{Payload(time.Duration(-1)), payload(sink.Int64, math.MaxUint64)},
+		{Payload(uint64(math.MaxUint64)), payload(sink.Uint64, math.MaxUint64)},
+		{Payload(float32(-2)), payload(sink.Float32, 0xc0000000)},
+		{Payload(math.Inf(1)), payload(sink.Float64, 0x7ff<<52)},
 		{ColorOf(color.RGBA{R: 0x80, A: 0x80}), Color(0x80ff0000)},
 		{ColorOf(color.Transparent), Color(0)},
 		{ColorOf(nil), {}},

@@ -3,11 +3,10 @@ package nvtx
 import (
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/backend"
-	"github.com/gonvtx/gonvtx/internal/clock"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/vocab"
-	"github.com/gonvtx/gonvtx/internal/warn"
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // MarkAt records an instant at the past time t, which should come from
@@ -17,48 +16,48 @@ import (
 // Some versions of nsys cannot take a mark that is older than the last one of
 // its thread and domain, so under a tool such a mark becomes an empty range.
 func (d *Domain) MarkAt(t time.Time, msg string, attrs ...Attr) bool {
-	return core.Active.Load() && d.submit(false, t, t, msg, attrs)
+	return capture.Active.Load() && d.submit(false, t, t, msg, attrs)
 }
 
 // RangeAt records a range in the past, as [Domain.MarkAt] records an instant.
 // A range that ends before it starts is not recorded.
 func (d *Domain) RangeAt(start, end time.Time, msg string, attrs ...Attr) bool {
-	return core.Active.Load() && d.submit(true, start, end, msg, attrs)
+	return capture.Active.Load() && d.submit(true, start, end, msg, attrs)
 }
 
 func (d *Domain) submit(isRange bool, start, end time.Time, msg string, attrs []Attr) bool {
 	switch {
-	case !core.Backend.Deferred():
-		warn.Once("MarkAt and RangeAt record nothing: this tool takes no deferred events (nsys does from 2025.2)")
+	case !capture.Backend.Deferred():
+		sys.Warn("MarkAt and RangeAt record nothing: this tool takes no deferred events (nsys does from 2025.2)")
 		return false
 	case start.IsZero() || end.Before(start) || end.After(time.Now()):
-		warn.Once("MarkAt or RangeAt was given the zero time, a time in the future, or an end before the start; such events are not recorded")
+		sys.Warn("MarkAt or RangeAt was given the zero time, a time in the future, or an end before the start; such events are not recorded")
 		return false
 	}
-	var e backend.Event
+	var e sink.Event
 	m := d.fill(&e, msg, attrs)
 	defer m.Release()
 	if m.Handle == 0 { // past the cache, but a deferred event cannot carry text
 		m = d.orDefault().core.Register(string(m.Text)).Message()
 	}
-	core.Backend.Submit(backend.Timed{
+	capture.Backend.Submit(sink.Timed{
 		Domain: e.Domain, Schema: d.orDefault().schema(isRange, e.PayloadType), Message: &m.Message,
-		Start: clock.Nanos(start), End: clock.Nanos(end),
-		Category: e.Category, Color: e.Color, Values: [backend.MaxFields]uint64{e.Payload},
+		Start: sys.Nanos(start), End: sys.Nanos(end),
+		Category: e.Category, Color: e.Color, Values: [sink.MaxFields]uint64{e.Payload},
 	})
 	return true
 }
 
-func (d *Domain) schema(isRange bool, payload backend.Type) *backend.Schema {
+func (d *Domain) schema(isRange bool, payload sink.Type) *sink.Schema {
 	slot := &d.schemas[0][payload]
 	if isRange {
 		slot = &d.schemas[1][payload]
 	}
 	s := slot.Load()
 	if s == nil { // two goroutines may both register one, which is harmless
-		var fields []backend.Field
-		if payload != backend.None {
-			fields = append(fields, backend.Field{Name: vocab.FieldUserPayload, Type: payload})
+		var fields []sink.Field
+		if payload != sink.None {
+			fields = append(fields, sink.Field{Name: event.FieldUserPayload, Type: payload})
 		}
 		s = d.core.NewSchema(isRange, fields...)
 		slot.Store(s)

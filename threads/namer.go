@@ -7,11 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/backend"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/osthread"
-	"github.com/gonvtx/gonvtx/internal/own"
-	"github.com/gonvtx/gonvtx/internal/warn"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 const (
@@ -27,10 +25,10 @@ type namer struct {
 	// scanMu is held for a whole scan, and guards the fields down to mu.
 	scanMu    sync.Mutex
 	scheme    func(tid uint32, index int) string
-	inherited osthread.Name // what the kernel calls a thread that nobody named
-	lister    osthread.Lister
+	inherited sys.ThreadName // what the kernel calls a thread that nobody named
+	lister    sys.ThreadLister
 	tids      []uint32
-	sightings []backend.Sighting
+	sightings []sink.Sighting
 	threads   map[uint32]*thread
 	count     int
 	round     uint64
@@ -43,7 +41,7 @@ type namer struct {
 }
 
 type thread struct {
-	osName  osthread.Name
+	osName  sys.ThreadName
 	round   uint64 // of the last scan that saw it
 	ended   bool
 	isGo    bool
@@ -61,11 +59,11 @@ func (n *namer) give(tid uint32, name string) {
 	}
 	n.given[tid] = name
 	if n.live {
-		core.Backend.NameThread(tid, backend.NewText(name))
+		capture.Backend.NameThread(tid, sink.NewText(name))
 	} else if count := len(n.given); count >= 256 && count&(count-1) == 0 {
 		// No scan is running to forget the threads that have ended.
 		for tid := range n.given {
-			if !osthread.Alive(tid) {
+			if !sys.ThreadAlive(tid) {
 				delete(n.given, tid)
 			}
 		}
@@ -86,7 +84,7 @@ func (n *namer) start() {
 	n.mu.Lock()
 	n.live = true
 	for tid, name := range n.given {
-		core.Backend.NameThread(tid, backend.NewText(name))
+		capture.Backend.NameThread(tid, sink.NewText(name))
 	}
 	n.mu.Unlock()
 
@@ -97,7 +95,7 @@ func (n *namer) start() {
 	n.inherited = n.lister.ProgramName()
 	n.scanMu.Unlock()
 	n.scan()
-	own.Go(func() {
+	sys.Go(func() {
 		timer := time.NewTimer(scanPeriod)
 		defer timer.Stop()
 		for {
@@ -136,7 +134,7 @@ func (n *namer) scan() {
 	}
 	n.round++
 	// Threads that have recorded something count even if they have ended since.
-	n.sightings = core.Backend.Sightings(n.sightings[:0])
+	n.sightings = capture.Backend.Sightings(n.sightings[:0])
 	for _, s := range n.sightings {
 		t := n.see(s.TID, s.Name)
 		t.stale, t.isGo = t.stale || !t.isGo, true
@@ -164,7 +162,7 @@ func (n *namer) scan() {
 			} else if t.counted.IsZero() {
 				t.counted = time.Now()
 			}
-			t.isGo = allGo && time.Since(t.counted) >= scanPeriod || osthread.IsMain(tid) || n.lister.WaitsInGo(tid)
+			t.isGo = allGo && time.Since(t.counted) >= scanPeriod || sys.IsMainThread(tid) || n.lister.WaitsInGo(tid)
 			t.stale = true
 		}
 		n.show(tid, t)
@@ -175,7 +173,7 @@ func (n *namer) scan() {
 		case t.round == n.round:
 			t.ended = false
 		case !t.ended: // kept for one more scan, which may bring its last sighting
-			t.ended = !osthread.Alive(tid)
+			t.ended = !sys.ThreadAlive(tid)
 		default: // its id may be used again
 			delete(n.threads, tid)
 			n.mu.Lock()
@@ -185,13 +183,13 @@ func (n *namer) scan() {
 	}
 }
 
-func (n *namer) see(tid uint32, osName osthread.Name) *thread {
+func (n *namer) see(tid uint32, osName sys.ThreadName) *thread {
 	t := n.threads[tid]
 	if t == nil {
 		t = &thread{osName: n.inherited}
 		n.threads[tid] = t
 	}
-	if osName != (osthread.Name{}) && osName != t.osName {
+	if osName != (sys.ThreadName{}) && osName != t.osName {
 		t.osName, t.stale = osName, true
 	}
 	t.round = n.round
@@ -212,7 +210,7 @@ func (n *namer) show(tid uint32, t *thread) {
 	}
 	name := t.osName.String()
 	if t.osName == n.inherited {
-		if t.index == 0 && !osthread.IsMain(tid) {
+		if t.index == 0 && !sys.IsMainThread(tid) {
 			n.count++
 			t.index = n.count
 		}
@@ -222,14 +220,14 @@ func (n *namer) show(tid uint32, t *thread) {
 	defer n.mu.Unlock()
 	if _, given := n.given[tid]; !given && name != t.shown {
 		t.shown = name
-		core.Backend.NameThread(tid, backend.NewText(name))
+		capture.Backend.NameThread(tid, sink.NewText(name))
 	}
 }
 
 func (n *namer) byScheme(tid uint32, index int) (name string) {
 	defer func() {
 		if failure := recover(); failure != nil {
-			warn.Once(fmt.Sprintf("the function given to threads.NameAll panicked, so default names are used: %v", failure))
+			sys.Warn(fmt.Sprintf("the function given to threads.NameAll panicked, so default names are used: %v", failure))
 			n.scheme = nil
 		}
 		if name == "" && index == 0 {

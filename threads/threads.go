@@ -10,17 +10,17 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/osthread"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 func init() {
-	core.Register(core.Service{Start: names.start, Flush: names.scan, Stop: names.stop})
+	capture.Register(capture.Service{Start: names.start, Flush: names.scan, Stop: names.stop})
 }
 
 // Gettid returns the OS id of the calling thread. Unless the goroutine is
 // locked to its thread, it may be on another by the time Gettid returns.
-func Gettid() uint32 { return osthread.ID() }
+func Gettid() uint32 { return sys.ThreadID() }
 
 // Name names a thread, in place of any earlier name. A name given before
 // activation takes effect then.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/console"
-	"github.com/gonvtx/gonvtx/internal/instrument"
+	"github.com/gonvtx/gonvtx/internal/tool/build"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
 const buildHelp = `Usage: gonvtx build [go build flags] [PKG | FILE.go ...]
@@ -27,17 +27,17 @@ func runBuild(ctx context.Context, stderr *console.Console, args []string) (int,
 		fmt.Print(buildHelp)
 		return 0, nil
 	}
-	b, err := instrument.ParseArgs(args)
+	b, err := build.ParseArgs(args)
 	if err != nil {
 		return 0, err
 	}
 	if len(b.Targets) == 0 {
 		b.Targets = []string{"."}
 	}
-	return 0, build(ctx, stderr, b)
+	return 0, compile(ctx, stderr, b)
 }
 
-func build(ctx context.Context, stderr *console.Console, b instrument.Build) error {
+func compile(ctx context.Context, stderr *console.Console, b build.Build) error {
 	defer stderr.Step("building")()
 	b.Library, b.Log, b.Note = librarySource, stderr, func(text string) { stderr.Say("%s", text) }
 	return b.Run(ctx)

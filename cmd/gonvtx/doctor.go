@@ -6,8 +6,9 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/gonvtx/gonvtx/internal/console"
-	"github.com/gonvtx/gonvtx/internal/doctor"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/doctor"
 )
 
 const doctorHelp = `Usage: gonvtx doctor [--nsys PATH]
@@ -35,9 +36,9 @@ func runDoctor(ctx context.Context, stderr *console.Console, args []string) (int
 	}
 	for _, c := range checks {
 		if c.Fix == "" {
-			fmt.Printf("ok  %-18s %s\n", c.Name, console.Printable(c.Found))
+			fmt.Printf("ok  %-18s %s\n", c.Name, words.Printable(c.Found))
 		} else {
-			fmt.Printf("!!  %-18s %s\n%22s fix: %s\n", c.Name, console.Printable(c.Found), "", c.Fix)
+			fmt.Printf("!!  %-18s %s\n%22s fix: %s\n", c.Name, words.Printable(c.Found), "", c.Fix)
 		}
 	}
 	return 0, nil

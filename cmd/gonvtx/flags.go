@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/stalls"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
 // parse reads flags before and after the operands, up to any "--", and
@@ -49,8 +49,8 @@ func listFlag(flags *flag.FlagSet, name string) *[]string {
 	return list
 }
 
-func gapFlags(flags *flag.FlagSet) *stalls.Options {
-	options := &stalls.Options{MinGap: stalls.DefaultMinGap}
+func gapFlags(flags *flag.FlagSet) *summary.Options {
+	options := &summary.Options{MinGap: summary.DefaultMinGap}
 	flags.StringVar(&options.Between, "between", "", "")
 	flags.Func("min-gap", "", func(value string) (err error) {
 		if options.MinGap, err = time.ParseDuration(strings.ReplaceAll(value, " ", "")); err != nil || options.MinGap < 0 {

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	_ "unsafe" // for go:linkname
 
-	"github.com/gonvtx/gonvtx/internal/console"
-	"github.com/gonvtx/gonvtx/internal/doctor"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/doctor"
 )
 
 //go:linkname librarySource github.com/gonvtx/gonvtx.source
@@ -57,9 +57,9 @@ var commands = map[string]command{
 	},
 }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() { os.Exit(execute(os.Args[1:])) }
 
-func run(args []string) int {
+func execute(args []string) int {
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, usage)
 		return exitBadInput

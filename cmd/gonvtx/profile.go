@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/console"
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/instrument"
-	"github.com/gonvtx/gonvtx/internal/profile"
-	"github.com/gonvtx/gonvtx/internal/render"
-	"github.com/gonvtx/gonvtx/internal/stalls"
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/tool/build"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
 
 const profileHelp = `Usage: gonvtx profile [flags] PKG|BINARY [-- ARGS]
@@ -57,10 +57,10 @@ func runProfile(ctx context.Context, stderr *console.Console, args []string) (in
 		return 0, err
 	case len(operands) == 0:
 		return 0, errors.New("name a package or a binary; see gonvtx profile --help")
-	case core.Disabled():
+	case capture.Disabled():
 		return 0, errors.New("NVTX_DISABLE is set, so nothing would be recorded")
 	}
-	target, err := profile.FindTarget(operands)
+	target, err := run.FindTarget(operands)
 	if err != nil {
 		return 0, err
 	}
@@ -68,19 +68,19 @@ func runProfile(ctx context.Context, stderr *console.Console, args []string) (in
 		return 0, fmt.Errorf("--build-flag does not apply: %s is a binary", operands[0])
 	}
 
-	run := &profile.Run{
+	job := &run.Run{
 		Binary: target.Path, Args: programArgs, Callbacks: *callbacks, NsysFlags: *nsysFlags,
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Console: stderr,
 	}
-	using, err := run.ChooseTool(ctx, target, *nsysPath, *recorder)
+	using, err := job.ChooseTool(ctx, target, *nsysPath, *recorder)
 	if err != nil {
 		return 0, err
 	}
-	if err := run.ChooseReport(*output, target.Name, *force); err != nil {
+	if err := job.ChooseReport(*output, target.Name, *force); err != nil {
 		return 0, err
 	}
 	if !target.IsBinary {
-		b, err := instrument.ParseArgs(*buildFlags)
+		b, err := build.ParseArgs(*buildFlags)
 		if err != nil {
 			return 0, err
 		} else if len(b.Targets) > 0 || b.Output != "" {
@@ -91,26 +91,26 @@ func runProfile(ctx context.Context, stderr *console.Console, args []string) (in
 			return 0, err
 		}
 		defer os.RemoveAll(dir)
-		run.Binary = filepath.Join(dir, target.Executable())
-		b.Targets, b.Output = operands, run.Binary
-		if err := build(ctx, stderr, b); err != nil {
+		job.Binary = filepath.Join(dir, target.Executable())
+		b.Targets, b.Output = operands, job.Binary
+		if err := compile(ctx, stderr, b); err != nil {
 			return 0, err
 		}
 	}
 
 	stderr.Say("profiling with %s", using)
-	status, err := run.Wait()
+	status, err := job.Wait()
 	if err != nil {
 		stderr.Say("%v", err) // and not returned, since a signal for the program may have cancelled ctx
 		return exitBadInput, nil
 	}
-	summarize(stderr, run, *options)
+	summarize(stderr, job, *options)
 	return status, nil
 }
 
 // summarize never fails the command, whose exit status is the program's.
-func summarize(stderr *console.Console, run *profile.Run, options stalls.Options) {
-	reports := run.Reports()
+func summarize(stderr *console.Console, job *run.Run, options summary.Options) {
+	reports := job.Reports()
 	if len(reports) == 0 {
 		stderr.Say("no report was written")
 		return
@@ -118,8 +118,8 @@ func summarize(stderr *console.Console, run *profile.Run, options stalls.Options
 	ctx, stop := interruptible()
 	defer stop()
 	nsysPath := ""
-	if run.Nsys != nil {
-		nsysPath = run.Nsys.Path
+	if job.Nsys != nil {
+		nsysPath = job.Nsys.Path
 	}
 	if findings, err := analyze(ctx, stderr, reports[0], nsysPath, options); err != nil {
 		stderr.Say("%v", err)

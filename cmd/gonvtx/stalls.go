@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
-	"github.com/gonvtx/gonvtx/internal/console"
-	"github.com/gonvtx/gonvtx/internal/load"
-	"github.com/gonvtx/gonvtx/internal/render"
-	"github.com/gonvtx/gonvtx/internal/stalls"
+	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
 const stallsHelp = `Usage: gonvtx stalls [flags] REPORT
@@ -58,10 +58,10 @@ func runStalls(ctx context.Context, stderr *console.Console, args []string) (int
 		return 0, errors.New("name one report; see gonvtx stalls --help")
 	}
 	path := operands[0]
-	write, ok := map[string]func(io.Writer, *stalls.Findings) error{
+	write, ok := map[string]func(io.Writer, *summary.Findings) error{
 		"text": render.Text,
 		"json": render.JSON,
-		"html": func(w io.Writer, f *stalls.Findings) error { return render.HTML(w, f, filepath.Base(path)) },
+		"html": func(w io.Writer, f *summary.Findings) error { return render.HTML(w, f, filepath.Base(path)) },
 	}[*format]
 	if !ok {
 		return 0, fmt.Errorf("unknown format %q; the formats are text, json and html", *format)
@@ -88,7 +88,7 @@ func runStalls(ctx context.Context, stderr *console.Console, args []string) (int
 	return 0, nil
 }
 
-func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string, options stalls.Options) (*stalls.Findings, error) {
+func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string, options summary.Options) (*summary.Findings, error) {
 	defer stderr.Step("reading the report")()
 	// The report is a few huge lists with no pointers, so collecting often costs little.
 	debug.SetGCPercent(20)
@@ -96,7 +96,7 @@ func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string
 	if err != nil {
 		return nil, err
 	}
-	findings := stalls.Analyze(r, options)
+	findings := summary.Analyze(r, options)
 	return findings, ctx.Err()
 }
 

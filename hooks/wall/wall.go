@@ -17,35 +17,33 @@ import (
 
 	"github.com/felixge/fgprof"
 
-	"github.com/gonvtx/gonvtx/internal/core"
-	"github.com/gonvtx/gonvtx/internal/optional"
-	"github.com/gonvtx/gonvtx/internal/outfile"
-	"github.com/gonvtx/gonvtx/internal/warn"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // minDuration lets fgprof take a few samples. It divides by their rate, and
 // panics if that rounds to zero.
 const minDuration = 50 * time.Millisecond
 
-func init() { optional.Wall.Provide(start) }
+func init() { capture.Wall.Provide(start) }
 
 func start() {
 	// Created now, so that a bad path is reported before the run and not after.
-	file, err := outfile.Create(cmp.Or(os.Getenv("GO_NVTX_WALL_OUTPUT"), "gonvtx-wall-%p.pprof"))
+	file, err := sys.CreateOutput(cmp.Or(os.Getenv("GO_NVTX_WALL_OUTPUT"), "gonvtx-wall-%p.pprof"))
 	if err != nil {
-		warn.Once("cannot write the wall profile: " + err.Error())
+		sys.Warn("cannot write the wall profile: " + err.Error())
 		return
 	}
 	began, stop := time.Now(), fgprof.Start(file, fgprof.FormatPprof)
-	core.Register(core.Service{Stop: func() {
+	capture.Register(capture.Service{Stop: func() {
 		defer func() {
 			if recover() != nil {
-				warn.Once("cannot write the wall profile: fgprof took too few samples")
+				sys.Warn("cannot write the wall profile: fgprof took too few samples")
 			}
 		}()
 		time.Sleep(minDuration - time.Since(began))
 		if err := cmp.Or(stop(), file.Close()); err != nil {
-			warn.Once("cannot write the wall profile: " + err.Error())
+			sys.Warn("cannot write the wall profile: " + err.Error())
 		}
 	}})
 }

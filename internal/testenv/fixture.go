@@ -9,11 +9,11 @@ import (
 	"testing"
 )
 
-// Export unpacks the export of a GPU run that internal/stalls/testdata holds
+// Export unpacks the export of a GPU run that internal/analysis/testdata holds
 // under that name, and returns its path.
 func Export(t testing.TB, name string) string {
 	t.Helper()
-	return Unpack(t, filepath.Join(Root(), "internal", "stalls", "testdata", name+".sqlite.gz"))
+	return Unpack(t, filepath.Join(Root(), "internal", "analysis", "testdata", name+".sqlite.gz"))
 }
 
 // Unpack returns the path of an unpacked copy of a .gz file.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/nsys"
+	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 )
 
 // Missing skips the test, or fails it if GONVTX_TEST_ALL says that this

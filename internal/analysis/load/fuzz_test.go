@@ -1,0 +1,85 @@
+package load
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+func FuzzPlainObject(f *testing.F) {
+	for _, seed := range testenv.Mutants(2000, `{"a":"é","b":0.25,"c":{"d":10}},`, `{"a":01}`, `{"a":1.}`, `{"a":1,}`, `{"a":"\"}`) {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, b []byte) {
+		if end := plainObjectEnd(b, 0, 1); end > 0 && !json.Valid(b[:end]) {
+			t.Errorf("%q passes for valid", b[:end])
+		}
+	})
+}
+
+// FuzzRecording takes whatever loads on through the analysis and every format.
+func FuzzRecording(f *testing.F) {
+	good := version1(f)
+	header := good[:bytes.Index(good, []byte("}},"))+3]
+	for _, mutant := range testenv.Mutants(300, good) {
+		f.Add(mutant)
+	}
+	for line := range bytes.Lines(good[len(header):min(len(good), 6000)]) {
+		for _, mutant := range testenv.Mutants(20, line) {
+			f.Add(append(bytes.Clone(header), mutant...))
+		}
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		new(fields).parse(content) // as from an export, where nothing has checked it
+		if r, err := readRecording(t.Context(), bytes.NewReader(content)); err == nil {
+			checkOutputs(t, r)
+		}
+	})
+}
+
+// FuzzExport does the same for an export with a few rows of every table that is read.
+func FuzzExport(f *testing.F) {
+	var statements strings.Builder
+	fmt.Fprintf(&statements, "PRAGMA page_size = 512; ATTACH '%s' AS run;", testenv.Export(f, "producer-pinned"))
+	for table, rows := range map[string]string{
+		"StringIds":                   "length(value) < 20",
+		"NVTX_EVENTS":                 "rowid IN (SELECT max(rowid) FROM run.NVTX_EVENTS GROUP BY textId, text)",
+		"CUPTI_ACTIVITY_KIND_KERNEL":  "rowid % 100 = 0",
+		"CUPTI_ACTIVITY_KIND_RUNTIME": "correlationId IN (SELECT correlationId FROM run.CUPTI_ACTIVITY_KIND_KERNEL WHERE rowid % 100 = 0)",
+	} {
+		fmt.Fprintf(&statements, "CREATE TABLE main.%[1]s AS SELECT * FROM run.%[1]s WHERE %[2]s;", table, rows)
+	}
+	for _, mutant := range testenv.Mutants(2000, makeDatabase(f, statements.String())) {
+		f.Add(mutant)
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if r, err := readExport(t.Context(), bytes.NewReader(content), int64(len(content))); err == nil {
+			checkOutputs(t, r)
+		}
+	})
+}
+
+func checkOutputs(t *testing.T, r *model.Report) {
+	found := summary.Analyze(r, summary.Options{})
+	var text, document bytes.Buffer
+	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.HTML(io.Discard, found, "") != nil ||
+		!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
+		t.Errorf("bad output:\n%s\n%s", &text, &document)
+	}
+	for _, d := range found.Devices {
+		for gap := range d.Gaps {
+			if gap.Total() != gap.Len() || slices.Min(gap.By[:]) < 0 {
+				t.Fatalf("the causes of %+v do not add up", gap)
+			}
+		}
+	}
+}

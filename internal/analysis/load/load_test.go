@@ -1,0 +1,186 @@
+package load
+
+import (
+	"bytes"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	_ "modernc.org/sqlite"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+// version1 is a recording in format version 1. Every later release must read it whole.
+func version1(t testing.TB) []byte {
+	content, err := os.ReadFile("testdata/version1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func loadBytes(t *testing.T, content []byte) (*model.Report, error) {
+	path := filepath.Join(t.TempDir(), "input")
+	if err := os.WriteFile(path, content, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return File(t.Context(), path, "")
+}
+
+func digest(r *model.Report) string {
+	p, f := r.Processes[0], summary.Analyze(r, summary.Options{})
+	return fmt.Sprint(len(p.Ranges), len(p.Cycles), len(p.Pauses), len(p.Losses), len(p.Moves), len(p.Allocs), " ", f.Source, " ", f.Complete, f.Totals.By)
+}
+
+func TestRecordingInAnyLayout(t *testing.T) {
+	const want = "24 3 8 51 3 13 trace true [0 227968 13497792 799296 0 0 57152 0 0 663775 0]"
+	original := version1(t)
+	var indented, compact bytes.Buffer
+	json.Indent(&indented, original, "", "\t")
+	json.Compact(&compact, original)
+	for name, content := range map[string]string{
+		"as written": string(original), "indented": indented.String(), "one line": compact.String(),
+		"Windows": byteOrderMark + strings.ReplaceAll(string(original), "\n", "\r\n"),
+		"wrapped": `{"other": {"a": ["]"]}, "traceEvents": ` + string(original) + `, "displayTimeUnit": "ns"}`,
+		"escaped": strings.ReplaceAll(string(original), `"kernel"`, `"\u006bernel"`),
+	} {
+		if r, err := loadBytes(t, []byte(content)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := digest(r); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestRecordingCutAnywhere(t *testing.T) {
+	original := version1(t)
+	header, ranges := bytes.Index(original, []byte("}},"))+2, 0
+	for n := header; n < bytes.LastIndexByte(original, ']'); n += 37 {
+		for _, tail := range []string{"", "\x00\x00\x00"} {
+			r, err := readRecording(t.Context(), io.MultiReader(bytes.NewReader(original[:n]), strings.NewReader(tail)))
+			if err != nil || !r.CutShort || summary.Analyze(r, summary.Options{}).Complete {
+				t.Fatalf("cut at %d, then %q: %v", n, tail, err)
+			}
+			for _, p := range r.Processes {
+				ranges = len(p.Ranges)
+			}
+		}
+	}
+	if ranges == 0 {
+		t.Error("the longest cut has no ranges")
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	good := string(version1(t))
+	header := good[:strings.Index(good, "}},")+3]
+	export, err := os.ReadFile(testenv.Export(t, "gcstall"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ content, want string }{
+		{" \n", "is empty"},
+		{"\x7fELF", "not an nsys report"},
+		{"\xff\xfe[\x00", "UTF-16"},
+		{"\x1f\x8b\x08", "compressed"},
+		{"[]", "not a gonvtx recording"},
+		{`[{"name": "another tool", "ph": "X"}]`, "not a gonvtx recording"},
+		{`[{"name": "proc`, "before its first event"},
+		{strings.Replace(good, `"version":1`, `"version":2`, 1), "update gonvtx"},
+		{header + `{"ph": "i", "ts": "soon"}]`, "not a time"},
+		{header + `{"ph": "i", "ts": 1e300}]`, "not a time"},
+		{header + `{"ph": "b", "ts": 1}]`, "range's id"},
+		{header + `{"ph": "i", "ts": 1, "pid": 1, "tid": "2"}]`, "not both ids"},
+		{header + `7]`, "not an event"},
+		{header + `{"ph" 1},{"ph": "M"}]`, "event 2, near byte"},
+		{header + `{"ph": "i", ` + good[len(header):], "not valid JSON"},
+		{header + strings.Repeat("[", 1e7), "nested over 32 deep"},
+		{header + `{"name": "` + strings.Repeat("x", 2<<20), "limit of 1 MiB"},
+		{good + good, "more text follows"},
+		{string(export[:len(export)/2]), "damaged or cut short"},
+		{string(makeDatabase(t, "CREATE TABLE mine (a)")), "not an export"},
+		{string(makeDatabase(t, "CREATE TABLE NVTX_EVENTS (a)")), "has no column start"},
+	} {
+		if _, err := loadBytes(t, []byte(c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.60q: got %v, want an error with %q", c.content, err, c.want)
+		}
+	}
+}
+
+func makeDatabase(t testing.TB, statements string) []byte {
+	path := filepath.Join(t.TempDir(), "made.sqlite")
+	db, err := sql.Open("sqlite", path)
+	if err == nil {
+		_, err = db.Exec(statements)
+		db.Close()
+	}
+	content, _ := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func TestExportOfCopiesAlone(t *testing.T) {
+	r, err := loadBytes(t, makeDatabase(t, `CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, "end", globalPid, deviceId);
+		INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (0, 10, 1<<24, 0)`))
+	if err != nil || len(r.Processes[0].Work) != 1 {
+		t.Error(r, err)
+	}
+}
+
+func TestRowsLeftInTheLog(t *testing.T) {
+	path := testenv.Export(t, "mixed")
+	db, err := sql.Open("sqlite", path)
+	if err == nil {
+		_, err = db.Exec("PRAGMA journal_mode = wal; DELETE FROM CUPTI_ACTIVITY_KIND_MEMSET")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := File(t.Context(), path, ""); err == nil || !strings.Contains(err.Error(), "-wal file") {
+		t.Errorf("while it is open: %v", err)
+	}
+	db.Close()
+	if r, err := File(t.Context(), path, ""); err != nil || len(r.Processes[0].Work) != 30 {
+		t.Errorf("once it is closed: %v", err)
+	}
+}
+
+// Two processes use the same correlation and domain ids, and a domain is named after its events.
+func TestProcessesStayApart(t *testing.T) {
+	r, err := loadBytes(t, makeDatabase(t, `
+		CREATE TABLE NVTX_EVENTS (start, "end", eventType, globalTid, domainId, text);
+		INSERT INTO NVTX_EVENTS VALUES (1, 2, 60, 1<<24, 1, 'GC'), (1, 2, 60, 2<<24, 1, 'GC'), (3, NULL, 60, 2<<24, 1, 'open'),
+			(0, NULL, 75, 1<<24, 1, 'Go'), (0, NULL, 75, 2<<24, 1, 'mine');
+		CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, "end", globalPid, deviceId, correlationId);
+		INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (0, 10, 1<<24, 0, 1), (50, 60, 1<<24, 0, 2), (20, 30, 2<<24, 0, 2);
+		CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, "end", globalTid, correlationId);
+		INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (11, 12, 2<<24, 2), (45, 48, 1<<24, 2);`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, b, f := r.Processes[0], r.Processes[1], summary.Analyze(r, summary.Options{})
+	if got := fmt.Sprint(len(a.Cycles), len(a.Ranges), len(b.Cycles), len(b.Ranges), f.Totals.By[summary.Unknown], f.Totals.By[summary.CUDAAPI]); got != "1 0 0 1 35 5" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// The file is cut from nsys 2022.4's export of examples/gcstall, run with no GPU.
+func TestOldestExport(t *testing.T) {
+	r, err := File(t.Context(), testenv.Export(t, "nsys-2022.4"), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f := summary.Analyze(r, summary.Options{}); f.Source != "metrics" || !f.Complete || len(f.Devices[0].Work) != 100 || f.Heap.Cycles == 0 {
+		t.Errorf("%s %q", f.Verdict, f.Notes)
+	}
+}

@@ -1,0 +1,116 @@
+package summary_test
+
+import (
+	"encoding/csv"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+func analyzeFile(t *testing.T, path string, minGap time.Duration) *summary.Findings {
+	t.Helper()
+	r, err := load.File(t.Context(), path, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return summary.Analyze(r, summary.Options{MinGap: minGap})
+}
+
+// TestPlantedCauses reads runs of examples/planted on a GPU, with three streams.
+func TestPlantedCauses(t *testing.T) {
+	only := func(c summary.Cause) func(*summary.Split) int64 {
+		return func(s *summary.Split) int64 { return s.By[c] }
+	}
+	for name, c := range map[string]struct {
+		planted func(*summary.Split) int64
+		isGC    bool
+		advice  string
+	}{
+		"stw":      {only(summary.STW), false, "Stop the world less"},
+		"assist":   {only(summary.Assist), true, "GOGC="},
+		"starve":   {only(summary.RunnableGC), true, "Raise GOMAXPROCS from 1"},
+		"forced":   {only(summary.GCWait), true, "Drop the calls to runtime.GC"},
+		"producer": {(*summary.Split).GC, true, "GOGC="}, // it both assists and waits for a CPU
+		"sleep":    {only(summary.Blocked), false, "what the launcher waits for"},
+		"lock":     {only(summary.Blocked), false, "what the launcher waits for"},
+		"compute":  {only(summary.Running), false, "Move work off the launcher"},
+		"innocent": {only(summary.Blocked), false, "no GC setting will change"},
+	} {
+		for _, pinning := range []string{"-pinned", "-unpinned"} {
+			t.Run(name+pinning, func(t *testing.T) {
+				f := analyzeFile(t, testenv.Export(t, name+pinning), summary.DefaultMinGap)
+				idle := float64(f.Totals.Total())
+				share, gc := float64(c.planted(&f.Totals))/idle, float64(f.Totals.GC())/idle
+				t.Logf("the planted cause has %.1f%% of the idle time, and the GC %.1f%%", 100*share, 100*gc)
+				if !(share >= 0.9) || !c.isGC && gc > 0.05 || !f.Complete {
+					t.Errorf("%s %+v", f.Verdict, f.Totals)
+				}
+				if advice := strings.Join(f.Advice, "\n"); !strings.Contains(advice, c.advice) || !c.isGC && strings.Contains(advice, "GOGC") {
+					t.Errorf("advice:\n%s", advice)
+				}
+				if name == "innocent" && float64(f.Heap.Marking) < 0.5*float64(f.Span()) {
+					t.Errorf("the GC was not busy: %+v", f.Heap)
+				}
+				if i := slices.IndexFunc(f.Ranges, func(r summary.RangeTotal) bool { return r.Name == "kernel" }); f.Ranges[i].Launches != len(f.Devices[0].Work) {
+					t.Errorf("%d of %d launches are inside their ranges", f.Ranges[i].Launches, len(f.Devices[0].Work))
+				}
+			})
+		}
+	}
+}
+
+// The run is a CUDA C++ program: ten rounds of a kernel beside a copy, a memset and a graph.
+func TestEveryKindOfWork(t *testing.T) {
+	f := analyzeFile(t, testenv.Export(t, "mixed"), time.Millisecond)
+	after := map[string]int{}
+	for gap := range f.Devices[0].Gaps {
+		after[f.Report.Names[gap.After]]++
+	}
+	if len(f.Devices[0].Work) != 40 || after["memset"] != 10 || after["graph"] != 10 || f.GapCount() != 29 || f.Source != "none" || f.CanCheck(0.05) {
+		t.Errorf("gaps end with %v: %s", after, f.Verdict)
+	}
+}
+
+// nsys counts its own overhead as work, and so cuts it out of the gaps. It also
+// leaves graph launches out, so the mixed run cannot be compared.
+func TestGapsAgreeWithNsys(t *testing.T) {
+	tool := testenv.Newest(t)
+	for _, name := range []string{"assist-pinned", "forced-unpinned", "sleep-pinned", "stw-unpinned", "gcstall"} {
+		path := testenv.Export(t, name)
+		out := testenv.Run(t, "", tool.Path, "analyze", "--quiet", "--rule=gpu_gaps:gap=1:rows=-1", "--format=csv", path)
+		rows, err := csv.NewReader(strings.NewReader(out)).ReadAll()
+		if err != nil || len(rows) < 10 {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		theirs := map[interval.Span]bool{}
+		for _, row := range rows[1:] {
+			length, _ := strconv.ParseInt(row[1], 10, 64)
+			start, _ := strconv.ParseInt(row[2], 10, 64)
+			theirs[interval.Span{Start: start, End: start + length}] = true
+		}
+		d, same := analyzeFile(t, path, time.Millisecond+1).Devices[0], 0
+		var ours []interval.Span
+		for gap := range d.Gaps {
+			ours = append(ours, gap.Span)
+			if theirs[gap.Span] {
+				same++
+			} else if !slices.ContainsFunc(d.Process.Overhead, func(c model.Call) bool { return c.Clip(gap.Span).Len() > 0 }) {
+				t.Errorf("%s: nsys lacks the gap %v", name, gap.Span)
+			}
+		}
+		for s := range theirs {
+			if s.Clip(d.Span).Len() > 0 && !slices.ContainsFunc(ours, func(gap interval.Span) bool { return gap.Clip(s) == s }) {
+				t.Errorf("%s: we lack the gap %v", name, s)
+			}
+		}
+		t.Logf("%s: %d of our %d gaps are the same to the nanosecond", name, same, len(ours))
+	}
+}

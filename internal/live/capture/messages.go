@@ -1,0 +1,121 @@
+package capture
+
+import (
+	"hash/maphash"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gonvtx/gonvtx/internal/live/sink"
+)
+
+// A tool never forgets a registered string, so the cache never evicts. Once
+// it is full, new messages travel as text.
+const (
+	maxCached         = 8192
+	maxCachedBytes    = 2 << 20
+	maxCaptureDomains = 64            // the capture range's message gets in even when it is full
+	cacheSlots        = 2 * maxCached // about half full at most, so probes are short and end
+)
+
+var messages messageCache
+
+// A messageCache is an open-addressed table that is read without a lock.
+type messageCache struct {
+	seed  maphash.Seed
+	slots *[cacheSlots]atomic.Pointer[cached]
+	full  atomic.Bool
+
+	mu           sync.Mutex
+	count, bytes int
+}
+
+type cached struct {
+	domain *Domain
+	key    string
+	Message
+}
+
+// A Message is the text of an event. Release it when the event is over.
+type Message struct {
+	sink.Message
+	pooled bool
+	// capture is set if a range with this message opens and closes nsys's capture.
+	capture bool
+}
+
+var spare = sync.Pool{New: func() any { return &Message{pooled: true} }}
+
+func (c *messageCache) init() {
+	c.seed = maphash.MakeSeed()
+	c.slots = new([cacheSlots]atomic.Pointer[cached])
+}
+
+// Message returns s ready for an event, registering it on first use while the
+// cache has room. It needs Attached, and keeps no reference to s.
+func (d *Domain) Message(s string) *Message {
+	if len(s) <= sink.MaxText {
+		_, entry := messages.find(d, s)
+		if entry == nil && (!messages.full.Load() || capture.matches(d, s)) {
+			entry = messages.add(d, s)
+		}
+		if entry != nil {
+			return &entry.Message
+		}
+	}
+	m := spare.Get().(*Message)
+	m.Text = sink.AppendText(m.Text, s)
+	m.Handle, m.Color = 0, colorOf(m.Text)
+	return m
+}
+
+// Release gives up m.
+func (m *Message) Release() {
+	if m.pooled {
+		spare.Put(m)
+	}
+}
+
+// find returns the entry for s, or the empty slot where it belongs.
+func (c *messageCache) find(d *Domain, s string) (*atomic.Pointer[cached], *cached) {
+	for i := maphash.String(c.seed, s) + uint64(d.Index); ; i++ {
+		slot := &c.slots[i%cacheSlots]
+		if entry := slot.Load(); entry == nil || entry.domain == d && entry.key == s {
+			return slot, entry
+		}
+	}
+}
+
+func (c *messageCache) add(d *Domain, s string) *cached {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	slot, entry := c.find(d, s)
+	if entry != nil || c.full.Load() && (!capture.matches(d, s) || c.count >= maxCached+maxCaptureDomains) {
+		return entry
+	}
+	entry = &cached{domain: d, key: strings.Clone(s)}
+	entry.Text = sink.NewText(s)
+	entry.Handle, entry.Color = Backend.NewString(&d.Domain, entry.Text), colorOf(entry.Text)
+	entry.capture = capture.matches(d, s)
+	slot.Store(entry)
+	c.count++
+	c.bytes += len(s)
+	c.full.Store(c.count >= maxCached || c.bytes >= maxCachedBytes)
+	return entry
+}
+
+// palette holds mid-tones on which both black and white text can be read. It
+// avoids the brown, gold and bright blue of the runtime's events.
+var palette = [...]uint32{
+	0xff5b9a68, 0xff8f7ac2, 0xffcf7d4f, 0xff4a9ba5, 0xffc46f9b, 0xff8c9a43,
+	0xff6f88b8, 0xffb08a58, 0xff48a08a, 0xffab74b8, 0xffd0747a, 0xff7d8f9c,
+}
+
+// colorOf hashes with FNV-1a, so a message has the same colour in every run.
+func colorOf(text sink.Text) uint32 {
+	h := uint32(2166136261)
+	for _, c := range text {
+		h = (h ^ uint32(c)) * 16777619
+	}
+	return palette[(h^h>>16)%uint32(len(palette))]
+}

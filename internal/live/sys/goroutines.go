@@ -1,0 +1,37 @@
+package sys
+
+import (
+	"runtime"
+)
+
+// GoPrefix begins the name of the outermost function of every goroutine
+// started here.
+const GoPrefix = "github.com/gonvtx/gonvtx/internal/live/sys.Go"
+
+// Go runs f on a new goroutine.
+//
+//go:noinline
+func Go(f func()) {
+	go func() { f() }()
+}
+
+// GoOnThread runs f on a new goroutine with an OS thread to itself, which
+// ends with it. That is never the main thread, which belongs to the program.
+func GoOnThread(f func()) {
+	goOnThread(f, make(chan struct{}))
+}
+
+func goOnThread(f func(), placed chan struct{}) {
+	Go(func() {
+		runtime.LockOSThread()
+		if IsMainThread(ThreadID()) {
+			// Occupy it, so that the next attempt lands elsewhere.
+			goOnThread(f, placed)
+			<-placed
+			runtime.UnlockOSThread()
+			return
+		}
+		close(placed)
+		f()
+	})
+}

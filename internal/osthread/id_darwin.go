@@ -1,9 +1,0 @@
-package osthread
-
-import "syscall"
-
-// ID returns the id of the calling thread.
-func ID() uint32 {
-	id, _, _ := syscall.RawSyscall(syscall.SYS_THREAD_SELFID, 0, 0, 0)
-	return uint32(id)
-}

@@ -1,0 +1,98 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// A goCommand runs go in one setting.
+type goCommand struct {
+	ctx      context.Context
+	dir      string
+	env      []string // on top of this process's
+	flags    []string // for list and build
+	settings goSettings
+}
+
+type goSettings struct{ GOMOD, GOWORK, GOFLAGS, GOMODCACHE, GOROOT, CGO_ENABLED string }
+
+type goPackage struct {
+	Name, Dir, ImportPath string
+	GoFiles, CgoFiles     []string
+	Module                *goModule
+}
+
+type goModule struct {
+	Path, Version, Dir string
+	Main               bool
+}
+
+func (g *goCommand) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(g.ctx, "go", args...)
+	cmd.Dir = g.dir
+	cmd.Env = append(cmd.Environ(), g.env...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it cleans up
+	return cmd
+}
+
+// query runs go and decodes the JSON values that it prints.
+func query[T any](g *goCommand, args ...string) ([]T, error) {
+	out, err := g.command(args...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(string(exit.Stderr)), "\n"),
+			func(line string) bool { return strings.HasPrefix(line, "go: downloading ") })
+		return nil, errors.New(strings.Join(lines, "\n"))
+	} else if errors.Is(err, exec.ErrNotFound) {
+		return nil, errors.New("the go command is not on PATH; install Go 1.26 or later from go.dev/dl")
+	} else if err != nil {
+		return nil, fmt.Errorf("go %s: %w", args[0], err)
+	}
+	var values []T
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var v T
+		if err := decoder.Decode(&v); err != nil {
+			return nil, fmt.Errorf("go %s: %w", args[0], err)
+		}
+		values = append(values, v)
+	}
+	return values, nil
+}
+
+func queryOne[T any](g *goCommand, args ...string) (v T, err error) {
+	values, err := query[T](g, args...)
+	if err == nil && len(values) != 1 {
+		err = fmt.Errorf("go %s gave %d answers", args[0], len(values))
+	}
+	if err != nil {
+		return v, err
+	}
+	return values[0], nil
+}
+
+func list[T any](g *goCommand, format string, rest []string) ([]T, error) {
+	// These only make sense for the build itself.
+	flags := slices.DeleteFunc(slices.Clone(g.flags), func(flag string) bool {
+		name, _ := splitFlag(flag)
+		return name == "json" || name == "n" || name == "x" || name == "v" || name == "work"
+	})
+	return query[T](g, slices.Concat([]string{"list", format}, flags, rest)...)
+}
+
+// modulesOf returns the modules that the targets are built from, by path.
+func (g *goCommand) modulesOf(targets []string) (map[string]goModule, error) {
+	packages, err := list[goPackage](g, "-json=Module", append([]string{"-deps"}, targets...))
+	modules := map[string]goModule{}
+	for _, p := range packages {
+		if p.Module != nil {
+			modules[p.Module.Path] = *p.Module
+		}
+	}
+	return modules, err
+}
