@@ -23,48 +23,48 @@ type field struct {
 }
 
 var (
-	goroutine = field{event.FieldGoroutine, func(e *gcwatch.Event) uint64 { return e.Goroutine }}
-	tid       = field{event.FieldTID, func(e *gcwatch.Event) uint64 { return uint64(e.Thread) }}
-	busy      = field{event.FieldBusy, func(e *gcwatch.Event) uint64 { return uint64(e.Busy) }}
-	count     = field{event.FieldCount, func(e *gcwatch.Event) uint64 { return e.Count }}
-	bytes     = field{event.FieldBytes, func(e *gcwatch.Event) uint64 { return e.Bytes }}
-	span      = field{event.FieldSpan, func(e *gcwatch.Event) uint64 { return uint64(e.End.Sub(e.Start)) }}
+	goroutine = field{"goroutine", func(e *gcwatch.Event) uint64 { return e.Goroutine }}
+	tid       = field{"tid", func(e *gcwatch.Event) uint64 { return uint64(e.Thread) }}
+	busy      = field{"busy_ns", func(e *gcwatch.Event) uint64 { return uint64(e.Busy) }}
+	count     = field{"count", func(e *gcwatch.Event) uint64 { return e.Count }}
+	bytes     = field{"bytes", func(e *gcwatch.Event) uint64 { return e.Bytes }}
+	span      = field{"span_ns", func(e *gcwatch.Event) uint64 { return uint64(e.End.Sub(e.Start)) }}
 	work      = []field{goroutine, tid, busy, count}
 )
 
 var layouts = [...]layout{
-	gcwatch.SourceChange: {message: event.SourceTrace, category: event.CategoryProfiler, color: colorNote},
-	gcwatch.Cycle: {message: event.GC, isRange: true, category: event.CategoryAuto, color: colorGC, fields: []field{
-		{event.FieldCycle, func(e *gcwatch.Event) uint64 { return e.Cycle }},
-		{event.FieldHeapBefore, func(e *gcwatch.Event) uint64 { return e.HeapBefore }},
-		{event.FieldLiveAfter, func(e *gcwatch.Event) uint64 { return e.Live }},
-		{event.FieldGoal, func(e *gcwatch.Event) uint64 { return e.Goal }},
-		{event.FieldForced, func(e *gcwatch.Event) uint64 { return bit(e.Forced) }},
+	gcwatch.SourceChange: {message: "source trace", category: event.CategoryProfiler, color: colorNote},
+	gcwatch.Cycle: {message: "GC", isRange: true, category: event.CategoryAuto, color: colorGC, fields: []field{
+		{"cycle", func(e *gcwatch.Event) uint64 { return e.Cycle }},
+		{"heap_before", func(e *gcwatch.Event) uint64 { return e.HeapBefore }},
+		{"live_after", func(e *gcwatch.Event) uint64 { return e.Live }},
+		{"goal", func(e *gcwatch.Event) uint64 { return e.Goal }},
+		{"forced", func(e *gcwatch.Event) uint64 { return bit(e.Forced) }},
 	}},
-	gcwatch.Pause:    {message: event.STWPrefix, isRange: true, category: event.CategoryPause, color: colorPause, fields: []field{goroutine, tid}},
-	gcwatch.Assist:   {message: event.Assist, isRange: true, category: event.CategoryWork, color: colorAssist, fields: work, hasReason: true},
-	gcwatch.Sweep:    {message: event.Sweep, isRange: true, category: event.CategoryWork, color: colorSweep, fields: work, hasReason: true},
-	gcwatch.Runnable: {message: event.Runnable, isRange: true, category: event.CategorySched, color: colorRunnable, fields: work, hasReason: true},
-	gcwatch.Blocked: {message: event.Blocked, isRange: true, category: event.CategorySched, color: colorBlocked, hasReason: true, fields: []field{
-		goroutine, {event.FieldWaker, func(e *gcwatch.Event) uint64 { return e.Waker }}, busy, count,
+	gcwatch.Pause:    {message: "STW ", isRange: true, category: event.CategoryPause, color: colorPause, fields: []field{goroutine, tid}},
+	gcwatch.Assist:   {message: "GC assist", isRange: true, category: event.CategoryWork, color: colorAssist, fields: work, hasReason: true},
+	gcwatch.Sweep:    {message: "GC sweep", isRange: true, category: event.CategoryWork, color: colorSweep, fields: work, hasReason: true},
+	gcwatch.Runnable: {message: "runnable", isRange: true, category: event.CategorySched, color: colorRunnable, fields: work, hasReason: true},
+	gcwatch.Blocked: {message: "blocked", isRange: true, category: event.CategorySched, color: colorBlocked, hasReason: true, fields: []field{
+		goroutine, {"waker", func(e *gcwatch.Event) uint64 { return e.Waker }}, busy, count,
 	}},
-	gcwatch.OnThread: {message: event.OnThread, category: event.CategorySched, color: colorNote, fields: []field{
+	gcwatch.OnThread: {message: "on thread", category: event.CategorySched, color: colorNote, fields: []field{
 		goroutine, tid,
-		{event.FieldMoved, func(e *gcwatch.Event) uint64 { return bit(e.Moved) }},
-		{event.FieldCreator, func(e *gcwatch.Event) uint64 { return e.Waker }},
-		{event.FieldAge, func(e *gcwatch.Event) uint64 { return uint64(e.Age) }},
+		{"moved", func(e *gcwatch.Event) uint64 { return bit(e.Moved) }},
+		{"creator", func(e *gcwatch.Event) uint64 { return e.Waker }},
+		{"age_ns", func(e *gcwatch.Event) uint64 { return uint64(e.Age) }},
 	}},
-	gcwatch.Alloc: {message: event.Alloc, category: event.CategoryMemory, color: colorAlloc, fields: []field{bytes, goroutine, tid}},
-	gcwatch.Free:  {message: event.Free, category: event.CategoryMemory, color: colorFree, fields: []field{bytes}},
-	gcwatch.Decoded: {message: event.Decoded, category: event.CategoryProfiler, color: colorNote, fields: []field{
+	gcwatch.Alloc: {message: "alloc", category: event.CategoryMemory, color: colorAlloc, fields: []field{bytes, goroutine, tid}},
+	gcwatch.Free:  {message: "free", category: event.CategoryMemory, color: colorFree, fields: []field{bytes}},
+	gcwatch.Decoded: {message: "decoded", category: event.CategoryProfiler, color: colorNote, fields: []field{
 		span,
-		{event.FieldHasGC, func(e *gcwatch.Event) uint64 { return bit(e.Topics&gcwatch.GC != 0) }},
-		{event.FieldHasSched, func(e *gcwatch.Event) uint64 { return bit(e.Topics&gcwatch.Sched != 0) }},
-		{event.FieldMaxProcs, func(e *gcwatch.Event) uint64 { return uint64(e.MaxProcs) }},
-		{event.FieldMarking, func(e *gcwatch.Event) uint64 { return uint64(e.Age) }},
+		{"gc", func(e *gcwatch.Event) uint64 { return bit(e.Topics&gcwatch.GC != 0) }},
+		{"sched", func(e *gcwatch.Event) uint64 { return bit(e.Topics&gcwatch.Sched != 0) }},
+		{"gomaxprocs", func(e *gcwatch.Event) uint64 { return uint64(e.MaxProcs) }},
+		{"marking_ns", func(e *gcwatch.Event) uint64 { return uint64(e.Age) }},
 	}},
-	gcwatch.Dropped: {message: event.Dropped, category: event.CategoryProfiler, color: colorPause, fields: []field{
-		{event.FieldEvents, count.value}, {event.FieldCycles, func(e *gcwatch.Event) uint64 { return e.Cycle }}, span,
+	gcwatch.Dropped: {message: "dropped", category: event.CategoryProfiler, color: colorPause, fields: []field{
+		{"events", count.value}, {"cycles", func(e *gcwatch.Event) uint64 { return e.Cycle }}, span,
 	}},
 }
 
@@ -81,7 +81,7 @@ func (t *timeline) handleExact(e *gcwatch.Event) {
 	case e.Kind == gcwatch.Cycle:
 		l.category = categoryOf(e)
 	case e.Kind == gcwatch.Pause && e.Profiler:
-		l.message, l.category, l.color = event.STWProfiler+" ("+e.Reason+")", event.CategoryProfiler, colorNote
+		l.message, l.category, l.color = "STW profiler"+" ("+e.Reason+")", event.CategoryProfiler, colorNote
 	case e.Kind == gcwatch.Pause:
 		l.message += e.Reason
 	}
@@ -113,7 +113,7 @@ func (t *timeline) schema(d *capture.Domain, key schemaKey) *sink.Schema {
 			fields = append(fields, sink.Field{Name: f.name, Type: sink.Uint64})
 		}
 		if l.hasReason && key.reasonLen > 0 {
-			fields = append(fields, sink.Field{Name: event.FieldReason, Type: sink.String, Len: key.reasonLen})
+			fields = append(fields, sink.Field{Name: "reason", Type: sink.String, Len: key.reasonLen})
 		}
 		s = d.NewSchema(l.isRange, fields...)
 		t.schemas[key] = s

@@ -93,16 +93,16 @@ func (t *timeline) handleLive(e *gcwatch.Event) {
 		if e.Reason != "" {
 			warnOfFallback(e.Reason)
 		}
-		t.domain.Mark(event.SourceMetrics, nvtx.Color(colorNote), nvtx.Category(event.CategoryProfiler))
+		t.domain.Mark("source metrics", nvtx.Color(colorNote), nvtx.Category(event.CategoryProfiler))
 	case gcwatch.Alloc:
-		t.domain.Mark(event.Alloc, nvtx.Color(colorAlloc), nvtx.Category(event.CategoryMemory), nvtx.Payload(e.Bytes))
+		t.domain.Mark("alloc", nvtx.Color(colorAlloc), nvtx.Category(event.CategoryMemory), nvtx.Payload(e.Bytes))
 	case gcwatch.Free:
-		t.domain.Mark(event.Free, nvtx.Color(colorFree), nvtx.Category(event.CategoryMemory), nvtx.Payload(e.Bytes))
+		t.domain.Mark("free", nvtx.Color(colorFree), nvtx.Category(event.CategoryMemory), nvtx.Payload(e.Bytes))
 	case gcwatch.CycleStart, gcwatch.Cycle:
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.cycleNumber != e.Cycle {
-			t.cycle = t.domain.Start(event.GC, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
+			t.cycle = t.domain.Start("GC", nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
 			t.cycleNumber, t.cycleForced = e.Cycle, e.Forced
 		}
 		if e.Kind == gcwatch.CycleStart {
@@ -110,9 +110,9 @@ func (t *timeline) handleLive(e *gcwatch.Event) {
 		}
 		t.cycle.End()
 		if e.Forced != t.cycleForced { // the range had to be given its category at the start
-			correction := event.WasAutomatic
+			correction := "GC was automatic"
 			if e.Forced {
-				correction = event.WasForced
+				correction = "GC was forced"
 			}
 			t.domain.Mark(correction, nvtx.Color(colorGC), nvtx.Category(categoryOf(e)), nvtx.Payload(e.Cycle))
 		}

@@ -57,7 +57,7 @@ func (d *Domain) schema(isRange bool, payload sink.Type) *sink.Schema {
 	if s == nil { // two goroutines may both register one, which is harmless
 		var fields []sink.Field
 		if payload != sink.None {
-			fields = append(fields, sink.Field{Name: event.FieldUserPayload, Type: payload})
+			fields = append(fields, sink.Field{Name: event.PayloadField, Type: payload})
 		}
 		s = d.core.NewSchema(isRange, fields...)
 		slot.Store(s)

@@ -1,6 +1,3 @@
-// Package event names what gonvtx puts on the timeline. The hooks write these
-// names and the analysis reads them. They are stored in users' reports, so
-// none may change.
 package event
 
 // Domain holds all runtime events.
@@ -9,65 +6,44 @@ const Domain = "Go"
 // Thread is the name of the thread that submits them.
 const Thread = "Go runtime"
 
-// Messages.
+// TraceDomain holds the regions, tasks and logs of package runtime/trace.
+const TraceDomain = "runtime/trace"
+
+// Details of messages.
 const (
-	GC            = "GC"
-	STWPrefix     = "STW "
-	STWGCPrefix   = "STW GC "
-	STWProfiler   = "STW profiler"
-	Assist        = "GC assist"
-	Sweep         = "GC sweep"
-	Runnable      = "runnable"
-	Blocked       = "blocked"
-	OnThread      = "on thread"
-	Alloc         = "alloc"
-	Free          = "free"
-	SourceTrace   = "source trace"
-	SourceMetrics = "source metrics"
-	Decoded       = "decoded"
-	Dropped       = "dropped"
-	Shutdown      = "shutdown"
-	WasForced     = "GC was forced"
-	WasAutomatic  = "GC was automatic"
+	SourceTrace, SourceMetrics = "trace", "metrics"
+	WasForced, WasAutomatic    = "forced", "automatic"
+	// A Pause's begins with one of these, or is the runtime's reason for another pause.
+	PauseGC, PauseProfiler = "GC ", "profiler"
+	// A Stopped's begins with one of these, and goes on with the limit or the error.
+	StoppedAtLimit, StoppedOnError = "at the size limit of ", "on an error: "
 )
 
-// Fields of timed events.
+// What a recording calls an event's payload and category, beside its fields.
+const PayloadField, CategoryField = "payload", "category"
+
+// Reasons for a Dropped. One with no reason is DroppedBehind.
 const (
-	FieldBytes       = "bytes"
-	FieldCycle       = "cycle"
-	FieldHeapBefore  = "heap_before"
-	FieldLiveAfter   = "live_after"
-	FieldForced      = "forced" // nsys 2025.3 drops a deferred event's category
-	FieldGoal        = "goal"
-	FieldGoroutine   = "goroutine"
-	FieldTID         = "tid"
-	FieldBusy        = "busy_ns"
-	FieldCount       = "count"
-	FieldReason      = "reason"
-	FieldWaker       = "waker"
-	FieldMoved       = "moved"
-	FieldAge         = "age_ns"
-	FieldCreator     = "creator"
-	FieldMarking     = "marking_ns"
-	FieldSpan        = "span_ns"
-	FieldEvents      = "events"
-	FieldCycles      = "cycles"
-	FieldHasGC       = "gc"
-	FieldHasSched    = "sched"
-	FieldMaxProcs    = "gomaxprocs"
-	FieldUserPayload = "payload"
+	DroppedBehind  = "decoding fell behind"
+	DroppedStopped = "the program stopped the tracer"
+	// DroppedCycles is any other loss: the runtime counted cycles that the trace lacks.
+	DroppedCycles = "cycles are missing"
 )
 
 // Reasons for a wait that gonvtx assigns or interprets. Others come from the runtime as they are.
 const (
-	ReasonGCEnd    = "wait until GC ends"
-	ReasonGCPhase  = "GC phase change"
-	ReasonGCAssist = "GC mark assist wait for work"
-	ReasonGCWeak   = "GC weak to strong wait"
-	ReasonSyscall  = "syscall"
-	ReasonProfiler = "profiler"
-	ReasonMixed    = "various"
-	// The next two are on ranges that sum up many goroutines' time.
+	ReasonGCEnd     = "wait until GC ends"
+	ReasonGCPhase   = "GC phase change"
+	ReasonGCAssist  = "GC mark assist wait for work"
+	ReasonGCWeak    = "GC weak to strong wait"
+	ReasonSleep     = "sleep"
+	ReasonNetwork   = "network"
+	ReasonPreempted = "preempted"
+	ReasonSyscall   = "syscall"
+	ReasonProfiler  = "profiler"
+	ReasonMixed     = "various"
+	// The next two are on ranges that sum up many goroutines' time. Their
+	// stack, if any, is the one function that those goroutines were started with.
 	ReasonOverflow        = "other goroutines"
 	ReasonOverflowCallers = "other goroutines, some calling C"
 )
@@ -89,6 +65,12 @@ const (
 	CategoryMemory
 	CategoryProfiler
 )
+
+// CategoryNames is what a tool calls them.
+var CategoryNames = [...]string{
+	CategoryAuto: "GC auto", CategoryForced: "GC forced", CategoryPause: "pauses", CategoryWork: "GC work",
+	CategorySched: "scheduler", CategoryMemory: "memory", CategoryProfiler: "profiler",
+}
 
 // The recorder's files.
 const (

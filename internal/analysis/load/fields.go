@@ -15,7 +15,7 @@ type fields struct {
 // parse reads a JSON object, and ignores what it does not know.
 func (f *fields) parse(object []byte) {
 	for key, value := range members(object) {
-		if string(key) == event.FieldReason {
+		if string(key) == "reason" {
 			f.setReason(unquote(value))
 		} else if n, ok := parseUint(value); ok {
 			f.set(key, n)
@@ -41,41 +41,41 @@ func (f *fields) set(key []byte, n uint64) {
 	switch string(key) {
 	case "category":
 		f.category = n
-	case event.FieldBytes, event.FieldUserPayload:
+	case "bytes", event.PayloadField:
 		f.bytes = n
-	case event.FieldHeapBefore:
+	case "heap_before":
 		f.heapBefore, f.exact = n, true
-	case event.FieldLiveAfter:
+	case "live_after":
 		f.live = n
-	case event.FieldForced:
+	case "forced":
 		f.forced = n
-	case event.FieldGoal:
+	case "goal":
 		f.goal = n
-	case event.FieldGoroutine:
+	case "goroutine":
 		f.goroutine, f.exact = n, true
-	case event.FieldTID:
+	case "tid":
 		f.tid = n
-	case event.FieldBusy:
+	case "busy_ns":
 		f.busy = duration
-	case event.FieldWaker:
+	case "waker":
 		f.waker = n
-	case event.FieldCreator:
+	case "creator":
 		f.creator = n
-	case event.FieldAge:
+	case "age_ns":
 		f.age = duration
-	case event.FieldMoved:
+	case "moved":
 		f.moved = n
-	case event.FieldSpan:
+	case "span_ns":
 		f.span, f.exact = duration, true
-	case event.FieldMarking:
+	case "marking_ns":
 		f.marking = duration
-	case event.FieldCycles:
+	case "cycles":
 		f.cycles = n
-	case event.FieldHasGC:
+	case "gc":
 		f.hasGC = n
-	case event.FieldHasSched:
+	case "sched":
 		f.hasSched = n
-	case event.FieldMaxProcs:
+	case "gomaxprocs":
 		f.maxProcs = min(n, 1<<20)
 	}
 }

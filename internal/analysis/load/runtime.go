@@ -12,20 +12,20 @@ import (
 func addRuntimeEvent(p *model.Process, name string, a *annotation) bool {
 	f := &a.fields
 	switch name {
-	case event.Shutdown:
+	case "shutdown":
 		p.Shutdown = true
-	case event.SourceTrace:
+	case "source trace":
 		p.Traced = true
-	case event.SourceMetrics:
+	case "source metrics":
 		p.Polled = true
-	case event.GC:
+	case "GC":
 		p.Cycles = push(p.Cycles, model.Cycle{
 			Span: a.Span, HeapBefore: f.heapBefore, Live: f.live, Goal: f.goal,
 			Forced: f.forced != 0 || f.category == event.CategoryForced, Exact: f.exact,
 		})
-	case event.Alloc:
+	case "alloc":
 		p.Allocs = push(p.Allocs, model.Alloc{At: a.Start, Bytes: f.bytes, Goroutine: f.goroutine})
-	case event.Free, event.WasForced, event.WasAutomatic:
+	case "free", "GC was forced", "GC was automatic":
 	default:
 		if !addTraceEvent(p, name, a) {
 			return false
@@ -40,26 +40,26 @@ func addTraceEvent(p *model.Process, name string, a *annotation) bool {
 	f := &a.fields
 	before := interval.Span{Start: a.Start - int64(f.span), End: a.Start}
 	switch name {
-	case event.Decoded:
+	case "decoded":
 		p.Decoded = push(p.Decoded, model.Decoded{Span: before, Marking: int64(f.marking), MaxProcs: int(f.maxProcs), GC: f.hasGC != 0, Sched: f.hasSched != 0})
-	case event.Dropped:
+	case "dropped":
 		p.Dropped = push(p.Dropped, model.Dropped{Span: before, Cycles: f.cycles})
-	case event.OnThread:
+	case "on thread":
 		if f.exact {
 			p.Moves = push(p.Moves, model.Move{At: a.Start, Age: int64(f.age), Goroutine: f.goroutine, Creator: f.creator, TID: uint32(f.tid), Repeated: f.moved == 0})
 		}
-	case event.Assist, event.Sweep, event.Runnable, event.Blocked:
+	case "GC assist", "GC sweep", "runnable", "blocked":
 		if f.exact {
 			p.Losses = push(p.Losses, model.Loss{Span: a.Span, Busy: int64(f.busy), Goroutine: f.goroutine, Waker: f.waker, Kind: lossKind(name, f), HidesCallers: f.hidesCalls})
 		}
 	default:
 		pause := model.Pause{Span: a.Span, Goroutine: f.goroutine}
 		switch {
-		case strings.HasPrefix(name, event.STWGCPrefix):
+		case strings.HasPrefix(name, "STW GC "):
 			pause.Kind = model.PauseGC
-		case strings.HasPrefix(name, event.STWProfiler):
+		case strings.HasPrefix(name, "STW profiler"):
 			pause.Kind = model.PauseProfiler
-		case !strings.HasPrefix(name, event.STWPrefix):
+		case !strings.HasPrefix(name, "STW "):
 			return false
 		}
 		p.Pauses = push(p.Pauses, pause)
@@ -69,13 +69,13 @@ func addTraceEvent(p *model.Process, name string, a *annotation) bool {
 
 func lossKind(name string, f *fields) model.LossKind {
 	switch {
-	case name == event.Assist:
+	case name == "GC assist":
 		return model.Assist
-	case name == event.Sweep:
+	case name == "GC sweep":
 		return model.Sweep
 	case f.profiler:
 		return model.BehindProfiler
-	case name == event.Runnable:
+	case name == "runnable":
 		return model.Runnable
 	case f.waitsForGC:
 		return model.WaitingForGC

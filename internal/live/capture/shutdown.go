@@ -65,7 +65,7 @@ func Shutdown() {
 		endOpenRanges(false)
 		if complete {
 			d := NewDomain(event.Domain)
-			m := d.Register(event.Shutdown).Message()
+			m := d.Register("shutdown").Message()
 			Backend.Mark(sink.Event{Domain: &d.Domain, Message: &m.Message, Color: m.Color})
 		}
 		endOpenRanges(true)

@@ -87,7 +87,7 @@ func (r *recorder) Submit(e sink.Timed) {
 func (r *recorder) appendLive(b []byte, e *sink.Event) []byte {
 	b = r.appendStyle(b, e.Domain, e.Category, e.Color)
 	if e.PayloadType != sink.None {
-		b = appendNumber(appendKey(b, event.FieldUserPayload), e.PayloadType, e.Payload)
+		b = appendNumber(appendKey(b, event.PayloadField), e.PayloadType, e.Payload)
 	}
 	return append(b, "}}"...)
 }
