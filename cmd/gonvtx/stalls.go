@@ -13,6 +13,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
@@ -61,7 +62,7 @@ func runStalls(ctx context.Context, stderr *console.Console, args []string) (int
 	write, ok := map[string]func(io.Writer, *summary.Findings) error{
 		"text": render.Text,
 		"json": render.JSON,
-		"html": func(w io.Writer, f *summary.Findings) error { return render.HTML(w, f, filepath.Base(path)) },
+		"html": func(w io.Writer, f *summary.Findings) error { return page.Write(w, f, filepath.Base(path)) },
 	}[*format]
 	if !ok {
 		return 0, fmt.Errorf("unknown format %q; the formats are text, json and html", *format)

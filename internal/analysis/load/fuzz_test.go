@@ -11,6 +11,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
@@ -71,7 +72,7 @@ func FuzzExport(f *testing.F) {
 func checkOutputs(t *testing.T, r *model.Report) {
 	found := summary.Analyze(r, summary.Options{})
 	var text, document bytes.Buffer
-	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.HTML(io.Discard, found, "") != nil ||
+	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || page.Write(io.Discard, found, "") != nil ||
 		!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
 		t.Errorf("bad output:\n%s\n%s", &text, &document)
 	}

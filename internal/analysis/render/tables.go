@@ -1,4 +1,4 @@
-// Package render writes findings as text, JSON or HTML.
+// Package render writes findings as text or JSON.
 package render
 
 import (
@@ -11,8 +11,8 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
-// A table is one part of the findings, as both the text and the page show it.
-type table struct {
+// A Table is one part of the findings, as both the text and the page show it.
+type Table struct {
 	ID, Title string
 	Head      []string
 	Align     string // "l" or "r" for each column
@@ -21,26 +21,28 @@ type table struct {
 	Foot      string
 }
 
-// limits says how much of each list to show.
-type limits struct{ rows, name int }
+// Limits says how much of each list to show.
+type Limits struct{ Rows, Name int }
 
-func (l limits) shorten(name string) string {
+// Shorten makes a name printable, and cuts it to the limit.
+func (l Limits) Shorten(name string) string {
 	runes := []rune(words.Printable(name))
-	if len(runes) > l.name {
-		return string(runes[:l.name-1]) + "…"
+	if len(runes) > l.Name {
+		return string(runes[:l.Name-1]) + "…"
 	}
 	return string(runes)
 }
 
-func tables(f *summary.Findings, l limits) []table {
-	all := []table{causeTable(f), deviceTable(f), worstTable(f, l), goroutineTable(f), rangeTable(f, l), allocTable(f)}
+// Tables returns those that have any rows.
+func Tables(f *summary.Findings, l Limits) []Table {
+	all := []Table{causeTable(f), deviceTable(f), worstTable(f, l), goroutineTable(f), rangeTable(f, l), allocTable(f)}
 	for i := range all {
-		if t := &all[i]; t.ID != "causes" && len(t.Rows) > l.rows {
-			t.Omitted += len(t.Rows) - l.rows
-			t.Rows = t.Rows[:l.rows]
+		if t := &all[i]; t.ID != "causes" && len(t.Rows) > l.Rows {
+			t.Omitted += len(t.Rows) - l.Rows
+			t.Rows = t.Rows[:l.Rows]
 		}
 	}
-	return slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
+	return slices.DeleteFunc(all, func(t Table) bool { return len(t.Rows) == 0 })
 }
 
 // ranked returns the causes that have any time, largest first.
@@ -54,8 +56,8 @@ func ranked(s *summary.Split) (causes []summary.Cause) {
 	return causes
 }
 
-func causeTable(f *summary.Findings) table {
-	t := table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of idle", "the launcher was"}}
+func causeTable(f *summary.Findings) Table {
+	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of idle", "the launcher was"}}
 	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(int64(f.Options.MinGap)))
 	for _, c := range ranked(&f.Totals) {
 		t.Rows = append(t.Rows, []string{c.String(), words.Duration(f.Totals.By[c]), words.Percent(f.Totals.By[c], f.Totals.Total()), c.Meaning()})
@@ -70,8 +72,8 @@ func deviceName(d *summary.Device) string {
 	return fmt.Sprintf("process %d, device %d", d.Process.PID, d.ID)
 }
 
-func deviceTable(f *summary.Findings) table {
-	t := table{ID: "devices", Title: "Devices", Align: "lrrr", Head: []string{"", "time", "idle", "GC's share"}}
+func deviceTable(f *summary.Findings) Table {
+	t := Table{ID: "devices", Title: "Devices", Align: "lrrr", Head: []string{"", "time", "idle", "GC's share"}}
 	if len(f.Devices) < 2 {
 		return t
 	}
@@ -82,14 +84,14 @@ func deviceTable(f *summary.Findings) table {
 	return t
 }
 
-func worstTable(f *summary.Findings, l limits) table {
-	t := table{ID: "worst", Title: "Worst gaps", Align: "rrllll", Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
+func worstTable(f *summary.Findings, l Limits) Table {
+	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll", Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
 	names := f.Report.Names
 	for _, w := range f.Worst {
 		t.Rows = append(t.Rows, []string{
 			fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()),
 			fmt.Sprintf("%s %.0f%%", w.Top(), 100*float64(w.By[w.Top()])/float64(w.Len())),
-			l.shorten(names[w.Before]), l.shorten(names[w.After]), cmp.Or(l.shorten(names[w.Range]), "-"),
+			l.Shorten(names[w.Before]), l.Shorten(names[w.After]), cmp.Or(l.Shorten(names[w.Range]), "-"),
 		})
 	}
 	t.Omitted = f.GapCount() - len(t.Rows)
@@ -111,8 +113,8 @@ func goroutineName(f *summary.Findings, pid uint32, id uint64, ifNone string) st
 }
 
 // goroutineTable is for when the gaps cannot tell the story.
-func goroutineTable(f *summary.Findings) table {
-	t := table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr", Head: []string{"goroutine"}}
+func goroutineTable(f *summary.Findings) Table {
+	t := Table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr", Head: []string{"goroutine"}}
 	if len(f.Devices) > 0 && (f.Totals.Top() != summary.Unknown || f.Totals.Total() == 0) {
 		return t
 	}
@@ -137,17 +139,17 @@ func durationOrDash(ns int64) string {
 	return words.Duration(ns)
 }
 
-func rangeTable(f *summary.Findings, l limits) table {
-	t := table{ID: "ranges", Title: "Your ranges (CPU: start to end; GPU: the work launched inside)", Align: "lrrrr", Head: []string{"range", "count", "CPU time", "GPU time", "launches"}}
-	for _, r := range f.Ranges[:min(len(f.Ranges), l.rows)] {
-		t.Rows = append(t.Rows, []string{l.shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU), durationOrDash(r.GPU), strconv.Itoa(r.Launches)})
+func rangeTable(f *summary.Findings, l Limits) Table {
+	t := Table{ID: "ranges", Title: "Your ranges (CPU: start to end; GPU: the work launched inside)", Align: "lrrrr", Head: []string{"range", "count", "CPU time", "GPU time", "launches"}}
+	for _, r := range f.Ranges[:min(len(f.Ranges), l.Rows)] {
+		t.Rows = append(t.Rows, []string{l.Shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU), durationOrDash(r.GPU), strconv.Itoa(r.Launches)})
 	}
 	t.Omitted = len(f.Ranges) - len(t.Rows)
 	return t
 }
 
-func allocTable(f *summary.Findings) table {
-	t := table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
+func allocTable(f *summary.Findings) Table {
+	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
 	for _, a := range f.Allocs {
 		row := []string{goroutineName(f, a.PID, a.Goroutine, "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
 		if a.Goroutine == 0 { // sums from the metrics source, not single objects

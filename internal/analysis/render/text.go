@@ -28,7 +28,7 @@ func Text(w io.Writer, f *summary.Findings) error {
 		}
 		wrap(&b, "! ", "  ", note)
 	}
-	for _, t := range tables(f, limits{rows: 4, name: 18}) {
+	for _, t := range Tables(f, Limits{Rows: 4, Name: 18}) {
 		writeTable(&b, t)
 	}
 	if len(f.Advice) > 0 {
@@ -59,7 +59,7 @@ func wrap(b *strings.Builder, first, indent, text string) {
 	b.WriteString(line + "\n")
 }
 
-func writeTable(b *strings.Builder, t table) {
+func writeTable(b *strings.Builder, t Table) {
 	b.WriteString("\n" + t.Title)
 	if t.Omitted > 0 {
 		fmt.Fprintf(b, ": the top %d", len(t.Rows))

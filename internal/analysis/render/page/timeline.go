@@ -1,4 +1,4 @@
-package render
+package page
 
 import (
 	"encoding/binary"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
@@ -61,7 +62,9 @@ func newTimeline(f *summary.Findings) timeline {
 	for c := range summary.CauseCount {
 		b.Causes = append(b.Causes, c.String())
 	}
-	b.Worst = convert(f.Worst, func(w summary.Worst) [2]int64 { return [2]int64{w.Start, w.End} })
+	for _, w := range f.Worst {
+		b.Worst = append(b.Worst, [2]int64{w.Start, w.End})
+	}
 	devices := f.Devices
 	for _, p := range f.Report.Processes {
 		first := len(b.Lanes)
@@ -98,7 +101,7 @@ func (b *timelineBuilder) label(text string) uint64 {
 func (b *timelineBuilder) name(n model.Name) uint64 {
 	i, ok := b.byName[n]
 	if !ok {
-		i = b.label(limits{name: 200}.shorten(b.source[n]))
+		i = b.label(render.Limits{Name: 200}.Shorten(b.source[n]))
 		b.byName[n] = i
 	}
 	return i
