@@ -3,15 +3,12 @@
 package bench
 
 import (
-	"database/sql"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
-
-	_ "modernc.org/sqlite"
 
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
@@ -21,23 +18,12 @@ import (
 // ranges, an alloc mark and its share of the runtime's other events.
 func repeatedExport(b *testing.B, kernels int) string {
 	path := testenv.Export(b, "gcstall-wide")
-	db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(off)&_pragma=synchronous(off)")
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer db.Close()
 	for _, table := range []string{"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_RUNTIME", "NVTX_EVENTS"} {
-		var shifted string
-		err := db.QueryRow(`SELECT group_concat('"' || name || '"' || CASE WHEN name IN ('start', 'end') THEN ' + n * 5000000000'
-			WHEN name = 'correlationId' THEN ' + n * 10000' ELSE '' END) FROM pragma_table_info(?)`, table).Scan(&shifted)
-		if err == nil {
-			_, err = db.Exec(fmt.Sprintf(`CREATE TEMP TABLE once AS SELECT * FROM %[1]s;
-				WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < %[2]d)
-				INSERT INTO %[1]s SELECT %[3]s FROM copies CROSS JOIN once; DROP TABLE once`, table, kernels/2000-1, shifted))
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
+		shifted := testenv.SQL(b, path, fmt.Sprintf(`SELECT group_concat('"' || name || '"' || CASE WHEN name IN ('start', 'end') THEN ' + n * 5000000000'
+			WHEN name = 'correlationId' THEN ' + n * 10000' ELSE '' END) FROM pragma_table_info('%s')`, table))
+		testenv.SQL(b, path, fmt.Sprintf(`PRAGMA journal_mode = off; PRAGMA synchronous = off; CREATE TEMP TABLE once AS SELECT * FROM %[1]s;
+			WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < %[2]d)
+			INSERT INTO %[1]s SELECT %[3]s FROM copies CROSS JOIN once`, table, kernels/2000-1, shifted))
 	}
 	return path
 }

@@ -44,6 +44,7 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
+	os.Setenv("GONVTX_CACHE", filepath.Join(binDir, "exports"))
 	m.Run()
 }
 

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"cmp"
-	"database/sql"
 	"encoding/json"
 	"math"
 	"os"
@@ -14,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	_ "modernc.org/sqlite"
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 // These readers share no code with the command's, so that neither can hide the other's mistake.
@@ -84,62 +83,58 @@ func (b tool) read(t *testing.T, path string) timeline {
 	return tl
 }
 
-func (tl *timeline) readExport(t *testing.T, path string) {
-	db, err := sql.Open("sqlite", path)
-	check(t, err)
-	defer db.Close()
-	each := func(query string, scan func(*sql.Rows) error) {
-		rows, err := db.Query(query)
-		if err != nil && strings.Contains(err.Error(), "no such table") {
-			return
-		}
-		check(t, err)
-		for rows.Next() {
-			check(t, scan(rows))
-		}
-		check(t, rows.Err())
+// rowsOf runs a query on a table, if the export has it: nsys leaves out empty ones.
+func rowsOf[Row any](t *testing.T, path, table, query string) []Row {
+	t.Helper()
+	if len(testenv.SQL(t, path, "SELECT 1 FROM sqlite_schema WHERE name = '"+table+"'")) == 0 {
+		return nil
 	}
-	each(`WITH
+	return testenv.Query[Row](t, path, query)
+}
+
+func (tl *timeline) readExport(t *testing.T, path string) {
+	for _, r := range rowsOf[struct {
+		Type                                               int
+		Domain, Message, CategoryName, Fields, PayloadType string
+		Start, End, PID, TID, Category, Color              int64
+		Payload                                            float64
+	}](t, path, "NVTX_EVENTS", `WITH
 		named AS (SELECT *, coalesce(text, (SELECT value FROM StringIds WHERE id = textId), '') AS message, globalTid >> 24 & 0xffffff AS pid FROM NVTX_EVENTS),
 		domains AS MATERIALIZED (SELECT DISTINCT pid, domainId, message FROM named WHERE eventType = 75),
 		categories AS MATERIALIZED (SELECT DISTINCT pid, domainId, category, message FROM named WHERE eventType = 33)
-		SELECT e.eventType, coalesce(d.message, ''), e.message, e.start, coalesce(e."end", iif(e.eventType = 34, e.start, 0)), e.pid, e.globalTid & 0xffffff,
-			coalesce(e.category, 0), coalesce(e.color, 0), coalesce(c.message, ''), coalesce(e.jsonText, '{}'),
-			coalesce(uint64Value, int64Value, doubleValue, uint32Value, int32Value, floatValue, 0),
+		SELECT e.eventType AS Type, d.message AS Domain, e.message AS Message, e.start AS Start, coalesce(e."end", iif(e.eventType = 34, e.start, 0)) AS "End",
+			e.pid AS PID, e.globalTid & 0xffffff AS TID, e.category AS Category, e.color AS Color, c.message AS CategoryName, e.jsonText AS Fields,
+			coalesce(uint64Value, int64Value, doubleValue, uint32Value, int32Value, floatValue) AS Payload,
 			CASE WHEN uint64Value NOT NULL THEN 'uint64' WHEN int64Value NOT NULL THEN 'int64' WHEN doubleValue NOT NULL THEN 'double'
-				WHEN uint32Value NOT NULL THEN 'uint32' WHEN int32Value NOT NULL THEN 'int32' WHEN floatValue NOT NULL THEN 'float' ELSE '' END
+				WHEN uint32Value NOT NULL THEN 'uint32' WHEN int32Value NOT NULL THEN 'int32' WHEN floatValue NOT NULL THEN 'float' END AS PayloadType
 		FROM named e LEFT JOIN domains d USING (pid, domainId) LEFT JOIN categories c USING (pid, domainId, category)
-		WHERE e.eventType IN (34, 59, 60)`, func(rows *sql.Rows) error {
-		var e event
-		var eventType int
-		var fields []byte
-		err := rows.Scan(&eventType, &e.domain, &e.message, &e.start, &e.end, &e.pid, &e.tid, &e.category, &e.color, &e.categoryName, &fields, &e.payload, &e.payloadType)
-		e.kind = map[int]kind{34: mark, 59: pushPop, 60: startEnd}[eventType]
-		if len(fields) > 2 {
-			err = cmp.Or(err, json.Unmarshal(fields, &e.fields))
+		WHERE e.eventType IN (34, 59, 60)`) {
+		e := event{
+			kind: map[int]kind{34: mark, 59: pushPop, 60: startEnd}[r.Type], domain: r.Domain, message: r.Message,
+			start: r.Start, end: r.End, pid: r.PID, tid: r.TID, category: r.Category, color: r.Color,
+			categoryName: r.CategoryName, payload: r.Payload, payloadType: r.PayloadType,
+		}
+		if len(r.Fields) > 2 {
+			check(t, json.Unmarshal([]byte(r.Fields), &e.fields))
 		}
 		tl.events = append(tl.events, e)
-		return err
-	})
-	each(`SELECT globalTid & 0xffffff, value FROM ThreadNames JOIN StringIds ON id = nameId ORDER BY priority DESC`, func(rows *sql.Rows) error {
-		var tid int64
-		var name string
-		err := rows.Scan(&tid, &name)
-		tl.threads[tid] = name
-		return err
-	})
-	each(`SELECT data FROM GENERIC_EVENTS`, func(rows *sql.Rows) error {
-		var data []byte
+	}
+	for _, r := range rowsOf[struct {
+		TID   int64
+		Value string
+	}](t, path, "ThreadNames", `SELECT globalTid & 0xffffff AS TID, value FROM ThreadNames JOIN StringIds ON id = nameId ORDER BY priority DESC`) {
+		tl.threads[r.TID] = r.Value
+	}
+	for _, r := range rowsOf[struct{ Data string }](t, path, "GENERIC_EVENTS", `SELECT data FROM GENERIC_EVENTS`) {
 		var samples map[string]json.Number
-		if err := rows.Scan(&data); err != nil || json.Unmarshal(data, &samples) != nil {
-			return err
+		if json.Unmarshal([]byte(r.Data), &samples) != nil {
+			continue
 		}
 		for name, text := range samples {
 			value, _ := text.Float64()
 			tl.counters[name] = append(tl.counters[name], value)
 		}
-		return nil
-	})
+	}
 }
 
 func (tl *timeline) readRecording(t *testing.T, path string) {

@@ -16,6 +16,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/export"
 )
 
 const stallsHelp = `Usage: gonvtx stalls [flags] REPORT
@@ -93,7 +94,7 @@ func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string
 	defer stderr.Step("reading the report")()
 	// The report is a few huge lists with no pointers, so collecting often costs little.
 	debug.SetGCPercent(20)
-	r, err := load.File(ctx, path, nsysPath)
+	r, err := load.File(ctx, path, load.Options{Export: export.Exporter{Nsys: nsysPath, Cache: export.UserCache()}.Export})
 	if err != nil {
 		return nil, err
 	}

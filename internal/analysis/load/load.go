@@ -1,10 +1,12 @@
-// Package load reads a profile into the model of package report. It tells the
+// Package load reads a profile into the types of package model. It tells the
 // formats apart by content, and never modifies its input.
 package load
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -14,28 +16,53 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load/sqlite"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 )
 
-// maxFileSize is far above what ten million kernels take.
-const maxFileSize = 64 << 30
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
 
-// File reads the profile at path. nsysPath, if not empty, names the nsys that
-// exports a .nsys-rep.
-func File(ctx context.Context, path, nsysPath string) (*model.Report, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// Options are what a caller may lend to File. The zero value reads all but a .nsys-rep.
+type Options struct {
+	// Export calls read with the path of a SQLite export of a .nsys-rep, and
+	// may do so again with another if that fails.
+	Export   func(ctx context.Context, report io.Reader, read func(path string) error) error
+	Progress *Progress
+}
+
+// Name returns what messages call the input at path.
+func Name(path string) string {
+	if path == Stdin {
+		return "standard input"
 	}
-	defer file.Close()
-	r, err := read(ctx, file, nsysPath)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	return path
+}
+
+// File reads the profile at path, which may be gzipped and may be a pipe. It
+// returns when ctx ends, even if nothing is writing to the pipe.
+func File(ctx context.Context, path string, options Options) (*model.Report, error) {
+	file := os.Stdin
+	if path != Stdin {
+		var err error
+		if file, err = open(ctx, path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	options.Progress = cmp.Or(options.Progress, new(Progress))
+	r, err := (&loader{options, ctx, path}).file(file)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, fmt.Errorf("%s: %w", Name(path), err)
 	}
 	return r, nil
 }
 
-func read(ctx context.Context, file *os.File, nsysPath string) (*model.Report, error) {
+type loader struct {
+	Options
+	ctx  context.Context
+	path string
+}
+
+func (l *loader) file(file *os.File) (*model.Report, error) {
 	info, err := file.Stat()
 	switch {
 	case err != nil:
@@ -43,85 +70,124 @@ func read(ctx context.Context, file *os.File, nsysPath string) (*model.Report, e
 	case info.IsDir():
 		return nil, errors.New("is a folder; name the report inside it")
 	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("is over the limit of %d GiB; capture a part of the run with nsys --duration or --capture-range", maxFileSize>>30)
+		return nil, errTooLarge
+	case !info.Mode().IsRegular():
+		in, stop := abandonable(l.ctx, file)
+		defer stop()
+		l.Progress.begin("reading", 0)
+		return l.stream(l.Progress.counting(in), 0)
 	}
-	in := bufio.NewReaderSize(file, 64<<10)
-	head, _ := in.Peek(4096)
+	head := make([]byte, len(sqlite.Magic))
+	if file.ReadAt(head, 0); string(head) == sqlite.Magic {
+		if err := checkSettled(file.Name()); err != nil {
+			return nil, err
+		}
+		return l.database(file)
+	}
+	l.Progress.begin("reading", info.Size())
+	return l.stream(l.Progress.counting(file), 0)
+}
+
+// maxLayers allows for a file that was gzipped again on its way, and stops at
+// one that unpacks to itself.
+const maxLayers = 3
+
+// stream reads input from under that many layers of gzip.
+func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
+	in := bufio.NewReaderSize(&bounded{ctx: l.ctx, in: from}, maxEventBytes)
+	head, err := in.Peek(512)
+	if err != nil && err != io.EOF && (err != io.ErrUnexpectedEOF || len(head) == 0) {
+		return nil, err
+	}
 	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
 	text := bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), " \t\r\n")
 	switch {
-	case len(text) == 0:
-		return nil, errors.New("is empty")
-	case starts(sqlite.Magic) && info.Mode().IsRegular():
-		return sqliteFile(ctx, file.Name())
+	case len(text) == 0 || text[0] == '[' || text[0] == '{':
+		return readRecording(l.ctx, in)
 	case starts(sqlite.Magic):
-		return nil, errors.New("a SQLite export cannot be read from a pipe; save it to a file")
+		return l.spooled(in)
 	case starts("NVIDIA Tegra Profiler Report"):
-		return nsysReport(ctx, in, nsysPath)
-	case text[0] == '[' || text[0] == '{':
-		return readRecording(ctx, in)
-	case starts("\xff\xfe") || starts("\xfe\xff"):
+		return l.nsysReport(in)
+	case starts("\x1f\x8b") && layers < maxLayers:
+		return l.gzipped(in, layers)
+	case starts("\xff\xfe") || starts("\xfe\xff") || starts("[\x00") || starts("\x00["):
 		return nil, errors.New("is UTF-16 text; a recording must stay UTF-8")
-	case starts("\x1f\x8b") || starts("PK\x03\x04") || starts("\x28\xb5\x2f\xfd"):
-		return nil, errors.New("is compressed; unpack it first (or, if it is a wall profile, open it with go tool pprof)")
-	case filepath.Ext(file.Name()) == ".qdstrm":
+	case starts("PK\x03\x04") || len(head) > 262 && string(head[257:262]) == "ustar":
+		return nil, errors.New("is an archive; unpack it, and name the report inside")
+	case starts("\x28\xb5\x2f\xfd") || starts("\xfd7zXZ") || starts("BZh"):
+		return nil, errors.New("is compressed, and not with gzip; unpack it, or pipe it to gonvtx stalls -")
+	case filepath.Ext(l.path) == ".qdstrm":
 		return nil, errors.New("is a raw capture; turn it into a report with the QdstrmImporter of the nsys version that made it")
+	case layers > 0:
+		return nil, fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", errUnknownFormat)
 	}
-	return nil, errors.New("is not an nsys report (.nsys-rep), its SQLite export, or a gonvtx recording (JSON)")
+	return nil, errUnknownFormat
 }
 
-func sqliteFile(ctx context.Context, path string) (*model.Report, error) {
-	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
-		return nil, errors.New("has changes that are only in its -wal file; close the program that has it open")
+var errUnknownFormat = errors.New("is not an nsys report (.nsys-rep), its SQLite export, or a gonvtx recording (JSON)")
+
+func (l *loader) gzipped(packed io.Reader, layers int) (*model.Report, error) {
+	damaged := func(err error) error {
+		return fmt.Errorf("is compressed with gzip, and damaged or cut short (%w)", err)
 	}
-	file, err := os.Open(path)
+	unpacker, err := gzip.NewReader(packed)
 	if err != nil {
-		return nil, err
+		return nil, damaged(err)
 	}
-	defer file.Close()
+	in := &bounded{ctx: l.ctx, in: unpacker}
+	r, err := l.stream(in, layers+1)
+	if err == nil {
+		io.Copy(io.Discard, in) // the checksum is at the end
+	}
+	switch {
+	case in.err == nil || in.err == io.EOF || in.err == errTooLarge:
+		return r, err
+	case in.err == io.ErrUnexpectedEOF && err == nil && r.CutShort: // and it says so
+		return r, nil
+	}
+	return nil, damaged(in.err)
+}
+
+// spooled reads an export from a copy, since its pages cannot be read in order.
+func (l *loader) spooled(in io.Reader) (*model.Report, error) {
+	file, err := os.CreateTemp("", "gonvtx-export-")
+	if err == nil {
+		defer os.Remove(file.Name())
+		defer file.Close()
+		_, err = io.Copy(file, in)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("copying the export to a temporary file: %w", err)
+	}
+	return l.database(file)
+}
+
+func (l *loader) database(file *os.File) (*model.Report, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	r, err := readExport(ctx, file, info.Size())
+	l.Progress.begin("reading", info.Size())
+	r, err := readExport(l.ctx, l.Progress.countingAt(file), info.Size())
 	if errors.Is(err, sqlite.ErrDamaged) {
 		err = fmt.Errorf("%w; export the report again", err)
 	}
 	return r, err
 }
 
-// nsysReport exports a copy, so that nothing nsys does can touch the original.
-func nsysReport(ctx context.Context, in io.Reader, nsysPath string) (*model.Report, error) {
-	tools, err := nsys.All(nsysPath)
-	if errors.Is(err, nsys.ErrNotFound) {
-		return nil, fmt.Errorf("reading a .nsys-rep needs nsys, and %w: pass --nsys, or %s", err, nsys.HowToGet)
-	} else if err != nil {
-		return nil, err
+func (l *loader) nsysReport(in io.Reader) (r *model.Report, err error) {
+	if l.Export == nil {
+		return nil, errors.New("is a .nsys-rep, and there is no nsys to export it")
 	}
-	dir, err := os.MkdirTemp("", "gonvtx-export-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	from, to := filepath.Join(dir, "report.nsys-rep"), filepath.Join(dir, "report.sqlite")
-	copied, err := os.Create(from)
-	if err != nil {
-		return nil, err
-	}
-	_, err = io.Copy(copied, in)
-	if err = errors.Join(err, copied.Close()); err != nil {
-		return nil, err
-	}
-	// An nsys cannot read the reports of a later one, so each gets a try.
-	var first error
-	for _, tool := range tools {
-		err := tool.Export(ctx, from, to)
-		if err == nil {
-			return sqliteFile(ctx, to)
+	l.Progress.begin("exporting", unmeasured)
+	err = l.Export(l.ctx, in, func(path string) error {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
 		}
-		if first == nil {
-			first = err
-		}
-	}
-	return nil, first
+		defer file.Close()
+		r, err = l.database(file)
+		return err
+	})
+	return r, err
 }

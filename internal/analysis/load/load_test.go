@@ -2,7 +2,6 @@ package load
 
 import (
 	"bytes"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	_ "modernc.org/sqlite"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
@@ -32,7 +29,7 @@ func loadBytes(t *testing.T, content []byte) (*model.Report, error) {
 	if err := os.WriteFile(path, content, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return File(t.Context(), path, "")
+	return File(t.Context(), path, Options{})
 }
 
 func digest(r *model.Report) string {
@@ -116,16 +113,7 @@ func TestBadInput(t *testing.T) {
 }
 
 func makeDatabase(t testing.TB, statements string) []byte {
-	path := filepath.Join(t.TempDir(), "made.sqlite")
-	db, err := sql.Open("sqlite", path)
-	if err == nil {
-		_, err = db.Exec(statements)
-		db.Close()
-	}
-	content, _ := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	_, content := testenv.Database(t, statements)
 	return content
 }
 
@@ -134,24 +122,6 @@ func TestExportOfCopiesAlone(t *testing.T) {
 		INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (0, 10, 1<<24, 0)`))
 	if err != nil || len(r.Processes[0].Work) != 1 {
 		t.Error(r, err)
-	}
-}
-
-func TestRowsLeftInTheLog(t *testing.T) {
-	path := testenv.Export(t, "mixed")
-	db, err := sql.Open("sqlite", path)
-	if err == nil {
-		_, err = db.Exec("PRAGMA journal_mode = wal; DELETE FROM CUPTI_ACTIVITY_KIND_MEMSET")
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := File(t.Context(), path, ""); err == nil || !strings.Contains(err.Error(), "-wal file") {
-		t.Errorf("while it is open: %v", err)
-	}
-	db.Close()
-	if r, err := File(t.Context(), path, ""); err != nil || len(r.Processes[0].Work) != 30 {
-		t.Errorf("once it is closed: %v", err)
 	}
 }
 
@@ -176,7 +146,7 @@ func TestProcessesStayApart(t *testing.T) {
 
 // The file is cut from nsys 2022.4's export of examples/gcstall, run with no GPU.
 func TestOldestExport(t *testing.T) {
-	r, err := File(t.Context(), testenv.Export(t, "nsys-2022.4"), "")
+	r, err := File(t.Context(), testenv.Export(t, "nsys-2022.4"), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

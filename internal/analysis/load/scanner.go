@@ -28,7 +28,7 @@ func (s *eventScanner) discard(n int) {
 
 // peek skips white space and separators, and returns the next byte.
 func (s *eventScanner) peek() (byte, error) {
-	for range maxEventBytes {
+	for {
 		b, err := s.in.Peek(1)
 		// A machine that crashes can leave zeros where the last write should be.
 		if err == io.EOF || err == nil && b[0] == 0 {
@@ -41,7 +41,6 @@ func (s *eventScanner) peek() (byte, error) {
 		}
 		s.discard(1)
 	}
-	return 0, errors.New("over 1 MiB of white space")
 }
 
 // open finds the array: the file itself, or its "traceEvents" if another tool has wrapped it.
@@ -50,6 +49,11 @@ func (s *eventScanner) open() error {
 		s.discard(len(b))
 	}
 	c, err := s.peek()
+	if _, end := s.in.Peek(1); end == io.EOF {
+		return errors.New("is empty")
+	} else if err != nil && err != io.ErrUnexpectedEOF {
+		return err
+	}
 	if s.wrapped = c == '{'; s.wrapped {
 		s.discard(1)
 		for err == nil {

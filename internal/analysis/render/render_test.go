@@ -18,7 +18,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 func findings(t *testing.T, fixture string, change func(*model.Report)) *summary.Findings {
-	r, err := load.File(t.Context(), testenv.Export(t, fixture), "")
+	r, err := load.File(t.Context(), testenv.Export(t, fixture), load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,7 @@ import (
 
 func analyzeFile(t *testing.T, path string, minGap time.Duration) *summary.Findings {
 	t.Helper()
-	r, err := load.File(t.Context(), path, "")
+	r, err := load.File(t.Context(), path, load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/tool/export"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 	"github.com/gonvtx/gonvtx/nvtx"
 )
@@ -88,5 +89,5 @@ func runProbe(ctx context.Context, tool nsys.Tool) (*model.Report, error) {
 	if _, err := os.Stat(path); err != nil || !cmd.ProcessState.Success() {
 		return nil, fmt.Errorf("a trial run failed: %s", nsys.LastLines(out, 6))
 	}
-	return load.File(ctx, path, tool.Path)
+	return load.File(ctx, path, load.Options{Export: export.Exporter{Nsys: tool.Path}.Export})
 }

@@ -3,45 +3,24 @@ package sqlite
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	_ "modernc.org/sqlite"
-
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
-// written has SQLite itself run the statements, and returns the file and a connection to it.
-func written(t testing.TB, statements string) ([]byte, *sql.DB) {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "made.sqlite")
-	db, err := sql.Open("sqlite", path+"?_pragma=synchronous(off)")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	if _, err := db.Exec(statements); err != nil {
-		t.Fatal(err)
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content, db
-}
-
 // A sample is a row of table t, whose columns are a and b.
 type sample struct {
-	a sql.NullInt64
-	b sql.NullString
+	A                int64
+	B                string
+	AIsNull, BIsNull int
 }
+
+func oneIf(b bool) int { return map[bool]int{true: 1}[b] }
 
 func scanned(ctx context.Context, content []byte) (rows []sample, err error) {
 	f, err := Open(ctx, bytes.NewReader(content), int64(len(content)))
@@ -53,26 +32,16 @@ func scanned(ctx context.Context, content []byte) (rows []sample, err error) {
 		return nil, err
 	}
 	err = table.Scan(ctx, []int{table.Column("b"), table.Column("none"), table.Column("a")}, func(r *Row) {
-		rows = append(rows, sample{sql.NullInt64{Int64: r.Int(2) + r.Int(1), Valid: !r.IsNull(2)}, sql.NullString{String: string(r.Text(0)), Valid: !r.IsNull(0)}})
+		rows = append(rows, sample{r.Int(2) + r.Int(1), string(r.Text(0)), oneIf(r.IsNull(2)), oneIf(r.IsNull(0))})
 	})
 	return rows, err
 }
 
 func agreesWithSQLite(t *testing.T, statements string) {
 	t.Helper()
-	content, db := written(t, statements)
-	rows, err := db.Query("SELECT CAST(a AS INTEGER), b FROM t NOT INDEXED ORDER BY rowid")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var want []sample
-	for rows.Next() {
-		var s sample
-		if err := rows.Scan(&s.a, &s.b); err != nil {
-			t.Fatal(err)
-		}
-		want = append(want, s)
-	}
+	path, content := testenv.Database(t, statements)
+	want := testenv.Query[sample](t, path, `SELECT CAST(a AS INTEGER) AS A, CAST(b AS TEXT) AS B, a ISNULL AS AIsNull, b ISNULL AS BIsNull
+		FROM t NOT INDEXED ORDER BY rowid`)
 	if got, err := scanned(t.Context(), content); err != nil || len(want) == 0 || !slices.Equal(got, want) {
 		t.Errorf("%.200s: %v\ngot  %.200s\nwant %.200s", statements, err, fmt.Sprint(got), fmt.Sprint(want))
 	}
@@ -120,12 +89,12 @@ func TestRefusals(t *testing.T) {
 		"PRAGMA encoding = 'UTF-16'; CREATE TABLE t (a, b)": "UTF-16",
 		"CREATE TABLE t (a PRIMARY KEY, b) WITHOUT ROWID":   "WITHOUT ROWID",
 	} {
-		content, _ := written(t, statements)
+		_, content := testenv.Database(t, statements)
 		if _, err := scanned(t.Context(), content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", statements, err, want)
 		}
 	}
-	content, _ := written(t, filled(0, 512, 30))
+	_, content := testenv.Database(t, filled(0, 512, 30))
 	for n := 0; n < len(content); n += 97 {
 		if _, err := scanned(t.Context(), content[:n]); !errors.Is(err, ErrDamaged) {
 			t.Fatalf("cut at %d: %v", n, err)
@@ -139,7 +108,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestPageInsideItself(t *testing.T) {
-	content, _ := written(t, filled(0, 512, 30))
+	_, content := testenv.Database(t, filled(0, 512, 30))
 	root := content[512:]
 	if root[0] != interiorPage {
 		t.Fatal("page 2 is not the table's root")
@@ -152,7 +121,7 @@ func TestPageInsideItself(t *testing.T) {
 
 func FuzzScan(f *testing.F) {
 	for seed := range uint64(2) {
-		content, _ := written(f, filled(seed, 512, 6))
+		_, content := testenv.Database(f, filled(seed, 512, 6))
 		for _, mutant := range testenv.Mutants(1000, content) {
 			f.Add(mutant)
 		}

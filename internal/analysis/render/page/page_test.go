@@ -13,7 +13,7 @@ import (
 )
 
 func findings(t *testing.T, fixture string, change func(*model.Report)) *summary.Findings {
-	r, err := load.File(t.Context(), testenv.Export(t, fixture), "")
+	r, err := load.File(t.Context(), testenv.Export(t, fixture), load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
