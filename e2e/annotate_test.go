@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -44,13 +43,13 @@ func TestAnnotations(t *testing.T) {
 		}
 
 		second := o.one("after the second End")
-		equal(t, "the first End counts", o.one("ended twice").end < o.one("outlives the second End").start, true)
-		equal(t, "a second End ends no other range", second.inside(o.one("outlives the second End")), true)
-		equal(t, "nesting", o.one("inner").inside(o.one("outer")), true)
+		below(t, "the end of a range ended twice", o.one("ended twice").end, o.one("outlives the second End").start)
+		inside(t, "a second End ends no other range", second, o.one("outlives the second End"))
+		inside(t, "nesting", o.one("inner"), o.one("outer"))
 		equal(t, "kind", o.one("inner").kind, pushPop)
 		for _, name := range []string{"start across panic", "push across panic", "start across Goexit", "push across Goexit"} {
 			e := o.one(name)
-			equal(t, name+" ended", e.end > e.start && e.end < o.one("after unwinding").start, true)
+			within(t, "the end of "+name, e.end, e.start+1, o.one("after unwinding").start-1)
 		}
 		for name, least := range map[string]int64{"moving start": 2e6, "moving push": 1e6} {
 			o.wantCount(name, 200)
@@ -61,8 +60,8 @@ func TestAnnotations(t *testing.T) {
 			}
 		}
 		open := o.one("open at Shutdown")
-		equal(t, "Shutdown ends a range", open.end > open.start && open.end <= o.one("shutdown").start, true)
-		equal(t, "Shutdown pops a range", o.one("pushed at Shutdown").end > open.start, true)
+		within(t, "the end of a range open at Shutdown", open.end, open.start+1, o.one("shutdown").start)
+		above(t, "the end of a range pushed at Shutdown", o.one("pushed at Shutdown").end, open.start)
 	})
 }
 
@@ -100,7 +99,7 @@ func TestLateActivation(t *testing.T) {
 		o.wantCount("too early", 0)
 		e := o.one("registered")
 		equal(t, "domain, category and thread", [3]string{e.domain, e.categoryName, o.threads[e.tid]}, [3]string{"test", "seven", "named early"})
-		equal(t, "the hooks started", slices.ContainsFunc(o.named("GC"), event.forced), true)
+		above(t, "forced cycles", count(o.named("GC"), event.forced), 0)
 	})
 }
 
@@ -127,8 +126,9 @@ func TestBesideAnotherNVTXUser(t *testing.T) {
 		o.wantFacts(map[string]int64{"pop": -1})
 		o.wantCount("c range", 2)
 		ranges, marks := o.named("c range"), o.named("go mark")
-		equal(t, "C's range is inside Go's", ranges[0].inside(o.one("go outer")), true)
-		equal(t, "Go's marks are inside C's ranges", marks[0].inside(ranges[0]) && marks[1].inside(ranges[1]), true)
+		inside(t, "C's range in Go's", ranges[0], o.one("go outer"))
+		inside(t, "Go's first mark", marks[0], ranges[0])
+		inside(t, "Go's second mark", marks[1], ranges[1])
 	})
 }
 
@@ -181,7 +181,7 @@ func TestExamples(t *testing.T) {
 		o.wantCount("alloc", 201)
 		var cycles int // as many as the pacer chose
 		fmt.Sscan(regexp.MustCompile(`\d+ GC cycles`).FindString(o.stdout), &cycles)
-		equal(t, "has every cycle that it counted", cycles > 0 && len(o.named("GC")) >= cycles, true)
+		within(t, "the cycles that the program counted", cycles, 1, len(o.named("GC")))
 		o = b.profile(t, job{args: []string{example(t, "gcstall"), "-steps=200", "-fixed"}, env: []string{"GO_NVTX_CALLBACKS=alloc"}})
 		o.wantCount("alloc", 1)
 

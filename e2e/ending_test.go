@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,7 +26,7 @@ func TestNothingLostAtExit(t *testing.T) {
 			o := b.profile(t, job{args: []string{scenario(t), "ending", how}, env: []string{"GO_NVTX_CALLBACKS=gc"}, status: status})
 			o.wantCount("work", 1000)
 			o.wantCount("shutdown", 1)
-			equal(t, "has the last cycle", len(o.named("GC")) > 0, true)
+			above(t, "cycles", len(o.named("GC")), 0)
 			o.wantNoCExitHandler()
 		}
 	})
@@ -110,7 +109,7 @@ func TestRecorderFaults(t *testing.T) {
 	o := tool{}.profile(t, job{args: []string{"/bin/sh", "-c", `ulimit -f 200; exec "$0" load-messages 50000`, scenario(t)}})
 	o.wantWarnings("recording has stopped")
 	// Which ones depends on the threads that the goroutine ran on.
-	equal(t, "has items", slices.ContainsFunc(o.events, func(e event) bool { return strings.HasPrefix(e.message, "item") }), true)
+	above(t, "items", count(o.events, func(e event) bool { return strings.HasPrefix(e.message, "item") }), 0)
 	o.wantCount("shutdown", 0)
 
 	job{dir: dir, args: []string{scenario(t), "parent"}, env: []string{"GO_NVTX_OUTPUT=100%%-%p.json"}}.run(t)

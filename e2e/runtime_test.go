@@ -78,7 +78,7 @@ func checkCycles(t *testing.T, o *outcome, exact, styled bool) {
 		}
 	}
 	equal(t, "forced cycles", forced, o.fact("last_forced")-o.fact("first_forced"))
-	equal(t, "has automatic cycles", int64(len(cycles)) > forced, true)
+	above(t, "cycles, against the forced ones", int64(len(cycles)), forced)
 	if freed := sum(o.named("free"), "bytes"); freed < 250<<20 || freed > 400<<20 {
 		t.Errorf("%d bytes freed, want the 264 MiB of garbage", freed)
 	}
@@ -107,11 +107,13 @@ func checkCycles(t *testing.T, o *outcome, exact, styled bool) {
 		equal(t, "forced cycles inside runtime.GC", len(inside), 1)
 	}
 	last := cycles[len(cycles)-1]
-	equal(t, "the last cycle frees 8 MiB", last.field("heap_before")-last.field("live_after") >= 7<<20 && last.field("goal") > 0, true)
-	equal(t, "has pauses", len(o.named("STW GC sweep termination")) >= len(cycles) && len(o.named("STW read mem stats")) == 2, true)
-	equal(t, "has sweeps", sum(o.named("GC sweep"), "busy_ns") > 0, true)
+	atLeast(t, "bytes that the last cycle freed", last.field("heap_before")-last.field("live_after"), 7<<20)
+	above(t, "its goal", last.field("goal"), 0)
+	atLeast(t, "pauses that begin a cycle", len(o.named("STW GC sweep termination")), len(cycles))
+	o.wantCount("STW read mem stats", 2)
+	above(t, "ns of sweeping", sum(o.named("GC sweep"), "busy_ns"), 0)
 	for _, name := range []string{"live heap", "heap goal", "goroutines"} {
-		equal(t, "has the counter "+name, slices.Max(append(o.counters[name], 0)) > 0, true)
+		above(t, "the highest "+name, slices.Max(append(o.counters[name], 0)), 0)
 	}
 }
 
@@ -153,14 +155,17 @@ func TestTrueTimes(t *testing.T) {
 			}
 		}
 		equal(t, "cycles found", len(errors), len(tightest))
+		atLeast(t, "samples", len(errors), 5)
 		// The runtime reads its clock a little after the trace's event, and its
-		// thread can be descheduled in between, so single cycles may be far off.
-		for tenth, part := range slices.Collect(slices.Chunk(errors, len(errors)/10+1)) {
-			slices.Sort(part)
-			t.Logf("tenth %d: the runtime's time less ours is %d ns at least, %d ns at the median", tenth, part[0], part[len(part)/2])
-			if part[0] < -tolerance || part[0] > tolerance {
-				t.Errorf("tenth %d of the run is off by %d ns", tenth, part[0])
-			}
+		// thread can be descheduled in between, so single cycles may be far off, but
+		// only one way. Each part of the run is checked, to catch a clock that drifts.
+		parts := min(max(len(errors)/15, 1), 10)
+		for i := 0; i < parts && len(errors) > 0; i++ {
+			part := slices.Sorted(slices.Values(errors[i*len(errors)/parts : (i+1)*len(errors)/parts]))
+			what := fmt.Sprintf("part %d of %d: the runtime's time less ours, in ns", i+1, parts)
+			t.Logf("%s: %d at least, %d at the median", what, part[0], part[len(part)/2])
+			atLeast(t, what+", at least", part[0], -tolerance)
+			within(t, what+", at the median", part[len(part)/2], -tolerance, tolerance)
 		}
 	})
 }
@@ -178,9 +183,9 @@ func TestSched(t *testing.T) {
 				slept = max(slept, e.end-e.start)
 			}
 		}
-		equal(t, "the consumer waited for the producer", woken > 50e6, true)
-		equal(t, "a long sleep is one range", slept > 1299e6, true)
-		equal(t, "has waits for a CPU", sum(o.named("runnable"), "busy_ns") > 0, true)
+		above(t, "ns that the consumer waited for the producer", woken, 50e6)
+		above(t, "ns in the longest range of a sleep", slept, 1299e6)
+		above(t, "ns of waiting for a CPU", sum(o.named("runnable"), "busy_ns"), 0)
 		o.wantCount("GC", 0)
 
 		o.wantCount("call", 2400)
@@ -202,9 +207,10 @@ func TestGoodGuest(t *testing.T) {
 		o := b.play(t, "all", "guest")
 		o.wantWarnings()
 		o.wantFacts(map[string]int64{"recorder_refused": 1})
-		equal(t, "the program's profiles work", o.fact("served_events") > 10 && o.fact("profile_bytes") > 100, true)
+		above(t, "events in the program's own trace", o.fact("served_events"), 10)
+		above(t, "bytes of its CPU profile", o.fact("profile_bytes"), 100)
 		cycles, own := o.wantEveryCycle(), o.named("own cycle")
-		equal(t, "its trace has cycles", len(own) > 2, true)
+		above(t, "cycles in its trace", len(own), 2)
 		for _, e := range own {
 			if !slices.ContainsFunc(cycles, func(c event) bool { return time.Duration(c.end-c.start-int64(e.payload)).Abs() <= tolerance }) {
 				t.Errorf("no GC range is %d ns long, as a cycle in the program's own trace is", int64(e.payload))
@@ -227,7 +233,7 @@ func TestGoTestTrace(t *testing.T) {
 	o.wantWarnings()
 	info, err := os.Stat(filepath.Join(dir, "own.trace"))
 	check(t, err)
-	equal(t, "the trace has events", info.Size() > 1000, true)
+	above(t, "bytes of trace", info.Size(), 1000)
 }
 
 func TestEnvironment(t *testing.T) {
@@ -241,7 +247,7 @@ func TestEnvironment(t *testing.T) {
 	} {
 		o := tool{}.profile(t, job{args: []string{scenario(t), "ending", "return"}, env: c.env})
 		o.wantWarnings(c.warnings...)
-		equal(t, "gc still applies", len(o.named("GC")) > 0, true)
+		above(t, "cycles", len(o.named("GC")), 0)
 	}
 }
 
@@ -252,7 +258,7 @@ func TestWall(t *testing.T) {
 		o := b.profile(t, job{args: []string{binary, "-steps=500", "-fixed"}, env: []string{"GO_NVTX_CALLBACKS=gc|wall", "GO_NVTX_WALL_OUTPUT=" + path}})
 		o.wantWarnings()
 		contains(t, testenv.Run(t, "", "go", "tool", "pprof", "-top", path), "main.main")
-		equal(t, "has the profiler's pauses", len(o.named("STW profiler (goroutine profile)")) > 0, true)
+		above(t, "the profiler's pauses", len(o.named("STW profiler (goroutine profile)")), 0)
 		o.wantCount("STW goroutine profile", 0)
 	})
 }
@@ -266,7 +272,7 @@ func TestCaptureRange(t *testing.T) {
 			})
 			o.wantCount("inside", 3)
 			o.wantCount("before 0", 0)
-			equal(t, "forced cycles", len(slices.DeleteFunc(o.named("GC"), func(e event) bool { return !e.forced() })), 3)
+			equal(t, "forced cycles", count(o.named("GC"), event.forced), 3)
 		}
 	})
 }
