@@ -23,8 +23,7 @@ type Console struct {
 
 // New returns a console that writes to out.
 func New(out *os.File) *Console {
-	info, err := out.Stat()
-	return &Console{out: out, terminal: err == nil && info.Mode()&os.ModeCharDevice != 0 && os.Getenv("TERM") != "dumb"}
+	return &Console{out: out, terminal: IsTerminal(out) && os.Getenv("TERM") != "dumb"}
 }
 
 // Write passes text through, after clearing any progress line.
@@ -50,6 +49,11 @@ func (c *Console) Say(format string, args ...any) {
 // Step shows what is going on, and for how long, until done is called. A step
 // that is over at once shows nothing.
 func (c *Console) Step(what string) (done func()) {
+	return c.Progress(func() string { return what })
+}
+
+// Progress is Step with words that change. Another goroutine calls what.
+func (c *Console) Progress(what func() string) (done func()) {
 	if !c.terminal {
 		return func() {}
 	}
@@ -64,8 +68,9 @@ func (c *Console) Step(what string) (done func()) {
 				c.Write(nil)
 				return
 			case <-tick.C:
+				text := words.Printable(what())
 				c.mu.Lock()
-				fmt.Fprintf(c.out, "\rgonvtx: %s… %.0fs\x1b[K", what, time.Since(began).Seconds())
+				fmt.Fprintf(c.out, "\rgonvtx: %s… %.0fs\x1b[K", text, time.Since(began).Seconds())
 				c.showing = true
 				c.mu.Unlock()
 			}
