@@ -8,8 +8,9 @@ import (
 	"strconv"
 )
 
-// These read JSON in place, several times faster than encoding/json. On text
-// that is not valid they yield nonsense, but stay in bounds and finish.
+// These read JSON in place, several times faster than encoding/json (see
+// BenchmarkScanner). On text that is not valid they yield nonsense, but stay in
+// bounds and finish.
 
 const byteOrderMark = "\xef\xbb\xbf"
 

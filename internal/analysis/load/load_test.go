@@ -45,8 +45,9 @@ func TestRecordingInAnyLayout(t *testing.T) {
 	json.Compact(&compact, original)
 	for name, content := range map[string]string{
 		"as written": string(original), "indented": indented.String(), "one line": compact.String(),
-		"Windows": byteOrderMark + strings.ReplaceAll(string(original), "\n", "\r\n"),
-		"wrapped": `{"other": {"a": ["]"]}, "traceEvents": ` + string(original) + `, "displayTimeUnit": "ns"}`,
+		"Windows":           byteOrderMark + strings.ReplaceAll(string(original), "\n", "\r\n"),
+		"wrapped":           `{"other": {"a": ["]"]}, "traceEvents": ` + string(original) + `, "displayTimeUnit": "ns"}`,
+		"after blank lines": strings.Repeat("\r\n", 5000) + string(original), "after 2 MiB of them": strings.Repeat("\n", 2<<20) + string(original),
 		"escaped": strings.ReplaceAll(string(original), `"kernel"`, `"\u006bernel"`),
 	} {
 		if r, err := loadBytes(t, []byte(content)); err != nil {
@@ -87,7 +88,11 @@ func TestBadInput(t *testing.T) {
 		{" \n", "is empty"},
 		{"\x7fELF", "not an nsys report"},
 		{"\xff\xfe[\x00", "UTF-16"},
-		{"\x1f\x8b\x08", "compressed"},
+		{strings.Repeat("\n", 5000), "is empty"},
+		{"\x1f\x8b\x08", "gzip, and damaged or cut short"},
+		{"\x28\xb5\x2f\xfd", "not with gzip"},
+		{"PK\x03\x04", "is an archive"},
+		{"NVIDIA Tegra Profiler Report", "no nsys"},
 		{"[]", "not a gonvtx recording"},
 		{`[{"name": "another tool", "ph": "X"}]`, "not a gonvtx recording"},
 		{`[{"name": "proc`, "before its first event"},

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"errors"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,7 +35,7 @@ func (t *Table) define(statement string) error {
 		case slices.Contains(c.words, "AS") && !slices.Contains(c.words, "STORED"): // computed on reading
 		default:
 			name := unquote(c.words[0])
-			t.columns = append(t.columns, name)
+			t.columns, t.defaults = append(t.columns, name), append(t.defaults, fallbackOf(c.written))
 			if len(c.words) > 1 && c.words[1] == "INTEGER" {
 				integers = append(integers, name)
 			}
@@ -51,16 +52,20 @@ func (t *Table) define(statement string) error {
 
 // A clause defines a column or a constraint.
 type clause struct {
-	words []string
-	inner []string // its tokens inside parentheses
+	words   []string
+	inner   []string // its tokens inside parentheses
+	written []string // all of its tokens, in their own case
 }
 
 // split returns the clauses between a statement's outer parentheses, and the
 // words after them, all in upper case.
 func split(statement string) (clauses []clause, options []string) {
 	depth := 0
-	for token := range tokens(strings.ToUpper(statement)) {
-		last := len(clauses) - 1
+	for written := range tokens(statement) {
+		token, last := strings.ToUpper(written), len(clauses)-1
+		if depth > 1 || depth == 1 && token != "," && token != ")" {
+			clauses[last].written = append(clauses[last].written, written)
+		}
 		switch {
 		case token == "(" && depth == 0, token == "," && depth == 1:
 			depth, clauses = 1, append(clauses, clause{})
@@ -79,7 +84,7 @@ func split(statement string) (clauses []clause, options []string) {
 	return clauses, options
 }
 
-// tokens yields words, quoted text with its quotes, and single marks.
+// tokens yields words, numbers, quoted text with its quotes, and single marks.
 func tokens(sql string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for len(sql) > 0 {
@@ -97,6 +102,10 @@ func tokens(sql string) iter.Seq[string] {
 				for n = past(sql, 1, sql[:1]); n < len(sql) && sql[n] == c; { // a doubled quote is text
 					n = past(sql, n+1, sql[:1])
 				}
+			case (c == 'x' || c == 'X') && strings.HasPrefix(sql[1:], "'"):
+				n = past(sql, 2, "'")
+			case isNumber(sql):
+				n = len(number.FindString(sql))
 			case inWord(c):
 				for n < len(sql) && inWord(sql[n]) {
 					n++
@@ -118,8 +127,16 @@ func past(s string, from int, end string) int {
 	return len(s)
 }
 
+var number = regexp.MustCompile(`^(?i:0x[0-9a-f]+|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)`)
+
+// isNumber reports whether s begins with one.
+func isNumber(s string) bool {
+	s = strings.TrimPrefix(s, ".")
+	return s != "" && s[0] >= '0' && s[0] <= '9'
+}
+
 func inWord(c byte) bool {
-	return c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
+	return c >= 'A' && c <= 'Z' || c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
 }
 
 func unquote(name string) string { return strings.Trim(name, "\"'`[]") }

@@ -105,10 +105,11 @@ func (f *File) HasPrefix(prefix string) bool {
 
 // A Table is one table of a File.
 type Table struct {
-	file    *File
-	root    uint32
-	columns []string // in the order in which they are stored
-	rowID   int      // the column that stands for the row's id, or -1
+	file     *File
+	root     uint32
+	columns  []string   // in the order in which they are stored
+	defaults []fallback // of each column
+	rowID    int        // the column that stands for the row's id, or -1
 }
 
 // Table returns a table that the file [File.Has].

@@ -25,6 +25,10 @@ type Row struct {
 	values  []value // by position, up to the last one asked for; then a NULL
 	columns []int   // indexes into values
 	rowID   int     // the position whose value is id
+
+	defaults   []fallback
+	filled     []byte // a record, followed by the defaults that it needs
+	lacksValue bool   // it needs a default that is an expression
 }
 
 type value struct {
@@ -32,14 +36,14 @@ type value struct {
 	start, end uint32
 }
 
-func newRow(columns []int, rowID int) Row {
+func newRow(t *Table, columns []int) Row {
 	null := slices.Max(columns) + 1
-	r := Row{values: make([]value, null+1), columns: slices.Clone(columns), rowID: -1}
+	r := Row{values: make([]value, null+1), columns: slices.Clone(columns), rowID: -1, defaults: t.defaults}
 	for i, position := range columns {
 		if position < 0 {
 			r.columns[i] = null
-		} else if position == rowID {
-			r.rowID = rowID
+		} else if position == t.rowID {
+			r.rowID = position
 		}
 	}
 	return r
@@ -51,10 +55,11 @@ func (r *Row) decode(record []byte) bool {
 	if n == 0 || at < uint64(n) || at > uint64(len(record)) {
 		return false
 	}
+	r.record = record
 	types, values := record[n:at], r.values[:len(r.values)-1]
 	for i := range values {
 		if len(types) == 0 { // the row is older than its last columns
-			clear(values[i:])
+			r.fill(i)
 			break
 		}
 		typ, n := uint64(types[0]), 1
@@ -71,7 +76,6 @@ func (r *Row) decode(record []byte) bool {
 		}
 		values[i] = value{typ, uint32(start), uint32(at)}
 	}
-	r.record = record
 	return at <= uint64(len(record))
 }
 
@@ -95,7 +99,10 @@ func (r *Row) Int(i int) int64 {
 	case v.typ == typeFloat:
 		return int64(math.Float64frombits(binary.BigEndian.Uint64(b)))
 	case v.typ >= firstBytes:
-		n, _ := strconv.ParseInt(string(b), 10, 64)
+		n, err := strconv.ParseInt(string(b), 10, 64)
+		if f, notFloat := strconv.ParseFloat(string(b), 64); err != nil && notFloat == nil && math.Abs(f) < math.MaxInt64 {
+			return int64(f)
+		}
 		return n
 	}
 	if cap(b) >= 8 { // one load, and the bytes past the value are shifted out

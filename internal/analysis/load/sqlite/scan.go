@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -43,7 +44,7 @@ type scanner struct {
 // the given positions, in that order, where position -1 is always NULL. The row
 // and its text are good until visit returns.
 func (t *Table) Scan(ctx context.Context, columns []int, visit func(*Row)) error {
-	s := &scanner{File: t.file, ctx: ctx, visit: visit, row: newRow(columns, t.rowID), seen: make([]uint64, t.file.pageCount/64+1)}
+	s := &scanner{File: t.file, ctx: ctx, visit: visit, row: newRow(t, columns), seen: make([]uint64, t.file.pageCount/64+1)}
 	return s.walk([]uint32{t.root}, 0)
 }
 
@@ -137,6 +138,8 @@ func (s *scanner) readRow(cell []byte) error {
 	record, err := s.record(cell[n+m:], size)
 	if err == nil && !s.row.decode(record) {
 		err = damaged("a row has a bad header")
+	} else if s.row.lacksValue {
+		err = errors.New("has a column that was added with an expression for its DEFAULT; write the values out, with UPDATE table SET column = column")
 	}
 	return err
 }

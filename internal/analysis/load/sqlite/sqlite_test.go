@@ -64,6 +64,29 @@ func TestDefinitions(t *testing.T) {
 	agreesWithSQLite(t, "CREATE TABLE t (a); INSERT INTO t VALUES (0), (1); ALTER TABLE t ADD b; INSERT INTO t VALUES (2.5, 'x')")
 }
 
+// Rows that are older than a column have its default.
+func TestAddedColumns(t *testing.T) {
+	for _, added := range [][2]string{
+		{"DEFAULT 7", "DEFAULT 'It''s, (Mixed)'"},
+		{"INTEGER NOT NULL default -9007199254740993", "TEXT DEFAULT 12"},
+		{"DEFAULT (-(3))", "DEFAULT ''"},
+		{"DEFAULT 0x1F CHECK (a > 0)", "DEFAULT x'4142'"},
+		{"REAL DEFAULT +2.5e+2", `DEFAULT "quoted" COLLATE NOCASE`},
+		{"DEFAULT TRUE", "DEFAULT bare"},
+		{"DEFAULT '12'", "DEFAULT NULL"},
+		{"DEFAULT 010", "REFERENCES t ON DELETE SET DEFAULT NOT DEFERRABLE"},
+	} {
+		agreesWithSQLite(t, fmt.Sprintf(`CREATE TABLE t (x); INSERT INTO t VALUES ('oldest'), (NULL);
+			ALTER TABLE t ADD a %s; INSERT INTO t VALUES ('old', 1); ALTER TABLE t ADD b %s; INSERT INTO t VALUES ('new', 2, NULL)`, added[0], added[1]))
+	}
+	const computed = "CREATE TABLE t (b); INSERT INTO t VALUES ('x'); ALTER TABLE t ADD a DEFAULT (CAST('5' AS INTEGER))"
+	_, content := testenv.Database(t, computed)
+	if _, err := scanned(t.Context(), content); err == nil || !strings.Contains(err.Error(), "UPDATE") {
+		t.Errorf("an expression: got %v, want an error that says how to write it out", err)
+	}
+	agreesWithSQLite(t, computed+"; UPDATE t SET a = a")
+}
+
 // filled makes a table with integers of every width and text of every length
 // around a page's, and then deletes and changes rows.
 func filled(seed uint64, pageSize, rows int) string {
@@ -134,7 +157,7 @@ func FuzzScan(f *testing.F) {
 }
 
 func FuzzDefinition(f *testing.F) {
-	const seed = "CREATE TABLE t (-- c\n a INTEGER PRIMARY KEY, /* c */ \"b\"\"\" AS (1), [c] DEFAULT 'x', PRIMARY KEY (a)) STRICT"
+	const seed = "CREATE TABLE t (-- c\n a INTEGER PRIMARY KEY, /* c */ \"b\"\"\" AS (1), [c] DEFAULT 'x', d DEFAULT (-.5e1), e DEFAULT x'00', PRIMARY KEY (a)) STRICT"
 	for _, mutant := range testenv.Mutants(1000, seed) {
 		f.Add(mutant)
 	}
