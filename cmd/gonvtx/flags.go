@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
 // parse reads flags before and after the operands, up to any "--", and
@@ -59,6 +61,38 @@ func gapFlags(flags *flag.FlagSet) *summary.Options {
 		return nil
 	})
 	return options
+}
+
+// A budget is the value of --fail-over.
+type budget struct {
+	share float64
+	given bool
+}
+
+func budgetFlag(flags *flag.FlagSet) *budget {
+	b := new(budget)
+	flags.Func("fail-over", "", func(value string) (err error) {
+		b.share, err = parseShare(value)
+		b.given = true
+		return err
+	})
+	return b
+}
+
+// apply returns the exit status that a gate calls for, and says why unless that is 0.
+func (b *budget) apply(stderr *console.Console, gate func(budget float64) (compare.Outcome, string)) int {
+	if !b.given {
+		return 0
+	}
+	switch outcome, sentence := gate(b.share); outcome {
+	case compare.Over:
+		stderr.Say("%s", sentence)
+		return exitOverBudget
+	case compare.Undecided:
+		stderr.Say("--fail-over: %s", sentence)
+		return exitBadInput
+	}
+	return 0
 }
 
 // parseShare insists on the percent sign: 0.5 could mean 0.5% or a half.

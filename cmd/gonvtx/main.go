@@ -33,7 +33,8 @@ the GPU was idle.
 
 Usage:
   gonvtx profile [flags] PKG|BINARY [-- ARGS]   build, run under the profiler, and report
-  gonvtx stalls [flags] REPORT                  explain the gaps in a report
+  gonvtx stalls [flags] REPORT...               explain the gaps in a report, or several
+  gonvtx diff [flags] BEFORE AFTER              say whether a change helped
   gonvtx build [go build flags] PKG             build a program with the hooks in it
   gonvtx doctor                                 check Go, cgo, nsys and the GPU driver
   gonvtx help COMMAND
@@ -50,6 +51,7 @@ type command func(ctx context.Context, stderr *console.Console, args []string) (
 var commands = map[string]command{
 	"profile": runProfile,
 	"stalls":  runStalls,
+	"diff":    runDiff,
 	"build":   runBuild,
 	"doctor":  runDoctor,
 	doctor.ProbeCommand: func(context.Context, *console.Console, []string) (int, error) {
@@ -78,7 +80,7 @@ func execute(args []string) int {
 	stderr := console.New(os.Stderr)
 	command, ok := commands[args[0]]
 	if !ok {
-		stderr.Say("unknown command %q; the commands are profile, stalls, build and doctor", args[0])
+		stderr.Say("unknown command %q; the commands are profile, stalls, diff, build and doctor", args[0])
 		return exitBadInput
 	}
 	ctx, stop := interruptible()

@@ -1,29 +1,26 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
-	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
-	"github.com/gonvtx/gonvtx/internal/tool/export"
+	"github.com/gonvtx/gonvtx/internal/tool/reports"
 )
 
-const stallsHelp = `Usage: gonvtx stalls [flags] REPORT
+const stallsHelp = `Usage: gonvtx stalls [flags] REPORT...
 
 Finds the times when the GPU ran nothing, and says what held the goroutine that
 launched the next work. REPORT is a .nsys-rep, its SQLite export, or a JSON file
-from the built-in recorder.
+from the built-in recorder. It may be gzipped, and - is standard input. Several
+reports, as from the ranks of one job, get one summary.
 
 Flags:
   --format FORMAT     text (default), json or html
@@ -34,87 +31,56 @@ Flags:
   --fail-over N%      exit with 1 if the GC cost a device more of its time
   --nsys PATH         the nsys that exports a .nsys-rep
 
+Exports of .nsys-rep files are kept in the user's cache folder, up to 4 GiB.
+GONVTX_CACHE names another folder, or is "off".
+
 Exit status: 0 done, 1 over the budget, 2 bad input or usage, or a report that
 cannot show whether the budget holds.
 
 Examples:
   gonvtx stalls run.nsys-rep
   gonvtx stalls --format html -o run.html run.nsys-rep
-  gonvtx stalls --format json --fail-over 5% run.nsys-rep
+  gonvtx stalls --format json --fail-over 5% rank*.nsys-rep
 `
 
 func runStalls(ctx context.Context, stderr *console.Console, args []string) (int, error) {
 	flags := flag.NewFlagSet("stalls", flag.ContinueOnError)
-	options, output := gapFlags(flags), outputFlag(flags)
+	options, output, budget := gapFlags(flags), outputFlag(flags), budgetFlag(flags)
 	format, nsysPath := flags.String("format", "text", ""), flags.String("nsys", "", "")
-	budget := -1.0
-	flags.Func("fail-over", "", func(value string) (err error) {
-		budget, err = parseShare(value)
-		return err
-	})
-	operands, rest, err := parse(flags, stallsHelp, args)
+	paths, rest, err := parse(flags, stallsHelp, args)
 	if err != nil {
 		return 0, err
 	}
-	if operands = append(operands, rest...); len(operands) != 1 {
-		return 0, errors.New("name one report; see gonvtx stalls --help")
-	}
-	path := operands[0]
-	write, ok := map[string]func(io.Writer, *summary.Findings) error{
-		"text": render.Text,
-		"json": render.JSON,
-		"html": func(w io.Writer, f *summary.Findings) error { return page.Write(w, f, filepath.Base(path)) },
+	paths = append(paths, rest...)
+	write, ok := map[string]func(*reports.Summary, io.Writer) error{
+		"text": (*reports.Summary).Text,
+		"json": (*reports.Summary).JSON,
+		"html": func(s *reports.Summary, w io.Writer) error {
+			return page.Write(w, s.Findings, filepath.Base(load.Name(paths[0])))
+		},
 	}[*format]
-	if !ok {
+	switch {
+	case len(paths) == 0:
+		return 0, errors.New("name one report or more; see gonvtx stalls --help")
+	case !ok:
 		return 0, fmt.Errorf("unknown format %q; the formats are text, json and html", *format)
+	case *format == "html" && len(paths) > 1:
+		return 0, fmt.Errorf("--format html shows one report, and %d are named; the text summary of them all says which to open", len(paths))
 	}
-	if sameFile(path, *output) {
-		return 0, fmt.Errorf("-o %s would overwrite the report", *output)
+	if err := checkPaths(paths, *output); err != nil {
+		return 0, err
 	}
 
-	findings, err := analyze(ctx, stderr, path, *nsysPath, *options)
+	result, err := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}.Summarize(ctx, paths)
 	if err != nil {
 		return 0, err
 	}
-	if err := writeTo(*output, func(w io.Writer) error { return write(w, findings) }); err != nil {
+	if err := writeTo(ctx, *output, func(w io.Writer) error { return write(result, w) }); err != nil {
 		return 0, err
 	}
-	switch {
-	case budget < 0:
-	case !findings.CanCheck(budget):
-		return 0, errors.New("--fail-over: this report cannot show the GC's share; its notes say what is missing")
-	case findings.GCShare() > budget:
-		stderr.Say("the GC's share is %.2f%%, over the budget of %.4g%%", 100*findings.GCShare(), 100*budget)
-		return exitOverBudget, nil
-	}
-	return 0, nil
+	return budget.apply(stderr, result.Check), nil
 }
 
 func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string, options summary.Options) (*summary.Findings, error) {
-	defer stderr.Step("reading the report")()
-	// The report is a few huge lists with no pointers, so collecting often costs little.
-	debug.SetGCPercent(20)
-	r, err := load.File(ctx, path, load.Options{Export: export.Exporter{Nsys: nsysPath, Cache: export.UserCache()}.Export})
-	if err != nil {
-		return nil, err
-	}
-	findings := summary.Analyze(r, options)
-	return findings, ctx.Err()
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func writeTo(path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" {
-		return write(os.Stdout)
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(write(file), file.Close())
+	return reports.Reader{Console: stderr, Nsys: nsysPath, Options: options}.Analyze(ctx, path)
 }

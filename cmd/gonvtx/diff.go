@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/reports"
+)
+
+const diffHelp = `Usage: gonvtx diff [flags] BEFORE AFTER
+
+Says whether a change helped: the GPU's idle time, its causes and sites, and the
+program's ranges, in two reports. It compares shares of time, so the runs may
+differ in length, and it calls a difference a change only if it is beyond noise.
+
+Flags:
+  --format FORMAT     text (default) or json
+  -o, --output FILE   write there and not to stdout
+  --fail-over N%      exit with 1 if the GC's share grew by more than N points
+  --min-gap, --between, --from, --to, --nsys  as for gonvtx stalls, for both
+
+Exit status: 0 done, 1 over the budget, 2 bad input or usage, or reports that
+cannot show whether the budget holds.
+
+Examples:
+  gonvtx diff before.nsys-rep after.nsys-rep
+  gonvtx diff --fail-over 5% main.json.gz branch.json
+`
+
+func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, error) {
+	flags := flag.NewFlagSet("diff", flag.ContinueOnError)
+	options, output, budget := gapFlags(flags), outputFlag(flags), budgetFlag(flags)
+	format, nsysPath := flags.String("format", "text", ""), flags.String("nsys", "", "")
+	paths, rest, err := parse(flags, diffHelp, args)
+	if err != nil {
+		return 0, err
+	}
+	if paths = append(paths, rest...); len(paths) != 2 {
+		return 0, errors.New("name two reports, before and after; see gonvtx diff --help")
+	}
+	write, ok := map[string]func(*compare.Diff, io.Writer) error{"text": (*compare.Diff).Text, "json": (*compare.Diff).JSON}[*format]
+	if !ok {
+		return 0, fmt.Errorf("unknown format %q; the formats of diff are text and json", *format)
+	}
+	if err := checkPaths(paths, *output); err != nil {
+		return 0, err
+	}
+
+	runs, err := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}.Runs(ctx, paths, nil)
+	if err != nil {
+		return 0, err
+	}
+	diff := compare.NewDiff(runs[0], runs[1])
+	if err := writeTo(ctx, *output, func(w io.Writer) error { return write(diff, w) }); err != nil {
+		return 0, err
+	}
+	return budget.apply(stderr, diff.CheckGrowth), nil
+}

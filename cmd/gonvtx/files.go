@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/tool/reports"
+)
+
+func isStdout(output string) bool { return output == "" || output == "-" }
+
+// checkPaths finds, before any long work, the mistakes that the names alone show.
+func checkPaths(paths []string, output string) error {
+	outputInfo, _ := os.Stat(output)
+	for i, path := range paths {
+		info, err := os.Stat(path)
+		if path == load.Stdin {
+			info, err = os.Stdin.Stat()
+		}
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", load.Name(path), cmp.Or(errors.Unwrap(err), err))
+		case path == load.Stdin && slices.Contains(paths[:i], path):
+			return errors.New("only one report can come from standard input")
+		case !isStdout(output) && outputInfo != nil && info.Mode().IsRegular() && os.SameFile(info, outputInfo):
+			return fmt.Errorf("-o %s would overwrite the report", output)
+		}
+	}
+	if _, err := os.Stat(filepath.Dir(output)); err != nil {
+		return fmt.Errorf("-o %s: %w", output, err)
+	}
+	return nil
+}
+
+// writeTo returns when ctx ends, even if output is a pipe that nobody opens or reads.
+func writeTo(ctx context.Context, output string, write func(io.Writer) error) error {
+	_, err := reports.Await(ctx, func() (none struct{}, _ error) {
+		if isStdout(output) {
+			return none, write(os.Stdout)
+		}
+		// Not os.Create, which opens a FIFO for reading too, and so loses what is written before its reader comes.
+		file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+		if err != nil {
+			return none, err
+		}
+		return none, cmp.Or(write(file), file.Close())
+	})
+	return err
+}

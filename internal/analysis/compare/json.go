@@ -1,0 +1,184 @@
+package compare
+
+import (
+	"io"
+	"math"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+)
+
+// jsonVersion goes up if a member is removed or changes its meaning.
+const jsonVersion = 1
+
+// orNull returns nil for what is not known.
+func orNull[T any](v T, known bool) *T {
+	if !known {
+		return nil
+	}
+	return &v
+}
+
+func (a Amount) json() *float64 { return orNull(a.Value, a.Known) }
+
+// list never returns nil, so an empty list is [] and not null.
+func list[From, To any](from []From, convert func(From) To) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = convert(v)
+	}
+	return to
+}
+
+func write[T any](w io.Writer, document T) error {
+	text, err := render.Marshal(document)
+	if err == nil {
+		_, err = w.Write(append(text, '\n'))
+	}
+	return err
+}
+
+type jsonRun struct {
+	Name      string           `json:"name"`
+	Source    string           `json:"source"`
+	Complete  bool             `json:"complete"`
+	Verdict   string           `json:"verdict"`
+	Notes     []string         `json:"notes"`
+	Between   string           `json:"between,omitempty"`
+	Devices   int              `json:"device_count"`
+	Duration  int64            `json:"duration_ns"`
+	IdleShare *float64         `json:"idle_share"`
+	GCShare   *float64         `json:"gc_share"`
+	Totals    map[string]int64 `json:"totals"`
+}
+
+func (r *Run) json() jsonRun {
+	return jsonRun{r.Name, r.Source, r.Complete, r.Verdict, append([]string{}, r.Notes...), r.Between, r.Devices, r.Span, r.Idle.json(), r.GC.json(), totals(&r.Totals)}
+}
+
+func totals(s *summary.Split) map[string]int64 {
+	byName := map[string]int64{}
+	for c := range summary.CauseCount {
+		byName[c.String()] = s.By[c]
+	}
+	return byName
+}
+
+type jsonDelta struct {
+	Before *float64 `json:"before"`
+	After  *float64 `json:"after"`
+	Noise  *float64 `json:"noise"`
+	Change *Change  `json:"change"`
+}
+
+func (d Delta) json() jsonDelta {
+	known := d.Change != Unknown
+	return jsonDelta{d.Before.json(), d.After.json(), orNull(d.Noise, known), orNull(d.Change, known)}
+}
+
+type jsonCauseDelta struct {
+	Cause string `json:"cause"`
+	jsonDelta
+}
+
+type jsonPlace struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Cause    string `json:"cause"`
+}
+
+func (s Site) json() jsonPlace { return jsonPlace{s.Function, s.File, s.Line, s.Cause.String()} }
+
+type jsonSiteDelta struct {
+	jsonPlace
+	LineBefore *int `json:"line_before"`
+	jsonDelta
+}
+
+type jsonLengths struct {
+	Count int   `json:"count"`
+	Mean  int64 `json:"mean_ns"`
+	P50   int64 `json:"p50_ns"`
+	P99   int64 `json:"p99_ns"`
+}
+
+func (l Lengths) json() *jsonLengths {
+	return orNull(jsonLengths{l.Count, int64(math.Round(l.Mean.Value)), l.P50, l.P99}, l.Count > 0)
+}
+
+type jsonRangeDelta struct {
+	Name   string       `json:"name"`
+	Before *jsonLengths `json:"before"`
+	After  *jsonLengths `json:"after"`
+	Noise  *int64       `json:"noise_ns"`
+	Change *Change      `json:"change"`
+}
+
+// JSON writes the comparison with every row.
+func (d *Diff) JSON(w io.Writer) error {
+	sites := list(d.Sites, func(s SiteDelta) jsonSiteDelta {
+		return jsonSiteDelta{s.Site().json(), orNull(s.Sites[0].Line, s.Sites[0].Function != ""), s.Delta.json()}
+	})
+	return write(w, struct {
+		Version   int              `json:"version"`
+		Verdict   string           `json:"verdict"`
+		Notes     []string         `json:"notes"`
+		Before    jsonRun          `json:"before"`
+		After     jsonRun          `json:"after"`
+		IdleShare jsonDelta        `json:"idle_share"`
+		GCShare   jsonDelta        `json:"gc_share"`
+		Causes    []jsonCauseDelta `json:"causes"`
+		Sites     *[]jsonSiteDelta `json:"sites"`
+		Ranges    []jsonRangeDelta `json:"ranges"`
+	}{
+		jsonVersion, d.Verdict(), append([]string{}, d.Notes()...), d.Before.json(), d.After.json(), d.Idle.json(), d.GC.json(),
+		list(d.Causes, func(c CauseDelta) jsonCauseDelta { return jsonCauseDelta{c.Cause, c.json()} }),
+		orNull(sites, d.Sites != nil),
+		list(d.Ranges, func(r RangeDelta) jsonRangeDelta {
+			known := r.Change != Unknown
+			return jsonRangeDelta{r.Name, r.Lengths[0].json(), r.Lengths[1].json(), orNull(int64(r.Noise), known), orNull(r.Change, known)}
+		}),
+	})
+}
+
+type jsonSite struct {
+	jsonPlace
+	NS int64 `json:"ns"`
+}
+
+type jsonRank struct {
+	jsonRun
+	Waiting *float64    `json:"waiting_share"`
+	Advice  []string    `json:"advice"`
+	Sites   *[]jsonSite `json:"sites"`
+}
+
+// JSON writes the summary. The members that one report's JSON has too mean the same here.
+func (j *Job) JSON(w io.Writer) error {
+	var waitedFor *string
+	if j.WaitedFor != nil {
+		waitedFor = &j.WaitedFor.Name
+	}
+	complete, gc := true, worstGC(j.Runs).GC
+	for _, r := range j.Runs {
+		complete, gc.Known = complete && r.Complete, gc.Known && r.GC.Known
+	}
+	return write(w, struct {
+		Version   int              `json:"version"`
+		Complete  bool             `json:"complete"`
+		Verdict   string           `json:"verdict"`
+		Notes     []string         `json:"notes"`
+		IdleShare *float64         `json:"idle_share"`
+		GCShare   *float64         `json:"gc_share"`
+		Totals    map[string]int64 `json:"totals"`
+		WaitedFor *string          `json:"waited_for"`
+		Reports   []jsonRank       `json:"reports"`
+	}{
+		jsonVersion, complete, j.Verdict, append([]string{}, j.Notes()...), j.Idle.json(), gc.json(), totals(&j.Totals), waitedFor,
+		list(j.Runs, func(r *Run) jsonRank {
+			sites := list(r.largestSites(), func(s Site) jsonSite { return jsonSite{s.json(), int64(math.Round(s.Share.Value * float64(r.Span)))} })
+			return jsonRank{r.json(), r.peers.all.json(), append([]string{}, r.Advice...), orNull(sites, r.Sites != nil)}
+		}),
+	})
+}
