@@ -118,13 +118,15 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 		return nil, errors.New("is compressed, and not with gzip; unpack it, or pipe it to gonvtx stalls -")
 	case filepath.Ext(l.path) == ".qdstrm":
 		return nil, errors.New("is a raw capture; turn it into a report with the QdstrmImporter of the nsys version that made it")
-	case layers > 0:
-		return nil, fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", errUnknownFormat)
+	case starts("version https://git-lfs"):
+		return nil, errors.New("is a Git LFS pointer; fetch the report with git lfs pull")
 	}
-	return nil, errUnknownFormat
+	err = fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, or a gonvtx recording (JSON): it begins with %.20q", text)
+	if layers > 0 {
+		err = fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", err)
+	}
+	return nil, err
 }
-
-var errUnknownFormat = errors.New("is not an nsys report (.nsys-rep), its SQLite export, or a gonvtx recording (JSON)")
 
 func (l *loader) gzipped(packed io.Reader, layers int) (*model.Report, error) {
 	damaged := func(err error) error {

@@ -91,6 +91,8 @@ func TestBadInput(t *testing.T) {
 		{strings.Repeat("\n", 5000), "is empty"},
 		{"\x1f\x8b\x08", "gzip, and damaged or cut short"},
 		{"\x28\xb5\x2f\xfd", "not with gzip"},
+		{"// a comment\n" + good, `it begins with "// a comment\n`},
+		{"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
 		{"PK\x03\x04", "is an archive"},
 		{"NVIDIA Tegra Profiler Report", "no nsys"},
 		{"[]", "not a gonvtx recording"},
