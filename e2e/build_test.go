@@ -40,13 +40,24 @@ func snapshot(t *testing.T, dir string) files {
 	return f
 }
 
+func wantUnchanged(t *testing.T, dir string, before files) {
+	t.Helper()
+	after := snapshot(t, dir)
+	for name, content := range after {
+		if was, ok := before[name]; !ok || content != was {
+			t.Errorf("%s: got %.80q, want %.80q (it existed: %v)", name, content, was, ok)
+		}
+	}
+	equal(t, "files in "+dir, len(after), len(before))
+}
+
 // buildIn runs gonvtx build, checks that it changed no file, and returns the binary.
 func buildIn(t *testing.T, dir string, env []string, args ...string) (binary, stderr string) {
 	t.Helper()
 	before := snapshot(t, dir)
 	binary = filepath.Join(t.TempDir(), "app")
 	o := job{dir: dir, env: env, args: append([]string{command(t), "build", "-o", binary}, args...)}.run(t)
-	equal(t, "the user's files are unchanged", maps.Equal(before, snapshot(t, dir)), true)
+	wantUnchanged(t, dir, before)
 	return binary, o.stderr
 }
 
@@ -55,7 +66,7 @@ func wantHooked(t *testing.T, b tool, status int, args ...string) *outcome {
 	t.Helper()
 	o := b.profile(t, job{args: args, env: []string{"GO_NVTX_CALLBACKS=gc"}, status: status})
 	o.one("shutdown")
-	equal(t, "has the last cycle", len(o.named("GC")) > 0, true)
+	above(t, "cycles", len(o.named("GC")), 0)
 	return o
 }
 
@@ -86,7 +97,7 @@ func main() {
 			wantHooked(t, b, status, binary, how)
 		}
 		contains(t, wantHooked(t, b, 2, binary, "panic").stderr, "panic: planned goroutine 1", "main.go:9")
-		equal(t, "recording goes on after Goexit", len(wantHooked(t, b, 0, binary, "goexit").named("GC")) >= 3, true)
+		atLeast(t, "cycles with Goexit", len(wantHooked(t, b, 0, binary, "goexit").named("GC")), 3)
 	})
 }
 
@@ -148,6 +159,11 @@ func TestBuildLayouts(t *testing.T) {
 			files:   files{"go.mod": appMod + "require golang.org/x/sys v0.43.0\n", "main.go": appPrinting(`import "golang.org/x/sys/unix"`, "unix.Getpid() > 0")},
 			prepare: []string{"mod tidy"}, prints: "true", warning: "raised golang.org/x/sys from v0.43.0 to",
 		},
+		"older dependency of the command alone": {
+			files:   files{"go.mod": appMod + "require golang.org/x/mod v0.20.0\n", "main.go": appPrinting(`import "golang.org/x/mod/semver"`, `semver.Major("v1.2")`)},
+			prepare: []string{"mod tidy"}, prints: "v1",
+		},
+		"package after --":        {files: files{"go.mod": appMod, "a/main.go": appPrinting("", `"a"`)}, args: []string{"-v=false", "--", "./a"}, prints: "a"},
 		"file with no module":     {files: files{"one.go": appPrinting("", `"alone"`)}, args: []string{"one.go"}, prints: "alone"},
 		"another module's folder": {files: files{"sub/go.mod": appMod, "sub/main.go": appPrinting("", `"sub"`)}, args: []string{"sub"}, prints: "sub"},
 		"no cgo":                  {files: files{"go.mod": appMod, "main.go": appPrinting("", `"pure"`)}, env: []string{"CGO_ENABLED=0"}, prints: "pure"},
@@ -163,7 +179,9 @@ func TestBuildLayouts(t *testing.T) {
 			}
 			binary, stderr := buildIn(t, dir, c.env, c.args...)
 			contains(t, stderr, c.warning)
-			equal(t, "has a warning", strings.Contains(stderr, "gonvtx:"), c.warning != "")
+			if c.warning == "" {
+				equal(t, "messages", stderr, "")
+			}
 			equal(t, "output", wantHooked(t, tool{}, 0, binary).stdout, c.prints+"\n")
 		})
 	}
@@ -184,6 +202,73 @@ func TestBuildErrors(t *testing.T) {
 	}
 }
 
+// Coverage is what go build would give, and the hooks still run on a panic.
+func TestBuildCover(t *testing.T) {
+	t.Parallel()
+	dir := files{"go.mod": appMod, "main.go": appStart + `import "os"
+func main() {
+	runtime.GC()
+	if len(os.Args) > 1 { panic(fmt.Sprint("planned")) }
+}`}.write(t)
+	coverage := func(binary string) string {
+		data := t.TempDir()
+		job{args: []string{binary}, env: []string{"GOCOVERDIR=" + data}}.run(t)
+		metadata, _ := filepath.Glob(filepath.Join(data, "covmeta.*"))
+		equal(t, "files of coverage metadata", len(metadata), 1)
+		return filepath.Base(metadata[0]) // a hash of every block that is counted
+	}
+	plain := filepath.Join(t.TempDir(), "plain")
+	testenv.Run(t, dir, "go", "build", "-cover", "-o", plain)
+	hooked, _ := buildIn(t, dir, nil, "-cover")
+	equal(t, "what is covered", coverage(hooked), coverage(plain))
+	wantHooked(t, tool{}, 2, hooked, "panic")
+}
+
+// proxyOf returns the URL of a module proxy that has one version of one module.
+func proxyOf(t *testing.T, module, version string, source files) string {
+	var archive strings.Builder
+	w := zip.NewWriter(&archive)
+	for path, content := range source {
+		entry, err := w.Create(module + "@" + version + "/" + path)
+		check(t, err)
+		entry.Write([]byte(content))
+	}
+	check(t, w.Close())
+	at := module + "/@v/"
+	dir := files{at + "list": version, at + version + ".info": `{"Version":"` + version + `"}`, at + version + ".mod": source["go.mod"], at + version + ".zip": archive.String()}.write(t)
+	return "file://" + strings.ReplaceAll(dir, " ", "%20")
+}
+
+// localProxy is a GOPROXY that tries what this machine has downloaded first.
+func localProxy(t *testing.T) string {
+	return "file://" + goEnv(t, "GOMODCACHE") + "/cache/download," + goEnv(t, "GOPROXY")
+}
+
+func goEnv(t *testing.T, name string) string {
+	return strings.TrimSpace(testenv.Run(t, "", "go", "env", name))
+}
+
+// As with go run, the working folder's module plays no part, and the package keeps its own GODEBUG defaults.
+func TestProfileVersion(t *testing.T) {
+	t.Parallel()
+	const module = "example.com/tool/v2"
+	proxy := proxyOf(t, module, "v2.1.0", files{"go.mod": "module " + module + "\ngo 1.20\n", "main.go": appPrinting(`func old() (isNil bool) {
+		defer func() { isNil = recover() == nil }()
+		panic(nil)
+	}`, "old()")})
+	env := []string{
+		"GOPROXY=" + proxy + "," + localProxy(t), "GOSUMDB=off", "GOMODCACHE=" + t.TempDir(), "GOFLAGS=-modcacherw -trimpath -mod=vendor",
+		"XDG_CACHE_HOME=" + t.TempDir(), "GOCACHE=" + goEnv(t, "GOCACHE"),
+	}
+	dir := files{"go.mod": "not a module"}.write(t)
+	o := job{dir: dir, env: env, args: []string{command(t), "profile", "--recorder", module + "@latest"}}.run(t)
+	equal(t, "output", o.stdout, "true\n")
+	wantWhole(t, filepath.Join(dir, "gonvtx-tool.json"), 1)
+	env = append(env, "GOPROXY="+proxy)
+	contains(t, job{dir: dir, env: env, args: []string{command(t), "profile", "--recorder", module + "@v2.9.9"}, status: 2}.run(t).stderr, "v2.9.9")
+	equal(t, "files", len(snapshot(t, dir)), 2)
+}
+
 // TestInstalled installs the command as users would, and deletes its source.
 func TestInstalled(t *testing.T) {
 	t.Parallel()
@@ -199,20 +284,10 @@ func TestInstalled(t *testing.T) {
 		source[path] = string(content)
 		return err
 	}))
-	downloads := "file://" + strings.TrimSpace(testenv.Run(t, "", "go", "env", "GOMODCACHE")) + "/cache/download," + strings.TrimSpace(testenv.Run(t, "", "go", "env", "GOPROXY"))
+	downloads := localProxy(t)
 	for name, publish := range map[string]func(*testing.T) (env []string){
 		"zip": func(t *testing.T) []string {
-			var archive strings.Builder
-			w := zip.NewWriter(&archive)
-			for path, content := range source {
-				entry, err := w.Create(module + "@" + version + "/" + path)
-				check(t, err)
-				entry.Write([]byte(content))
-			}
-			check(t, w.Close())
-			at := module + "/@v/"
-			proxy := files{at + "list": version, at + version + ".info": `{"Version":"` + version + `"}`, at + version + ".mod": source["go.mod"], at + version + ".zip": archive.String()}.write(t)
-			return []string{"GOPROXY=file://" + strings.ReplaceAll(proxy, " ", "%20") + "," + downloads}
+			return []string{"GOPROXY=" + proxyOf(t, module, version, source) + "," + downloads}
 		},
 		"git": func(t *testing.T) []string {
 			git, repo := testenv.Program(t, "git"), source.write(t)

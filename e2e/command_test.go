@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -107,7 +106,7 @@ func TestProfileIsTransparent(t *testing.T) {
 		equal(t, "files left", len(before), 1)
 		j.status = 2
 		contains(t, j.run(t).stderr, "exists", "--force")
-		equal(t, "the report is untouched", maps.Equal(before, snapshot(t, dir)), true)
+		wantUnchanged(t, dir, before)
 	})
 }
 
@@ -166,15 +165,15 @@ func TestProfileGofmt(t *testing.T) {
 func TestProfileNsysFlags(t *testing.T) {
 	under(t, []string{"2026.1"}, func(t *testing.T, b tool) {
 		dir := t.TempDir()
-		job{dir: dir, args: b.profileArgs(t, "--nsys-flag=--duration=2", "--nsys-flag=-t", "--nsys-flag=nvtx", scenario(t), "--", "steady", "never"), status: -1}.run(t)
-		equal(t, "has cycles", stalls(t, 0, b.reportIn(dir)).Cycles > 0, true)
+		job{dir: dir, args: b.profileArgs(t, "--nsys-flag=--duration=2", "--nsys-flag=--kill=sigterm", "--nsys-flag=-t", "--nsys-flag=nvtx", scenario(t), "--", "steady", "never"), status: -1}.run(t)
+		above(t, "cycles", stalls(t, 0, b.reportIn(dir)).Cycles, 0)
 		contains(t, job{args: b.profileArgs(t, "--nsys-flag=--bogus", scenario(t)), status: 2}.run(t).stderr, "nsys did not start the program", "bogus")
 	})
 }
 
 func TestUsage(t *testing.T) {
 	t.Parallel()
-	for _, args := range []string{"--help", "help stalls", "profile -h", "build --help", "doctor --help"} {
+	for _, args := range []string{"--help", "help stalls", "profile -h", "test --help", "build --help", "doctor --help"} {
 		contains(t, job{args: append([]string{command(t)}, strings.Fields(args)...)}.run(t).stdout, "Usage:", "Examples:")
 	}
 	dir := files{"text": "hello", "empty": "", "other.json": `{"a": 1}`}.write(t)
@@ -185,6 +184,7 @@ func TestUsage(t *testing.T) {
 		"stalls -o text text": "would overwrite", "profile": "name a package", "profile . -port 80": "after --", "profile . extra": "after --",
 		"profile text": "neither a package nor a program", "profile --nsys /bin/true /bin/true": "not a working nsys",
 		"profile --recorder -o /none/run /bin/true": "cannot write", "profile --recorder --nsys-flag=-x /bin/true": "do not apply",
+		"profile --delay soon .": "such as 500ms", "profile --duration=-1s .": "such as 500ms", "profile --max-size 1GB .": "such as 200MiB",
 	} {
 		contains(t, job{dir: dir, args: append([]string{command(t)}, strings.Fields(args)...), status: 2}.run(t).stderr, want)
 	}
@@ -210,7 +210,7 @@ func TestStallsInputs(t *testing.T) {
 		before := snapshot(t, dir)
 		// The command links the library, which must not start recording over its input.
 		job{args: []string{command(t), "stalls", renamed}, env: []string{"GO_NVTX_OUTPUT=" + renamed}}.run(t)
-		equal(t, "the input's folder is untouched", maps.Equal(before, snapshot(t, dir)), true)
+		wantUnchanged(t, dir, before)
 		if !b.exact() {
 			found := stalls(t, 2, "--fail-over=5%", renamed)
 			equal(t, "source and cause", found.Source+" "+found.top(), "metrics unknown")

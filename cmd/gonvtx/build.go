@@ -9,7 +9,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
-const buildHelp = `Usage: gonvtx build [go build flags] [PKG | FILE.go ...]
+const buildHelp = `Usage: gonvtx build [go build flags] [PKG | PKG@VERSION | FILE.go ...]
 
 Builds a main package as go build does, with gonvtx's hooks in it and a call to
 Shutdown on every return from main, panic in main and os.Exit. No file of yours
@@ -31,14 +31,7 @@ func runBuild(ctx context.Context, stderr *console.Console, args []string) (int,
 	if err != nil {
 		return 0, err
 	}
-	if len(b.Targets) == 0 {
-		b.Targets = []string{"."}
-	}
-	return 0, compile(ctx, stderr, b)
-}
-
-func compile(ctx context.Context, stderr *console.Console, b build.Build) error {
-	defer stderr.Step("building")()
-	b.Library, b.Log, b.Note = librarySource, stderr, func(text string) { stderr.Say("%s", text) }
-	return b.Run(ctx)
+	b.Console = stderr
+	_, err = b.Run(ctx)
+	return 0, err
 }

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
+	"os"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/doctor"
 )
@@ -34,12 +33,6 @@ func runDoctor(ctx context.Context, stderr *console.Console, args []string) (int
 	if done(); ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	for _, c := range checks {
-		if c.Fix == "" {
-			fmt.Printf("ok  %-18s %s\n", c.Name, words.Printable(c.Found))
-		} else {
-			fmt.Printf("!!  %-18s %s\n%22s fix: %s\n", c.Name, words.Printable(c.Found), "", c.Fix)
-		}
-	}
+	doctor.Write(os.Stdout, checks)
 	return 0, nil
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -13,14 +12,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
-	_ "unsafe" // for go:linkname
 
+	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/doctor"
 )
-
-//go:linkname librarySource github.com/gonvtx/gonvtx.source
-var librarySource embed.FS
 
 const (
 	exitOverBudget  = 1
@@ -33,6 +29,7 @@ the GPU was idle.
 
 Usage:
   gonvtx profile [flags] PKG|BINARY [-- ARGS]   build, run under the profiler, and report
+  gonvtx test [flags] [PKG] [-- TEST FLAGS]     the same for a package's tests and benchmarks
   gonvtx stalls [flags] REPORT...               explain the gaps in a report, or several
   gonvtx diff [flags] BEFORE AFTER              say whether a change helped
   gonvtx build [go build flags] PKG             build a program with the hooks in it
@@ -42,6 +39,7 @@ Usage:
 
 Examples:
   gonvtx profile ./cmd/app -- -port 8080
+  gonvtx test . -- -bench Infer
   gonvtx stalls --format html -o stalls.html gonvtx-app.nsys-rep
 `
 
@@ -50,12 +48,16 @@ type command func(ctx context.Context, stderr *console.Console, args []string) (
 
 var commands = map[string]command{
 	"profile": runProfile,
+	"test":    runTest,
 	"stalls":  runStalls,
 	"diff":    runDiff,
 	"build":   runBuild,
 	"doctor":  runDoctor,
 	doctor.ProbeCommand: func(context.Context, *console.Console, []string) (int, error) {
 		return 0, doctor.Probe()
+	},
+	build.ToolCommand: func(_ context.Context, _ *console.Console, args []string) (int, error) {
+		return build.RunTool(args)
 	},
 }
 
@@ -80,7 +82,7 @@ func execute(args []string) int {
 	stderr := console.New(os.Stderr)
 	command, ok := commands[args[0]]
 	if !ok {
-		stderr.Say("unknown command %q; the commands are profile, stalls, diff, build and doctor", args[0])
+		stderr.Say("unknown command %q; the commands are profile, test, stalls, diff, build and doctor", args[0])
 		return exitBadInput
 	}
 	ctx, stop := interruptible()

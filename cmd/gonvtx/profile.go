@@ -7,126 +7,104 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
+	"regexp"
+	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
-	"github.com/gonvtx/gonvtx/internal/live/capture"
-	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
-	"github.com/gonvtx/gonvtx/internal/tool/run"
+	"github.com/gonvtx/gonvtx/internal/tool/profile"
 )
 
-const profileHelp = `Usage: gonvtx profile [flags] PKG|BINARY [-- ARGS]
+const profileHelp = `Usage: gonvtx profile [flags] PKG|PKG@VERSION|BINARY [-- ARGS]
 
 Builds PKG with the hooks in it, runs it under nsys, or under the built-in
 recorder if there is no nsys, and prints on stderr why the GPU was idle. Stdin,
 stdout and the exit status are the program's. Ctrl-C and SIGTERM end the capture
 and then reach the program.
 
-Flags:
-  -o, --output NAME   name the report (default gonvtx-PROGRAM, numbered if taken)
-  -f, --force         overwrite a report of that name
-  --callbacks LIST    as GO_NVTX_CALLBACKS, which is the default if set; else all
-  --nsys PATH         the nsys to use (default: PATH, then the usual folders)
-  --recorder          use the built-in recorder even if there is an nsys
-  --nsys-flag FLAG    pass a flag to nsys profile; may be repeated
-  --build-flag FLAG   pass a flag to go build; may be repeated
-  --min-gap, --between  as for gonvtx stalls
-
+` + profileFlagsHelp + `
 Examples:
   gonvtx profile ./cmd/app -- -port 8080
-  gonvtx profile --build-flag=-tags=cuda --nsys-flag=--duration=10 ./cmd/app
+  gonvtx profile --delay 30s --duration 10s --build-flag=-tags=cuda ./cmd/server
   gonvtx profile --recorder --between batch -o before ./app
 `
 
+const profileFlagsHelp = `Flags:
+  -o, --output NAME   name the report (default gonvtx-PROGRAM, numbered if taken)
+  -f, --force         overwrite a report of that name
+  --delay D           start the capture after D, such as 30s
+  --duration D        end it after D and report at once; the program goes on
+  --fail-over N%      as for gonvtx stalls; a failing program's status comes first
+  --min-gap, --between, --from, --to   as for gonvtx stalls
+  --callbacks LIST    as GO_NVTX_CALLBACKS, which is the default if set; else all
+  --nsys PATH         the nsys to use (default: PATH, then the usual folders)
+  --recorder          use the built-in recorder even if there is an nsys
+  --max-size SIZE     end a recording at SIZE, such as 200MiB (default 1GiB)
+  --nsys-flag FLAG    pass a flag to nsys profile; may be repeated
+  --build-flag FLAG   pass a flag to go build; may be repeated
+`
+
 func runProfile(ctx context.Context, stderr *console.Console, args []string) (int, error) {
-	flags := flag.NewFlagSet("profile", flag.ContinueOnError)
-	options, output := gapFlags(flags), outputFlag(flags)
-	force := flags.Bool("force", false, "")
-	flags.BoolVar(force, "f", false, "")
-	callbacks := flags.String("callbacks", cmp.Or(os.Getenv("GO_NVTX_CALLBACKS"), "all"), "")
-	nsysPath, recorder := flags.String("nsys", "", ""), flags.Bool("recorder", false, "")
+	return runJob(ctx, stderr, "profile", profileHelp, args)
+}
+
+// runJob is gonvtx profile and gonvtx test.
+func runJob(ctx context.Context, stderr *console.Console, name, help string, args []string) (int, error) {
+	job := &profile.Job{Tests: name == "test", Console: stderr}
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	options, output, budget := gapFlags(flags), outputFlag(flags), budgetFlag(flags)
+	flags.BoolVar(&job.Force, "force", false, "")
+	flags.BoolVar(&job.Force, "f", false, "")
+	flags.StringVar(&job.Callbacks, "callbacks", cmp.Or(os.Getenv("GO_NVTX_CALLBACKS"), "all"), "")
+	flags.StringVar(&job.Nsys, "nsys", "", "")
+	flags.BoolVar(&job.Recorder, "recorder", false, "")
+	flags.Func("delay", "", lengthInto(&job.Window.Delay))
+	flags.Func("duration", "", lengthInto(&job.Window.Duration))
+	flags.Func("max-size", "", func(value string) error {
+		if job.MaxSize = value; !sizePattern.MatchString(value) {
+			return errors.New("want a size as for GOMEMLIMIT, such as 200MiB or 4GiB, or off")
+		}
+		return nil
+	})
 	nsysFlags, buildFlags := listFlag(flags, "nsys-flag"), listFlag(flags, "build-flag")
-	operands, programArgs, err := parse(flags, profileHelp, args)
-	switch {
-	case err != nil && len(operands) > 0:
+	var err error
+	switch job.Targets, job.Args, err = parse(flags, help, args); {
+	case errors.Is(err, flag.ErrHelp):
+		return 0, nil
+	case err != nil && job.Tests:
+		return 0, fmt.Errorf("%w (the flags of go test go after --)", err)
+	case err != nil && len(job.Targets) > 0:
 		return 0, fmt.Errorf("%w (the program's own arguments go after --)", err)
 	case err != nil:
 		return 0, err
-	case len(operands) == 0:
+	case len(job.Targets) == 0 && job.Tests:
+		job.Targets = []string{"."}
+	case len(job.Targets) == 0:
 		return 0, errors.New("name a package or a binary; see gonvtx profile --help")
-	case capture.Disabled():
-		return 0, errors.New("NVTX_DISABLE is set, so nothing would be recorded")
 	}
-	target, err := run.FindTarget(operands)
-	if err != nil {
-		return 0, err
-	}
-	if target.IsBinary && len(*buildFlags) > 0 {
-		return 0, fmt.Errorf("--build-flag does not apply: %s is a binary", operands[0])
-	}
+	job.Output, job.Options, job.NsysFlags, job.BuildFlags = *output, *options, *nsysFlags, *buildFlags
 
-	job := &run.Run{
-		Binary: target.Path, Args: programArgs, Callbacks: *callbacks, NsysFlags: *nsysFlags,
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Console: stderr,
-	}
-	using, err := job.ChooseTool(ctx, target, *nsysPath, *recorder)
-	if err != nil {
-		return 0, err
-	}
-	if err := job.ChooseReport(*output, target.Name, *force); err != nil {
-		return 0, err
-	}
-	if !target.IsBinary {
-		b, err := build.ParseArgs(*buildFlags)
-		if err != nil {
-			return 0, err
-		} else if len(b.Targets) > 0 || b.Output != "" {
-			return 0, errors.New("--build-flag takes flags of go build other than -o, as in --build-flag=-tags=cuda")
-		}
-		dir, err := os.MkdirTemp("", "gonvtx-profile-")
-		if err != nil {
-			return 0, err
-		}
-		defer os.RemoveAll(dir)
-		job.Binary = filepath.Join(dir, target.Executable())
-		b.Targets, b.Output = operands, job.Binary
-		if err := compile(ctx, stderr, b); err != nil {
-			return 0, err
-		}
-	}
-
-	stderr.Say("profiling with %s", using)
-	status, err := job.Wait()
-	if err != nil {
-		stderr.Say("%v", err) // and not returned, since a signal for the program may have cancelled ctx
+	result, err := job.Run(ctx)
+	switch {
+	case errors.Is(err, profile.ErrNotRun):
+		stderr.Say("%v", err)
 		return exitBadInput, nil
+	case err != nil:
+		return 0, err
 	}
-	summarize(stderr, job, *options)
-	return status, nil
+	return cmp.Or(result.Status, budget.apply(stderr, result.Check)), nil
 }
 
-// summarize never fails the command, whose exit status is the program's.
-func summarize(stderr *console.Console, job *run.Run, options summary.Options) {
-	reports := job.Reports()
-	if len(reports) == 0 {
-		stderr.Say("no report was written")
-		return
+var sizePattern = regexp.MustCompile(`^(off|0*[1-9][0-9]*(B|[KMGT]iB)?)$`)
+
+// lengthInto reads a duration. A bare number is seconds, as it is for nsys.
+func lengthInto(length *time.Duration) func(string) error {
+	return func(value string) (err error) {
+		if *length, err = time.ParseDuration(value); err != nil && value != "" && value[len(value)-1] <= '9' {
+			*length, err = time.ParseDuration(value + "s")
+		}
+		if err != nil || *length < 0 {
+			return errors.New("want a duration such as 500ms or 30s")
+		}
+		return nil
 	}
-	ctx, stop := interruptible()
-	defer stop()
-	nsysPath := ""
-	if job.Nsys != nil {
-		nsysPath = job.Nsys.Path
-	}
-	if findings, err := analyze(ctx, stderr, reports[0], nsysPath, options); err != nil {
-		stderr.Say("%v", err)
-	} else {
-		fmt.Fprintln(stderr)
-		render.Text(stderr, findings)
-		fmt.Fprintln(stderr)
-	}
-	stderr.Say("wrote %s", strings.Join(reports, ", "))
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 )
@@ -79,8 +78,4 @@ func runStalls(ctx context.Context, stderr *console.Console, args []string) (int
 		return 0, err
 	}
 	return budget.apply(stderr, result.Check), nil
-}
-
-func analyze(ctx context.Context, stderr *console.Console, path, nsysPath string, options summary.Options) (*summary.Findings, error) {
-	return reports.Reader{Console: stderr, Nsys: nsysPath, Options: options}.Analyze(ctx, path)
 }

@@ -13,14 +13,17 @@ import (
 // valueFlags are the flags of go build whose value may be the next argument.
 var valueFlags = []string{
 	"C", "asmflags", "buildmode", "compiler", "covermode", "coverpkg", "gccgoflags", "gcflags", "installsuffix",
-	"ldflags", "mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec",
+	"ldflags", "mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec", "vet",
 }
 
 // ParseArgs sorts the arguments of go build into a Build. It carries out -C.
 func ParseArgs(args []string) (b Build, err error) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
-		if !strings.HasPrefix(arg, "-") {
+		if arg == "--" {
+			b.Targets = append(b.Targets, args[i+1:]...)
+			break
+		} else if !strings.HasPrefix(arg, "-") {
 			b.Targets = append(b.Targets, arg)
 			continue
 		}
@@ -55,20 +58,24 @@ var goflagsWord = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
 
 // readSettings merges GOFLAGS with the user's flags, so that ours can be added to both.
 func (j *job) readSettings() (err error) {
+	j.flags, j.env = nil, nil
+	if j.remote {
+		j.env = []string{"GOWORK=off"}
+	}
 	if j.settings, err = queryOne[goSettings](&j.goCommand, "env", "-json"); err != nil {
 		return err
 	}
 	var inherited, kept []string
 	for _, word := range goflagsWord.FindAllStringSubmatch(j.settings.GOFLAGS, -1) {
 		flag := word[1] + word[2] + word[3]
-		if name, _ := splitFlag(flag); slices.Contains([]string{"ldflags", "mod", "modfile", "overlay"}, name) {
+		if name, _ := splitFlag(flag); slices.Contains([]string{"ldflags", "mod", "modfile", "overlay", "tags", "toolexec", "cover", "covermode", "coverpkg"}, name) {
 			inherited = append(inherited, flag)
 		} else {
 			kept = append(kept, word[0])
 		}
 	}
 	// An empty GOFLAGS would bring back the one from go env -w.
-	j.env = []string{"GOFLAGS=" + strings.Join(kept, " ") + " "}
+	j.env = append(j.env, "GOFLAGS="+strings.Join(kept, " ")+" ")
 
 	// The runtime's exit hooks are internal, which the linker would refuse.
 	const linkFlag = "-checklinkname=0"
@@ -77,6 +84,8 @@ func (j *job) readSettings() (err error) {
 		switch name, value := splitFlag(flag); {
 		case name == "ldflags": // the last that matches replaces the others
 			flag = strings.TrimSpace("-ldflags=" + strings.TrimSpace(value+" "+linkFlag))
+		case j.remote && (name == "mod" || name == "modfile"): // they are for the module in the working folder
+			continue
 		case name == "mod" && value == "mod": // it would let go rewrite go.mod
 			flag = "-mod=readonly"
 		case name == "overlay" || name == "modfile":
@@ -86,6 +95,9 @@ func (j *job) readSettings() (err error) {
 			flag = "-" + name + "=" + value
 		}
 		j.flags = append(j.flags, flag)
+	}
+	if j.Cgo {
+		j.turnCgoOn()
 	}
 	return j.readOverlay()
 }
@@ -98,6 +110,14 @@ func (j *job) flagValue(name string) (value string) {
 		}
 	}
 	return value
+}
+
+// withoutFlags returns the flags that have none of the names.
+func withoutFlags(flags []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
+		name, _ := splitFlag(flag)
+		return slices.Contains(names, name)
+	})
 }
 
 type overlayFile struct{ Replace map[string]string }

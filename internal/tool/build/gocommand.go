@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -18,20 +19,22 @@ type goCommand struct {
 	dir      string
 	env      []string // on top of this process's
 	flags    []string // for list and build
+	tests    bool     // whether the targets' tests count
 	settings goSettings
 }
 
-type goSettings struct{ GOMOD, GOWORK, GOFLAGS, GOMODCACHE, GOROOT, CGO_ENABLED string }
+type goSettings struct{ GOMOD, GOWORK, GOFLAGS, GOMODCACHE, GOROOT, CGO_ENABLED, CC string }
 
 type goPackage struct {
-	Name, Dir, ImportPath string
-	GoFiles, CgoFiles     []string
-	Module                *goModule
+	Name, Dir, ImportPath     string
+	GoFiles, CgoFiles         []string
+	TestGoFiles, XTestGoFiles []string
+	Module                    *goModule
 }
 
 type goModule struct {
-	Path, Version, Dir string
-	Main               bool
+	Path, Version, Dir, GoMod string
+	Main                      bool
 }
 
 func (g *goCommand) command(args ...string) *exec.Cmd {
@@ -78,21 +81,28 @@ func queryOne[T any](g *goCommand, args ...string) (v T, err error) {
 
 func list[T any](g *goCommand, format string, rest []string) ([]T, error) {
 	// These only make sense for the build itself.
-	flags := slices.DeleteFunc(slices.Clone(g.flags), func(flag string) bool {
-		name, _ := splitFlag(flag)
-		return name == "json" || name == "n" || name == "x" || name == "v" || name == "work"
-	})
+	flags := withoutFlags(g.flags, "json", "n", "x", "v", "work", "vet", "toolexec", "cover", "covermode", "coverpkg")
 	return query[T](g, slices.Concat([]string{"list", format}, flags, rest)...)
 }
 
-// modulesOf returns the modules that the targets are built from, by path.
-func (g *goCommand) modulesOf(targets []string) (map[string]goModule, error) {
-	packages, err := list[goPackage](g, "-json=Module", append([]string{"-deps"}, targets...))
+// dependencies returns the packages that the targets are built from.
+func (g *goCommand) dependencies(targets []string) ([]goPackage, error) {
+	return list[goPackage](g, "-json=ImportPath,Module,GoFiles,CgoFiles", append([]string{"-deps", fmt.Sprint("-test=", g.tests)}, targets...))
+}
+
+// modulesOf returns the packages' modules, by path.
+func modulesOf(packages []goPackage) map[string]goModule {
 	modules := map[string]goModule{}
 	for _, p := range packages {
 		if p.Module != nil {
 			modules[p.Module.Path] = *p.Module
 		}
 	}
-	return modules, err
+	return modules
+}
+
+// inModuleCache reports whether path is where go allows no overlay.
+func (s goSettings) inModuleCache(path string) bool {
+	rest, err := filepath.Rel(s.GOMODCACHE, path)
+	return err == nil && filepath.IsLocal(rest)
 }

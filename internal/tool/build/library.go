@@ -1,54 +1,142 @@
 package build
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
+	_ "unsafe" // for go:linkname
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+
+	_ "github.com/gonvtx/gonvtx" // defines library
 )
 
-const (
-	libraryPath = "github.com/gonvtx/gonvtx"
-	libraryGo   = "1.26.0"
-)
+const libraryPath = "github.com/gonvtx/gonvtx"
 
-// libraryNeeds are the modules that the library imports. The others in its
-// go.mod are the tests', and must not raise a user's versions.
-var libraryNeeds = []string{"github.com/felixge/fgprof", "github.com/google/pprof", "golang.org/x/exp", "golang.org/x/sys"}
+// library is gonvtx's source, less the command's.
+//
+//go:linkname library github.com/gonvtx/gonvtx.source
+var library embed.FS
 
-// unpackLibrary returns a folder that holds the library. It is the same folder
-// each time if it can be, since go's build cache goes by the path.
+// libraryGo returns the oldest Go that the library builds with.
+var libraryGo = sync.OnceValue(func() string {
+	content, _ := library.ReadFile("go.mod")
+	f, err := modfile.ParseLax("go.mod", content, nil)
+	if err != nil {
+		panic(err) // go has built this very program from it
+	}
+	return f.Go.Version
+})
+
+// useLibrary keeps the program's own gonvtx if it has a whole one, and
+// otherwise adds the command's. vendorDir is empty unless the program vendors.
+func (j *job) useLibrary(work *modfile.WorkFile, modules map[string]goModule, vendorDir string) error {
+	theirs, ok := modules[libraryPath]
+	if !ok { // it may be required, and not imported by this package
+		if found, _ := list[goModule](&j.goCommand, "-json", []string{"-m", libraryPath}); len(found) == 1 {
+			theirs = found[0]
+		}
+	}
+	if theirs.Dir != "" && vendorDir == "" {
+		return nil
+	}
+	dir, err := j.unpackLibrary()
+	if err != nil {
+		return err
+	}
+	needs, err := j.libraryNeeds(dir)
+	if err != nil {
+		return fmt.Errorf("finding gonvtx's dependencies: %w", err)
+	}
+	var requires []module.Version
+	if vendorDir != "" {
+		text, _ := os.ReadFile(filepath.Join(vendorDir, "modules.txt"))
+		vendor := parseVendor(string(text))
+		if err := j.useVendor(work, vendorDir, vendor, needs); err != nil {
+			return err
+		}
+		for _, m := range vendor {
+			requires = append(requires, module.Version{Path: m.path, Version: m.version})
+		}
+	}
+	if !theirs.Main {
+		goMod, err := formatModule(libraryPath, libraryGo(), needs)
+		if err == nil {
+			err = cmp.Or(j.overlayFile(filepath.Join(dir, "go.mod"), goMod), replace(work, libraryPath, dir))
+		}
+		if err != nil {
+			return err
+		}
+		requires = append(requires, module.Version{Path: libraryPath, Version: cmp.Or(theirs.Version, "v0.0.0")})
+	}
+	// An empty module requires the library. Were the library itself in the
+	// workspace, it would be a main module, and -cover would count it.
+	goMod, err := formatModule("gonvtx.invalid/requirements", libraryGo(), requires)
+	if err != nil {
+		return err
+	}
+	path, err := j.scratchFile(filepath.Join("requirements", "go.mod"), goMod)
+	work.AddNewUse(filepath.Dir(path), "")
+	return err
+}
+
+// libraryNeeds returns the modules that the library in dir imports. The others
+// in its go.mod serve the tests and the command, and must not raise a user's versions.
+func (j *job) libraryNeeds(dir string) (needs []module.Version, err error) {
+	g := goCommand{ctx: j.ctx, dir: dir, env: append(slices.Clone(j.env), "GOWORK=off")}
+	packages, err := g.dependencies([]string{"./..."})
+	modules := modulesOf(packages)
+	for _, path := range slices.Sorted(maps.Keys(modules)) {
+		if m := modules[path]; !m.Main {
+			needs = append(needs, module.Version{Path: path, Version: m.Version})
+		}
+	}
+	return needs, err
+}
+
+// unpackLibrary returns a folder that holds the library.
 func (j *job) unpackLibrary() (string, error) {
 	hash := sha256.New()
-	err := fs.WalkDir(j.Library, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(library, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := fs.ReadFile(j.Library, path)
+		content, err := library.ReadFile(path)
 		fmt.Fprintf(hash, "%s %d %s", path, len(content), content)
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
+	return j.unpack(library, filepath.Join("library", fmt.Sprintf("%.8x", hash.Sum(nil))))
+}
+
+// unpack returns a folder that holds files, which never change under that name.
+// It is the same folder each time if it can be, since go's build cache goes by
+// the path, and a report names source files by theirs.
+func (j *job) unpack(files fs.FS, name string) (string, error) {
 	if cache, err := os.UserCacheDir(); err == nil {
-		dir := filepath.Join(cache, "gonvtx", "library", fmt.Sprintf("%.8x", hash.Sum(nil)))
-		if unpackOnce(j.Library, dir) {
+		if dir := filepath.Join(cache, "gonvtx", name); unpackOnce(files, dir) {
 			return dir, nil
 		}
 	}
-	dir := filepath.Join(j.scratch, "gonvtx")
-	return dir, os.CopyFS(dir, j.Library)
+	dir := filepath.Join(j.scratch, name)
+	return dir, os.CopyFS(dir, files)
 }
 
 // unpackOnce is safe against other builds doing the same: the folder appears whole.
-func unpackOnce(library fs.FS, dir string) bool {
+func unpackOnce(files fs.FS, dir string) bool {
 	exists := func() bool {
-		_, err := os.Stat(filepath.Join(dir, "go.mod"))
-		return err == nil
+		entries, _ := os.ReadDir(dir)
+		return len(entries) > 0
 	}
 	if exists() {
 		return true
@@ -59,22 +147,5 @@ func unpackOnce(library fs.FS, dir string) bool {
 		return false
 	}
 	defer os.RemoveAll(partial)
-	return os.CopyFS(partial, library) == nil && (os.Rename(partial, dir) == nil || exists())
-}
-
-// libraryGoMod returns a go.mod with the library's needs and the given modules.
-func (j *job) libraryGoMod(more []vendored) ([]byte, error) {
-	original, err := fs.ReadFile(j.Library, "go.mod")
-	text := fmt.Appendf(nil, "module %s\ngo %s\n", libraryPath, libraryGo)
-	for line := range strings.Lines(string(original)) {
-		if words := strings.Fields(line); len(words) >= 2 && slices.Contains(libraryNeeds, words[0]) {
-			text = fmt.Appendf(text, "require %s %s\n", words[0], words[1])
-		}
-	}
-	for _, m := range more {
-		if m.path != libraryPath {
-			text = fmt.Appendf(text, "require %q %s\n", m.path, m.version)
-		}
-	}
-	return text, err
+	return os.CopyFS(partial, files) == nil && (os.Rename(partial, dir) == nil || exists())
 }

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 )
 
 // A vendored is a module in a vendor folder.
@@ -41,11 +44,11 @@ func parseVendor(text string) (modules []vendored) {
 // useVendor makes each vendored module a replacement, where it lies: the copy
 // may be patched, or the only one to be had. Vendor folders hold only the
 // packages in use, so the modules that the library needs are fetched whole.
-func (j *job) useVendor(w *workspace, dir string, modules []vendored) error {
+func (j *job) useVendor(work *modfile.WorkFile, dir string, modules []vendored, needs []module.Version) error {
 	for _, m := range modules {
-		if m.path == libraryPath || slices.Contains(libraryNeeds, m.path) {
+		if m.path == libraryPath || slices.ContainsFunc(needs, func(need module.Version) bool { return need.Path == m.path }) {
 			if m.hasPackages {
-				j.Note(fmt.Sprintf("gonvtx needs all of %s, so this build does not use your vendored copy", m.path))
+				j.Console.Say("gonvtx needs all of %s, so this build does not use your vendored copy", m.path)
 			}
 			continue
 		}
@@ -53,9 +56,12 @@ func (j *job) useVendor(w *workspace, dir string, modules []vendored) error {
 		if !m.hasPackages {
 			to = filepath.Join(j.scratch, "unused", filepath.FromSlash(m.path))
 		}
-		w.replace(module{Path: m.path}, module{Path: to})
-		if err := j.overlayFile(filepath.Join(to, "go.mod"), fmt.Appendf(nil, "module %q\ngo %s\n", m.path, cmp.Or(m.goVersion, "1.16"))); err != nil {
-			return err
+		goMod, err := formatModule(m.path, cmp.Or(m.goVersion, defaultModuleGo), nil)
+		if err == nil {
+			err = cmp.Or(replace(work, m.path, to), j.overlayFile(filepath.Join(to, "go.mod"), goMod))
+		}
+		if err != nil {
+			return fmt.Errorf("vendored module %s: %w", m.path, err)
 		}
 	}
 	return nil

@@ -3,115 +3,167 @@ package build
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"go/version"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 )
 
-// A workspace is a go.work, as go work edit -json prints it. go mod edit
-// -json prints the same members.
-type workspace struct {
-	Go, Toolchain string
-	GoDebug       []goDebug
-	Use           []use
-	Replace       []replacement
-}
-
-type (
-	goDebug     struct{ Key, Value string }
-	use         struct{ DiskPath string }
-	module      struct{ Path, Version string }
-	replacement struct{ Old, New module }
+// What go assumes of a file with no go line.
+const (
+	defaultModuleGo    = "1.16"
+	defaultWorkspaceGo = "1.18"
 )
 
-// replace overrides any other replacement of the module.
-func (w *workspace) replace(old, with module) {
-	w.Replace = append(slices.DeleteFunc(w.Replace, func(r replacement) bool { return r.Old.Path == old.Path }), replacement{old, with})
+// formatModule returns a go.mod.
+func formatModule(path, goVersion string, requires []module.Version) ([]byte, error) {
+	f := new(modfile.File)
+	if err := cmp.Or(f.AddModuleStmt(path), f.AddGoStmt(goVersion)); err != nil {
+		return nil, err
+	}
+	for _, m := range requires {
+		f.AddNewRequire(m.Path, m.Version, false)
+	}
+	return f.Format()
 }
 
-func (w *workspace) text() []byte {
-	text := fmt.Appendf(nil, "go %s\n", w.Go)
-	if w.Toolchain != "" {
-		text = fmt.Appendf(text, "toolchain %s\n", w.Toolchain)
-	}
-	for _, d := range w.GoDebug {
-		text = fmt.Appendf(text, "godebug %s=%s\n", d.Key, d.Value)
-	}
-	for _, u := range w.Use {
-		text = fmt.Appendf(text, "use %q\n", u.DiskPath)
-	}
-	for _, r := range w.Replace {
-		text = fmt.Appendf(text, "replace %q %s => %q %s\n", r.Old.Path, r.Old.Version, r.New.Path, r.New.Version)
-	}
-	return text
+// replace takes the module from dir, whatever else replaces it.
+func replace(work *modfile.WorkFile, path, dir string) error {
+	return work.AddReplace(path, "", dir, "")
 }
 
 // readWorkspace returns the user's workspace, or their module as one, and its folder.
-func (j *job) readWorkspace() (w workspace, root string, err error) {
-	switch work, mod := j.settings.GOWORK, j.settings.GOMOD; {
-	case work != "" && work != "off":
-		root = filepath.Dir(work)
-		w, err = queryOne[workspace](&j.goCommand, "work", "edit", "-json", work)
-		resolve := func(path *string) {
-			if !filepath.IsAbs(*path) {
-				*path = filepath.Join(root, *path)
-			}
-		}
-		for i := range w.Use {
-			resolve(&w.Use[i].DiskPath)
-		}
-		for i := range w.Replace {
-			if w.Replace[i].New.Version == "" {
-				resolve(&w.Replace[i].New.Path)
-			}
-		}
-		w.Go = cmp.Or(w.Go, "1.18")
-	case mod != "" && mod != os.DevNull:
-		root = filepath.Dir(mod)
+func (j *job) readWorkspace() (work *modfile.WorkFile, root string, err error) {
+	work = &modfile.WorkFile{Syntax: new(modfile.FileSyntax)}
+	switch workPath, modPath := j.settings.GOWORK, j.settings.GOMOD; {
+	case workPath != "" && workPath != "off":
+		return work, filepath.Dir(workPath), j.copyWorkspace(work, workPath)
+	case modPath != "" && modPath != os.DevNull:
 		if other := j.flagValue("modfile"); other != "" { // refused in a workspace
-			j.overlay[mod], mod = other, other
+			j.overlay[modPath] = other
 		}
-		w, err = queryOne[workspace](&j.goCommand, "mod", "edit", "-json", mod)
-		w.Go, w.Use, w.Replace = cmp.Or(w.Go, "1.16"), []use{{root}}, nil
+		root = filepath.Dir(modPath)
+		work.AddNewUse(root, "")
+		if j.remote { // as with go run, the package's own module sets the defaults
+			modPath = j.pkg.Module.GoMod
+		}
+		return work, root, j.copyModuleSettings(work, modPath)
 	}
-	return w, root, err
+	return work, "", nil
+}
+
+// copyWorkspace copies the go.work at path into work, with absolute paths.
+func (j *job) copyWorkspace(work *modfile.WorkFile, path string) error {
+	content, err := j.readFile(path)
+	if err != nil {
+		return err
+	}
+	theirs, err := modfile.ParseWork(path, content, nil)
+	if err != nil {
+		return err
+	}
+	resolve := func(dir string) string {
+		if filepath.IsAbs(dir) {
+			return dir
+		}
+		return filepath.Join(filepath.Dir(path), dir)
+	}
+	for _, use := range theirs.Use {
+		work.AddNewUse(resolve(use.Path), "")
+	}
+	// Those of all versions go first, since adding one drops those of single versions.
+	slices.SortStableFunc(theirs.Replace, func(a, b *modfile.Replace) int { return cmp.Compare(a.Old.Version, b.Old.Version) })
+	for _, r := range theirs.Replace {
+		if r.New.Version == "" {
+			r.New.Path = resolve(r.New.Path)
+		}
+		err = errors.Join(err, work.AddReplace(r.Old.Path, r.Old.Version, r.New.Path, r.New.Version))
+	}
+	return errors.Join(err, copySettings(work, cmp.Or(theirs.Go, &modfile.Go{Version: defaultWorkspaceGo}), theirs.Toolchain, theirs.Godebug))
+}
+
+// copyModuleSettings copies the lines of a go.mod that a workspace would override.
+func (j *job) copyModuleSettings(work *modfile.WorkFile, path string) error {
+	content, err := j.readFile(path)
+	if err != nil {
+		return err
+	}
+	// go has accepted the file, so any spelling of a version will do.
+	theirs, err := modfile.Parse(path, content, func(modulePath, v string) (string, error) {
+		_, major, _ := module.SplitPathVersion(modulePath)
+		return cmp.Or(module.CanonicalVersion(v), cmp.Or(module.PathMajorPrefix(major), "v0")+".0.0"), nil
+	})
+	if err != nil { // a later Go's directive, perhaps
+		if theirs, err = modfile.ParseLax(path, content, nil); err != nil {
+			return err
+		}
+	}
+	if j.remote {
+		theirs.Toolchain = nil
+	}
+	return copySettings(work, cmp.Or(theirs.Go, &modfile.Go{Version: defaultModuleGo}), theirs.Toolchain, theirs.Godebug)
+}
+
+func copySettings(work *modfile.WorkFile, goLine *modfile.Go, toolchain *modfile.Toolchain, debug []*modfile.Godebug) error {
+	err := work.AddGoStmt(goLine.Version)
+	if toolchain != nil {
+		err = errors.Join(err, work.AddToolchainStmt(toolchain.Name))
+	}
+	for _, d := range debug {
+		err = errors.Join(err, work.AddGodebug(d.Key, d.Value))
+	}
+	return err
+}
+
+// raiseGo makes the workspace's version at least floor. That version sets the
+// GODEBUG defaults, which must stay the program's.
+func raiseGo(work *modfile.WorkFile, floor string) error {
+	if work.Go == nil {
+		return work.AddGoStmt(floor)
+	}
+	theirs := "go" + work.Go.Version
+	if version.Compare(theirs, "go"+floor) >= 0 {
+		return nil
+	}
+	if !slices.ContainsFunc(work.Godebug, func(d *modfile.Godebug) bool { return d.Key == "default" }) {
+		if err := work.AddGodebug("default", version.Lang(theirs)); err != nil {
+			return err
+		}
+	}
+	return work.AddGoStmt(floor)
 }
 
 // enterWorkspace makes go commands from here on see the library and the overlay.
 func (j *job) enterWorkspace(modules map[string]goModule) error {
-	w, root, err := j.readWorkspace()
+	work, root, err := j.readWorkspace()
 	if err != nil {
 		return err
 	}
-	if version.Compare("go"+w.Go, "go"+libraryGo) < 0 {
-		// The workspace's version sets the GODEBUG defaults, which must stay the program's.
-		if w.Go != "" && !slices.ContainsFunc(w.GoDebug, func(d goDebug) bool { return d.Key == "default" }) {
-			w.GoDebug = append(w.GoDebug, goDebug{"default", version.Lang("go" + w.Go)})
-		}
-		w.Go = libraryGo
+	if err := raiseGo(work, libraryGo()); err != nil {
+		return err
 	}
-	// In vendor mode, go gives no folder for a dependency.
-	var vendor []vendored
-	if slices.ContainsFunc(slices.Collect(maps.Values(modules)), func(m goModule) bool { return !m.Main && m.Dir == "" }) || j.flagValue("mod") == "vendor" {
-		text, _ := os.ReadFile(filepath.Join(root, "vendor", "modules.txt"))
-		vendor = parseVendor(string(text))
-		if err := j.useVendor(&w, filepath.Join(root, "vendor"), vendor); err != nil {
+	if j.copied != "" {
+		if err := replace(work, j.pkg.Module.Path, j.copied); err != nil {
 			return err
 		}
 	}
-	if j.copied != "" {
-		w.replace(module{Path: j.pkg.Module.Path}, module{Path: j.copied})
+	// In vendor mode, go gives no folder for a dependency.
+	var vendorDir string
+	if slices.ContainsFunc(slices.Collect(maps.Values(modules)), func(m goModule) bool { return !m.Main && m.Dir == "" }) || j.flagValue("mod") == "vendor" {
+		vendorDir = filepath.Join(root, "vendor")
 	}
-	if err := j.useLibrary(&w, modules, vendor); err != nil {
+	if err := j.useLibrary(work, modules, vendorDir); err != nil {
 		return err
 	}
 
-	sums, err := fs.ReadFile(j.Library, "go.sum")
+	sums, err := library.ReadFile("go.sum")
 	if err != nil {
 		return err
 	}
@@ -120,49 +172,24 @@ func (j *job) enterWorkspace(modules map[string]goModule) error {
 			sums = slices.Concat(sums, []byte("\n"), more)
 		}
 	}
+	work.Cleanup()
 	overlay, _ := json.Marshal(overlayFile{j.overlay})
 	overlayPath, overlayErr := j.scratchFile("overlay.json", overlay)
-	workPath, workErr := j.scratchFile("go.work", w.text())
+	workPath, workErr := j.scratchFile("go.work", modfile.Format(work.Syntax))
 	_, sumErr := j.scratchFile("go.work.sum", sums)
 	j.env = append(j.env, "GOWORK="+workPath)
-	j.flags = append(slices.DeleteFunc(j.flags, func(flag string) bool {
-		name, _ := splitFlag(flag)
-		return name == "mod" || name == "modfile" || name == "overlay"
-	}), "-overlay="+overlayPath)
+	j.flags = append(withoutFlags(j.flags, "mod", "modfile", "overlay"), "-overlay="+overlayPath)
 	return cmp.Or(overlayErr, workErr, sumErr)
-}
-
-// useLibrary keeps the program's own gonvtx if it has a whole one, and
-// otherwise adds the command's.
-func (j *job) useLibrary(w *workspace, modules map[string]goModule, vendor []vendored) error {
-	theirs, ok := modules[libraryPath]
-	if !ok { // it may be required, and not imported by this package
-		if found, _ := list[goModule](&j.goCommand, "-json", []string{"-m", libraryPath}); len(found) == 1 {
-			theirs = found[0]
-		}
-	}
-	if theirs.Dir != "" && (theirs.Main || vendor == nil) {
-		return nil
-	}
-	dir, err := j.unpackLibrary()
-	if err != nil {
-		return err
-	}
-	w.Use = append(w.Use, use{dir})
-	if theirs.Version != "" {
-		w.replace(module{libraryPath, theirs.Version}, module{Path: dir})
-	}
-	goMod, err := j.libraryGoMod(vendor)
-	if err != nil {
-		return err
-	}
-	return j.overlayFile(filepath.Join(dir, "go.mod"), goMod)
 }
 
 func (j *job) noteRaised(before, after map[string]goModule) {
 	for _, path := range slices.Sorted(maps.Keys(before)) {
 		if was, now := before[path].Version, after[path].Version; was != now && was != "" && now != "" {
-			j.Note(fmt.Sprintf("raised %s from %s to %s for this build, as gonvtx needs; your go.mod is unchanged", path, was, now))
+			note := fmt.Sprintf("raised %s from %s to %s for this build, as gonvtx needs", path, was, now)
+			if !j.remote {
+				note += "; your go.mod is unchanged"
+			}
+			j.Console.Say("%s", note)
 		}
 	}
 }

@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 )
 
@@ -20,17 +24,70 @@ type Check struct{ Name, Found, Fix string }
 
 // Examine runs every check. nsysPath, if not empty, names the nsys to try.
 func Examine(ctx context.Context, nsysPath string) []Check {
-	checks := []Check{checkGo(ctx), checkCgo(ctx)}
-	switch tool, err := nsys.Find(nsysPath); {
-	case errors.Is(err, nsys.ErrNotFound):
-		checks = append(checks, Check{"nsys", "not found; gonvtx profile will use the built-in recorder, which sees no GPU work", nsys.HowToGet})
-	case err != nil:
-		checks = append(checks, Check{"nsys", err.Error(), "give --nsys the path of the nsys program"})
-	default:
-		checks = append(checks, Check{Name: "nsys", Found: tool.Version() + " at " + tool.Path})
-		checks = append(checks, try(ctx, tool)...)
+	checks := []Check{checkGo(ctx)}
+	if checks[0].Fix == "" {
+		checks = append(checks, checkPatches(ctx))
 	}
-	return append(checks, checkDriver(ctx))
+	return slices.Concat(checks, []Check{checkCgo(ctx)}, checkNsys(ctx, nsysPath), []Check{checkDriver(ctx)})
+}
+
+// Write prints the checks as a table.
+func Write(w io.Writer, checks []Check) {
+	for _, c := range checks {
+		if c.Fix == "" {
+			fmt.Fprintf(w, "ok  %-18s %s\n", c.Name, words.Printable(c.Found))
+		} else {
+			fmt.Fprintf(w, "!!  %-18s %s\n%22s fix: %s\n", c.Name, words.Printable(c.Found), "", words.Printable(c.Fix))
+		}
+	}
+}
+
+func checkNsys(ctx context.Context, path string) []Check {
+	var tools []nsys.Tool
+	var faults []error
+	if path == "" {
+		tools, faults = nsys.Survey()
+	} else if tool, err := nsys.At(path); err == nil {
+		tools = []nsys.Tool{tool}
+	} else {
+		return []Check{{"nsys", err.Error(), "give --nsys the path of the nsys program"}}
+	}
+	checks := []Check{{"nsys", "not found; gonvtx profile will use the built-in recorder, which sees no GPU work", nsys.HowToGet}}
+	if len(tools) > 0 {
+		checks = append([]Check{{Name: "nsys", Found: tools[0].Version() + " at " + tools[0].Path}}, try(ctx, tools[0])...)
+		for _, other := range tools[1:] {
+			checks = append(checks, passedOver(other, tools[0]))
+		}
+	}
+	for _, fault := range faults {
+		checks = append(checks, Check{passedOverName, fault.Error(), "repair or remove that nsys"})
+	}
+	return checks
+}
+
+const passedOverName = "  passed over"
+
+// passedOver says why a working nsys is not the one chosen.
+func passedOver(other, chosen nsys.Tool) Check {
+	found := other.Version() + " at " + other.Path
+	switch order := other.Compare(chosen); {
+	case order < 0:
+		return Check{Name: passedOverName, Found: found + ", which is older"}
+	case order == 0:
+		return Check{Name: passedOverName, Found: found + ", which is no newer"}
+	}
+	return Check{passedOverName, found + ", which is newer, as the one on PATH comes first", "to use it, pass its path to --nsys, or put its folder first on PATH"}
+}
+
+func checkPatches(ctx context.Context) Check {
+	const name, loss = "  patches", "no: builds take no CPU samples, and the program's own trace.Start and trace.Stop can disturb a capture, as "
+	switch err := build.CheckPatches(ctx); {
+	case errors.Is(err, build.ErrRootInCache):
+		return Check{name, loss + err.Error(), "install this version of Go from go.dev/dl, in place of the copy that go downloaded"}
+	case err != nil:
+		return Check{name, loss + err.Error(), "upgrade gonvtx, or use Go 1.26 or 1.27"}
+	}
+	return Check{Name: name, Found: "runtime/trace and runtime/pprof can be shared with the program"}
 }
 
 func output(ctx context.Context, name string, args ...string) (string, error) {
@@ -56,7 +113,10 @@ func checkCgo(ctx context.Context) Check {
 		return Check{"cgo", "gonvtx attaches to nsys only on Linux", "use the built-in recorder here"}
 	}
 	const fix = "install a C compiler (gcc) and set CGO_ENABLED=1; without cgo only the recorder works"
-	if enabled, _ := output(ctx, "go", "env", "CGO_ENABLED"); enabled != "1" {
+	cgo, _ := build.Cgo(ctx)
+	if !cgo.Enabled && cgo.HasCompiler {
+		return Check{"cgo", "off; gonvtx profile and gonvtx test turn it on for nsys, and gonvtx build does not", "set CGO_ENABLED=1 for the binaries that you will profile"}
+	} else if !cgo.Enabled {
 		return Check{"cgo", "off", fix}
 	}
 	dir, err := os.MkdirTemp("", "gonvtx-doctor-")
@@ -69,8 +129,7 @@ func checkCgo(ctx context.Context) Check {
 	if out, err := output(ctx, "go", "build", "-C", dir, "-o", "probe", source); err != nil {
 		return Check{"cgo", "cannot build a cgo program: " + nsys.LastLines([]byte(out), 1), fix}
 	}
-	compiler, _ := output(ctx, "go", "env", "CC")
-	return Check{Name: "cgo", Found: "works, with " + compiler}
+	return Check{Name: "cgo", Found: "works, with " + cgo.Compiler}
 }
 
 func checkDriver(ctx context.Context) Check {

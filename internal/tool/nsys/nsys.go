@@ -73,33 +73,66 @@ func All(named string) ([]Tool, error) {
 		t, err := At(named)
 		return []Tool{t}, err
 	}
-	var tools []Tool
-	for _, pattern := range usualFolders() {
-		paths, _ := filepath.Glob(pattern)
-		for _, path := range paths {
-			if t, err := At(path); err == nil && t.canImport() && !slices.Contains(tools, t) {
-				tools = append(tools, t)
-			}
-		}
-	}
-	slices.SortStableFunc(tools, func(a, b Tool) int { return cmp.Or(b.Year-a.Year, b.Minor-a.Minor) })
-	if t, err := At("nsys"); err == nil {
-		tools = slices.Insert(slices.DeleteFunc(tools, func(u Tool) bool { return u == t }), 0, t)
-	}
+	tools, _ := Survey()
 	if len(tools) == 0 {
 		return nil, ErrNotFound
 	}
 	return tools, nil
 }
 
-// canImport rules out the copy in a Nsight Compute whose importer is missing or
-// cannot start, which writes raw captures and no reports.
-func (t Tool) canImport() bool {
-	if !strings.Contains(t.Path, "nsight-compute") {
-		return true
+// Survey returns each working nsys in the order in which Find prefers them, and
+// what is wrong with each of the others that it came upon.
+func Survey() (tools []Tool, faults []error) {
+	var seen []string
+	try := func(path string, check func(Tool) error) {
+		real, err := filepath.EvalSymlinks(path)
+		if err == nil && slices.Contains(seen, real) {
+			return
+		}
+		seen = append(seen, real)
+		t, err := At(path)
+		if err == nil {
+			err = check(t)
+		}
+		if err != nil {
+			faults = append(faults, err)
+		} else {
+			tools = append(tools, t)
+		}
 	}
+	if path, err := exec.LookPath("nsys"); err == nil {
+		try(path, func(Tool) error { return nil }) // the user chose it
+	}
+	onPath := len(tools)
+	for _, pattern := range usualFolders() {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			try(path, Tool.checkImporter)
+		}
+	}
+	slices.SortStableFunc(tools[onPath:], func(a, b Tool) int { return b.Compare(a) })
+	return tools, faults
+}
+
+// Compare orders by release.
+func (t Tool) Compare(u Tool) int { return cmp.Or(t.Year-u.Year, t.Minor-u.Minor) }
+
+// checkImporter rules out the copy in a Nsight Compute whose importer is missing or
+// cannot start, which writes raw captures and no reports.
+func (t Tool) checkImporter() error {
+	if !strings.Contains(t.Path, "nsight-compute") {
+		return nil
+	}
+	why := "is missing"
 	importers, _ := filepath.Glob(filepath.Join(filepath.Dir(t.Path), "..", "*", "QdstrmImporter"))
-	return slices.ContainsFunc(importers, func(path string) bool { return exec.Command(path, "--version").Run() == nil })
+	for _, path := range importers {
+		out, err := exec.Command(path, "--version").CombinedOutput()
+		if err == nil {
+			return nil
+		}
+		why = "does not start: " + cmp.Or(LastLines(out, 1), err.Error())
+	}
+	return fmt.Errorf("%s at %s can write no reports, as its QdstrmImporter %s", t.Version(), t.Path, why)
 }
 
 // installDir is where scripts/install-nsys puts each version.

@@ -1,30 +1,47 @@
 package run
 
 import (
-	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
 
-// shutdownTimeout is a little more than the library's own limit for Shutdown.
-const shutdownTimeout = 40 * time.Second
+// answerTimeout is a little more than the library's own limit for ending a capture.
+const answerTimeout = 40 * time.Second
 
-// A link is the command's end of package control. Every process of the program
-// that has the hooks connects to it.
+const (
+	controlShutDown = 1
+	controlStart    = 'S'
+	controlEnd      = 'E'
+	controlHello    = 'h'
+	controlOK       = 'k'
+	holdVariable    = "GO_NVTX_HOLD"
+)
+
+// A link is the command's end of the control socket. Every process of the
+// program that has the hooks connects to it, and is then a peer.
 type link struct {
 	path     string // empty where there is no link
 	listener net.Listener
+	joined   func(*peer)   // called for each peer; it must not block
+	first    chan struct{} // closed once there has been a peer
 
 	mu    sync.Mutex
-	conns map[net.Conn]chan struct{} // each with a channel that closes when it does
-	ever  bool
+	peers []*peer
 }
 
-func listen() (*link, error) {
-	l := &link{conns: map[net.Conn]chan struct{}{}}
+type peer struct {
+	conn    net.Conn
+	greeted chan struct{} // closed if its library can start and end captures
+	answers chan byte
+	gone    chan struct{}
+}
+
+func listen(joined func(*peer)) (*link, error) {
+	l := &link{joined: joined, first: make(chan struct{})}
 	if !canLink {
 		return l, nil
 	}
@@ -46,66 +63,108 @@ func listen() (*link, error) {
 }
 
 func (l *link) accept() {
+	noteFirst := sync.OnceFunc(func() { close(l.first) })
 	for {
 		conn, err := l.listener.Accept()
 		if err != nil {
 			return
 		}
-		closed := make(chan struct{})
+		p := &peer{conn: conn, greeted: make(chan struct{}), answers: make(chan byte, 1), gone: make(chan struct{})}
 		l.mu.Lock()
-		l.conns[conn], l.ever = closed, true
+		l.peers = append(l.peers, p)
 		l.mu.Unlock()
+		l.joined(p)
+		noteFirst()
 		go func() {
-			io.Copy(io.Discard, conn)
-			conn.Close()
-			close(closed)
+			p.read()
 			l.mu.Lock()
-			delete(l.conns, conn)
+			l.peers = slices.DeleteFunc(l.peers, func(q *peer) bool { return q == p })
 			l.mu.Unlock()
 		}()
 	}
 }
 
-// everConnected allows a moment for a connection that is still being accepted.
-func (l *link) everConnected() bool {
-	for range 20 {
-		l.mu.Lock()
-		ever := l.ever
-		l.mu.Unlock()
-		if ever {
-			return true
+func (p *peer) read() {
+	defer close(p.gone)
+	defer p.conn.Close()
+	for b := make([]byte, 1); ; {
+		if _, err := p.conn.Read(b); err != nil {
+			return
 		}
-		time.Sleep(10 * time.Millisecond)
+		if b[0] == controlHello && !isClosed(p.greeted) {
+			close(p.greeted)
+			continue
+		}
+		select {
+		case p.answers <- b[0]:
+		default: // nobody asked
+		}
 	}
-	return false
 }
 
-// shutDown has every connected process save its data, and reports whether any did.
+// ask sends a request, and reports false if the peer failed at it or did not answer. It may have gone instead.
+func (p *peer) ask(request byte) bool {
+	p.conn.Write([]byte{request})
+	select {
+	case answer := <-p.answers:
+		return answer == controlOK
+	case <-p.gone:
+		return true
+	case <-time.After(answerTimeout):
+		return false
+	}
+}
+
+// shutDown has the peer save its data for good, which it answers by closing.
+func (p *peer) shutDown() bool {
+	p.conn.Write([]byte{controlShutDown})
+	return within(answerTimeout, p.gone)
+}
+
+// everConnected allows a moment for a connection that is still being accepted.
+func (l *link) everConnected() bool { return within(200*time.Millisecond, l.first) }
+
+// shutDown has every peer save its data, and reports whether there were any and all did.
 func (l *link) shutDown() bool {
 	if !l.everConnected() {
 		return false
 	}
-	var pending []chan struct{}
 	l.mu.Lock()
-	for conn, closed := range l.conns {
-		conn.Write([]byte{1})
-		pending = append(pending, closed)
-	}
+	peers := slices.Clone(l.peers)
 	l.mu.Unlock()
-	deadline := time.After(shutdownTimeout)
-	for _, closed := range pending {
-		select {
-		case <-closed:
-		case <-deadline:
-			return false
-		}
+	results := make(chan bool)
+	for _, p := range peers {
+		go func() { results <- p.shutDown() }()
 	}
-	return len(pending) > 0
+	all := len(peers) > 0
+	for range peers {
+		all = <-results && all
+	}
+	return all
 }
 
 func (l *link) close() {
 	if l.listener != nil {
 		l.listener.Close()
 		os.RemoveAll(filepath.Dir(l.path))
+	}
+}
+
+// within reports whether done closes in that time.
+func within(limit time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return isClosed(done)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }

@@ -16,6 +16,6 @@ var forwarded = []os.Signal{os.Interrupt}
 
 func endsCapture(os.Signal) bool            { return false }
 func detach(*exec.Cmd)                      {}
-func forward(int, os.Signal)                {}
+func (*process) forward(os.Signal)          {}
 func waitUntilGone(int)                     {}
 func exitStatus(state *os.ProcessState) int { return state.ExitCode() }

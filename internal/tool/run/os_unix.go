@@ -25,10 +25,13 @@ func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true
 
 // forward sends the terminal's signals to the program's whole group, as the
 // terminal would, and others to the program alone.
-func forward(pid int, sig os.Signal) {
+func (p *process) forward(sig os.Signal) {
+	if isClosed(p.gone) { // its pid may be another's by now
+		return
+	}
 	number := sig.(syscall.Signal)
-	if sig == syscall.SIGTERM || sig == syscall.SIGUSR1 || sig == syscall.SIGUSR2 || syscall.Kill(-pid, number) != nil {
-		syscall.Kill(pid, number)
+	if sig == syscall.SIGTERM || sig == syscall.SIGUSR1 || sig == syscall.SIGUSR2 || syscall.Kill(-p.group, number) != nil {
+		syscall.Kill(p.pid, number)
 	}
 }
 
@@ -38,7 +41,7 @@ func waitUntilGone(pid int) {
 		if stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)); bytes.Contains(stat, []byte(") Z ")) {
 			return
 		}
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(pollPeriod)
 	}
 }
 

@@ -1,0 +1,81 @@
+package profile
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"runtime/debug"
+	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/tool/nsys"
+	"github.com/gonvtx/gonvtx/internal/tool/reports"
+	"github.com/gonvtx/gonvtx/internal/tool/run"
+)
+
+// announce prints the findings, the files, and how to look further into them.
+func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (found *reports.Summary) {
+	switch {
+	case len(c.Reports) > 0:
+		found = j.summarize(ctx, c.Reports, tool)
+		j.Console.Say("wrote %s", strings.Join(c.Reports, ", "))
+		if found != nil {
+			j.Console.Say("%s", j.nextSteps(c.Reports[0]))
+		}
+	case !c.Began:
+		j.Console.Say("no report was written: the program ended before the --delay of %v was over", j.Window.Delay)
+	default:
+		j.Console.Say("no report was written")
+	}
+	if len(c.Walls) > 0 {
+		j.Console.Say("wrote the wall profile %s; open it with: go tool pprof -http=: %s", strings.Join(c.Walls, ", "), shellWord(c.Walls[0]))
+	}
+	if c.GoesOn {
+		debug.FreeOSMemory() // this process may now wait for days
+		j.Console.Say("the capture is over and the program goes on; signals and its exit status are still passed on")
+	}
+	return found
+}
+
+func (j *Job) summarize(ctx context.Context, paths []string, tool *nsys.Tool) *reports.Summary {
+	reader := reports.Reader{Console: j.Console, Options: j.Options}
+	if tool != nil {
+		reader.Nsys = tool.Path
+	}
+	found, err := reader.Summarize(ctx, paths)
+	if err != nil {
+		if ctx.Err() == nil {
+			j.Console.Say("%v", err)
+		}
+		return nil
+	}
+	// In one write, so that a running program's own messages do not land inside it.
+	var text bytes.Buffer
+	found.Text(&text)
+	fmt.Fprintf(j.Console, "\n%s\n", text.Bytes())
+	return found
+}
+
+// nextSteps gives commands that can be pasted.
+func (j *Job) nextSteps(report string) string {
+	stalls := "gonvtx stalls"
+	if j.Nsys != "" {
+		stalls += " --nsys " + shellWord(j.Nsys)
+	}
+	stem := strings.TrimSuffix(strings.TrimSuffix(report, run.NsysExt), run.RecorderExt)
+	return fmt.Sprintf("to see it as a page, or its idle time as a flame graph:\n  %[1]s --format html -o %[3]s %[2]s\n  %[1]s --format pprof -o %[4]s %[2]s && go tool pprof -http=: %[4]s",
+		stalls, shellWord(report), shellWord(stem+".html"), shellWord(stem+".pprof"))
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWord quotes a path for sh, and keeps it from looking like a flag.
+func shellWord(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

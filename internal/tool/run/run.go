@@ -1,0 +1,221 @@
+// Package run runs a program under nsys or the recorder, so that it
+// behaves as it would alone and leaves a report however it ends.
+package run
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/nsys"
+)
+
+// WallVariable names the wall profile's file.
+const WallVariable = "GO_NVTX_WALL_OUTPUT"
+
+// A Run is one profiled run of a binary.
+type Run struct {
+	Binary string
+	Args   []string
+	Dir    string   // empty for the working folder
+	Env    []string // on top of this process's
+	Window Window
+
+	Nsys      *nsys.Tool // nil for the recorder
+	NsysFlags []string
+	Report    *Report
+	Wall      bool // whether the wall profile goes beside the report
+
+	// Captured is called once, as soon as the capture is over, which may be long
+	// before the program is. Its context ends on a signal that finds the program gone.
+	Captured func(context.Context, Capture)
+
+	Stdin, Stdout, Stderr *os.File
+	Console               *console.Console
+}
+
+// A Capture is what a run left.
+type Capture struct {
+	Reports, Walls []string // the main ones first
+	Began          bool     // false if the program ended during the window's delay
+	GoesOn         bool     // the program is still running
+}
+
+const noHooks = `it has no gonvtx hooks, so the runtime's events are missing and nsys may lose its kernels. Build it with "gonvtx build", or give "gonvtx profile" its package`
+
+// A process is the running program, with nsys around it or not.
+type process struct {
+	pid, group int
+	gone       chan struct{} // closed when the program has ended
+	toolLeft   chan struct{} // closed if nsys has written its report and left the program running
+	// wait returns once the program has ended and the report is written.
+	wait func() (status int, err error)
+	// These steer nsys from outside. The second returns once the report is written.
+	startCollecting, stopCollecting func() error
+}
+
+// Wait runs the program to its end and returns its exit status, which is 128
+// plus the signal's number if it died of one.
+func (r *Run) Wait() (status int, err error) {
+	warned := lacksHooks(r.Binary)
+	if warned {
+		r.Console.Say("warning: %s: %s", r.Binary, noHooks)
+	}
+	shutter := newShutter(r.Window, r.Console)
+	link, err := listen(shutter.join)
+	if err != nil {
+		return 0, err
+	}
+	defer link.close()
+	signals := make(chan os.Signal, 8)
+	for _, sig := range forwarded {
+		if !signal.Ignored(sig) { // as under nohup; the program then inherits that
+			signal.Notify(signals, sig)
+		}
+	}
+	defer signal.Stop(signals)
+	p, err := r.start(link.path)
+	if err != nil {
+		return 0, err
+	}
+
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	exited, reported := make(chan struct{}), make(chan struct{})
+	go func() {
+		status, err = p.wait()
+		close(exited)
+	}()
+	go func() {
+		defer close(reported)
+		early := shutter.run(p, !warned)
+		if !early {
+			if <-exited; err != nil {
+				return
+			}
+		}
+		began := isClosed(shutter.opened)
+		if began && !warned && link.path != "" && !link.everConnected() {
+			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, noHooks)
+		}
+		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), Began: began, GoesOn: early})
+	}()
+	r.supervise(p, link, shutter, signals, exited)
+	for {
+		select {
+		case <-reported:
+			return status, err
+		case sig := <-signals:
+			if endsCapture(sig) {
+				cancel()
+			}
+		}
+	}
+}
+
+// supervise passes signals on until exited closes, the first fatal one only
+// after the capture has ended. Another signal cuts that wait short.
+func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan os.Signal, exited <-chan struct{}) {
+	ended := make(chan struct{}, 1)
+	var held os.Signal
+	ending := false
+	for {
+		select {
+		case <-exited:
+			return
+		case <-ended:
+			if held != nil {
+				p.forward(held)
+			}
+			held = nil
+		case sig := <-signals:
+			if ending || !endsCapture(sig) || !isClosed(shutter.opened) || isClosed(shutter.settled) {
+				if endsCapture(sig) {
+					held = nil
+				}
+				p.forward(sig)
+				continue
+			}
+			ending, held = true, sig
+			r.Console.Say("%v: ending the capture, then passing the signal on", sig)
+			go func() {
+				if isClosed(shutter.closed) {
+					<-shutter.settled
+				} else if !link.shutDown() {
+					p.stopCollecting()
+				}
+				ended <- struct{}{}
+			}()
+		}
+	}
+}
+
+func (r *Run) start(socket string) (*process, error) {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"GO_NVTX_OUTPUT", sys.TakenVariable, holdVariable, "NVTX_INJECTION64_PATH"}, name)
+	})
+	env = append(append(env, r.Env...), capture.ControlVariable+"="+socket)
+	if r.Window.Delay > 0 {
+		env = append(env, holdVariable+"=1")
+	}
+	if r.Wall {
+		if err := r.Report.clear(r.Report.wallPath()); err != nil {
+			return nil, err
+		}
+		env = append(env, WallVariable+"="+literal(r.Report.wallPath()))
+	}
+	if r.Nsys != nil {
+		return r.startUnderNsys(env)
+	}
+	return r.startRecorded(env)
+}
+
+// walls returns the wall profiles that the program wrote, where it was told to by us or the user.
+func (r *Run) walls(pid int) []string {
+	if r.Wall {
+		return r.Report.written(r.Report.wallPath())
+	}
+	path := strings.NewReplacer("%%", "%", "%p", strconv.Itoa(pid)).Replace(os.Getenv(WallVariable))
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 && r.Report.isNew(info) {
+		return []string{path}
+	}
+	return nil
+}
+
+// literal keeps nsys and the recorder from expanding % in a path.
+func literal(path string) string { return strings.ReplaceAll(path, "%", "%%") }
+
+func (r *Run) startRecorded(env []string) (*process, error) {
+	if err := r.Report.clear(r.Report.path()); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(r.Binary, r.Args...)
+	cmd.Dir, cmd.Env = r.Dir, append(env, "GO_NVTX_OUTPUT="+literal(r.Report.path()))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Stdin, r.Stdout, r.Stderr
+	detach(cmd)
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	nothing := func() error { return nil }
+	p := &process{pid: cmd.Process.Pid, group: cmd.Process.Pid, gone: make(chan struct{}), startCollecting: nothing, stopCollecting: nothing}
+	p.wait = func() (int, error) {
+		defer close(p.gone)
+		return waitFor(cmd)
+	}
+	return p, nil
+}
+
+func waitFor(cmd *exec.Cmd) (int, error) {
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return 0, err
+	}
+	return exitStatus(cmd.ProcessState), nil
+}
