@@ -1,93 +1,61 @@
 package gonvtx
 
 import (
-	"fmt"
-	"os"
-	"runtime/debug"
+	"io"
 	"slices"
-	"strings"
-	"unicode"
 
-	"github.com/gonvtx/gonvtx/hooks"
+	_ "github.com/gonvtx/gonvtx/hooks" // for the callbacks
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
+// A Config says what a capture records, and where. Each string is spelled as
+// its environment variable is, and is empty for the default.
+type Config struct {
+	// Callbacks is GO_NVTX_CALLBACKS: "all", or some of "gc|alloc|free|sched|wall".
+	// With none, only annotations are recorded.
+	Callbacks string
+	// Output is GO_NVTX_OUTPUT, the recording's file. With no Output and no
+	// Writer, events go to the attached tool.
+	Output string
+	// Writer takes the recording in place of a file, and is not closed. Its
+	// writes come from one goroutine. If it is slow it holds up annotations; if
+	// it takes nothing for 5 seconds, or holds up Stop for 2, recording ends.
+	Writer io.Writer
+	// OutputLimit is GO_NVTX_OUTPUT_LIMIT: the recording's greatest size, or "off". The default is "1GiB".
+	OutputLimit string
+	// AllocMin is GO_NVTX_ALLOC_MIN: the smallest allocation that gets a mark. The default is "1MiB".
+	AllocMin string
+	// Source is GO_NVTX_SOURCE: "auto", "trace" or "metrics".
+	Source string
+	// Samples is GO_NVTX_SAMPLES: "auto", or "off" to leave the CPU profiler alone.
+	Samples string
+	// WallOutput is GO_NVTX_WALL_OUTPUT: the file of the wall callback's profile.
+	WallOutput string
+}
+
+// ConfigFromEnv returns what the environment asks for. If that names a tool or
+// an output, the program starts with such a capture running.
+func ConfigFromEnv() Config { return Config(capture.Environment()) }
+
 func init() {
-	capture.Register(capture.Service{Start: func() { capture.Obey(Shutdown) }})
-	capture.Register(capture.Service{Start: applyCallbacks, Stop: warnIfWallIsMissing})
+	capture.Register(checkWall)
+	capture.Obey()
 }
 
-// callbacks is what GO_NVTX_CALLBACKS asks for.
-type callbacks struct {
-	gc          hooks.GC
-	sched, wall bool
-}
-
-func applyCallbacks() {
-	asked, notes := parseCallbacks(os.Getenv("GO_NVTX_CALLBACKS"))
-	for _, note := range notes {
-		sys.Warn(note)
+func checkWall(c *capture.Capture) capture.Part {
+	if !c.Config.Wall {
+		return capture.Part{}
 	}
-	// The hooks print what they cannot do, so their errors need no second line.
-	if asked.gc != (hooks.GC{}) {
-		hooks.EnableGC(asked.gc)
-	}
-	if asked.sched {
-		hooks.EnableSched(true)
-	}
-	if asked.wall {
-		capture.Wall.Request()
-		// hooks/wall may not be initialised yet, but without fgprof it is not there at all.
-		if info, ok := debug.ReadBuildInfo(); ok && len(info.Deps) > 0 &&
-			!slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == "github.com/felixge/fgprof" }) {
-			warnIfWallIsMissing()
+	check := func() error {
+		if !capture.HasWall.Load() {
+			sys.Warn(`the wall callback needs  import _ "github.com/gonvtx/gonvtx/hooks/wall"  in the program, or a build with "gonvtx build"`)
 		}
+		return nil
 	}
-}
-
-func warnIfWallIsMissing() {
-	if capture.Wall.Missing() {
-		sys.Warn(`the wall callback needs  import _ "github.com/gonvtx/gonvtx/hooks/wall"  in the program, or a build with "gonvtx build"`)
+	// hooks/wall may not be initialised yet, but without fgprof it is not there at all.
+	if modules := sys.BuiltFrom().Others; len(modules) > 0 && !slices.Contains(modules, "github.com/felixge/fgprof") {
+		check()
 	}
-}
-
-// parseCallbacks applies the words it knows, and returns notes on the others.
-func parseCallbacks(value string) (asked callbacks, notes []string) {
-	const maxNamed = 8
-	var unknown []string
-	inference := false
-	for word := range strings.FieldsFuncSeq(strings.ToLower(value), isSeparator) {
-		switch word {
-		case "gc":
-			asked.gc.Cycles = true
-		case "alloc":
-			asked.gc.Alloc = true
-		case "free":
-			asked.gc.Free = true
-		case "sched":
-			asked.sched = true
-		case "wall":
-			asked.wall = true
-		case "all":
-			asked.gc, asked.sched = hooks.GC{Cycles: true, Alloc: true, Free: true}, true
-		case "inference":
-			inference = true
-		default:
-			if quoted := fmt.Sprintf("%.40q", word); len(unknown) < maxNamed && !slices.Contains(unknown, quoted) {
-				unknown = append(unknown, quoted)
-			}
-		}
-	}
-	if len(unknown) > 0 {
-		notes = append(notes, "GO_NVTX_CALLBACKS: ignoring unknown "+strings.Join(unknown, ", ")+"; the valid words are gc, alloc, free, sched, wall and all")
-	}
-	if inference {
-		notes = append(notes, `GO_NVTX_CALLBACKS: ignoring Julia's "inference": Go compiles ahead of time, so there is nothing to show`)
-	}
-	return asked, notes
-}
-
-func isSeparator(r rune) bool {
-	return strings.ContainsRune("|,\"'`‘’“”", r) || unicode.IsSpace(r)
+	return capture.Part{Stop: check}
 }

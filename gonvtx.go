@@ -8,11 +8,13 @@
 //	nsys profile --env-var='GO_NVTX_CALLBACKS=gc|alloc|free|sched' -o run ./app
 //	gonvtx stalls run.nsys-rep
 //
-// With no profiler and no GO_NVTX_OUTPUT, the package starts no goroutine and
-// touches nothing. Annotations of your own are in package nvtx.
+// A program can also record a part of its run by itself, with [Start]. With no
+// profiler, no GO_NVTX_OUTPUT and no Start, the package starts no goroutine and
+// opens no file. Annotations of your own are in package nvtx.
 package gonvtx
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"sync"
@@ -23,10 +25,58 @@ import (
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
+// Errors of [Start], for errors.Is.
+var (
+	// ErrRunning says that there is a capture already, perhaps the environment's.
+	ErrRunning = capture.ErrRunning
+	// ErrNoTool says that the Config names no output, and that no tool is attached.
+	ErrNoTool = capture.ErrNoTool
+	// ErrShutdown says that [Shutdown] has been called.
+	ErrShutdown = capture.ErrShutdown
+	// ErrDisabled says that NVTX_DISABLE is set.
+	ErrDisabled = capture.ErrDisabled
+)
+
+// A Capture is one stretch of recording. It is running from [Start] until
+// [Capture.Stop], [Shutdown], or its output's size limit or first error.
+type Capture struct{ c *capture.Capture }
+
+// Start begins to record annotations, and the runtime's events that
+// config.Callbacks names. There can be one capture at a time, and any number one
+// after another. Domains and the like that were made earlier work in each.
+func Start(config Config) (*Capture, error) {
+	parsed, faults := capture.Variables(config).Parse()
+	switch {
+	case len(faults) > 0:
+		return nil, errors.New(faults[0].Problem)
+	case config.Output != "" && config.Writer != nil:
+		return nil, errors.New("a Config can have an Output or a Writer, but not both")
+	}
+	c, err := capture.Start(parsed)
+	if err != nil {
+		return nil, err
+	}
+	return &Capture{c}, nil
+}
+
+// Stop flushes, ends the ranges that are still open, and releases all that Start
+// took. It returns an error if the recording lacks anything. It is safe to call
+// twice, from any goroutine, and on a nil Capture. Under nsys, the program must
+// still call [Shutdown] before it ends.
+func (c *Capture) Stop() error {
+	if c == nil || c.c == nil {
+		return nil
+	}
+	return c.c.Stop()
+}
+
+// Done is closed once the capture has stopped, for whatever reason.
+func (c *Capture) Done() <-chan struct{} { return c.c.Done() }
+
 // Flush returns once every runtime event so far has reached the tool.
 func Flush() { capture.Flush() }
 
-// Shutdown flushes, ends the ranges that are still open, and makes the
+// Shutdown stops the running capture, if there is one, and makes the
 // profiler save its buffers. Without it nsys loses every kernel and the last
 // annotations, because a Go program runs no C exit handlers.
 //
@@ -54,7 +104,10 @@ func ShutdownOnSignal(sigs ...os.Signal) {
 	if capture.Profiled() {
 		watch()
 	} else {
-		capture.Register(capture.Service{Start: watch})
+		capture.Register(func(*capture.Capture) capture.Part {
+			watch()
+			return capture.Part{}
+		})
 	}
 }
 

@@ -3,6 +3,8 @@ package gcwatch
 import (
 	"strconv"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // A Kind says what an [Event] is, and which of its fields are set. Kinds
@@ -50,38 +52,17 @@ const (
 	// Decoded says that all events that ended between Start and End have been
 	// delivered (trace). Topics, MaxProcs; Age of the cycle under way, if any.
 	Decoded
-	// Dropped says that the events between Start and End were lost because
-	// decoding fell behind (trace). Count is an estimate of the runtime's raw
+	// Dropped says that the events between Start and End were lost, for Reason
+	// (trace): mostly because decoding fell behind. Count is an estimate of the runtime's raw
 	// events in that time, and Cycle the exact number of cycles among them.
 	Dropped
 )
 
-var kindNames = [...]string{
-	SourceChange: "SourceChange", Cycle: "Cycle", CycleStart: "CycleStart", Pause: "Pause",
-	Assist: "Assist", Sweep: "Sweep", Heap: "Heap", Alloc: "Alloc", Free: "Free",
-	Runnable: "Runnable", Blocked: "Blocked", OnThread: "OnThread", Decoded: "Decoded", Dropped: "Dropped",
-}
-
 func (k Kind) String() string {
-	if k == 0 || int(k) >= len(kindNames) {
+	if k == 0 || k > Dropped {
 		return "Kind(" + strconv.Itoa(int(k)) + ")"
 	}
-	return kindNames[k]
-}
-
-// topic returns the topic that selects k, or 0 if it is always delivered.
-func (k Kind) topic() Topics {
-	switch k {
-	case Cycle, CycleStart, Pause, Assist, Sweep, Heap:
-		return GC
-	case Alloc:
-		return Allocs
-	case Free:
-		return Frees
-	case Runnable, Blocked, OnThread:
-		return Sched
-	}
-	return 0
+	return event.Kind(k).String()
 }
 
 // An Event is something that the runtime did.
@@ -112,6 +93,11 @@ type Event struct {
 	Forced   bool // by runtime.GC or debug.FreeOSMemory
 	Profiler bool // the pause was caused by gonvtx or fgprof
 	Moved    bool
+
+	// Stack is where the goroutine was, for a Cycle, Pause, Assist, Sweep,
+	// Runnable, Blocked or OnThread from the trace. WakerStack is where a Waker
+	// ended the wait. A sum has only the function that its goroutines started with.
+	Stack, WakerStack Stack
 }
 
 // Topics selects kinds of events. Combine them with |.

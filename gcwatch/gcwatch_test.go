@@ -1,10 +1,6 @@
 package gcwatch
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
-	"io"
 	"runtime"
 	"runtime/debug"
 	rtrace "runtime/trace"
@@ -41,10 +37,10 @@ func (l *log) of(kind Kind) []Event {
 }
 
 // watch turns automatic collection off, so that a test knows every cycle.
-func watch(t *testing.T, config Config, newRecorder func() flightRecorder) (*Watcher, *log) {
+func watch(t *testing.T, config Config) (*Watcher, *log) {
 	percent := debug.SetGCPercent(-1)
 	l := new(log)
-	w, err := start(config, l.add, newRecorder)
+	w, err := Start(config, l.add)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,11 +52,12 @@ func watch(t *testing.T, config Config, newRecorder func() flightRecorder) (*Wat
 }
 
 func collect(times int) (first uint64) {
-	first = newGauges().read().cycles + 1
+	var stats debug.GCStats
+	debug.ReadGCStats(&stats)
 	for range times {
 		runtime.GC()
 	}
-	return first
+	return uint64(stats.NumGC) + 1
 }
 
 func wantCycles(t *testing.T, l *log, first uint64, count int) {
@@ -79,7 +76,7 @@ func wantCycles(t *testing.T, l *log, first uint64, count int) {
 func TestEveryCycleOnce(t *testing.T) {
 	for _, source := range []Source{Trace, Metrics} {
 		t.Run(source.String(), func(t *testing.T) {
-			w, l := watch(t, Config{Topics: All, Source: source}, newFlightRecorder)
+			w, l := watch(t, Config{Topics: All, Source: source})
 			var stop atomic.Bool
 			var wg sync.WaitGroup
 			wg.Go(func() { // so that cycles straddle generations
@@ -100,7 +97,7 @@ func TestEveryCycleOnce(t *testing.T) {
 }
 
 func TestInstantsAreInOrder(t *testing.T) {
-	w, l := watch(t, Config{Topics: All, AllocMin: 1}, newFlightRecorder)
+	w, l := watch(t, Config{Topics: All, AllocMin: 1})
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
@@ -116,7 +113,7 @@ func TestInstantsAreInOrder(t *testing.T) {
 	w.Stop()
 	instants := slices.DeleteFunc(l.all(), func(e Event) bool { return !slices.Contains([]Kind{Alloc, Free, OnThread, Decoded}, e.Kind) })
 	if !slices.IsSortedFunc(instants, func(a, b Event) int { return a.End.Compare(b.End) }) {
-		t.Error("out of order")
+		t.Errorf("got instants out of order: %+v", instants)
 	}
 	if n := len(slices.DeleteFunc(instants, func(e Event) bool { return e.Kind != Alloc || e.Bytes != 96<<10 })); n != 400 {
 		t.Errorf("%d allocations, want 400", n)
@@ -124,7 +121,7 @@ func TestInstantsAreInOrder(t *testing.T) {
 }
 
 func TestEventsComeUnasked(t *testing.T) {
-	_, l := watch(t, Config{Topics: GC}, newFlightRecorder)
+	_, l := watch(t, Config{Topics: GC})
 	for collect(1); len(l.of(Cycle)) == 0; { // the test's own timeout bounds this
 		time.Sleep(time.Millisecond)
 	}
@@ -135,7 +132,7 @@ func TestEventsComeUnasked(t *testing.T) {
 
 func TestSetTopicsAndStop(t *testing.T) {
 	before := runtime.NumGoroutine()
-	w, l := watch(t, Config{Topics: Frees}, newFlightRecorder)
+	w, l := watch(t, Config{Topics: Frees})
 	collect(1)
 	w.SetTopics(GC)
 	first := collect(2)
@@ -152,127 +149,72 @@ func TestSetTopicsAndStop(t *testing.T) {
 	}
 }
 
-func TestPollerAllocatesNothingAndStopsNothing(t *testing.T) {
-	g := newGauges()
-	p := &poller{w: &Watcher{config: Config{Topics: All, AllocMin: 1}, handle: func(Event) {}}, gauges: g, last: g.read()}
-	w, l := watch(t, Config{Topics: GC}, newFlightRecorder)
+func TestWatchersShareTheTrace(t *testing.T) {
+	a, early := watch(t, Config{Topics: GC})
+	first := collect(2)
+	b, late := watch(t, Config{Topics: All})
+	collect(3)
+	a.Stop()
+	collect(4)
+	b.Stop()
+	wantCycles(t, early, first, 5)
+	wantCycles(t, late, first+2, 7)
+	if got := [2]Source{a.Source(), b.Source()}; got != [2]Source{Trace, Trace} {
+		t.Errorf("got sources %v, want the trace for both", got)
+	}
+}
+
+func TestHandlerCallsGoexit(t *testing.T) {
+	w, _ := Start(Config{Topics: GC}, func(e Event) {
+		if e.Kind == Cycle {
+			runtime.Goexit()
+		}
+	})
+	collect(1)
 	w.Flush()
-	pauses := len(l.of(Pause))
-	for range 100 {
-		p.poll(g.read())
-	}
-	if w.Stop(); len(l.of(Pause)) != pauses {
-		t.Errorf("pauses: %+v", l.of(Pause))
-	}
-	if n := testing.AllocsPerRun(100, func() {
-		now := g.read()
-		now.cycles, now.forced = p.last.cycles+3, p.last.forced+1
-		p.poll(now)
-	}); n != 0 {
-		t.Errorf("%v allocations a poll", n)
+	w.Stop()
+	if rtrace.IsEnabled() {
+		t.Error("got a tracer still running, want none")
 	}
 }
 
-// A tampered recorder passes each snapshot through change.
-type tampered struct {
-	flightRecorder
-	change func([]byte) ([]byte, error)
-}
+type mailbox[T any] chan T
 
-func (r tampered) WriteTo(w io.Writer) (int64, error) {
-	var snapshot bytes.Buffer
-	r.flightRecorder.WriteTo(&snapshot)
-	changed, err := r.change(snapshot.Bytes())
-	if err != nil {
-		return 0, err
+//go:noinline
+func (m mailbox[T]) await() { inlinedReceive(m) }
+
+func inlinedReceive[T any](m mailbox[T]) { <-m }
+
+func TestStacks(t *testing.T) {
+	w, l := watch(t, Config{Topics: Sched})
+	m := make(mailbox[int])
+	go func() {
+		for range 3 {
+			time.Sleep(20 * time.Millisecond)
+			m <- 1
+		}
+	}()
+	for range 3 {
+		m.await()
+		w.Flush() // so that each is in a generation of its own
 	}
-	n, err := w.Write(changed)
-	return int64(n), err
-}
-
-func TestFallback(t *testing.T) {
-	for name, c := range map[string]struct {
-		atStart bool
-		change  func([]byte) ([]byte, error)
-		reason  string
-	}{
-		"a newer format": {true, func(b []byte) ([]byte, error) { return append([]byte("go 1.99"), b[7:]...), nil }, "version go 1.99"},
-		"an error":       {false, func([]byte) ([]byte, error) { return nil, errors.New("broken") }, "broken"},
-		"a panic":        {false, func([]byte) ([]byte, error) { panic("in the decoder") }, "in the decoder"},
-		"a new batch":    {false, func(b []byte) ([]byte, error) { return append(b, 99), nil }, "unknown kind of batch"},
-		"an unknown event": {false, func(b []byte) ([]byte, error) {
-			var s splicer
-			s.begin()
-			s.Write(b)
-			return append(binary.AppendUvarint(append(b, tagBatch), s.last+1), 1, 1, 2, 120, 0, tagEndGeneration), nil
-		}, "cannot decode"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var broken atomic.Bool
-			broken.Store(c.atStart)
-			w, l := watch(t, Config{Topics: All}, func() flightRecorder {
-				return tampered{newFlightRecorder(), func(b []byte) ([]byte, error) {
-					if broken.Load() {
-						return c.change(b)
-					}
-					return b, nil
-				}}
-			})
-			first := collect(3)
-			w.Flush()
-			collect(3)
-			broken.Store(true)
-			w.Flush()
-			collect(3)
-			w.Flush()
-			wantCycles(t, l, first, 9)
-			changes := l.of(SourceChange)
-			if last := changes[len(changes)-1]; w.Source() != Metrics || !strings.Contains(last.Reason, c.reason) || (len(changes) == 1) != c.atStart {
-				t.Errorf("%+v", changes)
-			}
-			own := newFlightRecorder()
-			if err := own.Start(); err != nil {
-				t.Fatalf("the flight recorder was not released: %v", err)
-			}
-			own.Stop()
-		})
-	}
-}
-
-// While the handler is stuck, the program goes on and the recorder forgets.
-func TestFallingBehind(t *testing.T) {
-	var stuck sync.Mutex
-	var entered atomic.Bool
-	l := new(log)
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	w, _ := start(Config{Topics: GC}, func(e Event) {
-		entered.Store(true)
-		stuck.Lock()
-		defer stuck.Unlock()
-		l.add(e)
-	}, func() flightRecorder { return rtrace.NewFlightRecorder(rtrace.FlightRecorderConfig{MaxBytes: 1}) })
-	defer w.Stop()
-	stuck.Lock()
-	for entered.Store(false); !entered.Load(); {
-		time.Sleep(time.Millisecond)
-	}
-	collect(5)
-	rtrace.Start(io.Discard) // which begins new generations
-	rtrace.Stop()
-	stuck.Unlock()
-	w.Flush()
-	last := collect(1)
-	w.Flush()
-
-	var lost uint64
-	for _, e := range l.of(Dropped) {
-		if lost += e.Cycle; e.Count == 0 || !e.End.After(e.Start) {
-			t.Errorf("%+v", e)
+	stacks := map[[2]Stack]bool{}
+	for _, e := range l.of(Blocked) {
+		if e.Reason == "chan receive" && e.Waker != 0 {
+			stacks[[2]Stack{e.Stack, e.WakerStack}] = true
 		}
 	}
-	// With so small a recorder, the runtime's own generations can cost the last cycle too.
-	if cycles := l.of(Cycle); lost < 5 || lost+uint64(len(cycles)) != 6 || len(cycles) == 1 && cycles[0].Cycle != last || w.Source() != Trace {
-		t.Errorf("%d cycles lost, and %+v", lost, cycles)
+	var got []string
+	for pair := range stacks {
+		site, _ := pair[0].Site()
+		waker, _ := pair[1].Site()
+		frames := slices.Collect(pair[0].Frames())
+		for _, f := range []Frame{site, frames[slices.Index(frames, site)+1], waker} {
+			got = append(got, strings.TrimPrefix(f.Function, "github.com/gonvtx/gonvtx/gcwatch."))
+		}
+	}
+	if want := []string{"inlinedReceive[...]", "mailbox[...].await", "TestStacks.func1"}; !slices.Equal(got, want) {
+		t.Errorf("got the site, its caller and the waker's site %q, want %q", got, want)
 	}
 }
 

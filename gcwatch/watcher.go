@@ -4,24 +4,29 @@
 //
 // Events that have a length arrive some time after they end, in no particular
 // order. Instants arrive in order of time. The watcher's own goroutines, and
-// the runtime's, are left out.
+// the runtime's but for those that run finalizers and cleanups, are left out.
+//
+// Any number of watchers can run at once, beside gonvtx's hooks.
 package gcwatch
 
 import (
+	"cmp"
 	"errors"
-	"sync"
-	"sync/atomic"
+	"strings"
+	"time"
 
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 const (
 	// DefaultAllocMin is the default for [Config.AllocMin].
-	DefaultAllocMin = 1 << 20
+	DefaultAllocMin = source.DefaultAllocMin
 	// SmallestAllocMin is the least [Config.AllocMin] that the [Trace] source
 	// honours. The trace shows a new span for small objects just as it shows a
 	// large object, and such spans are up to 80 KiB.
-	SmallestAllocMin = 81 << 10
+	SmallestAllocMin = source.SmallestAllocMin
 )
 
 // Config says what to watch.
@@ -35,121 +40,53 @@ type Config struct {
 	AllocMin uint64
 }
 
-// A Watcher delivers events until it is stopped. Its methods may be called
-// from any goroutine but the handler's.
-type Watcher struct {
-	mu       sync.Mutex // one request at a time
-	stopped  bool
-	requests chan request
-	replies  chan struct{}
-	source   atomic.Uint32
-
-	// The rest belongs to the worker goroutine.
-	config    Config
-	handle    func(Event)
-	inHandler bool
-	pending   *request // taken, and not yet answered
-	taken     request
-}
-
-// A request asks the worker to deliver everything so far, and then to change.
-type request struct {
-	topics    Topics
-	setTopics bool
-	stop      bool
-}
+// A Watcher delivers events until it is stopped, or its handler calls
+// runtime.Goexit. Its methods may be called from any goroutine but the
+// handler's. None waits more than 20 seconds for a handler that is stuck.
+type Watcher struct{ w *source.Watcher }
 
 // Start begins watching; nothing that happens after it returns is missed.
 // handle is called with one event at a time, from a goroutine that has an OS
 // thread to itself. A slow handler never holds the program up, but under Trace
 // it leads to Dropped events.
 func Start(config Config, handle func(Event)) (*Watcher, error) {
-	return start(config, handle, newFlightRecorder)
-}
-
-func start(config Config, handle func(Event), newRecorder func() flightRecorder) (*Watcher, error) {
 	switch {
 	case handle == nil:
 		return nil, errors.New("gcwatch: the handler is nil")
 	case config.Source > Metrics:
 		return nil, errors.New("gcwatch: Config.Source is neither Trace nor Metrics")
-	case config.AllocMin == 0:
-		config.AllocMin = DefaultAllocMin
 	}
-	w := &Watcher{requests: make(chan request), replies: make(chan struct{}), config: config, handle: handle}
-	w.pending = &w.taken // as if for a Flush, answered once a source works
-	sys.GoOnThread(func() { w.work(newRecorder) })
-	<-w.replies
-	return w, nil
+	stacks := map[event.StackID]Stack{}
+	return &Watcher{source.Start(source.Config{Topics: event.Topics(config.Topics & All), AllocMin: cmp.Or(config.AllocMin, DefaultAllocMin), Metrics: config.Source == Metrics}, func(e *event.Event) {
+		if e.Kind == event.StackDefinition {
+			stacks[e.Stack] = Stack{new(e.Frames)}
+		} else {
+			handle(publish(e, stacks))
+		}
+	})}, nil
+}
+
+func publish(e *event.Event, stacks map[event.StackID]Stack) Event {
+	return Event{
+		Kind: Kind(e.Kind), Source: Source(event.Bit(!e.Exact)), Start: sys.Time(e.Start - int64(e.Span)), End: sys.Time(e.End),
+		Goroutine: e.Goroutine, Waker: cmp.Or(e.Waker, e.Creator), Thread: uint32(e.Thread), Reason: e.Reason,
+		Busy: time.Duration(e.Busy), Age: time.Duration(cmp.Or(e.Age, e.Marking)), Count: cmp.Or(e.Count, e.Events), Bytes: e.Bytes,
+		Cycle: cmp.Or(e.Cycle, e.Cycles), HeapBefore: e.HeapBefore, Live: e.Live, Goal: e.Goal,
+		Goroutines: int(e.Goroutines), MaxProcs: int(e.MaxProcs), Topics: Topics(e.Topics),
+		Forced: e.Forced != 0, Profiler: e.Kind == event.Pause && strings.HasPrefix(e.Detail, event.PauseProfiler), Moved: e.Moved != 0,
+		Stack: stacks[e.Stack], WakerStack: stacks[e.WakerStack],
+	}
 }
 
 // Source returns the source in force.
-func (w *Watcher) Source() Source { return Source(w.source.Load()) }
+func (w *Watcher) Source() Source { return Source(event.Bit(w.w.Polling())) }
 
 // Flush returns once every event that had ended when it was called has been handled.
-func (w *Watcher) Flush() { w.ask(request{}) }
+func (w *Watcher) Flush() { w.w.Flush() }
 
 // SetTopics flushes, and then changes what is delivered.
-func (w *Watcher) SetTopics(topics Topics) { w.ask(request{topics: topics, setTopics: true}) }
+func (w *Watcher) SetTopics(topics Topics) { w.w.SetTopics(event.Topics(topics & All)) }
 
 // Stop flushes, ends the waits that are still open, and releases everything.
 // After it the handler is not called, and all methods do nothing.
-func (w *Watcher) Stop() { w.ask(request{stop: true}) }
-
-func (w *Watcher) ask(r request) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.stopped {
-		return
-	}
-	w.stopped = r.stop
-	w.requests <- r
-	<-w.replies
-}
-
-func (w *Watcher) work(newRecorder func() flightRecorder) {
-	gauges := newGauges()
-	since := gauges.read()
-	var why string
-	if w.config.Source == Trace {
-		t := &tracer{w: w, gauges: gauges, recorder: newRecorder(), last: since}
-		err := t.run()
-		if err == nil {
-			w.answer()
-			return
-		}
-		since, why = t.last, err.Error()
-	}
-	w.source.Store(uint32(Metrics))
-	now := sys.Now()
-	w.emit(Event{Kind: SourceChange, Reason: why}, now, now)
-	(&poller{w: w, gauges: gauges, last: since}).run()
-}
-
-func (w *Watcher) take(r request) { w.taken, w.pending = r, &w.taken }
-
-func (w *Watcher) stopping() bool { return w.pending != nil && w.pending.stop }
-
-// answer completes the pending request, if there is one.
-func (w *Watcher) answer() {
-	if w.pending == nil {
-		return
-	}
-	if w.pending.setTopics {
-		w.config.Topics = w.pending.topics
-	}
-	w.pending = nil
-	w.replies <- struct{}{}
-}
-
-func (w *Watcher) wants(k Kind) bool { return k.topic()&^w.config.Topics == 0 }
-
-func (w *Watcher) emit(e Event, start, end int64) {
-	if !w.wants(e.Kind) {
-		return
-	}
-	e.Source, e.Start, e.End = w.Source(), sys.Time(start), sys.Time(end)
-	w.inHandler = true
-	w.handle(e)
-	w.inHandler = false
-}
+func (w *Watcher) Stop() { w.w.Stop() }

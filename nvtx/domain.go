@@ -14,9 +14,9 @@ import (
 // domain.
 type Domain struct {
 	core *capture.Domain
-	// schemas for timed events are registered on first use, by kind (mark or
-	// range) and payload type.
-	schemas [2][sink.Float32 + 1]atomic.Pointer[sink.Schema]
+	// schemas for timed events are registered on first use, by sink (recorder or
+	// tool), kind (mark or range) and payload type.
+	schemas [2][2][sink.Float32 + 1]atomic.Pointer[sink.Schema]
 }
 
 var (
@@ -79,7 +79,7 @@ func (d *Domain) Mark(msg string, attrs ...Attr) {
 func (d *Domain) mark(msg string, attrs []Attr) {
 	var e sink.Event
 	m := d.fill(&e, msg, attrs)
-	capture.Backend.Mark(e)
+	capture.Current().Sink.Mark(e)
 	m.Release()
 }
 
@@ -105,7 +105,9 @@ func (d *Domain) start(msg string, attrs []Attr) (r Range) {
 	return r
 }
 
-// Func opens a range named after the calling function, as in "pkg.(*T).Method":
+// Func opens a range named after the calling function, as in "pkg.(*T).Method".
+// If another package in the program would give the same name, both have their
+// whole import path.
 //
 //	defer d.Func().End()
 func (d *Domain) Func(attrs ...Attr) (r Range) {
@@ -115,7 +117,7 @@ func (d *Domain) Func(attrs ...Attr) (r Range) {
 	return
 }
 
-func (d *Domain) startFunc(attrs []Attr) Range { return d.start(callerOf(2).function, attrs) }
+func (d *Domain) startFunc(attrs []Attr) Range { return d.start(callerOf(2).function(), attrs) }
 
 // End ends the range. Ending it again, or a copy of it, does nothing.
 func (r Range) End() {
@@ -146,7 +148,7 @@ func (d *Domain) push(msg string, attrs []Attr) int {
 // returns its depth. If there is none it returns -1 and does nothing, so a
 // runtime.LockOSThread of the program's own stays in force.
 func (d *Domain) Pop() int {
-	if capture.Attached.Load() { // and not Active: a Push from before Shutdown still holds its thread
+	if capture.Attached.Load() { // and not Active: a Push from a capture that has ended still holds its thread
 		return d.pop()
 	}
 	return -1

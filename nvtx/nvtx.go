@@ -28,7 +28,7 @@ import "github.com/gonvtx/gonvtx/internal/live/capture"
 // work of building a message.
 func IsActive() bool { return capture.Active.Load() }
 
-// Activate attaches to the tool that NVTX_INJECTION64_PATH names by now, or
+// Activate starts the environment's capture late: it attaches to the tool that NVTX_INJECTION64_PATH names by now, or
 // else starts recording to GO_NVTX_OUTPUT. Domains, strings, categories and
 // counters declared earlier work from then on. It returns nil if and only if
 // annotations are being recorded.
@@ -38,7 +38,7 @@ func Activate() error { return capture.Activate() }
 // annotation.
 func Initialize() {
 	if IsActive() {
-		capture.Backend.Initialize()
+		capture.Current().Sink.Initialize()
 	}
 }
 

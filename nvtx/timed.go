@@ -26,8 +26,9 @@ func (d *Domain) RangeAt(start, end time.Time, msg string, attrs ...Attr) bool {
 }
 
 func (d *Domain) submit(isRange bool, start, end time.Time, msg string, attrs []Attr) bool {
+	c := capture.Current()
 	switch {
-	case !capture.Backend.Deferred():
+	case !c.Sink.Deferred():
 		sys.Warn("MarkAt and RangeAt record nothing: this tool takes no deferred events (nsys does from 2025.2)")
 		return false
 	case start.IsZero() || end.Before(start) || end.After(time.Now()):
@@ -37,29 +38,24 @@ func (d *Domain) submit(isRange bool, start, end time.Time, msg string, attrs []
 	var e sink.Event
 	m := d.fill(&e, msg, attrs)
 	defer m.Release()
-	if m.Handle == 0 { // past the cache, but a deferred event cannot carry text
-		m = d.orDefault().core.Register(string(m.Text)).Message()
-	}
-	capture.Backend.Submit(sink.Timed{
-		Domain: e.Domain, Schema: d.orDefault().schema(isRange, e.PayloadType), Message: &m.Message,
+	d = d.orDefault()
+	c.Sink.Submit(sink.Timed{
+		Domain: e.Domain, Schema: d.schema(c, isRange, e.PayloadType), Message: c.Registered(d.core, m),
 		Start: sys.Nanos(start), End: sys.Nanos(end),
 		Category: e.Category, Color: e.Color, Values: [sink.MaxFields]uint64{e.Payload},
 	})
 	return true
 }
 
-func (d *Domain) schema(isRange bool, payload sink.Type) *sink.Schema {
-	slot := &d.schemas[0][payload]
-	if isRange {
-		slot = &d.schemas[1][payload]
-	}
+func (d *Domain) schema(c *capture.Capture, isRange bool, payload sink.Type) *sink.Schema {
+	slot := &d.schemas[event.Bit(c.HasTool())][event.Bit(isRange)][payload]
 	s := slot.Load()
 	if s == nil { // two goroutines may both register one, which is harmless
 		var fields []sink.Field
 		if payload != sink.None {
 			fields = append(fields, sink.Field{Name: event.PayloadField, Type: payload})
 		}
-		s = d.core.NewSchema(isRange, fields...)
+		s = c.NewSchema(d.core, isRange, fields...)
 		slot.Store(s)
 	}
 	return s

@@ -33,11 +33,10 @@ type namer struct {
 	count     int
 	round     uint64
 	goThreads [1]metrics.Sample
-	done      chan struct{}
 
 	mu    sync.Mutex
 	given map[uint32]string
-	live  bool // given names go straight to the back end
+	sink  sink.Sink // nil between captures; written under both locks
 }
 
 type thread struct {
@@ -58,8 +57,8 @@ func (n *namer) give(tid uint32, name string) {
 		n.given = map[uint32]string{}
 	}
 	n.given[tid] = name
-	if n.live {
-		capture.Backend.NameThread(tid, sink.NewText(name))
+	if n.sink != nil {
+		n.sink.NameThread(tid, sink.NewText(name))
 	} else if count := len(n.given); count >= 256 && count&(count-1) == 0 {
 		// No scan is running to forget the threads that have ended.
 		for tid := range n.given {
@@ -80,27 +79,23 @@ func (n *namer) setScheme(scheme func(uint32, int) string) {
 	n.scan()
 }
 
-func (n *namer) start() {
-	n.mu.Lock()
-	n.live = true
-	for tid, name := range n.given {
-		capture.Backend.NameThread(tid, sink.NewText(name))
-	}
-	n.mu.Unlock()
-
-	done := make(chan struct{})
+func (n *namer) start(c *capture.Capture) capture.Part {
 	n.scanMu.Lock()
-	n.done, n.threads = done, map[uint32]*thread{}
+	n.threads, n.count = map[uint32]*thread{}, 0
 	n.goThreads[0].Name = "/sched/threads/total:threads"
 	n.inherited = n.lister.ProgramName()
+	n.setSink(c.Sink)
 	n.scanMu.Unlock()
 	n.scan()
+
+	stop, stopped := make(chan struct{}), make(chan struct{})
 	sys.Go(func() {
+		defer close(stopped)
 		timer := time.NewTimer(scanPeriod)
 		defer timer.Stop()
 		for {
 			select {
-			case <-done:
+			case <-stop:
 				return
 			case <-timer.C:
 				n.scan()
@@ -108,6 +103,27 @@ func (n *namer) start() {
 			}
 		}
 	})
+	return capture.Part{Flush: n.scan, Stop: func() error {
+		close(stop)
+		<-stopped
+		n.scan()
+		n.scanMu.Lock()
+		defer n.scanMu.Unlock()
+		if n.sink == c.Sink { // unless this has taken so long that another capture has begun
+			n.setSink(nil)
+		}
+		return nil
+	}}
+}
+
+func (n *namer) setSink(s sink.Sink) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.sink = s; s != nil {
+		for tid, name := range n.given {
+			s.NameThread(tid, sink.NewText(name))
+		}
+	}
 }
 
 func (n *namer) period() time.Duration {
@@ -116,25 +132,15 @@ func (n *namer) period() time.Duration {
 	return max(scanPeriod, time.Duration(len(n.tids))*periodPerThread)
 }
 
-func (n *namer) stop() {
-	n.scan()
-	n.scanMu.Lock()
-	defer n.scanMu.Unlock()
-	if n.done != nil {
-		close(n.done)
-		n.done = nil
-	}
-}
-
 func (n *namer) scan() {
 	n.scanMu.Lock()
 	defer n.scanMu.Unlock()
-	if n.done == nil {
+	if n.sink == nil {
 		return
 	}
 	n.round++
 	// Threads that have recorded something count even if they have ended since.
-	n.sightings = capture.Backend.Sightings(n.sightings[:0])
+	n.sightings = n.sink.Sightings(n.sightings[:0])
 	for _, s := range n.sightings {
 		t := n.see(s.TID, s.Name)
 		t.stale, t.isGo = t.stale || !t.isGo, true
@@ -196,7 +202,7 @@ func (n *namer) see(tid uint32, osName sys.ThreadName) *thread {
 	return t
 }
 
-// show sends a Go thread's name to the back end, if it has changed.
+// show sends a Go thread's name to the sink, if it has changed.
 func (n *namer) show(tid uint32, t *thread) {
 	if t == nil || !t.stale || !t.isGo {
 		return
@@ -220,7 +226,7 @@ func (n *namer) show(tid uint32, t *thread) {
 	defer n.mu.Unlock()
 	if _, given := n.given[tid]; !given && name != t.shown {
 		t.shown = name
-		capture.Backend.NameThread(tid, sink.NewText(name))
+		n.sink.NameThread(tid, sink.NewText(name))
 	}
 }
 

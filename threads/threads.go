@@ -1,6 +1,6 @@
 // Package threads names the program's OS threads in the profile.
 //
-// From activation on, every Go thread gets a name: "go main", "go thread 1"
+// During a capture, every Go thread gets a name: "go main", "go thread 1"
 // and so on. A name given with [Name] or [Pin], or one that a C library set on
 // the OS thread, is kept. Names exist in the profile only: the kernel's thread
 // names, which ps and top show, are never changed.
@@ -15,15 +15,15 @@ import (
 )
 
 func init() {
-	capture.Register(capture.Service{Start: names.start, Flush: names.scan, Stop: names.stop})
+	capture.Register(names.start)
 }
 
 // Gettid returns the OS id of the calling thread. Unless the goroutine is
 // locked to its thread, it may be on another by the time Gettid returns.
 func Gettid() uint32 { return sys.ThreadID() }
 
-// Name names a thread, in place of any earlier name. A name given before
-// activation takes effect then.
+// Name names a thread, in place of any earlier name. A name given before a
+// capture starts takes effect then.
 func Name(tid uint32, name string) { names.give(tid, name) }
 
 // NameAll sets how threads without a name of their own are named, now and

@@ -1,5 +1,5 @@
 // Package wall provides the "wall" callback: a wall-clock profile of all
-// goroutines, on CPU or not, taken by fgprof and written at gonvtx.Shutdown
+// goroutines, on CPU or not, taken by fgprof and written when the capture ends,
 // for go tool pprof. Import it for its effect:
 //
 //	import _ "github.com/gonvtx/gonvtx/hooks/wall"
@@ -12,7 +12,6 @@ package wall
 
 import (
 	"cmp"
-	"os"
 	"time"
 
 	"github.com/felixge/fgprof"
@@ -25,19 +24,27 @@ import (
 // panics if that rounds to zero.
 const minDuration = 50 * time.Millisecond
 
-func init() { capture.Wall.Provide(start) }
+func init() {
+	capture.HasWall.Store(true)
+	capture.Register(start)
+}
 
-func start() {
+func start(c *capture.Capture) capture.Part {
+	if !c.Config.Wall {
+		return capture.Part{}
+	}
 	// Created now, so that a bad path is reported before the run and not after.
-	file, err := sys.CreateOutput(cmp.Or(os.Getenv("GO_NVTX_WALL_OUTPUT"), "gonvtx-wall-%p.pprof"))
+	file, err := c.Config.File(cmp.Or(c.Config.WallOutput, "gonvtx-wall-%p.pprof")).Create()
 	if err != nil {
 		sys.Warn("cannot write the wall profile: " + err.Error())
-		return
+		return capture.Part{}
 	}
 	began, stop := time.Now(), fgprof.Start(file, fgprof.FormatPprof)
-	capture.Register(capture.Service{Stop: func() {
+	// The timeline is whole without it, so its failure is not the capture's.
+	return capture.Part{Stop: func() error {
 		defer func() {
 			if recover() != nil {
+				file.Close()
 				sys.Warn("cannot write the wall profile: fgprof took too few samples")
 			}
 		}()
@@ -45,5 +52,6 @@ func start() {
 		if err := cmp.Or(stop(), file.Close()); err != nil {
 			sys.Warn("cannot write the wall profile: " + err.Error())
 		}
-	}})
+		return nil
+	}}
 }

@@ -79,8 +79,9 @@ type Event struct {
 	// Packed, if set, makes the event a carrier of others; see Packer.
 	Packed string `event:"packed Blocked"`
 
-	// Goroutines is for a Heap, which is written as counters.
+	// These are never written. A Heap becomes counters, and a Decoded's flags say enough.
 	Goroutines uint64
+	Topics     Topics
 }
 
 // Bit is the value of a field that is true or false.

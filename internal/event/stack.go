@@ -71,12 +71,15 @@ func (s Stack) Site() int {
 // would give unrelated goroutines one name.
 func (s Stack) Start() *Frame {
 	for i, f := range slices.Backward(s) {
-		if i == 0 || !slices.Contains(starters, f.Function) {
+		if i == 0 || !IsStarter(f.Function) {
 			return f
 		}
 	}
 	return nil
 }
+
+// IsStarter reports whether a function only starts goroutines for others.
+func IsStarter(function string) bool { return slices.Contains(starters, function) }
 
 var starters = []string{
 	"runtime.goexit", "runtime.main", "sync.(*WaitGroup).Go.func1", "golang.org/x/sync/errgroup.(*Group).Go.func1",

@@ -7,13 +7,15 @@ import (
 	"github.com/gonvtx/gonvtx/internal/live/sink"
 )
 
-// declared is everything that must be told to a back end that attaches late.
-// Handles are written under its lock, before Attached is set or before their
-// owner is handed out, so events read them without it.
+// declared is everything that must be told to a sink that comes later.
+// Handles are written under its lock, before a capture with the tool begins or
+// before their owner is handed out, and only such a capture's events read them.
 var declared = struct {
 	sync.Mutex
 	domains []*Domain
 	byName  map[string]*Domain
+	tool    sink.Tool // once one is attached
+	sink    sink.Sink // of the latest capture
 }{domains: []*Domain{&Default}}
 
 // Default is NVTX's default domain.
@@ -42,7 +44,7 @@ func NewDomain(name string) *Domain {
 }
 
 // declare returns the entry of table for name, creating it and, if there is a
-// back end already, binding it. The caller holds the lock of declared.
+// tool already, binding it. The caller holds the lock of declared.
 func declare[T interface{ bind() }](table *map[string]T, name string, create func() T) T {
 	v, ok := (*table)[name]
 	if ok {
@@ -52,7 +54,7 @@ func declare[T interface{ bind() }](table *map[string]T, name string, create fun
 		*table = map[string]T{}
 	}
 	v = create()
-	if Attached.Load() {
+	if declared.tool != nil {
 		v.bind()
 	}
 	(*table)[strings.Clone(name)] = v
@@ -61,7 +63,7 @@ func declare[T interface{ bind() }](table *map[string]T, name string, create fun
 
 func (d *Domain) bind() {
 	if d != &Default {
-		d.Handle = Backend.NewDomain(d.Name)
+		d.Handle = declared.tool.NewDomain(d.Name)
 	}
 	for _, s := range d.strings {
 		s.bind()
@@ -69,8 +71,28 @@ func (d *Domain) bind() {
 	for _, c := range d.counters {
 		c.bind()
 	}
-	for id, name := range d.categories {
-		Backend.NameCategory(&d.Domain, id, name)
+}
+
+// bindAll registers all that has been declared with a tool that has just attached.
+func bindAll(tool sink.Tool) {
+	declared.Lock()
+	defer declared.Unlock()
+	declared.tool = tool
+	for _, d := range declared.domains {
+		d.bind()
+	}
+	messages.bind(tool)
+}
+
+// introduce tells a new capture's sink what it cannot learn from events.
+func introduce(s sink.Sink) {
+	declared.Lock()
+	defer declared.Unlock()
+	declared.sink = s
+	for _, d := range declared.domains {
+		for id, name := range d.categories {
+			s.NameCategory(&d.Domain, id, name)
+		}
 	}
 }
 
@@ -86,8 +108,8 @@ func (d *Domain) NameCategory(id uint32, name string) {
 		d.categories = map[uint32]sink.Text{}
 	}
 	d.categories[id] = text
-	if Attached.Load() {
-		Backend.NameCategory(&d.Domain, id, text)
+	if declared.sink != nil {
+		declared.sink.NameCategory(&d.Domain, id, text)
 	}
 }
 
@@ -109,8 +131,8 @@ func (d *Domain) Register(s string) *String {
 }
 
 func (s *String) bind() {
-	s.message.Handle = Backend.NewString(&s.Domain.Domain, s.message.Text)
-	s.message.capture = capture.matches(s.Domain, s.Source)
+	s.message.Handle = declared.tool.NewString(&s.Domain.Domain, s.message.Text)
+	s.message.opensNsys = nsysRange().matches(s.Domain, s.Source)
 }
 
 // Message returns s for use in an event of its own domain.
@@ -131,21 +153,39 @@ func (d *Domain) NewCounter(name string) *Counter {
 	})
 }
 
-func (c *Counter) bind() { c.name.Handle = Backend.NewCounter(&c.domain.Domain, c.name.Text) }
+func (c *Counter) bind() { c.name.Handle = declared.tool.NewCounter(&c.domain.Domain, c.name.Text) }
 
-// Works reports whether the back end took the counter. It needs Attached.
-func (c *Counter) Works() bool { return c.name.Handle != 0 }
+// Works reports whether the current capture takes the counter.
+func (c *Counter) Works() bool {
+	now := Current()
+	return now != nil && (now.tool == nil || c.name.Handle != 0)
+}
 
 // Sample records a value, if the counter works.
 func (c *Counter) Sample(value float64) {
-	if c.Works() {
-		Backend.Sample(&c.domain.Domain, &c.name, value)
+	if now := Current(); now.tool == nil || c.name.Handle != 0 {
+		now.Sink.Sample(&c.domain.Domain, &c.name, value)
 	}
 }
 
-// NewSchema registers the layout of a kind of timed event. It needs Attached.
-func (d *Domain) NewSchema(isRange bool, fields ...sink.Field) *sink.Schema {
+// NewSchema registers the layout of a kind of timed event. It is good for every
+// capture with the same kind of sink.
+func (c *Capture) NewSchema(d *Domain, isRange bool, fields ...sink.Field) *sink.Schema {
 	s := &sink.Schema{Range: isRange, Fields: fields}
-	s.Handle = Backend.NewSchema(&d.Domain, s)
+	s.Handle = c.Sink.NewSchema(&d.Domain, s)
 	return s
+}
+
+// NewMessage returns a message of any length for the timed events of this capture.
+func (c *Capture) NewMessage(d *Domain, text string) *sink.Message {
+	return c.Registered(d, &Message{Message: sink.Message{Text: sink.NewLongText(text)}, pooled: true})
+}
+
+// Registered returns m in a form that a timed event can have, which for a tool
+// is never plain text. If m is past the cache, only the tool keeps the text.
+func (c *Capture) Registered(d *Domain, m *Message) *sink.Message {
+	if c.tool != nil && m.pooled {
+		m.Handle = c.tool.NewString(&d.Domain, m.Text)
+	}
+	return &m.Message
 }

@@ -28,6 +28,7 @@ type messageCache struct {
 
 	mu           sync.Mutex
 	count, bytes int
+	tool         sink.Tool // once one is attached
 }
 
 type cached struct {
@@ -40,23 +41,40 @@ type cached struct {
 type Message struct {
 	sink.Message
 	pooled bool
-	// capture is set if a range with this message opens and closes nsys's capture.
-	capture bool
+	// opensNsys is set if a range with this message is nsys's capture range.
+	opensNsys bool
 }
 
 var spare = sync.Pool{New: func() any { return &Message{pooled: true} }}
 
 func (c *messageCache) init() {
-	c.seed = maphash.MakeSeed()
-	c.slots = new([cacheSlots]atomic.Pointer[cached])
+	if c.slots == nil {
+		c.seed, c.slots = maphash.MakeSeed(), new([cacheSlots]atomic.Pointer[cached])
+	}
+}
+
+// bind registers the messages that recordings before the tool have used.
+func (c *messageCache) bind(tool sink.Tool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tool = tool
+	for i := range c.slots {
+		if entry := c.slots[i].Load(); entry != nil {
+			entry.bind(tool)
+		}
+	}
+}
+
+func (e *cached) bind(tool sink.Tool) {
+	e.Handle, e.opensNsys = tool.NewString(&e.domain.Domain, e.Text), nsysRange().matches(e.domain, e.key)
 }
 
 // Message returns s ready for an event, registering it on first use while the
-// cache has room. It needs Attached, and keeps no reference to s.
+// cache has room. It needs a capture to have begun, and keeps no reference to s.
 func (d *Domain) Message(s string) *Message {
 	if len(s) <= sink.MaxText {
 		_, entry := messages.find(d, s)
-		if entry == nil && (!messages.full.Load() || capture.matches(d, s)) {
+		if entry == nil && (!messages.full.Load() || nsysRange().matches(d, s)) {
 			entry = messages.add(d, s)
 		}
 		if entry != nil {
@@ -90,13 +108,14 @@ func (c *messageCache) add(d *Domain, s string) *cached {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot, entry := c.find(d, s)
-	if entry != nil || c.full.Load() && (!capture.matches(d, s) || c.count >= maxCached+maxCaptureDomains) {
+	if entry != nil || c.full.Load() && (!nsysRange().matches(d, s) || c.count >= maxCached+maxCaptureDomains) {
 		return entry
 	}
 	entry = &cached{domain: d, key: strings.Clone(s)}
 	entry.Text = sink.NewText(s)
-	entry.Handle, entry.Color = Backend.NewString(&d.Domain, entry.Text), colorOf(entry.Text)
-	entry.capture = capture.matches(d, s)
+	if entry.Color = colorOf(entry.Text); c.tool != nil {
+		entry.bind(c.tool)
+	}
 	slot.Store(entry)
 	c.count++
 	c.bytes += len(s)

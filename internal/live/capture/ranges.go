@@ -2,23 +2,26 @@ package capture
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/live/sink"
 )
 
 // A Slot holds one open start/end range. Slots make a second End harmless and
-// let Shutdown find the ranges that were never ended.
+// let a capture's end find the ranges that were never ended.
 type Slot struct {
 	// state counts up through free, busy and open, round and round. A range
 	// is identified by its slot and the state in which it opened.
-	state   atomic.Uint64
-	domain  *sink.Domain
-	message *Message
-	id      uint64
-	capture atomic.Bool
-	_       [28]byte // a cache line to itself
+	state     atomic.Uint64
+	domain    *sink.Domain
+	message   *Message
+	id        uint64
+	owner     *Capture
+	opensNsys atomic.Bool
+	_         [20]byte // a cache line to itself
 }
 
 const (
@@ -45,9 +48,16 @@ var newestTable atomic.Pointer[slotTable]
 // StartRange opens a range and takes over m, which is e's message.
 func StartRange(e sink.Event, m *Message) (s *Slot, ticket uint64) {
 	s, state := claimSlot()
-	s.domain, s.message, s.id = e.Domain, m, Backend.Start(e)
-	if s.capture.Load() != m.capture {
-		s.capture.Store(m.capture)
+	// Checked with the slot in hand, so that the capture's end sees either the slot or no range.
+	c := Current()
+	if c.ending.Load() {
+		s.state.Store(state + slotStates)
+		m.Release()
+		return nil, 0
+	}
+	s.owner, s.domain, s.message, s.id = c, e.Domain, m, c.Sink.Start(e)
+	if opens := c.tool != nil && m.opensNsys; s.opensNsys.Load() != opens {
+		s.opensNsys.Store(opens)
 	}
 	ticket = state + slotOpen
 	s.state.Store(ticket)
@@ -59,10 +69,10 @@ func (s *Slot) End(ticket uint64) {
 	if !s.state.CompareAndSwap(ticket, ticket+1) {
 		return
 	}
-	if s.message.capture {
+	if s.opensNsys.Load() {
 		Flush()
 	}
-	Backend.End(s.domain, &s.message.Message, s.id)
+	s.owner.Sink.End(s.domain, &s.message.Message, s.id)
 	s.message.Release()
 	s.state.Store(ticket + 2)
 }
@@ -93,13 +103,24 @@ func homeSlot() uint32 {
 	return uint32(uint64(uintptr(unsafe.Pointer(&local))) * 0x9e3779b97f4a7c15 >> 32)
 }
 
-// endOpenRanges ends either the ranges that hold the capture open, or the others.
-func endOpenRanges(capturing bool) {
+// endOpenRanges ends either the ranges that hold nsys's capture open, or the
+// others. It waits a while for those that are just opening or ending.
+func endOpenRanges(opensNsys bool) {
+	deadline := time.Now().Add(rangePatience)
 	for t := newestTable.Load(); t != nil; t = t.older {
 		for i := range t.slots {
-			if state := t.slots[i].state.Load(); state%slotStates == slotOpen && t.slots[i].capture.Load() == capturing {
-				t.slots[i].End(state)
+			s := &t.slots[i]
+			for state := s.state.Load(); state%slotStates != slotFree; state = s.state.Load() {
+				if state%slotStates == slotOpen && s.opensNsys.Load() == opensNsys {
+					s.End(state)
+				} else if state%slotStates == slotOpen || time.Now().After(deadline) {
+					break
+				} else {
+					runtime.Gosched()
+				}
 			}
 		}
 	}
 }
+
+const rangePatience = 3 * time.Second

@@ -8,11 +8,7 @@ import "github.com/gonvtx/gonvtx/internal/live/sys"
 // during and after Close, when they record nothing. Events travel by value
 // because a pointer passed through an interface escapes to the heap.
 type Sink interface {
-	// The results of these four go into the Handle fields below.
-	NewDomain(name Text) uint64
-	NewString(d *Domain, s Text) uint64
-	NewSchema(d *Domain, s *Schema) uint64
-	NewCounter(d *Domain, name Text) uint64 // 0 if there are no counters
+	NewSchema(d *Domain, s *Schema) uint64 // the result goes into s.Handle
 
 	NameCategory(d *Domain, id uint32, name Text)
 	NameThread(tid uint32, name Text)
@@ -22,11 +18,10 @@ type Sink interface {
 	Mark(Event)
 	Start(Event) (id uint64)
 	End(d *Domain, m *Message, id uint64)
-	// Push and Pop keep a stack for each thread and domain, and return the
-	// 0-based depth or -1. They go on counting after Close, so that the
-	// caller can keep its thread locks balanced.
+	// Push returns the 0-based depth in the thread's stack for the domain, or -1.
+	// It goes on counting after Close, so that the caller can keep its thread
+	// locks balanced. The stacks outlive a sink, so Pop is not a method.
 	Push(Event) int
-	Pop(*Domain) int
 	Sample(d *Domain, counter *Message, value float64)
 
 	// Deferred reports whether Submit works.
@@ -35,8 +30,22 @@ type Sink interface {
 
 	Initialize()
 	Flush()
-	// Close ends the pushed ranges that it can reach, and stops recording.
-	Close()
+	// Hurry says that Close is near, so a slow output may no longer hold anyone up for long.
+	Hurry()
+	// Close ends the capture, and returns what went wrong in it.
+	Close() error
+}
+
+// A Tool is a sink that takes handles in place of text. It is attached once,
+// and serves every later capture. The results go into the Handle fields below.
+type Tool interface {
+	Sink
+	NewDomain(name Text) uint64
+	NewString(d *Domain, s Text) uint64
+	NewCounter(d *Domain, name Text) uint64 // 0 if there are no counters
+	Pop(*Domain) int
+	// Detach ends the calling thread's pushed ranges, and all later calls.
+	Detach()
 }
 
 // Text is valid UTF-8 without NULs, with a NUL just past its length so that C
@@ -50,7 +59,7 @@ type Domain struct {
 	Handle uint64
 }
 
-// A Message is an event's text, registered with the back end unless Handle is 0.
+// A Message is an event's text, registered with the tool unless Handle is 0.
 type Message struct {
 	Text   Text
 	Handle uint64
@@ -69,7 +78,7 @@ const (
 	Uint32
 	Int32
 	Float32
-	String // only for the last field of a schema; the value is Timed.Label
+	String // only for the last fields of a schema; the values are Timed.Labels
 )
 
 // An Event happens at the moment it is handed over.
@@ -83,7 +92,7 @@ type Event struct {
 }
 
 // MaxFields is the most fields that a Schema can have.
-const MaxFields = 6
+const MaxFields = 10
 
 // A Schema gives the names and types of a Timed event's values.
 type Schema struct {
@@ -96,20 +105,24 @@ type Schema struct {
 type Field struct {
 	Name string
 	Type Type
-	// Len is the exact length of a String, from 1 to MaxLabel. Tools would show any padding.
+	// Len is the exact length of a String for a tool, which would show any NULs after it.
 	Len int
 }
 
-// MaxLabel is the longest String field.
-const MaxLabel = 40
+const (
+	// MaxLabels is the most String fields that a Schema can have.
+	MaxLabels = 3
+	// MaxLabelBytes is their greatest total length for a tool.
+	MaxLabelBytes = 192
+)
 
-// A Timed event carries its own times, on the clock of package clock. Its
-// message must be registered.
+// A Timed event carries its own times, on the clock of sys.Now. For a tool,
+// its message must be registered.
 type Timed struct {
 	Domain     *Domain
 	Schema     *Schema
 	Message    *Message
-	Label      string // ASCII
+	Labels     [MaxLabels]string // valid UTF-8
 	Start, End int64
 	Category   uint32
 	Color      uint32

@@ -2,6 +2,7 @@ package sys
 
 import (
 	"runtime"
+	"time"
 )
 
 // GoPrefix begins the name of the outermost function of every goroutine
@@ -34,4 +35,19 @@ func goOnThread(f func(), placed chan struct{}) {
 		close(placed)
 		f()
 	})
+}
+
+// Within runs f, and reports whether it ended in time. If not, it goes on alone.
+func Within(patience time.Duration, f func()) bool {
+	done := make(chan struct{})
+	Go(func() {
+		defer close(done)
+		f()
+	})
+	select {
+	case <-done:
+		return true
+	case <-time.After(patience):
+		return false
+	}
 }

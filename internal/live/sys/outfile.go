@@ -10,23 +10,38 @@ import (
 	"strings"
 )
 
-// TakenVariable lists the files that this process's ancestors write.
+// TakenVariable lists the files that this process's ancestors write, if they
+// were built with a release that takes no lock for its descendants.
 const TakenVariable = "GO_NVTX_OUTPUT_TAKEN"
 
-// CreateOutput opens the file that pattern names, with %p replaced by the process
-// id and %% by %, and empties it. If an ancestor or a running process writes
-// there, it takes a new name with the process id before the extension.
-func CreateOutput(pattern string) (*os.File, error) {
+// An Output names a file for the library to write.
+type Output struct {
+	// Pattern is a path, in which %p is the process id and %% is %.
+	Pattern string
+	// Inherited says that the name is in the environment, where children find it too.
+	Inherited bool
+	// Keep protects a file that is not empty, as one that is being written is protected.
+	Keep bool
+}
+
+// Create opens the file and empties it. If an ancestor or a running process
+// writes there, it takes a new name with the process id before the extension.
+func (o Output) Create() (*os.File, error) {
 	pid := strconv.Itoa(os.Getpid())
-	path, err := filepath.Abs(strings.NewReplacer("%%", "%", "%p", pid).Replace(pattern))
+	path, err := filepath.Abs(strings.NewReplacer("%%", "%", "%p", pid).Replace(o.Pattern))
 	if err != nil {
 		return nil, err
 	}
-	taken := filepath.SplitList(os.Getenv(TakenVariable))
 	var file *os.File
-	if !slices.Contains(taken, listItem(path)) {
-		if file, err = openUnlessLocked(path); err != nil {
+	if !slices.Contains(filepath.SplitList(os.Getenv(TakenVariable)), strings.ReplaceAll(path, string(os.PathListSeparator), "%")) {
+		if file, err = openUnlessLocked(path, o.Inherited); err != nil {
 			return nil, err
+		}
+	}
+	if file != nil && o.Keep {
+		if info, err := file.Stat(); err == nil && info.Size() > 0 {
+			file.Close()
+			file = nil
 		}
 	}
 	ext := filepath.Ext(path)
@@ -36,7 +51,6 @@ func CreateOutput(pattern string) (*os.File, error) {
 			return nil, err
 		}
 	}
-	os.Setenv(TakenVariable, strings.Join(append(taken, listItem(file.Name())), string(os.PathListSeparator)))
 	if IsRegular(file) {
 		if err := file.Truncate(0); err != nil {
 			file.Close()
@@ -50,8 +64,4 @@ func CreateOutput(pattern string) (*os.File, error) {
 func IsRegular(file *os.File) bool {
 	info, err := file.Stat()
 	return err == nil && info.Mode().IsRegular()
-}
-
-func listItem(path string) string {
-	return strings.ReplaceAll(path, string(os.PathListSeparator), "%")
 }

@@ -19,3 +19,9 @@ func (n ThreadName) String() string {
 	}
 	return string(n[:])
 }
+
+// ThreadTimes is how many nanoseconds a thread has run, and has waited for a CPU.
+type ThreadTimes struct{ CPU, RunQueue int64 }
+
+// TracedThreadIDName is how TracedThreadID appears in a stack.
+const TracedThreadIDName = "github.com/gonvtx/gonvtx/internal/live/sys.TracedThreadID"

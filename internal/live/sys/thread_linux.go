@@ -110,3 +110,21 @@ func (l *ThreadLister) ProgramName() ThreadName {
 	}
 	return most
 }
+
+// Times returns false if the thread has ended, or the kernel does not count.
+func (l *ThreadLister) Times(tid uint32) (t ThreadTimes, ok bool) {
+	cpu, rest, _ := bytes.Cut(l.read(tid, "schedstat"), []byte(" "))
+	waited, _, ok := bytes.Cut(rest, []byte(" "))
+	if ok {
+		t.CPU, _ = strconv.ParseInt(string(cpu), 10, 64)
+		t.RunQueue, _ = strconv.ParseInt(string(waited), 10, 64)
+	}
+	return t, ok && t.CPU > 0
+}
+
+// ThreadCPU returns the nanoseconds for which the calling thread has run.
+func ThreadCPU() int64 {
+	var t unix.Timespec
+	unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t)
+	return t.Nano()
+}

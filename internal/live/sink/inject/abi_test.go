@@ -82,7 +82,7 @@ func TestABIAgainstNVIDIAsHeaders(t *testing.T) {
 		same(fmt.Sprint(typ), "NVTX_PAYLOAD_TYPE_"+name)
 	}
 	same("GONVTX_MAX_FIELDS", fmt.Sprint(sink.MaxFields))
-	same("8 * GONVTX_LABEL_WORDS", fmt.Sprint(sink.MaxLabel))
+	same("8 * GONVTX_LABEL_WORDS", fmt.Sprint(sink.MaxLabelBytes))
 	for line := range strings.Lines(layouts) {
 		words := strings.Fields(line)
 		ours, theirs := pair(words[0])

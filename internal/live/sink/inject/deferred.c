@@ -57,7 +57,12 @@ gonvtx_instant gonvtx_read_clocks(void) {
 	return best;
 }
 
-static size_t field_offset(int i) { return offsetof(gonvtx_record, values) + i * sizeof(uint64_t); }
+static size_t field_offset(const gonvtx_fields *fields, int i) {
+	size_t offset = offsetof(gonvtx_record, values);
+	while (i-- > 0)
+		offset += fields->lengths[i];
+	return offset;
+}
 
 // The tool's ids for one layout. mark is 0 if the layout is a range's.
 typedef struct {
@@ -82,8 +87,8 @@ static uint64_t register_schema(uint64_t domain, int range, const gonvtx_fields 
 	HEAD(category, 0, ABI_TYPE_CATEGORY, NULL);
 	HEAD(color, 0, ABI_TYPE_COLOR, NULL);
 	for (int i = 0; i < fields->count; i++) {
-		uint64_t length = fields->types[i] == ABI_TYPE_CHARS ? fields->label_length : 0;
-		entries[n++] = (abi_entry){.type = fields->types[i], .name = fields->names[i], .detail = length, .offset = field_offset(i)};
+		uint64_t length = fields->types[i] == ABI_TYPE_CHARS ? fields->lengths[i] : 0;
+		entries[n++] = (abi_entry){.type = fields->types[i], .name = fields->names[i], .detail = length, .offset = field_offset(fields, i)};
 	}
 	abi_schema schema = {
 		.mask = ABI_SCHEMA_MASK,
@@ -102,7 +107,7 @@ uint64_t gonvtx_new_schema(uint64_t domain, int range, gonvtx_fields fields) {
 	schema_pair *pair = calloc(1, sizeof *pair);
 	if (!pair)
 		return 0;
-	pair->size = field_offset(fields.label_length ? fields.count + (fields.label_length - 1) / 8 : (size_t)fields.count);
+	pair->size = (field_offset(&fields, fields.count) + 7) & ~(size_t)7;
 	pair->range = register_schema(domain, 1, &fields, pair->size);
 	if (!range)
 		pair->mark = register_schema(domain, 0, &fields, pair->size);

@@ -12,6 +12,7 @@ package inject
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"unsafe"
 
@@ -25,7 +26,7 @@ type tool struct {
 }
 
 // Attach loads the tool at path. It must not be called again once it has succeeded.
-func Attach(path string) (sink.Sink, error) {
+func Attach(path string) (sink.Tool, error) {
 	cpath := C.CString(path)
 	defer C.free(unsafe.Pointer(cpath))
 	var why [1024]C.char
@@ -44,7 +45,7 @@ func Attach(path string) (sink.Sink, error) {
 }
 
 // SaveNsys makes nsys write out its buffers, for good, and reports whether
-// nsys is in this process. An attached tool must have been closed.
+// nsys is in this process. An attached tool must have been detached.
 func SaveNsys() (found bool, err error) {
 	if C.gonvtx_close_gate() == 0 {
 		return true, errors.New("a call into the profiler has not returned")
@@ -133,7 +134,7 @@ func (*tool) NewSchema(d *sink.Domain, s *sink.Schema) uint64 {
 	fields := C.gonvtx_fields{count: C.int(len(s.Fields))}
 	for i, f := range s.Fields {
 		fields.types[i], fields.names[i] = fieldTypes[f.Type], C.CString(f.Name)
-		fields.label_length = C.size_t(f.Len)
+		fields.lengths[i] = C.size_t(cmp.Or(f.Len, 8))
 	}
 	var isRange C.int
 	if s.Range {
@@ -151,19 +152,25 @@ func (t *tool) Submit(e sink.Timed) {
 		category: C.uint32_t(e.Category),
 		color:    C.uint32_t(e.Color),
 	}
+	rest, labels := unsafe.Slice((*byte)(unsafe.Pointer(&r.values)), unsafe.Sizeof(r.values)), e.Labels[:]
 	for i, f := range e.Schema.Fields {
 		if f.Type == sink.String {
-			copy(unsafe.Slice((*byte)(unsafe.Pointer(&r.values[i])), 8*C.GONVTX_LABEL_WORDS), e.Label)
+			copy(rest[:f.Len], labels[0])
+			rest, labels = rest[f.Len:], labels[1:]
 		} else {
-			r.values[i] = C.uint64_t(e.Values[i])
+			r.values[i], rest = C.uint64_t(e.Values[i]), rest[8:]
 		}
 	}
 	C.gonvtx_submit(C.uint32_t(e.Domain.Index), C.uint64_t(e.Domain.Handle), C.uint64_t(e.Schema.Handle), r)
 }
 
-func (*tool) Flush() {}
+// The tool has buffers of its own, and stays for the next capture.
 
-func (*tool) Close() {
+func (*tool) Flush()       {}
+func (*tool) Hurry()       {}
+func (*tool) Close() error { return nil }
+
+func (*tool) Detach() {
 	C.gonvtx_pop_all()
 	C.gonvtx_close_gate()
 }

@@ -56,16 +56,16 @@ int gonvtx_pop(uint32_t index);
 void gonvtx_pop_all(void);
 
 // deferred.c
-enum { GONVTX_MAX_FIELDS = 6, GONVTX_LABEL_WORDS = 5 };
+enum { GONVTX_MAX_FIELDS = 10, GONVTX_LABEL_WORDS = 24 };
 typedef struct {
 	int64_t start, end;
 	uint64_t message;
 	uint32_t category, color;
-	uint64_t values[GONVTX_MAX_FIELDS + GONVTX_LABEL_WORDS]; // the last field may be text
+	uint64_t values[GONVTX_MAX_FIELDS + GONVTX_LABEL_WORDS]; // the last fields may be text, end to end
 } gonvtx_record;
 typedef struct {
 	int count;
-	size_t label_length; // of the last field, if it is text
+	size_t lengths[GONVTX_MAX_FIELDS]; // in bytes
 	uint64_t types[GONVTX_MAX_FIELDS];
 	char *names[GONVTX_MAX_FIELDS];
 } gonvtx_fields;

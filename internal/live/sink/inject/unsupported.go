@@ -10,7 +10,7 @@ import (
 )
 
 // Attach fails: this build cannot load a tool.
-func Attach(string) (sink.Sink, error) {
+func Attach(string) (sink.Tool, error) {
 	return nil, errors.New("attaching to a profiler needs a build with CGO_ENABLED=1 for Linux on amd64 or arm64")
 }
 

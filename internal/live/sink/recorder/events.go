@@ -68,9 +68,10 @@ func (r *recorder) Submit(e sink.Timed) {
 		b = r.appendHead(b, 'i', e.Domain, e.Message.Text, tid, e.Start)
 	}
 	b = r.appendStyle(b, e.Domain, e.Category, e.Color)
+	labels := e.Labels[:]
 	for i, f := range e.Schema.Fields {
 		if b = appendKey(b, f.Name); f.Type == sink.String {
-			b = appendString(b, e.Label)
+			b, labels = appendString(b, labels[0]), labels[1:]
 		} else {
 			b = appendNumber(b, f.Type, e.Values[i])
 		}

@@ -4,6 +4,7 @@ package recorder
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,12 +30,13 @@ const (
 )
 
 type recorder struct {
-	out    *output
-	origin int64
-	pid    string
-	stop   chan struct{}
-	closed atomic.Bool
-	shards [shardCount]shard
+	out     *output
+	origin  int64
+	pid     string
+	stop    chan struct{}
+	ticking sync.WaitGroup
+	closed  atomic.Bool
+	shards  [shardCount]shard
 
 	categoriesMu sync.Mutex
 	categories   atomic.Pointer[map[category]sink.Text] // copied on write
@@ -49,8 +51,7 @@ type shard struct {
 	lastID    uint64
 	sightings map[uint32]struct{}
 	lastTID   uint32
-	stacks    map[uint32]*stack // by thread
-	closed    bool              // its ranges have been ended, so nothing more may be written
+	closed    bool // it has been written out for the last time
 
 	writing sync.Mutex // guards written, and keeps the shard's writes in order
 	written []byte
@@ -58,8 +59,19 @@ type shard struct {
 	_ [64]byte // keeps neighbours off each other's cache line
 }
 
-// Open starts recording to the file that pattern names.
-func Open(pattern string) (sink.Sink, error) {
+// Options says where a recording goes.
+type Options struct {
+	File   sys.Output
+	Writer io.Writer // in place of File, if not nil
+	// Limit is the greatest size in bytes, or 0 for none.
+	Limit int64
+	// Stop is called once, and must not block, if the recording has to end
+	// early: it is nearly at the limit, or can no longer be written.
+	Stop func(why string)
+}
+
+// Open starts a recording.
+func Open(options Options) (sink.Sink, error) {
 	r := &recorder{origin: sys.Now(), pid: strconv.Itoa(os.Getpid()), stop: make(chan struct{})}
 	r.categories.Store(&map[category]sink.Text{})
 	program, _ := os.Executable()
@@ -68,14 +80,22 @@ func Open(pattern string) (sink.Sink, error) {
 	b = appendString(b, sink.NewText(filepath.Base(program)))
 	b = fmt.Appendf(b, `,"format":%q,"version":%d,"start":%q}}`, event.FormatName, event.FormatVersion, sys.Time(r.origin).UTC().Format(time.RFC3339Nano))
 	var err error
-	if r.out, err = create(pattern, b); err != nil {
+	if r.out, err = newOutput(options, b, r.stoppedMark); err != nil {
 		return nil, err
 	}
+	r.ticking.Add(1)
 	sys.Go(r.flushPeriodically)
 	return r, nil
 }
 
+// stoppedMark is the last event of a recording that could take no more.
+func (r *recorder) stoppedMark(why string) []byte {
+	e := event.Event{Kind: event.Stopped, Detail: why}
+	return append(r.appendHead(nil, 'i', &sink.Domain{Index: 1, Name: sink.NewText(event.Domain)}, sink.NewText(e.Message()), sys.ThreadID(), sys.Now()), '}')
+}
+
 func (r *recorder) flushPeriodically() {
+	defer r.ticking.Done()
 	tick := time.NewTicker(flushPeriod)
 	defer tick.Stop()
 	for {
@@ -111,7 +131,7 @@ func (r *recorder) lockFor(tid uint32) *shard {
 
 func (r *recorder) unlock(s *shard) {
 	if s.closed {
-		s.buf = s.buf[:0]
+		s.buf = nil
 	}
 	if len(s.buf) >= shardBytes {
 		r.unlockAndDrain(s)
@@ -124,9 +144,14 @@ func (r *recorder) unlock(s *shard) {
 func (r *recorder) unlockAndDrain(s *shard) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	s.buf, s.written = s.written[:0], s.buf
+	if s.buf, s.written = s.written[:0], s.buf; s.closed {
+		s.buf = nil
+	}
 	s.Unlock()
 	r.out.write(s.written)
+	if r.closed.Load() { // a stopped capture can stay reachable
+		s.written = nil
+	}
 }
 
 // newID returns a range id that no other shard can.
@@ -135,38 +160,36 @@ func (s *shard) newID(tid uint32) uint64 {
 	return s.lastID*shardCount + uint64(tid%shardCount)
 }
 
-func (r *recorder) Flush() { r.drainAll(false) }
+func (r *recorder) Flush() {
+	r.endPushed(false)
+	r.drainAll(false)
+}
 
 func (r *recorder) drainAll(closing bool) {
 	for i := range r.shards {
 		s := &r.shards[i]
 		s.Lock()
-		if !s.closed {
-			r.endStacks(s, closing)
-			s.closed = closing
-		}
+		s.closed = s.closed || closing
 		r.unlockAndDrain(s)
 	}
 }
 
-func (r *recorder) Close() {
-	if r.closed.Swap(true) {
-		return
+func (r *recorder) Hurry() { r.out.hurry() }
+
+func (r *recorder) Close() error {
+	if !r.closed.Swap(true) {
+		r.Hurry()
+		close(r.stop)
+		r.ticking.Wait()
+		r.endPushed(true)
+		r.drainAll(true)
 	}
-	close(r.stop)
-	r.drainAll(true)
-	r.out.close()
+	return r.out.close()
 }
 
-func (*recorder) Initialize()    {}
-func (*recorder) Deferred() bool { return true }
-
-// Events carry their text, so any handle but 0 will do.
-
-func (*recorder) NewDomain(sink.Text) uint64                  { return 1 }
-func (*recorder) NewString(*sink.Domain, sink.Text) uint64    { return 1 }
-func (*recorder) NewSchema(*sink.Domain, *sink.Schema) uint64 { return 1 }
-func (*recorder) NewCounter(*sink.Domain, sink.Text) uint64   { return 1 }
+func (*recorder) Initialize()                                 {}
+func (*recorder) Deferred() bool                              { return true }
+func (*recorder) NewSchema(*sink.Domain, *sink.Schema) uint64 { return 0 }
 
 func (r *recorder) Sightings(out []sink.Sighting) []sink.Sighting {
 	for i := range r.shards {

@@ -1,0 +1,150 @@
+package metrics
+
+import (
+	"math"
+	"runtime"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+)
+
+const (
+	// The memory profile is read at most this often, and less often if it is
+	// long, since the runtime's lock on it is held meanwhile.
+	sitesPeriod     = int64(time.Second)
+	periodPerRecord = int64(200 * time.Microsecond)
+)
+
+// allocSites turns the runtime's memory profile into AllocSite events. That
+// profile changes when a cycle ends, and holds samples from the process's start.
+type allocSites struct {
+	out     *outlet.Outlet
+	records []runtime.MemProfileRecord
+	sites   map[[32]uintptr]*allocSite
+	readAt  int64
+	cycles  uint64 // at that time
+}
+
+// An allocSite is a stack's totals as last emitted, and as just read.
+type allocSite struct {
+	before, now allocated
+	id          event.StackID
+	whose       allocator
+}
+
+type allocated struct{ bytes, objects, live uint64 }
+
+type allocator uint8
+
+const (
+	unnamed allocator = iota
+	program
+	library
+	tracer // the trace source counts these bytes exactly
+)
+
+func newAllocSites(out *outlet.Outlet, now Reading) allocSites {
+	a := allocSites{out: out, sites: map[[32]uintptr]*allocSite{}, readAt: now.At, cycles: now.Cycles}
+	// What came before the capture is not its own. Before the first cycle there
+	// is next to nothing, and the runtime gives an early look only once.
+	if now.Cycles > 0 && out.Wants(event.AllocSite) {
+		a.read()
+		for _, s := range a.sites {
+			s.before, s.before.live = s.now, 0
+		}
+	}
+	return a
+}
+
+func (a *allocSites) heap() uint64 {
+	return uint64(cap(a.records)+len(a.sites)) * uint64(unsafe.Sizeof(runtime.MemProfileRecord{}))
+}
+
+func (a *allocSites) read() {
+	n, ok := runtime.MemProfile(a.records[:cap(a.records)], true)
+	for !ok {
+		a.records = make([]runtime.MemProfileRecord, n+n/4+16)
+		n, ok = runtime.MemProfile(a.records, true)
+	}
+	a.records = a.records[:n]
+	for _, s := range a.sites {
+		s.now = allocated{}
+	}
+	// There is a record for each stack and size.
+	for i := range a.records {
+		r := &a.records[i]
+		if r.AllocObjects == 0 {
+			continue
+		}
+		s := a.sites[r.Stack0]
+		if s == nil {
+			s = new(allocSite)
+			a.sites[r.Stack0] = s
+		}
+		weight := sampleWeight(float64(r.AllocBytes)/float64(r.AllocObjects), runtime.MemProfileRate)
+		s.now.bytes += uint64(weight * float64(r.AllocBytes))
+		s.now.objects += uint64(weight * float64(r.AllocObjects))
+		s.now.live += uint64(weight * float64(r.InUseBytes()))
+	}
+}
+
+// sampleWeight returns how many objects of a size one sample stands for. The
+// runtime samples bytes at random, on average one in rate.
+func sampleWeight(size float64, rate int) float64 {
+	if rate <= 1 {
+		return 1
+	}
+	return -1 / math.Expm1(-size/float64(rate))
+}
+
+// emit sends the sites that have changed, and returns the bytes that gonvtx allocated.
+func (a *allocSites) emit(now Reading, flush bool) (own uint64) {
+	due := now.Cycles != a.cycles && now.At-a.readAt >= max(sitesPeriod, int64(len(a.records))*periodPerRecord)
+	if !a.out.Wants(event.AllocSite) || !due && !flush {
+		return 0
+	}
+	a.readAt, a.cycles = now.At, now.Cycles
+	a.read()
+	for pcs, s := range a.sites {
+		if s.now == s.before {
+			continue
+		}
+		if s.whose == unnamed {
+			a.name(s, pcs)
+		}
+		bytes, objects := s.now.bytes-min(s.before.bytes, s.now.bytes), s.now.objects-min(s.before.objects, s.now.objects)
+		if s.before = s.now; s.whose == library {
+			own += bytes
+		} else if s.whose == program {
+			a.out.Emit(event.Event{Kind: event.AllocSite, Start: now.At, End: now.At, Stack: s.id, Bytes: bytes, Count: objects, LiveBytes: s.now.live})
+		}
+	}
+	return own
+}
+
+func (a *allocSites) name(s *allocSite, pcs [32]uintptr) {
+	var stack event.Stack
+	s.whose = program
+	frames := runtime.CallersFrames((&runtime.MemProfileRecord{Stack0: pcs}).Stack())
+	for more, inSystem := true, true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); f.Function == "" || f.Function == "runtime.goexit" || f.Function == "runtime.main" {
+			continue
+		}
+		frame := a.out.Frame(f.Function, f.File, f.Line)
+		stack, inSystem = append(stack, frame), inSystem && frame.Origin == event.System
+		switch {
+		case !inSystem || s.whose != program:
+		case strings.HasPrefix(f.Function, "runtime/trace.(*traceMultiplexer).startLocked.func"):
+			s.whose = tracer
+		case outlet.IsLibrary(f.Function) || strings.HasPrefix(f.Function, "runtime.trace"):
+			s.whose = library
+		}
+	}
+	if s.whose == program {
+		s.id = a.out.StackID(stack)
+	}
+}

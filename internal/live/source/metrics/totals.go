@@ -1,0 +1,104 @@
+package metrics
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
+)
+
+const (
+	// repeatPeriod is how often Settings is repeated, for a capture that opens late.
+	repeatPeriod = int64(time.Second)
+	// overheadPeriod is the least time between Overhead events, but for a flush.
+	overheadPeriod = int64(100 * time.Millisecond)
+	// containerPeriod is how often the container's limits are read again.
+	containerPeriod = int64(10 * time.Second)
+)
+
+// Totals emits what both sources take from the runtime's counts. It belongs to
+// a goroutine with a thread to itself, whose CPU time it reports as gonvtx's.
+type Totals struct {
+	*Gauges
+	// Last is the reading of the last Emit.
+	Last Reading
+	// Tracing is for the trace source to fill in.
+	Tracing   Tracing
+	Container sys.Container
+
+	out         *outlet.Outlet
+	sites       allocSites
+	settings    event.Event
+	containerAt int64
+	charged     Reading // as of the last Overhead
+	chargedCPU  int64
+}
+
+// Tracing is what the execution trace costs and gives.
+type Tracing struct {
+	Events, Nanos, Bytes uint64 // since the last Overhead
+	Heap                 uint64
+	SamplePeriod         time.Duration
+	HasRunQueue          bool
+}
+
+// NewTotals counts from now.
+func NewTotals(out *outlet.Outlet) *Totals {
+	t := &Totals{Gauges: NewGauges(), out: out, chargedCPU: sys.ThreadCPU()}
+	t.Last = t.Read()
+	t.charged, t.sites = t.Last, newAllocSites(out, t.Last)
+	return t
+}
+
+// Emit sends the totals as of now. exact says whether the source's times are.
+func (t *Totals) Emit(now Reading, exact, flush bool) {
+	instant := func(e event.Event) event.Event {
+		e.Start, e.End, e.Exact = now.At, now.At, exact
+		return e
+	}
+	if now.freed > t.Last.freed {
+		t.out.EmitRough(instant(event.Event{Kind: event.Free, Bytes: now.freed - t.Last.freed}))
+	}
+	t.out.EmitRough(instant(event.Event{Kind: event.Heap, Live: now.Live, Goal: now.Goal, Goroutines: uint64(now.Goroutines)}))
+	t.Tracing.Bytes += t.sites.emit(now, flush)
+	if t.out.Wants(event.Settings) {
+		t.emitSettings(now)
+	}
+	if flush || now.At-t.charged.At >= overheadPeriod {
+		t.emitOverhead(now)
+	}
+	t.Last = now
+}
+
+func (t *Totals) emitSettings(now Reading) {
+	if t.containerAt == 0 || now.At-t.containerAt >= containerPeriod {
+		t.Container, t.containerAt = sys.ThisContainer(), now.At
+	}
+	e := event.Event{
+		Kind: event.Settings, Start: now.At, End: now.At,
+		GCPercent: uint64(max(now.gcPercent, 0)), GCOff: event.Bit(now.gcPercent < 0), MemoryLimit: now.memoryLimit,
+		MaxProcs: now.MaxProcs, CPUs: uint64(runtime.NumCPU()), ContainerCPU: t.Container.MilliCPUs, ContainerMemory: t.Container.Memory,
+		SamplePeriod: uint64(t.Tracing.SamplePeriod), HasRunQueue: event.Bit(t.Tracing.HasRunQueue),
+	}
+	due := now.At-t.settings.End >= repeatPeriod
+	for _, f := range event.Settings.Spec().Fields {
+		due = due || *f.Number(&t.settings) != *f.Number(&e)
+	}
+	if due {
+		t.settings = e
+		t.out.Emit(e)
+	}
+}
+
+func (t *Totals) emitOverhead(now Reading) {
+	cpu := sys.ThreadCPU()
+	t.out.Emit(event.Event{
+		Kind: event.Overhead, Start: now.At, End: now.At, Span: uint64(now.At - t.charged.At),
+		CPU: uint64(cpu - t.chargedCPU), Events: t.Tracing.Events, Tracer: t.Tracing.Nanos, OwnBytes: t.Tracing.Bytes, OwnHeap: t.Tracing.Heap + t.sites.heap(),
+		Allocated: now.allocated - t.charged.allocated, Cycles: now.Cycles - t.charged.Cycles,
+	})
+	t.charged, t.chargedCPU = now, cpu
+	t.Tracing.Events, t.Tracing.Nanos, t.Tracing.Bytes = 0, 0, 0
+}

@@ -1,0 +1,273 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+)
+
+// A decoder follows one unbroken run of the execution trace: generations go in,
+// and events come out. It asks nothing of the process that it runs in.
+type decoder struct {
+	out    *outlet.Outlet
+	tables *tables
+	stacks *stackCache
+
+	began, now int64
+	// certain is a time up to which the generations so far hold everything.
+	certain             int64
+	generation          uint32
+	events, stackEvents uint64
+	cursors             []cursor
+	queue               []*cursor
+
+	goroutines goroutineTable
+	threads    map[uint64]*thread
+	procs      []proc
+	forcing    []*goroutine // that may be inside runtime.GC
+
+	merger       merger
+	calls        callSampler
+	samplePeriod time.Duration
+	allocs       allocFinder
+	cycles       cycleList
+	regions      regionTable
+	instants     []instant // held back, to be delivered in order
+
+	pause        pause
+	lastPauseEnd int64
+}
+
+// An instant is an Alloc, OnThread, Sample or Log event, in less space.
+type instant struct {
+	at               int64
+	goroutine, value uint64 // bytes, age or task
+	creator          uint64
+	stack            *stack
+	text             string
+	tid              uint32
+	kind             event.Kind
+	moved            bool
+}
+
+type pause struct {
+	start    int64 // 0 if the world is running
+	by       *goroutine
+	reason   string
+	stack    *stack
+	profiler bool
+}
+
+func newDecoder(out *outlet.Outlet, t *tables, stacks *stackCache) *decoder {
+	return &decoder{
+		out: out, tables: t, stacks: stacks, began: t.clock.ns, now: t.clock.ns,
+		goroutines: goroutineTable{all: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
+		merger: newMerger(out), regions: newRegionTable(),
+	}
+}
+
+// decode takes the generation that the tables hold.
+func (d *decoder) decode() error {
+	d.generation++
+	d.stacks.begin(d.tables)
+	err := d.play()
+	d.addSamples()
+	return err
+}
+
+// apply handles one event. If it may be put off, and follows from one that is
+// still to come, apply does nothing and returns false.
+func (d *decoder) apply(c *cursor, mayPutOff bool) bool {
+	t, a := c.thread, &c.args
+	var other *goroutine
+	switch c.tag {
+	case tagGoStart, tagGoUnblock, tagGoSwitch, tagGoSwitchDestroy:
+		if other = d.goroutines.find(a[0]); mayPutOff && !other.isReadyFor(c.tag, a[1], d.generation) {
+			return false
+		} else if other == nil {
+			other = d.goroutines.create(a[0])
+		}
+		other.sequence, other.sequenceOf = uint32(a[1]), d.generation
+	}
+	d.events++
+	d.now = max(d.now, d.tables.clock.at(c.ticks))
+	if t.id != noThread { // the states of idle goroutines are written once the generation is over
+		d.certain = d.now
+	}
+	switch c.tag {
+	case tagProcStart:
+		t.proc = int(a[0] & 0xffff)
+	case tagProcStatus:
+		if a[1] == procRunning {
+			t.proc = int(a[0] & 0xffff)
+		}
+	case tagGoStatus:
+		d.status(t, a[0], a[1], state(a[2]), noStack)
+	case tagGoStatusStack:
+		d.status(t, a[0], a[1], state(a[2]), d.stacks.lookup(a[3]))
+	case tagGoCreate, tagGoCreateBlocked:
+		d.stackEvents++
+		d.create(t, a[0], d.stacks.lookup(a[1]), c.tag == tagGoCreateBlocked)
+	case tagGoCreateSyscall:
+		d.enterFromC(t, a[0])
+	case tagGoStart:
+		d.start(t, other)
+	case tagGoUnblock:
+		d.unblock(t, other, d.stackOf(a[2]))
+	case tagGoSwitch, tagGoSwitchDestroy:
+		d.switchTo(t, other, c.tag == tagGoSwitchDestroy)
+	case tagGCActive:
+		if d.cycles.open.start == 0 {
+			d.cycles.begin(d.began, noStack)
+		}
+	case tagGCEnd:
+		d.cycles.end(d.now)
+	case tagHeapAlloc:
+		d.heapChanged(t, a[0])
+	case tagHeapGoal:
+		d.cycles.setGoal(a[0], d.pause.start)
+	case tagAssistActive:
+		if g := d.goroutines.find(a[0]); g != nil {
+			g.assistSince = cmp.Or(g.assistSince, d.began)
+		}
+	case tagSTWEnd:
+		d.endPause(t)
+	default:
+		if t.g != nil {
+			d.applyToRunning(c, t, t.g)
+		}
+	}
+	return true
+}
+
+// applyToRunning handles the events that are about the thread's own goroutine.
+func (d *decoder) applyToRunning(c *cursor, t *thread, g *goroutine) {
+	switch a := &c.args; c.tag {
+	case tagGoStop:
+		d.stop(t, runnable, d.stacks.text(a[0]), d.stackOf(a[1]))
+	case tagGoBlock:
+		d.stop(t, waiting, d.stacks.text(a[0]), d.stackOf(a[1]))
+	case tagGoDestroy, tagGoDestroySyscall:
+		d.destroy(t)
+	case tagSyscallBegin:
+		d.beginSyscall(t, d.stackOf(a[1]))
+	case tagSyscallEnd, tagSyscallEndBlocked:
+		d.endSyscall(t, c.tag == tagSyscallEndBlocked)
+	case tagSTWBegin:
+		reason, s := d.stacks.text(a[0]), d.stackOf(a[1])
+		d.sawStack(g, s)
+		d.pause = pause{d.now, g, reason, s, g.role == roleProfiler && !strings.HasPrefix(reason, event.PauseGC)}
+	case tagGCBegin:
+		s := d.stackOf(a[1])
+		d.cycles.begin(d.now, s)
+		d.sawStack(g, s)
+	case tagSweepBegin:
+		t.sweepSince, t.sweepStack = d.now, d.stackOf(a[0])
+		d.sawStack(g, t.sweepStack)
+	case tagSweepEnd:
+		if t.sweepSince != 0 {
+			d.report(g, &span{kind: event.Sweep, start: t.sweepSince, end: d.now, tid: t.tid(), stack: t.sweepStack})
+		}
+		t.sweepSince = 0
+	case tagAssistBegin:
+		g.assistSince, g.assistStack = d.now, d.stackOf(a[0])
+		d.sawStack(g, g.assistStack)
+	case tagAssistEnd:
+		if g.assistSince != 0 {
+			d.report(g, &span{kind: event.Assist, start: g.assistSince, end: d.now, tid: t.tid(), stack: g.assistStack})
+		}
+		g.assistSince = 0
+	case tagRegionBegin, tagRegionEnd, tagTaskBegin, tagTaskEnd, tagLog:
+		d.stackEvents++
+		d.annotation(c, g)
+	}
+}
+
+// stackOf is for the events for which the runtime walked a stack, which is most of their cost.
+func (d *decoder) stackOf(id uint64) *stack {
+	d.stackEvents++
+	return d.stacks.lookup(id)
+}
+
+func (d *decoder) heapChanged(t *thread, bytes uint64) {
+	if d.cycles.heap = bytes; !d.out.Wants(event.Alloc) {
+		d.allocs.forget()
+		return
+	}
+	size := heapSize{bytes: bytes, at: d.now, tid: t.tid()}
+	if t.g != nil {
+		size.goroutine, size.hidden = t.g.id, t.g.role == roleProfiler
+	}
+	if d.pause.start != 0 && t.g == d.pause.by {
+		// The goroutine that stops the world adjusts the size once all others have stopped.
+		d.findAllocs(d.now)
+		d.allocs.base = bytes
+	} else {
+		d.allocs.sizes = append(d.allocs.sizes, size)
+	}
+}
+
+func (d *decoder) endPause(t *thread) {
+	d.findAllocs(d.now)
+	if p := &d.pause; p.start != 0 && d.out.Wants(event.Pause) {
+		e := event.Event{Kind: event.Pause, Start: p.start, End: d.now, Detail: p.reason, Reason: p.reason, Goroutine: p.by.id, Thread: uint64(t.tid()), Stack: p.stack.number(d.out)}
+		if p.profiler {
+			e.Detail = event.PauseProfiler + " (" + p.reason + ")"
+		}
+		d.out.Emit(e)
+	}
+	d.pause, d.lastPauseEnd = pause{}, d.now
+}
+
+func (d *decoder) findAllocs(before int64) {
+	d.allocs.resolve(before, max(d.out.AllocMin, SmallestAllocMin), func(at heapSize, bytes uint64) {
+		d.instants = append(d.instants, instant{kind: event.Alloc, at: at.at, goroutine: at.goroutine, tid: at.tid, value: bytes})
+	})
+}
+
+// finish delivers what is complete as of a time. Later instants wait for the
+// next generation, which may hold earlier ones. With last there will be none.
+func (d *decoder) finish(at int64, last bool) {
+	d.findAllocs(at)
+	if last {
+		d.abandon(at)
+	}
+	d.settleForcedGCs()
+	d.merger.flush()
+
+	slices.SortStableFunc(d.instants, func(a, b instant) int { return cmp.Compare(a.at, b.at) })
+	n := 0
+	for ; n < len(d.instants) && d.instants[n].at <= at; n++ {
+		in := &d.instants[n]
+		e := event.Event{Kind: in.kind, Start: in.at, End: in.at, Goroutine: in.goroutine, Thread: uint64(in.tid), Stack: in.stack.number(d.out)}
+		switch in.kind {
+		case event.Alloc:
+			e.Bytes = in.value
+		case event.OnThread:
+			e.Moved, e.Creator, e.Age = event.Bit(in.moved), in.creator, in.value
+		case event.Sample:
+			e.Busy = uint64(d.samplePeriod)
+		case event.Log:
+			e.Detail, e.Task = in.text, in.value
+		}
+		d.out.Emit(e)
+	}
+	d.instants = slices.Delete(d.instants, 0, n)
+	d.forgetIdleThreads()
+}
+
+// abandon ends everything that is open, because the trace will not show its end.
+func (d *decoder) abandon(at int64) {
+	for _, ranked := range []bool{true, false} { // in the order in which they matter
+		for _, g := range d.goroutines.all {
+			if (g.rank > 0) == ranked {
+				d.endOpenSpans(g, at)
+			}
+		}
+	}
+	d.endAnnotations(at)
+}

@@ -1,0 +1,268 @@
+package trace
+
+import (
+	"cmp"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// A state has the number that the trace gives it.
+type state uint8
+
+const (
+	runnable state = iota + 1
+	running
+	inSyscall // or in C, which the trace does not tell apart
+	waiting
+)
+
+// callerRank is the rank of a goroutine that calls C or annotates. One that
+// wakes it has one less, and so on down to 0. A GPU can be waiting for any
+// goroutine with a rank, so those are reported in detail.
+const callerRank = 4
+
+type goroutine struct {
+	id, creator uint64
+	born        int64 // 0 if before the trace
+	since       int64 // when it entered its state
+	reason      string
+	stack       *stack // where it did; never nil
+	start       *event.Frame
+
+	// sequence counts its starts and wake-ups in the generation sequenceOf.
+	sequence, sequenceOf uint32
+	state                state
+	role                 role
+	rank                 uint8
+	ofC                  bool // it stands for a thread of C's that has called Go
+
+	assistSince int64
+	assistStack *stack
+	// It was inside runtime.GC over this time, if forcedSince is not 0.
+	forcedSince, forcedUntil int64
+	forcedStack              *stack
+
+	tid    uint32 // where it last called C
+	bundle *bundle
+}
+
+// isReadyFor reports whether all that must come before that event has come.
+func (g *goroutine) isReadyFor(tag byte, sequence uint64, generation uint32) bool {
+	if g == nil || g.state != runnable && tag == tagGoStart || g.state != waiting && tag != tagGoStart {
+		return false
+	}
+	return sequence == 1 || g.sequenceOf == generation && uint64(g.sequence)+1 >= sequence
+}
+
+func (g *goroutine) isReported() bool { return g.role <= roleProgram }
+
+// A goroutineTable finds goroutines by id.
+type goroutineTable struct {
+	all    map[uint64]*goroutine
+	recent [256]*goroutine // in front of the map, which is several times slower
+	spare  []*goroutine
+}
+
+// maxSpare bounds the records kept for reuse.
+const maxSpare = 1024
+
+func (t *goroutineTable) find(id uint64) *goroutine {
+	slot := &t.recent[byte(id)]
+	if *slot == nil || (*slot).id != id {
+		*slot = t.all[id]
+	}
+	return *slot
+}
+
+func (t *goroutineTable) create(id uint64) (g *goroutine) {
+	if n := len(t.spare); n > 0 {
+		g, t.spare = t.spare[n-1], t.spare[:n-1]
+	} else {
+		g = new(goroutine)
+	}
+	*g = goroutine{id: id, stack: noStack}
+	t.all[id], t.recent[byte(id)] = g, g
+	return g
+}
+
+func (t *goroutineTable) remove(g *goroutine) {
+	delete(t.all, g.id)
+	if t.recent[byte(g.id)] = nil; len(t.spare) < maxSpare {
+		t.spare = append(t.spare, g)
+	}
+}
+
+// status handles a report of a goroutine's state, which each generation has once.
+func (d *decoder) status(t *thread, id, threadID uint64, in state, s *stack) {
+	g := d.goroutines.find(id)
+	isNew := g == nil
+	if isNew {
+		g = d.goroutines.create(id)
+		g.state, g.since = in, d.began
+	}
+	if g.adopt(s); g.stack == noStack {
+		g.stack = s
+	}
+	if in == inSyscall {
+		t = d.threadOf(threadID)
+	}
+	if isNew && (in == running || in == inSyscall) {
+		t.g, t.activeSince = g, d.began
+		if s.callsC {
+			d.callC(t, s, d.began)
+		}
+	}
+}
+
+// adopt learns whose g is from one of its stacks.
+func (g *goroutine) adopt(s *stack) {
+	if g.start == nil {
+		g.role, g.start = s.role, s.start
+	}
+}
+
+func (d *decoder) create(t *thread, id uint64, start *stack, blocked bool) {
+	g := d.goroutines.create(id)
+	g.state, g.since, g.born, g.stack = runnable, d.now, d.now, start
+	// WaitGroup.Go and the like say nothing yet of what the goroutine is for.
+	if g.role = start.role; !start.isStarter {
+		g.start = start.start
+	}
+	if blocked {
+		g.state = waiting
+	}
+	if t.g != nil {
+		g.creator = t.g.id
+	}
+}
+
+func (d *decoder) start(t *thread, g *goroutine) {
+	if g.state == runnable {
+		s := span{kind: event.Runnable, start: g.since, end: d.now, tid: t.tid(), reason: g.reason, stack: g.stack}
+		if p := d.procOf(t); g.rank > 0 && p.end-max(p.start, s.start) >= longSpan {
+			// It was waiting for the CPU that the profiler was using.
+			before, held := s, s
+			held.start, held.end, held.reason = max(p.start, s.start), p.end, event.ReasonProfiler
+			before.end, s.start = held.start, held.end
+			d.report(g, &before)
+			d.report(g, &held)
+		}
+		d.report(g, &s)
+	}
+	if g.forcedSince != 0 {
+		g.forcedUntil = d.now
+	}
+	g.state, g.since, t.g, t.activeSince = running, d.now, g, d.now
+}
+
+// stop takes the thread's goroutine off it.
+func (d *decoder) stop(t *thread, to state, reason string, s *stack) {
+	g := t.g
+	d.noteProfiler(t)
+	t.release(d.now)
+	g.state, g.since, g.reason, g.stack = to, d.now, reason, s
+	d.sawStack(g, s)
+	switch {
+	case to != waiting:
+	case s.inGCPhase:
+		g.reason = event.ReasonGCPhase
+	case s.inLibrary && reason != event.ReasonPreempted && g.assistSince == 0:
+		g.reason = event.ReasonProfiler
+	}
+}
+
+func (d *decoder) unblock(t *thread, g *goroutine, at *stack) {
+	if g.state == waiting {
+		s := span{kind: event.Blocked, start: g.since, end: d.now, reason: g.reason, stack: g.stack}
+		switch waker := t.g; {
+		case s.reason == event.ReasonPreempted: // suspended to have its stack scanned
+			s.kind = event.Runnable
+		case waker == nil || s.reason == event.ReasonSleep || s.reason == event.ReasonNetwork: // whoever polled is no cause
+		default:
+			if waker.adopt(at); waker.isReported() {
+				s.waker, s.wakerStack = waker.id, at
+				d.rankWaker(waker, g)
+			}
+		}
+		d.report(g, &s)
+	}
+	g.state, g.since, g.reason = runnable, d.now, ""
+}
+
+// switchTo handles a hand-over between coroutines, as in iter.Pull.
+func (d *decoder) switchTo(t *thread, g *goroutine, ending bool) {
+	d.unblock(t, g, noStack)
+	if t.g != nil && ending {
+		d.destroy(t)
+	} else if t.g != nil {
+		d.stop(t, waiting, "coroutine", t.g.stack)
+	}
+	d.start(t, g)
+}
+
+func (d *decoder) destroy(t *thread) {
+	g := t.g
+	t.release(d.now)
+	d.endForcedGC(g)
+	d.endRegions(g.id, d.now)
+	d.merger.close(g)
+	d.goroutines.remove(g)
+}
+
+// rankWaker ranks a goroutine on which g depended just now.
+func (d *decoder) rankWaker(waker, g *goroutine) {
+	if g.rank > 1 {
+		waker.rank = max(waker.rank, g.rank-1)
+		d.merger.divide(waker)
+	}
+}
+
+// rankCaller ranks a goroutine that may be launching work just now.
+func (d *decoder) rankCaller(g *goroutine) {
+	if g.rank < callerRank {
+		g.rank = callerRank
+		if creator := d.goroutines.find(g.creator); creator != nil {
+			d.rankWaker(creator, g)
+		}
+	}
+	d.merger.divide(g)
+}
+
+func (d *decoder) report(g *goroutine, s *span) {
+	if !g.isReported() || s.end <= s.start || !d.out.Wants(s.kind) {
+		return
+	}
+	s.ofGC = true
+	if s.kind == event.Runnable || s.kind == event.Blocked {
+		if g.forcedSince != 0 && s.start >= g.forcedSince {
+			return // part of the wait for runtime.GC
+		}
+		// What a pause cost a goroutine is the part of its wait that the pause covers.
+		s.alone = s.alone || s.kind == event.Runnable && g.rank > 0 && (d.lastPauseEnd > s.start || d.pause.start != 0)
+		if g.assistSince != 0 && d.out.Wants(event.Assist) && s.end-s.start < longSpan && !s.alone {
+			return // counted in the assist
+		}
+		s.ofGC = s.alone || g.assistSince != 0 || s.stack.inGCPhase || s.kind == event.Runnable && d.cycles.open.start != 0
+	}
+	d.merger.add(g, s)
+}
+
+func (d *decoder) endOpenSpans(g *goroutine, at int64) {
+	s := span{kind: event.Blocked, start: g.since, end: at, reason: g.reason, stack: g.stack}
+	switch {
+	case g.state == running:
+	case g.state == inSyscall:
+		d.reportSyscall(g, g.tid, at)
+	case g.forcedSince != 0:
+		g.forcedUntil = at
+	case g.state == runnable:
+		s.kind = event.Runnable
+		fallthrough
+	default:
+		d.report(g, &s)
+	}
+	d.endForcedGC(g)
+	if g.assistSince != 0 {
+		d.report(g, &span{kind: event.Assist, start: g.assistSince, end: at, stack: cmp.Or(g.assistStack, noStack)})
+	}
+}

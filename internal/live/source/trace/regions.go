@@ -1,0 +1,99 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// Regions and tasks that are never ended must not fill memory. Past these many
+// open ones, on one goroutine and in all, the oldest region and the newest task are lost.
+const maxRegionDepth, maxTasks = 1024, 1 << 17
+
+// A regionTable holds the open regions and tasks of package runtime/trace.
+type regionTable struct {
+	regions map[uint64][]region // by goroutine, innermost last
+	tasks   map[uint64]region   // by task
+	spare   []region
+}
+
+type region struct {
+	name            string
+	start           int64
+	goroutine, task uint64
+}
+
+func newRegionTable() regionTable {
+	return regionTable{regions: map[uint64][]region{}, tasks: map[uint64]region{}}
+}
+
+func (d *decoder) annotation(c *cursor, g *goroutine) {
+	if !d.out.Wants(event.Region) {
+		return
+	}
+	t, task := &d.regions, c.args[0]
+	if c.tag != tagLog {
+		d.rankCaller(g)
+	}
+	switch c.tag {
+	case tagRegionBegin:
+		g.adopt(d.stacks.lookup(c.args[2]))
+		open, ok := t.regions[g.id]
+		if !ok {
+			open, t.spare = t.spare, nil
+		} else if len(open) == maxRegionDepth {
+			open = slices.Delete(open, 0, 1)
+		}
+		t.regions[g.id] = append(open, region{d.stacks.text(c.args[1]), d.now, g.id, task})
+	case tagRegionEnd: // it may have begun before the trace, and nothing makes regions nest
+		open, name := t.regions[g.id], d.stacks.text(c.args[1])
+		for i, r := range slices.Backward(open) {
+			if r.name == name && r.task == task {
+				d.emitRegion(r, d.now, false)
+				t.regions[g.id] = slices.Delete(open, i, i+1)
+				break
+			}
+		}
+	case tagTaskBegin:
+		if len(t.tasks) < maxTasks {
+			t.tasks[task] = region{d.stacks.text(c.args[2]), d.now, g.id, task}
+		}
+	case tagTaskEnd:
+		if r, ok := t.tasks[task]; ok {
+			d.emitRegion(r, d.now, true)
+			delete(t.tasks, task)
+		}
+	case tagLog:
+		text := string(get(d.tables.strings, c.args[2]))
+		if category := d.stacks.text(c.args[1]); category != "" {
+			text = category + ": " + text
+		}
+		d.instants = append(d.instants, instant{kind: event.Log, at: d.now, goroutine: g.id, value: task, text: text})
+	}
+}
+
+func (d *decoder) emitRegion(r region, end int64, isTask bool) {
+	if r.start <= end {
+		d.out.Emit(event.Event{Kind: event.Region, Start: r.start, End: end, Detail: r.name, Goroutine: r.goroutine, Task: r.task, IsTask: event.Bit(isTask)})
+	}
+}
+
+// endRegions ends those that a goroutine has left open.
+func (d *decoder) endRegions(goroutine uint64, at int64) {
+	if open, ok := d.regions.regions[goroutine]; ok {
+		for _, r := range open {
+			d.emitRegion(r, at, false)
+		}
+		delete(d.regions.regions, goroutine)
+		d.regions.spare = open[:0]
+	}
+}
+
+func (d *decoder) endAnnotations(at int64) {
+	for goroutine := range d.regions.regions {
+		d.endRegions(goroutine, at)
+	}
+	for _, r := range d.regions.tasks {
+		d.emitRegion(r, at, true)
+	}
+}

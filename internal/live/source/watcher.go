@@ -1,0 +1,156 @@
+// Package source watches the runtime. A Watcher takes its events from the
+// execution trace if it can, and otherwise from runtime/metrics.
+package source
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/metrics"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
+)
+
+const (
+	// DefaultAllocMin is the smallest allocation reported, unless Config says otherwise.
+	DefaultAllocMin = 1 << 20
+	// SmallestAllocMin is the least that the trace source honours.
+	SmallestAllocMin = trace.SmallestAllocMin
+	// Patience bounds every wait for a watcher. One can be stuck behind its
+	// handler, or behind the program: the runtime delivers no trace while the
+	// writer given to trace.Start blocks.
+	Patience = 20 * time.Second
+)
+
+// Config says what to watch.
+type Config struct {
+	Topics    event.Topics
+	AllocMin  uint64
+	Metrics   bool // do not try the trace
+	NoSamples bool // leave the CPU profiler alone
+}
+
+// A source emits events when it is told to.
+type source interface {
+	Period() time.Duration
+	// Deliver emits what is due or, with flush, all so far. With last it also
+	// ends what is still open. After an error the source is of no more use.
+	Deliver(flush, last bool) error
+	Close()
+}
+
+// A Watcher delivers events from a goroutine that has a thread to itself. Its
+// methods may be called from any other, and report whether they ended in time.
+type Watcher struct {
+	requests chan *request
+	quit     chan struct{} // closed when a Stop has run out of patience
+	ended    chan struct{}
+	quitting atomic.Bool
+	polling  atomic.Bool
+}
+
+// A request asks for everything so far to be delivered, and then for a change.
+type request struct {
+	topics    event.Topics
+	setTopics bool
+	stop      bool
+	done      chan struct{}
+}
+
+// Start begins watching; nothing that happens after it returns is missed.
+func Start(config Config, handle func(*event.Event)) *Watcher {
+	w := &Watcher{requests: make(chan *request), quit: make(chan struct{}), ended: make(chan struct{})}
+	out := outlet.New(config.Topics, config.AllocMin, func(e *event.Event) {
+		if !w.quitting.Load() {
+			handle(e)
+		}
+	})
+	sys.GoOnThread(func() { w.work(config, out) })
+	w.Flush()
+	return w
+}
+
+// Polling reports whether the metrics source is in force.
+func (w *Watcher) Polling() bool { return w.polling.Load() }
+
+// Flush returns once every event that had ended when it was called has been handled.
+func (w *Watcher) Flush() bool { return w.ask(request{}) }
+
+// SetTopics flushes, and then changes what is delivered.
+func (w *Watcher) SetTopics(topics event.Topics) bool {
+	return w.ask(request{topics: topics, setTopics: true})
+}
+
+// Stop flushes, ends the waits that are still open, and releases everything.
+// The handler is not called after it, even if it did not end in time.
+func (w *Watcher) Stop() bool {
+	ok := w.ask(request{stop: true})
+	if !ok && !w.quitting.Swap(true) {
+		close(w.quit)
+	}
+	return ok
+}
+
+func (w *Watcher) ask(r request) bool {
+	r.done = make(chan struct{})
+	deadline := time.NewTimer(Patience)
+	defer deadline.Stop()
+	for requests := w.requests; ; requests = nil {
+		select {
+		case requests <- &r:
+		case <-r.done:
+			return true
+		case <-w.ended: // which is also how a handler's Goexit shows
+			return true
+		case <-w.quit:
+			return false
+		case <-deadline.C:
+			return false
+		}
+	}
+}
+
+func (w *Watcher) work(config Config, out *outlet.Outlet) {
+	defer close(w.ended)
+	totals := metrics.NewTotals(out)
+	var from source
+	poll := func(why string) {
+		w.polling.Store(true)
+		from = metrics.NewPoller(out, totals)
+		now := sys.Now()
+		out.EmitRough(event.Event{Kind: event.SourceChange, Start: now, End: now, Detail: event.SourceMetrics, Reason: why})
+	}
+	if config.Metrics {
+		poll("")
+	} else {
+		from = trace.NewSource(out, totals, !config.NoSamples)
+	}
+	defer func() { from.Close() }()
+
+	timer := time.NewTimer(time.Hour) // Start's request comes first
+	defer timer.Stop()
+	for unasked := new(request); ; timer.Reset(from.Period()) {
+		r := unasked
+		select {
+		case r = <-w.requests:
+		case <-timer.C:
+		case <-w.quit:
+			return
+		}
+		if err := from.Deliver(r != unasked, r.stop); err != nil {
+			from.Close()
+			poll(err.Error())
+			from.Deliver(true, r.stop)
+		}
+		if r.setTopics {
+			out.Topics = r.topics
+		}
+		if r.stop {
+			return
+		} else if r != unasked {
+			close(r.done)
+		}
+	}
+}
