@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	github.com/felixge/fgprof v0.9.5
-	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
 	golang.org/x/mod v0.43.0
 	golang.org/x/sys v0.50.0
 )

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -98,7 +99,7 @@ func checkCycles(t *testing.T, o *outcome, exact, styled bool) {
 	for _, e := range o.events {
 		if e.domain == "Go" && e.message != "shutdown" {
 			equal(t, "thread of "+e.message, e.tid, cycles[0].tid)
-			equal(t, e.message+" is a mark", e.kind == mark, slices.Contains([]string{"alloc", "free", "decoded", "source trace"}, e.message))
+			equal(t, e.message+" is a mark", e.kind == mark, slices.Contains([]string{"alloc", "allocations", "free", "decoded", "source", "settings", "overhead", "stack"}, strings.Fields(e.message)[0]))
 		}
 	}
 	for _, around := range o.named("around GC") {
@@ -202,18 +203,43 @@ func TestSched(t *testing.T) {
 	})
 }
 
+// lengthsIn has Go's own decoder read a trace, as a second opinion. It returns
+// the time from each line that has begin in it to the next that has end.
+func lengthsIn(t *testing.T, path, begin, end string) (lengths []int64) {
+	var start int64
+	begins, ends := regexp.MustCompile(begin), regexp.MustCompile(end)
+	for line := range strings.Lines(testenv.Run(t, "", "go", "tool", "trace", "-d=parsed", path)) {
+		var at int64
+		_, rest, _ := strings.Cut(line, " Time=")
+		if fmt.Sscan(rest, &at); begins.MatchString(line) {
+			start = at
+		} else if start != 0 && ends.MatchString(line) {
+			lengths, start = append(lengths, at-start), 0
+		}
+	}
+	return lengths
+}
+
 func TestGoodGuest(t *testing.T) {
 	under(t, exactTools(), func(t *testing.T, b tool) {
-		o := b.play(t, "all", "guest")
+		dir := t.TempDir()
+		o := b.profile(t, job{dir: dir, args: []string{scenario(t), "guest"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
 		o.wantWarnings()
 		o.wantFacts(map[string]int64{"recorder_refused": 1})
-		above(t, "events in the program's own trace", o.fact("served_events"), 10)
-		above(t, "bytes of its CPU profile", o.fact("profile_bytes"), 100)
-		cycles, own := o.wantEveryCycle(), o.named("own cycle")
-		above(t, "cycles in its trace", len(own), 2)
-		for _, e := range own {
-			if !slices.ContainsFunc(cycles, func(c event) bool { return time.Duration(c.end-c.start-int64(e.payload)).Abs() <= tolerance }) {
-				t.Errorf("no GC range is %d ns long, as a cycle in the program's own trace is", int64(e.payload))
+		above(t, "bytes in the program's CPU profile", o.fact("profile_bytes"), 100)
+		above(t, "runs of goroutines in the served trace", len(lengthsIn(t, filepath.Join(dir, "served.trace"), "Runnable->Running", "Running->")), 0)
+		o.wantEveryCycle()
+		for message, edges := range map[string][2]string{
+			"GC":                      {`RangeBegin .*"GC concurrent mark phase"`, `RangeEnd .*"GC concurrent mark phase"`},
+			"STW GC mark termination": {`RangeBegin .*GC mark termination`, `RangeEnd .*GC mark termination`},
+			"blocked":                 {`GoID=1 Running->Waiting Reason="sleep"`, `GoID=1 Waiting->Runnable`},
+		} {
+			lengths := lengthsIn(t, filepath.Join(dir, "own.trace"), edges[0], edges[1])
+			above(t, message+" ranges in the program's own trace", len(lengths), 2)
+			for _, length := range lengths {
+				if !slices.ContainsFunc(o.named(message), func(e event) bool { return time.Duration(e.end-e.start-length).Abs() <= tolerance }) {
+					t.Errorf("got no %s range of %d ns, want one, as in the program's own trace", message, length)
+				}
 			}
 		}
 
@@ -229,7 +255,7 @@ func TestGoTestTrace(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	tests := built(t, "root.test", "go", "test", "-c", "..")
-	o := tool{}.profile(t, job{dir: dir, args: []string{tests, "-test.run=TestParseCallbacks", "-test.trace=own.trace"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
+	o := tool{}.profile(t, job{dir: dir, args: []string{tests, "-test.run=Example", "-test.trace=own.trace"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
 	o.wantWarnings()
 	info, err := os.Stat(filepath.Join(dir, "own.trace"))
 	check(t, err)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../internal/inject/abi.h"
+#include "../../internal/live/sink/inject/abi.h"
 
 static int marks;
 

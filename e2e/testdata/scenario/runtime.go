@@ -15,8 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/exp/trace"
-
 	"github.com/gonvtx/gonvtx"
 	"github.com/gonvtx/gonvtx/hooks"
 	"github.com/gonvtx/gonvtx/nvtx"
@@ -152,6 +150,7 @@ func guest() {
 		churn(100)
 		for range 3 {
 			runtime.GC()
+			time.Sleep(2 * time.Millisecond)
 		}
 		rtrace.Stop()
 
@@ -160,38 +159,16 @@ func guest() {
 		response, err := http.Get(server.URL + "?seconds=0.2")
 		must(err)
 		defer response.Body.Close()
-		fact("served_events", readTrace(response.Body, func(trace.Event) {}))
+		served, err := io.ReadAll(response.Body)
+		must(err)
+		must(os.WriteFile("served.trace", served, 0o666))
 	})
 	pprof.StopCPUProfile()
 	fact("profile_bytes", profile.Len())
 	if rtrace.NewFlightRecorder(rtrace.FlightRecorderConfig{}).Start() != nil {
 		fact("recorder_refused", 1)
 	}
-
-	// The cycles in the program's own trace, as a second opinion on their lengths.
-	var start trace.Time
-	readTrace(&own, func(e trace.Event) {
-		if kind := e.Kind(); (kind == trace.EventRangeBegin || kind == trace.EventRangeEnd) && e.Range().Name == "GC concurrent mark phase" {
-			if kind == trace.EventRangeBegin {
-				start = e.Time()
-			} else if start != 0 {
-				domain.Mark("own cycle", nvtx.Payload(int64(e.Time()-start)))
-			}
-		}
-	})
-}
-
-func readTrace(in io.Reader, visit func(trace.Event)) (events int) {
-	reader, err := trace.NewReader(in)
-	must(err)
-	for ; ; events++ {
-		e, err := reader.ReadEvent()
-		if err == io.EOF {
-			return events
-		}
-		must(err)
-		visit(e)
-	}
+	must(os.WriteFile("own.trace", own.Bytes(), 0o666))
 }
 
 func taken() {
