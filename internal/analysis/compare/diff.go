@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 )
 
 // A Diff says what differs between two runs. It compares shares of time and the
@@ -43,12 +43,12 @@ func (d SiteDelta) Site() Site { return cmp.Or(d.Sites[1], d.Sites[0]) }
 func NewDiff(before, after *Run) *Diff {
 	d := &Diff{Before: before, After: after}
 	d.Idle, d.GC = d.whole(before.Idle, after.Idle), d.part(before.GC, after.GC)
-	for c := range summary.CauseCount {
+	for c := range attribute.CauseCount {
 		if before.Totals.By[c]+after.Totals.By[c] == 0 {
 			continue
 		}
 		delta := d.part(before.Causes[c], after.Causes[c])
-		if c == summary.Unknown && delta.changed() {
+		if c == attribute.Unknown && delta.changed() {
 			delta.Change = Unknown // the report saw more or less, which says nothing of the program
 		}
 		d.Causes = append(d.Causes, CauseDelta{c.String(), delta})
@@ -148,7 +148,7 @@ func (d *Diff) Notes() (notes []string) {
 	for _, r := range []*Run{d.Before, d.After} {
 		if r.Devices == 0 {
 			notes = append(notes, fmt.Sprintf("%s holds no GPU work, so only ranges are compared; --between NAME takes ranges for the work.", r.Name))
-		} else if !r.Complete || r.Source != "trace" || r.Causes[summary.Unknown].Value > leastShare {
+		} else if !r.Complete || r.Source != "trace" || r.Causes[attribute.Unknown].Value > leastShare {
 			for _, note := range r.Notes {
 				notes = append(notes, r.Name+": "+note)
 			}

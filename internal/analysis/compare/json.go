@@ -4,8 +4,8 @@ import (
 	"io"
 	"math"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
 // jsonVersion goes up if a member is removed or changes its meaning.
@@ -56,9 +56,9 @@ func (r *Run) json() jsonRun {
 	return jsonRun{r.Name, r.Source, r.Complete, r.Verdict, append([]string{}, r.Notes...), r.Between, r.Devices, r.Span, r.Idle.json(), r.GC.json(), totals(&r.Totals)}
 }
 
-func totals(s *summary.Split) map[string]int64 {
+func totals(s *attribute.Split) map[string]int64 {
 	byName := map[string]int64{}
-	for c := range summary.CauseCount {
+	for c := range attribute.CauseCount {
 		byName[c.String()] = s.By[c]
 	}
 	return byName

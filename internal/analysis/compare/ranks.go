@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -27,12 +27,12 @@ var collective = regexp.MustCompile(`(?i)^(void )?(nccl|nvshmem)`)
 // peerWaits holds the shares of a run in which it waited for other processes.
 type peerWaits struct {
 	all           Amount
-	inCollectives float64                     // the device was busy, with nothing else
-	idle          [summary.CauseCount]float64 // the part of each cause
+	inCollectives float64                       // the device was busy, with nothing else
+	idle          [attribute.CauseCount]float64 // the part of each cause
 }
 
 // collectiveTimes yields the times when d ran collectives and no other work.
-func collectiveTimes(d *summary.Device, isCollective []bool) func(yield func(interval.Span) bool) {
+func collectiveTimes(d *attribute.Device, isCollective []bool) func(yield func(interval.Span) bool) {
 	return func(yield func(interval.Span) bool) {
 		at, collectivesEnd, othersEnd := d.Span.Start, d.Span.Start, d.Span.Start
 		advance := func(to int64) bool {
@@ -57,7 +57,7 @@ func collectiveTimes(d *summary.Device, isCollective []bool) func(yield func(int
 type Job struct {
 	Runs      []*Run
 	Span      int64
-	Totals    summary.Split
+	Totals    attribute.Split
 	Idle      Amount // over all devices
 	WaitedFor *Run   // nil unless the reports show that the others wait for it
 	Verdict   string
@@ -103,7 +103,7 @@ func (j *Job) findLast() string {
 	// Where a rank waits in collectives, its kernels show that. Otherwise unknown time may be waiting too.
 	least := last.peers.all
 	if last.peers.inCollectives == 0 {
-		least.Hidden = last.Causes[summary.Unknown].Value
+		least.Hidden = last.Causes[attribute.Unknown].Value
 	}
 	if most.peers.all.Value < leastLead {
 		return none + ": none spends long in collectives or on the network."
@@ -123,7 +123,7 @@ func (r *Run) length() int64 { return r.Span / int64(max(r.Devices, 1)) }
 // whyLate names what last spends more time on than other does.
 func whyLate(last, other *Run) string {
 	busy := func(r *Run) float64 { return 1 - r.Idle.Value - r.peers.inCollectives }
-	own := func(r *Run, c summary.Cause) float64 { return r.Causes[c].Value - r.peers.idle[c] }
+	own := func(r *Run, c attribute.Cause) float64 { return r.Causes[c].Value - r.peers.idle[c] }
 	why, most := "It has more work on its device, or a slower device.", busy(last)-busy(other)
 	if extra := last.ShortGaps.Value - other.ShortGaps.Value; extra > most {
 		why, most = fmt.Sprintf("It is idle in short gaps for %s of its time.", percent(last.ShortGaps)), extra
@@ -132,7 +132,7 @@ func whyLate(last, other *Run) string {
 	if extra := last.GC.Value - other.GC.Value; extra > most {
 		why, most = fmt.Sprintf("The garbage collector costs it %s of its time.", percent(last.GC)), extra
 	}
-	for c := range summary.CauseCount {
+	for c := range attribute.CauseCount {
 		if extra := own(last, c) - own(other, c); extra > most+leastShare/10 {
 			why, most = fmt.Sprintf("It is idle for %s of its time with the cause %s.", percent(Amount{Value: own(last, c), Known: true}), c), extra
 		}

@@ -5,6 +5,7 @@ package compare
 import (
 	"regexp"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
@@ -18,15 +19,15 @@ type Run struct {
 	Between         string // the ranges that stand for work, if any do
 	Devices         int
 	Span            int64 // of all its devices together
-	Totals          summary.Split
+	Totals          attribute.Split
 
 	// These are shares of Span, but for GC, which is that of the worst device.
 	Idle, ShortGaps, GC Amount
-	Causes              [summary.CauseCount]Amount
+	Causes              [attribute.CauseCount]Amount
 	Sites               map[siteKey]Site // nil if the report has no stacks
 	Ranges              map[string]Lengths
 
-	siteless [summary.CauseCount]float64 // the share of each cause that has no site
+	siteless [attribute.CauseCount]float64 // the share of each cause that has no site
 	peers    peerWaits
 }
 
@@ -34,7 +35,7 @@ type Run struct {
 type Site struct {
 	Function, File string
 	Line           int // that lost most
-	Cause          summary.Cause
+	Cause          attribute.Cause
 	Share          Amount
 }
 
@@ -42,27 +43,30 @@ type Site struct {
 // that the compiler gives to closures.
 type siteKey struct {
 	function string
-	cause    summary.Cause
+	cause    attribute.Cause
 }
 
 var closureNumber = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|-range)\d+(\.\d+)*`)
 
-func keyOf(function string, cause summary.Cause) siteKey {
+func keyOf(function string, cause attribute.Cause) siteKey {
 	return siteKey{closureNumber.ReplaceAllString(function, "$1"), cause}
 }
 
 // NewRun keeps nothing that refers to f.
 func NewRun(name string, f *summary.Findings) *Run {
 	r := &Run{
-		Name: name, Source: f.Source, Verdict: f.Verdict, Complete: f.Complete, Notes: f.Notes, Advice: f.Advice,
+		Name: name, Source: f.Source, Verdict: f.Verdict, Complete: f.Complete, Notes: f.Notes,
 		Between: f.Options.Between, Devices: len(f.Devices), Span: f.Span(), Totals: f.Totals, Ranges: lengthsOf(f),
+	}
+	for _, advice := range f.Advice {
+		r.Advice = append(r.Advice, advice.String())
 	}
 	isCollective := make([]bool, len(f.Report.Names))
 	for i, name := range f.Report.Names {
 		isCollective[i] = collective.MatchString(name)
 	}
 	var idle, short, collectives series
-	var causes [summary.CauseCount]series
+	var causes [attribute.CauseCount]series
 	for _, d := range f.Devices {
 		for gap := range idleTimes(d) {
 			if idle.add(d.Span, gap, gap.Len()); gap.Len() < int64(f.Options.MinGap) {
@@ -81,18 +85,18 @@ func NewRun(name string, f *summary.Findings) *Run {
 				}
 			}
 		}
-		r.addGC(gc.share(d.Span.Len()), d.GCShare(), d.GCShare()+float64(d.Totals.By[summary.Unknown])/float64(max(d.Span.Len(), 1)))
+		r.addGC(gc.share(d.Span.Len()), d.GCShare(), d.GCShare()+float64(d.Totals.By[attribute.Unknown])/float64(max(d.Span.Len(), 1)))
 	}
 	r.peers.all = collectives.share(r.Span)
 	r.peers.inCollectives = r.peers.all.Value
 	r.Idle, r.ShortGaps = idle.share(r.Span), short.share(r.Span)
-	for c := range summary.CauseCount {
+	for c := range attribute.CauseCount {
 		r.Causes[c] = causes[c].share(r.Span)
 	}
-	for c := range summary.CauseCount {
-		if c != summary.Unknown {
-			r.Causes[c].Hidden = r.Causes[summary.Unknown].Value
-			r.Causes[c].Known = r.Causes[c].Known && (r.Source == "trace" || r.Totals.By[c] > 0 || r.Totals.By[summary.Unknown] == 0)
+	for c := range attribute.CauseCount {
+		if c != attribute.Unknown {
+			r.Causes[c].Hidden = r.Causes[attribute.Unknown].Value
+			r.Causes[c].Known = r.Causes[c].Known && (r.Source == "trace" || r.Totals.By[c] > 0 || r.Totals.By[attribute.Unknown] == 0)
 		}
 	}
 	return r
@@ -109,7 +113,7 @@ func (r *Run) addGC(spread Amount, least, most float64) {
 }
 
 // idleTimes yields the times when d ran nothing, however short.
-func idleTimes(d *summary.Device) func(yield func(interval.Span) bool) {
+func idleTimes(d *attribute.Device) func(yield func(interval.Span) bool) {
 	return func(yield func(interval.Span) bool) {
 		end := d.Span.Start
 		for _, w := range d.Work {

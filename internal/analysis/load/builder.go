@@ -6,6 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // maxTime is about 100 days. Anything beyond is damage, and within it no sum
@@ -22,10 +23,21 @@ type builder struct {
 	recent    *model.Process
 	names     []string
 	indexes   map[string]model.Name
+	between   string
+
+	frames      event.Frames
+	meanings    map[message]meaning
+	corrections map[cycleKey]bool // whether the cycle was forced after all
+	event       event.Event       // the one being read
+	// tap, if set, gets the runtime's events in place of the model.
+	tap func(pid uint32, e *event.Event)
 }
 
 func newBuilder() *builder {
-	return &builder{processes: map[uint32]*model.Process{}, names: []string{""}, indexes: map[string]model.Name{"": 0}}
+	return &builder{
+		processes: map[uint32]*model.Process{}, names: []string{""}, indexes: map[string]model.Name{"": 0},
+		frames: event.Frames{}, meanings: map[message]meaning{}, corrections: map[cycleKey]bool{},
+	}
 }
 
 func (b *builder) process(pid uint32) *model.Process {
@@ -49,8 +61,9 @@ func (b *builder) name(text []byte) model.Name {
 }
 
 func (b *builder) finish() *model.Report {
-	r := &model.Report{Names: b.names}
+	r := &model.Report{Names: b.names, Between: b.between}
 	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
+		b.correct(b.processes[pid])
 		r.Processes = append(r.Processes, b.processes[pid])
 	}
 	return r
@@ -63,26 +76,4 @@ func push[T any](list []T, item T) []T {
 		list = append(make([]T, 0, 2*len(list)+1), list...)
 	}
 	return append(list, item)
-}
-
-// An annotation is a mark or a range.
-type annotation struct {
-	interval.Span
-	pid, tid  uint32
-	name      model.Name
-	isRange   bool
-	inRuntime bool // in the runtime's domain
-	fields    fields
-}
-
-func (b *builder) add(a *annotation) {
-	if !plausible(a.Span) {
-		return
-	}
-	p := b.process(a.pid)
-	if a.inRuntime && addRuntimeEvent(p, b.names[a.name], a) {
-		p.UsesUs = true
-	} else if a.isRange {
-		p.Ranges = push(p.Ranges, model.Range{Span: a.Span, Name: a.name, TID: a.tid})
-	}
 }

@@ -1,13 +1,13 @@
 package load
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // Values of NVTX_EVENTS.eventType.
@@ -21,55 +21,48 @@ const (
 func pidOf(global int64) uint32 { return uint32(global >> 24 & 0xffffff) }
 func tidOf(global int64) uint32 { return uint32(global & 0xffffff) }
 
-func spanOf(r row) interval.Span { return interval.Span{Start: r.Int(0), End: r.Int(1)} }
+// An export is a SQLite export that is being read.
+type export struct {
+	*builder
+	session
+	db      *database
+	strings map[int64]string
+	named   map[int64]model.Name // the strings that are in use
+}
 
 // readExport reads an export of nsys 2022.4 or later.
 func readExport(ctx context.Context, in io.ReaderAt, size int64) (*model.Report, error) {
+	return newBuilder().readExport(ctx, in, size)
+}
+
+func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) (*model.Report, error) {
 	db, err := openDatabase(ctx, in, size)
 	if err != nil {
 		return nil, err
 	}
-	// The calls are about half of the rows, and need no names.
-	calls, callsRead := newBuilder(), make(chan error)
-	go func() { callsRead <- readCalls(db, calls) }()
-	x := &export{builder: newBuilder(), db: db, strings: map[int64]string{}, named: map[int64]model.Name{}}
-	err = db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
-	if err == nil {
-		err = x.readWork()
+	x := &export{builder: b, db: db, strings: map[int64]string{}, named: map[int64]model.Name{}}
+	if x.session, err = readSession(db); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = x.readAnnotations()
+	// The calls are about half of the rows, so they are read meanwhile.
+	calls, callsRead := &callReader{builder: newBuilder(), session: x.session}, make(chan error)
+	go func() { callsRead <- calls.read(db) }()
+	readStrings := func() error {
+		return db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
+	}
+	for _, read := range []func() error{readStrings, x.readWork, x.readMemory, x.readGPUs, x.readAnnotations} {
+		if err == nil {
+			err = read()
+		}
 	}
 	if err = cmp.Or(err, <-callsRead); err != nil {
 		return nil, err
 	}
-	for pid, p := range x.processes {
-		from := calls.process(pid)
-		p.Calls, p.Overhead = from.Calls, from.Overhead
-	}
-	return x.finish(), nil
-}
-
-func readCalls(db *database, b *builder) error {
-	read := func(table string, list func(*model.Process) *[]model.Call) error {
-		return db.scan(table, "start end globalTid correlationId?", func(r row) {
-			if span, thread := spanOf(r), r.Int(2); plausible(span) {
-				calls := list(b.process(pidOf(thread)))
-				*calls = push(*calls, model.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.Int(3))})
-			}
-		})
-	}
-	return cmp.Or(
-		read("CUPTI_ACTIVITY_KIND_RUNTIME", func(p *model.Process) *[]model.Call { return &p.Calls }),
-		read("PROFILER_OVERHEAD", func(p *model.Process) *[]model.Call { return &p.Overhead }),
-	)
-}
-
-type export struct {
-	*builder
-	db      *database
-	strings map[int64]string
-	named   map[int64]model.Name // the strings that are in use
+	x.adopt(calls)
+	r := x.finish()
+	r.Epoch = x.epoch
+	r.Warnings, err = readWarnings(db)
+	return r, err
 }
 
 func (x *export) nameByID(id int64) model.Name {
@@ -79,31 +72,6 @@ func (x *export) nameByID(id int64) model.Name {
 		x.named[id] = n
 	}
 	return n
-}
-
-func (x *export) readWork() error {
-	for _, kind := range []struct{ table, name string }{
-		{"CUPTI_ACTIVITY_KIND_KERNEL", "kernel"},
-		{"CUPTI_ACTIVITY_KIND_MEMCPY", "memcpy"},
-		{"CUPTI_ACTIVITY_KIND_MEMSET", "memset"},
-		{"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "graph"},
-	} {
-		name := x.name([]byte(kind.name))
-		err := x.db.scan(kind.table, "start end globalPid deviceId correlationId? shortName?", func(r row) {
-			w := model.Work{Span: spanOf(r), Device: uint32(r.Int(3)), Correlation: uint32(r.Int(4)), Name: name, IsKernel: kind.name == "kernel"}
-			if !r.IsNull(5) {
-				w.Name = cmp.Or(x.nameByID(r.Int(5)), name)
-			}
-			if plausible(w.Span) {
-				p := x.process(pidOf(r.Int(2)))
-				p.Work = push(p.Work, w)
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // A domainKey is a process's id above a domain's, which nsys counts up from 0.
@@ -124,13 +92,19 @@ func (x *export) readAnnotations() error {
 		colJSON
 		colJSONID
 	)
-	// A domain's row can come after its events, which then wait for it.
-	isRuntime := map[domainKey]bool{}
-	early := map[domainKey][]annotation{}
+	// A domain's row can come after its events, and the capture's end is known last.
+	type waiting struct {
+		annotation
+		in     domainKey
+		isOpen bool
+	}
+	var later []waiting
+	var damage error
+	classes, end := map[domainKey]domainClass{}, x.duration
 	err := x.db.scan("NVTX_EVENTS", columns, func(r row) {
 		kind, thread := r.Int(colType), r.Int(colThread)
-		a := annotation{Span: spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: kind == eventPushPop || kind == eventStartEnd}
-		if kind != eventDomain && kind != eventMark && !a.isRange || a.isRange && r.IsNull(1) {
+		a := annotation{Span: x.spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: kind == eventPushPop || kind == eventStartEnd}
+		if kind != eventDomain && kind != eventMark && !a.isRange {
 			return
 		}
 		if r.IsNull(colTextID) {
@@ -140,33 +114,38 @@ func (x *export) readAnnotations() error {
 		}
 		domain := domainOf(a.pid, r.Int(colDomain))
 		if kind == eventDomain {
-			isRuntime[domain] = x.names[a.name] == event.Domain
+			classes[domain] = domainNamed(x.names[a.name])
 			return
 		}
-		if !a.isRange {
+		isOpen := a.isRange && (r.IsNull(1) || x.endsOpenRange(a.End))
+		if !a.isRange || isOpen {
 			a.End = a.Start
 		}
+		if plausible(a.Span) {
+			end = max(end, a.End)
+		}
 		var known bool
-		a.inRuntime, known = isRuntime[domain]
-		if known = known || domain == domainOf(a.pid, 0); a.inRuntime || !known {
-			a.fields.category, a.fields.bytes = uint64(r.Int(colCategory)), uint64(r.Int(colPayload))
-			if r.IsNull(colJSONID) {
-				a.fields.parse(r.Text(colJSON))
-			} else {
-				a.fields.parse([]byte(x.strings[r.Int(colJSONID)]))
+		a.domain, known = classes[domain]
+		if known = known || domain == domainOf(a.pid, 0); a.domain != programs || !known {
+			a.category, a.payload, a.fields = uint64(r.Int(colCategory)), uint64(r.Int(colPayload)), r.Text(colJSON)
+			if !r.IsNull(colJSONID) {
+				a.fields = []byte(x.strings[r.Int(colJSONID)])
 			}
 		}
-		if known {
-			x.add(&a)
+		if known && !isOpen {
+			damage = cmp.Or(damage, x.add(&a))
 		} else {
-			early[domain] = append(early[domain], a)
+			a.fields = bytes.Clone(a.fields)
+			later = append(later, waiting{a, domain, isOpen})
 		}
 	})
-	for domain, annotations := range early {
-		for _, a := range annotations {
-			a.inRuntime = isRuntime[domain]
-			x.add(&a)
+	for _, w := range later {
+		if w.domain = classes[w.in]; !w.isOpen {
+			damage = cmp.Or(damage, x.add(&w.annotation))
+		} else if w.domain == programs && x.duration > 0 {
+			w.Span = interval.Span{Start: w.Start, End: end}
+			x.addRange(&w.annotation, 0)
 		}
 	}
-	return err
+	return cmp.Or(err, damage)
 }

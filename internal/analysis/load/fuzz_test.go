@@ -40,7 +40,8 @@ func FuzzRecording(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		new(fields).parse(content) // as from an export, where nothing has checked it
+		b := newBuilder()
+		b.add(&annotation{domain: runtimes, name: b.name([]byte("blocked")), fields: content}) // as from an export, where nothing has checked it
 		if r, err := readRecording(t.Context(), bytes.NewReader(content)); err == nil {
 			checkOutputs(t, r)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
@@ -38,7 +39,7 @@ func digest(r *model.Report) string {
 }
 
 func TestRecordingInAnyLayout(t *testing.T) {
-	const want = "24 3 8 51 3 13 trace true [0 227968 13497792 799296 0 0 57152 0 0 663775 0]"
+	const want = "24 3 8 51 3 13 trace true [0 227968 13497792 799296 0 0 57152 0 0 663775 0 0 0 0 0 0]"
 	original := version1(t)
 	var indented, compact bytes.Buffer
 	json.Indent(&indented, original, "", "\t")
@@ -146,7 +147,7 @@ func TestProcessesStayApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	a, b, f := r.Processes[0], r.Processes[1], summary.Analyze(r, summary.Options{})
-	if got := fmt.Sprint(len(a.Cycles), len(a.Ranges), len(b.Cycles), len(b.Ranges), f.Totals.By[summary.Unknown], f.Totals.By[summary.CUDAAPI]); got != "1 0 0 1 35 5" {
+	if got := fmt.Sprint(len(a.Cycles), len(a.Ranges), len(b.Cycles), len(b.Ranges), f.Totals.By[attribute.Unknown], f.Totals.By[attribute.CUDAAPI]); got != "1 0 0 1 25 5" {
 		t.Errorf("got %s", got)
 	}
 }

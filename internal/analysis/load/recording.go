@@ -20,11 +20,15 @@ var errNotRecording = errors.New("is JSON, but not a gonvtx recording: it does n
 
 // readRecording reads the recorder's JSON. A file that is cut short gives what it holds.
 func readRecording(ctx context.Context, in io.Reader) (*model.Report, error) {
+	return newBuilder().readRecording(ctx, in)
+}
+
+func (b *builder) readRecording(ctx context.Context, in io.Reader) (*model.Report, error) {
 	s := &eventScanner{in: bufio.NewReaderSize(in, maxEventBytes)}
 	if err := s.open(); err != nil {
 		return nil, err
 	}
-	r := &recording{builder: newBuilder(), async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
+	r := &recording{builder: b, async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
 	for count := 0; ; count++ {
 		object, err := s.next()
 		switch {
@@ -76,6 +80,7 @@ type recording struct {
 	async  map[asyncKey]annotation // halves that wait for the other; isRange marks a start
 	stacks map[stackKey][]annotation
 	last   int64
+	spare  [][]byte // buffers for the fields of halves that wait
 }
 
 type asyncKey struct {
@@ -133,45 +138,64 @@ func (r *recording) event(object []byte) error {
 	a.pid, a.tid = uint32(process), uint32(thread)
 	a.Start = int64(math.Round(micros * 1000))
 	a.End, a.name, r.last = a.Start, r.name(name), max(r.last, a.Start)
-	if a.inRuntime = string(domain) == event.Domain; a.inRuntime {
-		a.fields.parse(args)
+	if a.domain = domainNamed(string(domain)); a.domain != programs {
+		a.fields = args
 	}
 	a.isRange = phase[0] == 'b' || phase[0] == 'B'
 	switch phase[0] {
 	case 'i':
-		r.add(&a)
+		return r.add(&a)
 	case 'b', 'e':
 		n, err := strconv.ParseUint(string(id), 0, 64)
 		if err != nil {
 			return fmt.Errorf(`"id" is %.40q, which is not a range's id`, id)
 		}
-		r.pair(asyncKey{a.pid, n}, &a)
+		return r.pair(asyncKey{a.pid, n}, &a)
 	default:
 		key := stackKey{a.pid, a.tid, r.name(domain)}
 		if stack := r.stacks[key]; a.isRange {
-			r.stacks[key] = append(stack, a)
+			r.stacks[key] = append(stack, r.keep(&a))
 		} else if top := len(stack) - 1; top >= 0 {
 			stack[top].End = a.End
-			r.add(&stack[top])
 			r.stacks[key] = stack[:top]
+			return r.addKept(&stack[top])
 		}
 	}
 	return nil
 }
 
-func (r *recording) pair(key asyncKey, half *annotation) {
+// keep returns a copy of a that outlives the scanner's buffer.
+func (r *recording) keep(a *annotation) annotation {
+	kept := *a
+	if kept.fields = nil; len(a.fields) > 0 {
+		if last := len(r.spare) - 1; last >= 0 {
+			kept.fields, r.spare = r.spare[last], r.spare[:last]
+		}
+		kept.fields = append(kept.fields, a.fields...)
+	}
+	return kept
+}
+
+func (r *recording) addKept(a *annotation) error {
+	if a.fields != nil {
+		r.spare = append(r.spare, a.fields[:0])
+	}
+	return r.add(a)
+}
+
+func (r *recording) pair(key asyncKey, half *annotation) error {
 	other, ok := r.async[key]
 	if !ok || other.isRange == half.isRange {
-		r.async[key] = *half
-		return
+		r.async[key] = r.keep(half)
+		return nil
 	}
 	delete(r.async, key)
-	start, end := &other, half
 	if half.isRange {
-		start, end = half, &other
+		half.End = other.End
+		return r.add(half)
 	}
-	start.End = end.End
-	r.add(start)
+	other.End = half.End
+	return r.addKept(&other)
 }
 
 // endOpenRanges lets the program's ranges that were open when it died run to
@@ -180,9 +204,9 @@ func (r *recording) endOpenRanges() {
 	open := slices.Concat(slices.Collect(maps.Values(r.stacks))...)
 	open = slices.AppendSeq(open, maps.Values(r.async))
 	for _, a := range open {
-		if a.isRange && !a.inRuntime {
+		if a.isRange && a.domain == programs {
 			a.End = r.last
-			r.add(&a)
+			r.addRange(&a, 0)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package render writes findings as text or JSON.
+// Package render writes findings as text, JSON or a pprof profile.
 package render
 
 import (
@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
@@ -22,7 +24,11 @@ type Table struct {
 }
 
 // Limits says how much of each list to show.
-type Limits struct{ Rows, Name int }
+type Limits struct {
+	Rows, Name int
+	// Brief leaves out the rows and tables that explain next to nothing.
+	Brief bool
+}
 
 // Shorten makes a name printable, and cuts it to the limit.
 func (l Limits) Shorten(name string) string {
@@ -33,11 +39,17 @@ func (l Limits) Shorten(name string) string {
 	return string(runes)
 }
 
+// isMinor reports whether a row with that part of a table's whole is left out.
+func (l Limits) isMinor(part, whole int64) bool { return l.Brief && 50*part < whole }
+
 // Tables returns those that have any rows.
 func Tables(f *summary.Findings, l Limits) []Table {
-	all := []Table{causeTable(f), deviceTable(f), worstTable(f, l), goroutineTable(f), rangeTable(f, l), allocTable(f)}
+	all := []Table{
+		causeTable(f, l), deviceTable(f), siteTable(f, l), worstTable(f, l), goroutineTable(f), rangeTable(f, l),
+		launchTable(f, l), allocTable(f, l), overheadTable(f, l),
+	}
 	for i := range all {
-		if t := &all[i]; t.ID != "causes" && len(t.Rows) > l.Rows {
+		if t := &all[i]; t.ID != "causes" && t.ID != "sites" && t.ID != "overhead" && len(t.Rows) > l.Rows {
 			t.Omitted += len(t.Rows) - l.Rows
 			t.Rows = t.Rows[:l.Rows]
 		}
@@ -45,68 +57,110 @@ func Tables(f *summary.Findings, l Limits) []Table {
 	return slices.DeleteFunc(all, func(t Table) bool { return len(t.Rows) == 0 })
 }
 
-// ranked returns the causes that have any time, largest first.
-func ranked(s *summary.Split) (causes []summary.Cause) {
-	for c := range summary.CauseCount {
-		if s.By[c] > 0 {
-			causes = append(causes, c)
+func causeTable(f *summary.Findings, l Limits) Table {
+	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the launcher was"}}
+	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(int64(f.Options.MinGap)))
+	split, foot := &f.Totals, []string{}
+	if f.AboutRequest() {
+		split, t.Head[2], t.Head[3] = &f.Request.Causes, "share", "their goroutine was"
+		t.Title = fmt.Sprintf("Time inside %q by cause", l.Shorten(f.Request.Name))
+	}
+	var minor int64
+	for _, c := range split.Ranked() {
+		if l.isMinor(2*split.By[c], split.Total()) {
+			minor += split.By[c]
+		} else {
+			t.Rows = append(t.Rows, []string{c.String(), words.Duration(split.By[c]), words.Percent(split.By[c], split.Total()), c.Meaning()})
 		}
 	}
-	slices.SortStableFunc(causes, func(a, b summary.Cause) int { return cmp.Compare(s.By[b], s.By[a]) })
-	return causes
-}
-
-func causeTable(f *summary.Findings) Table {
-	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of idle", "the launcher was"}}
-	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(int64(f.Options.MinGap)))
-	for _, c := range ranked(&f.Totals) {
-		t.Rows = append(t.Rows, []string{c.String(), words.Duration(f.Totals.By[c]), words.Percent(f.Totals.By[c], f.Totals.Total()), c.Meaning()})
+	if minor > 0 {
+		foot = append(foot, "Other causes add "+words.Duration(minor)+".")
 	}
-	if short := f.ShortGaps(); 100*short >= f.Span() {
-		t.Foot = fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short), words.Percent(short, f.Span()))
+	if short := f.ShortGaps(); 100*short >= f.Span() && !f.AboutRequest() {
+		foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short), words.Percent(short, f.Span())))
 	}
+	t.Foot = strings.Join(foot, " ")
 	return t
 }
 
-func deviceName(d *summary.Device) string {
-	return fmt.Sprintf("process %d, device %d", d.Process.PID, d.ID)
+func deviceName(d *attribute.Device) string {
+	return fmt.Sprintf("process %d, GPU %d", d.Process.PID, d.GPU)
 }
 
 func deviceTable(f *summary.Findings) Table {
-	t := Table{ID: "devices", Title: "Devices", Align: "lrrr", Head: []string{"", "time", "idle", "GC's share"}}
+	t := Table{ID: "devices", Title: "Devices", Align: "lrrrl", Head: []string{"", "time", "idle", "GC's share", "main cause"}}
 	if len(f.Devices) < 2 {
 		return t
 	}
-	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), func(a, b *summary.Device) int { return cmp.Compare(b.GCShare(), a.GCShare()) }) {
-		span := d.Span.Len()
-		t.Rows = append(t.Rows, []string{deviceName(d), words.Duration(span), words.Percent(d.Totals.Total(), span), words.Percent(d.Totals.GC(), span)})
+	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), func(a, b *attribute.Device) int { return cmp.Compare(b.GCShare(), a.GCShare()) }) {
+		span, gc, name := d.Span.Len(), "unknown", deviceName(d)
+		if summary.KnowsGC(&d.Totals, span) {
+			gc = words.Percent(d.Totals.GC(), span)
+		}
+		if f.Options.Between != "" {
+			name = fmt.Sprint("process ", d.Process.PID)
+		}
+		t.Rows = append(t.Rows, []string{name, words.Duration(span), words.Percent(d.Idle(), span), gc, mainCause(&d.Totals, d.Totals.Top())})
 	}
 	return t
+}
+
+func mainCause(s *attribute.Split, c attribute.Cause) string {
+	if s.Total() == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%s %.0f%%", c, 100*float64(s.By[c])/float64(s.Total()))
 }
 
 func worstTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll", Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
+	if l.Brief && f.AboutRequest() {
+		return t
+	}
+	if f.HasStacks { // the site says more than the work on both sides
+		t.Head = []string{"at", "length", "main cause", "before", "in range", "where"}
+	}
 	names := f.Report.Names
 	for _, w := range f.Worst {
-		t.Rows = append(t.Rows, []string{
-			fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()),
-			fmt.Sprintf("%s %.0f%%", w.Top(), 100*float64(w.By[w.Top()])/float64(w.Len())),
-			l.Shorten(names[w.Before]), l.Shorten(names[w.After]), cmp.Or(l.Shorten(names[w.Range]), "-"),
-		})
+		row := []string{fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()), mainCause(&w.Split, w.Top())}
+		after, inRange := l.Shorten(names[w.After]), cmp.Or(l.Shorten(names[w.Range]), "-")
+		if f.HasStacks {
+			t.Rows = append(t.Rows, append(row, after, inRange, cmp.Or(words.Printable(w.Site.Where()), "-")))
+		} else {
+			t.Rows = append(t.Rows, append(row, l.Shorten(names[w.Before]), after, inRange))
+		}
+	}
+	if f.HasStacks && f.Options.Between != "" {
+		t.dropColumn(3)
+	}
+	if at := slices.Index(t.Head, "in range"); f.HasStacks && !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[at] != "-" }) {
+		t.dropColumn(at)
 	}
 	t.Omitted = f.GapCount() - len(t.Rows)
 	return t
 }
 
-// goroutineName names the process too if there are several.
-func goroutineName(f *summary.Findings, pid uint32, id uint64, ifNone string) string {
+func (t *Table) dropColumn(i int) {
+	t.Head, t.Align = slices.Delete(t.Head, i, i+1), t.Align[:i]+t.Align[i+1:]
+	for r := range t.Rows {
+		t.Rows[r] = slices.Delete(t.Rows[r], i, i+1)
+	}
+}
+
+// groupName names the process too if there are several.
+func groupName(f *summary.Findings, g summary.Group, members int, ifNone string) string {
 	name := ifNone
-	if id != 0 {
-		name = strconv.FormatUint(id, 10)
+	if g.Function != "" {
+		name = words.Printable(summary.ShortName(g.Function))
+	} else if g.Goroutine != 0 {
+		name = strconv.FormatUint(g.Goroutine, 10)
+	}
+	if members > 1 {
+		name += fmt.Sprintf(" ×%d", members)
 	}
 	for _, p := range f.Report.Processes {
-		if p.UsesUs && p.PID != pid {
-			return fmt.Sprintf("%s (process %d)", name, pid)
+		if p.UsesUs && p.PID != g.PID {
+			return fmt.Sprintf("%s (process %d)", name, g.PID)
 		}
 	}
 	return name
@@ -115,15 +169,15 @@ func goroutineName(f *summary.Findings, pid uint32, id uint64, ifNone string) st
 // goroutineTable is for when the gaps cannot tell the story.
 func goroutineTable(f *summary.Findings) Table {
 	t := Table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr", Head: []string{"goroutine"}}
-	if len(f.Devices) > 0 && (f.Totals.Top() != summary.Unknown || f.Totals.Total() == 0) {
+	if len(f.Devices) > 0 && (f.Totals.Top() != attribute.Unknown || f.Totals.Total() == 0) {
 		return t
 	}
-	causes := []summary.Cause{summary.Assist, summary.Sweep, summary.GCWait, summary.Runnable, summary.Blocked}
+	causes := []attribute.Cause{attribute.Assist, attribute.Sweep, attribute.GCWait, attribute.Runnable, attribute.Blocked}
 	for _, c := range causes {
 		t.Head = append(t.Head, c.String())
 	}
 	for _, g := range f.Goroutines {
-		row := []string{goroutineName(f, g.PID, g.Goroutine, "others")}
+		row := []string{groupName(f, g.Group, g.Members, "others")}
 		for _, c := range causes {
 			row = append(row, durationOrDash(g.By[c]))
 		}
@@ -140,22 +194,37 @@ func durationOrDash(ns int64) string {
 }
 
 func rangeTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "ranges", Title: "Your ranges (CPU: start to end; GPU: the work launched inside)", Align: "lrrrr", Head: []string{"range", "count", "CPU time", "GPU time", "launches"}}
+	t := Table{ID: "ranges", Title: "Your ranges (CPU: start to end; GPU: the work launched inside)", Align: "lrrrrrrl"}
+	t.Head = []string{"range", "count", "CPU time", "GPU time", "p50", "p99", "GC", "slowest 1%"}
 	for _, r := range f.Ranges[:min(len(f.Ranges), l.Rows)] {
-		t.Rows = append(t.Rows, []string{l.Shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU), durationOrDash(r.GPU), strconv.Itoa(r.Launches)})
+		gc, slow := "?", "-"
+		if summary.KnowsGC(&r.Causes, r.CPU) {
+			gc = words.Percent(r.Causes.GC(), r.CPU)
+		}
+		if cause, by := r.Excess(); by > 0 {
+			slow = mainCause(&r.Tail, cause)
+		}
+		t.Rows = append(t.Rows, []string{l.Shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU), durationOrDash(r.GPU), words.Duration(r.P50), words.Duration(r.P99), gc, slow})
+	}
+	if !slices.ContainsFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Launches > 0 }) {
+		t.dropColumn(3)
+		t.Title, t.Head[2] = "Your ranges", "time"
 	}
 	t.Omitted = len(f.Ranges) - len(t.Rows)
 	return t
 }
 
-func allocTable(f *summary.Findings) Table {
-	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
-	for _, a := range f.Allocs {
-		row := []string{goroutineName(f, a.PID, a.Goroutine, "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
-		if a.Goroutine == 0 { // sums from the metrics source, not single objects
-			row[1], row[3] = "-", "-"
+// overheadTable is for the page. The text has a sentence.
+func overheadTable(f *summary.Findings, l Limits) Table {
+	t := Table{ID: "overhead", Title: "What profiling cost", Align: "lr", Head: []string{"", "cost"}}
+	if o := f.Overhead; o != nil && !l.Brief {
+		t.Rows = [][]string{
+			{"CPU time in gonvtx", words.Duration(o.CPU)},
+			{"CPU time in Go's tracer, estimated", words.Duration(o.Tracer)},
+			{"heap, at most", words.Bytes(o.OwnHeap)},
+			{"allocated", words.Bytes(o.OwnBytes)},
+			{"GC cycles, estimated", fmt.Sprintf("%.0f of %d", o.OwnCycles(), o.Cycles)},
 		}
-		t.Rows = append(t.Rows, row)
 	}
 	return t
 }

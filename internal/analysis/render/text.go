@@ -20,31 +20,41 @@ const (
 // Text writes a report that fits a screen.
 func Text(w io.Writer, f *summary.Findings) error {
 	var b strings.Builder
-	wrap(&b, "", "", f.Verdict)
+	Wrap(&b, "", "", f.Verdict)
 	for i, note := range f.Notes {
 		if i == maxTextNotes {
 			fmt.Fprintf(&b, "! %d more notes are in --format html and json.\n", len(f.Notes)-i)
 			break
 		}
-		wrap(&b, "! ", "  ", note)
+		Wrap(&b, "! ", "  ", note)
 	}
-	for _, t := range Tables(f, Limits{Rows: 4, Name: 18}) {
-		writeTable(&b, t)
+	for _, t := range Tables(f, Limits{Rows: 3, Name: 18, Brief: true}) {
+		WriteTable(&b, t)
 	}
 	if len(f.Advice) > 0 {
 		b.WriteString("\nWhat to change\n")
 		for _, advice := range f.Advice {
-			wrap(&b, "  - ", "    ", advice)
+			Wrap(&b, "  - ", "    ", advice.String())
 		}
+	}
+	if f.Overhead != nil {
+		b.WriteString("\n")
+		Wrap(&b, "", "", overheadSentence(f.Overhead))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
+func overheadSentence(o *summary.Overhead) string {
+	return fmt.Sprintf("Profiling cost %s of CPU time in gonvtx and about %s in Go's tracer, %s of heap, and about %.0f of %s.",
+		words.Duration(o.CPU), words.Duration(o.Tracer), words.Bytes(o.OwnHeap), o.OwnCycles(), words.Count(int(o.Cycles), "GC cycle"))
+}
+
 // unbroken is a word, or a number with its unit.
 var unbroken = regexp.MustCompile(`\S*\d (?:[nµm]?s|[KMGT]iB|B)\b\S*|\S+`)
 
-func wrap(b *strings.Builder, first, indent, text string) {
+// Wrap writes text as a paragraph, with first before its first line and indent before the others.
+func Wrap(b *strings.Builder, first, indent, text string) {
 	line, empty := first, true
 	for _, word := range unbroken.FindAllString(words.Printable(text), -1) {
 		if !empty && utf8.RuneCountInString(line+" "+word) > textWidth {
@@ -59,14 +69,15 @@ func wrap(b *strings.Builder, first, indent, text string) {
 	b.WriteString(line + "\n")
 }
 
-func writeTable(b *strings.Builder, t Table) {
+// WriteTable writes t in columns. A last column that is too long for the screen wraps.
+func WriteTable(b *strings.Builder, t Table) {
 	b.WriteString("\n" + t.Title)
 	if t.Omitted > 0 {
 		fmt.Fprintf(b, ": the top %d", len(t.Rows))
 	}
 	b.WriteString("\n")
 	rows := append([][]string{t.Head}, t.Rows...)
-	widths := make([]int, len(t.Head))
+	widths := make([]int, len(t.Align))
 	for _, row := range rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
@@ -75,15 +86,20 @@ func writeTable(b *strings.Builder, t Table) {
 	for _, row := range rows {
 		var line string
 		for i, cell := range row {
-			if t.Align[i] == 'r' {
+			if used := utf8.RuneCountInString(line) + 2; i == len(row)-1 && t.Align[i] == 'l' && used < textWidth*2/3 && used+utf8.RuneCountInString(cell) > textWidth {
+				Wrap(b, line+"  ", strings.Repeat(" ", used+2), cell)
+				line = ""
+			} else if t.Align[i] == 'r' {
 				line += fmt.Sprintf("  %*s", widths[i], cell)
 			} else {
 				line += fmt.Sprintf("  %-*s", widths[i], cell)
 			}
 		}
-		b.WriteString(strings.TrimRight(line, " ") + "\n")
+		if line != "" {
+			b.WriteString(strings.TrimRight(line, " ") + "\n")
+		}
 	}
 	if t.Foot != "" {
-		b.WriteString("  " + t.Foot + "\n")
+		Wrap(b, "  ", "  ", t.Foot)
 	}
 }

@@ -1,80 +1,231 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
 // worthFixing is the share of a device's time under which a cause gets no advice.
 const worthFixing = 0.01
 
+// Advice is one remedy.
+type Advice struct {
+	Kind string // a word that stays the same when the text is reworded
+	Text string
+	// Saves is the most that it can take off the time that the causes add up to.
+	Saves int64
+}
+
+func (a Advice) String() string { return a.Text + " Saves at most " + words.Duration(a.Saves) + "." }
+
+// A focus is the time that advice is about: the gaps of the most stalled
+// device, or the inside of a server's requests.
+type focus struct {
+	*attribute.Split
+	span, lost int64
+	during     interval.Span
+	sites      []Site
+	process    *attribute.Process
+	device     *attribute.Device // nil for requests
+	heap       Heap              // over that time alone, which leaves set-up out
+}
+
+// focus returns nil if there is nothing to advise on.
+func (f *Findings) focus() *focus {
+	if f.focused != nil || len(f.Devices) == 0 && f.Request == nil {
+		return f.focused
+	}
+	s := &focus{process: f.subject(), during: interval.Never}
+	if f.AboutRequest() {
+		s.Split, s.span, s.lost, s.sites = &f.Request.Causes, f.Request.CPU, f.Request.CPU, f.RequestSites
+		for _, span := range s.process.RangesNamed(f.Request.Name) {
+			s.during = s.during.Hull(span)
+		}
+	} else {
+		d := f.mostStalled()
+		s.Split, s.span, s.lost, s.during, s.device = &d.Totals, d.Span.Len(), d.Idle(), d.Span, d
+		s.sites = f.newSiteSums().add(d.Process, d.Places).sorted()
+	}
+	s.heap, f.focused = sumHeap(s.process.Process, s.during), s
+	return s
+}
+
+func (s *focus) matters(ns int64) bool { return ratio(ns, s.span) >= worthFixing && 10*ns >= s.lost }
+
+// where returns the phrase for the largest site of a cause that is not the collector's.
+func (s *focus) where(c attribute.Cause) string { return most(s.sites, c, false, s.By[c]) }
+
+// An adviser writes the advice for a focus.
+type adviser struct {
+	*focus
+	f   *Findings
+	who string // whose time it is
+}
+
+func (a *adviser) say(kind string, saves int64, format string, args ...any) {
+	a.f.Advice = append(a.f.Advice, Advice{kind, fmt.Sprintf(format, args...), saves})
+}
+
 func (f *Findings) advise() {
-	if len(f.Devices) == 0 {
+	if f.focus() == nil {
 		return
 	}
-	d, h := f.mostStalled(), f.Heap
-	t := &d.Totals
-	matters := func(ns int64) bool { return ratio(ns, d.Span.Len()) >= worthFixing && 10*ns >= t.Total() }
-	say := func(format string, args ...any) { f.Advice = append(f.Advice, fmt.Sprintf(format, args...)) }
+	a := &adviser{f.focus(), f, "the launcher"}
+	if a.device == nil {
+		a.who = "the ranges"
+	}
+	a.onCollector()
+	a.onFinalizers()
+	a.onCPUs()
+	a.onPauses()
+	if a.device != nil {
+		a.onLauncher()
+	}
+	isGPU := a.device != nil && f.Options.Between == ""
+	if isGPU {
+		a.onCUDA()
+	}
+	// A limit that binds stays first: while it does, the others change little.
+	slices.SortStableFunc(f.Advice, func(a, b Advice) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Saves, a.Saves))
+	})
+	if isGPU {
+		a.onQueueing()
+	}
+}
 
-	mostlyForced := 2*h.Forced > h.Cycles
-	if mostlyForced && matters(t.GC()) {
-		say("Drop the calls to runtime.GC or debug.FreeOSMemory: they forced %d of %s.", h.Forced, words.Count(h.Cycles, "cycle"))
-	} else if matters(t.GC()) {
-		if h.LargeBytes > 0 && 4*h.LargeBytes >= h.Allocated {
-			say("Reuse buffers (keep them, or use sync.Pool): %s made %s of garbage.", words.Count(h.LargeCount, "large allocation"), words.Bytes(h.LargeBytes))
-		} else if h.Allocated > 0 {
-			say("Allocate less, and reuse buffers: about %s of small objects drove %s. A heap profile shows where.", words.Bytes(h.Allocated-min(h.LargeBytes, h.Allocated)), words.Count(h.Cycles, "cycle"))
+func rank(a Advice) int {
+	if a.Kind == "memory_limit" {
+		return 0
+	}
+	return 1
+}
+
+func (a *adviser) onFinalizers() {
+	m, waited := a.f.Memory, a.By[attribute.Finalizer]
+	if a.matters(waited) {
+		a.say("finalizer", waited, "Free explicitly, with a Close method, and not from a finalizer or cleanup: %s waited for one%s.", a.who, most(a.sites, attribute.Finalizer, true, waited))
+	}
+	if !finalizersFree(m) {
+		return
+	}
+	var saves int64
+	for i := range a.sites {
+		if s := &a.sites[i]; s.Cause == attribute.CUDAAPI && (strings.Contains(s.Reason, "lloc") || strings.Contains(s.Reason, "Free")) {
+			saves += s.Time
 		}
-		f.Advice = append(f.Advice, pacing(h)...)
 	}
-	if starved := t.By[RunnableGC] + t.By[Runnable]; matters(starved) && h.MaxProcs > 0 {
-		say("Raise GOMAXPROCS from %d if there are cores to spare, or run fewer busy goroutines: the launcher waited %s for a CPU.", h.MaxProcs, words.Duration(starved))
+	held := " nsys's --cuda-memory-usage=true shows how much waits."
+	if m.Peak > 0 {
+		held = fmt.Sprintf(" The peak was %s, and up to %s was waiting for a cycle.", words.Bytes(uint64(m.Peak)), words.Bytes(uint64(m.Waiting)))
 	}
-	if other := t.By[STW] - t.GCPauses; matters(other) {
-		say("Stop the world less often: pauses that are not the GC's (runtime.Stack, ReadMemStats, goroutine profiles) cost %s. The STW ranges name them.", words.Duration(other))
+	a.say("device_memory", saves, "Reuse device memory, or free it explicitly: finalizers made %d of the %d calls that free it%s, and the GC does not know its size.%s",
+		m.ByFinalizers, m.Frees, Locate(a.process.Stacks[m.Stack]).after(", in "), held)
+}
+
+func (a *adviser) onCPUs() {
+	h := &a.heap
+	if starved := a.By[attribute.RunnableGC] + a.By[attribute.Runnable]; a.matters(starved) && h.MaxProcs > 0 {
+		where := a.where(attribute.Runnable)
+		if 2*a.By[attribute.RunnableGC] > starved {
+			where = most(a.sites, attribute.RunnableGC, true, starved)
+		}
+		switch cpus := usableCPUs(h.Settings); {
+		case cpus == 0:
+			a.say("gomaxprocs", starved, "Raise GOMAXPROCS from %d if there are cores to spare, or run fewer busy goroutines: %s waited for a CPU%s.", h.MaxProcs, a.who, where)
+		case cpus > h.MaxProcs:
+			a.say("gomaxprocs", starved, "Raise GOMAXPROCS from %d towards the %d CPUs that the program may use: %s waited for a CPU%s.", h.MaxProcs, cpus, a.who, where)
+		default:
+			a.say("cpus", starved, "Run fewer busy goroutines, or give the program more than %s: %s waited for one%s.", words.Count(cpus, "CPU"), a.who, where)
+		}
 	}
-	if matters(t.By[Blocked]) {
-		say("Find what the launcher waits for: it was blocked for %s, which no GC setting will change. Its blocked ranges give the reason and the waker.", words.Duration(t.By[Blocked]))
+	throttled := a.By[attribute.Throttled]
+	if !a.matters(throttled) {
+		return
 	}
-	if matters(t.By[Running]) {
-		say("Move work off the launcher, or speed it up: its own code took %s between launches. A CPU profile shows where.", words.Duration(t.By[Running]))
-	}
-	if matters(t.By[CUDAAPI]) {
-		say("Look at the CUDA calls between launches (allocation, synchronous copies, module loading): they took %s.", words.Duration(t.By[CUDAAPI]))
-	}
-	if matters(t.Total() - t.By[Unknown] - t.By[Profiler]) {
-		f.Advice = append(f.Advice, queueing(d)...)
+	overQuota := slices.ContainsFunc(a.process.Throttles, func(t model.Throttle) bool { return t.Quota > 0 && t.Touches(a.during) })
+	if s := h.Settings; overQuota && s != nil && s.ContainerMilliCPUs > 0 {
+		a.say("quota", throttled, "Raise the container's quota of %g CPUs, or use less CPU in it: the system kept %s off the CPU%s.", float64(s.ContainerMilliCPUs)/1000, a.who, a.where(attribute.Throttled))
+	} else if overQuota {
+		a.say("quota", throttled, "Raise the container's CPU quota, or use less CPU in it: the system kept %s off the CPU%s.", a.who, a.where(attribute.Throttled))
+	} else {
+		a.say("crowded", throttled, "Give the program CPUs of its own: other processes or threads kept %s off the CPU%s.", a.who, a.where(attribute.Throttled))
 	}
 }
 
-// pacing suggests four times the headroom, which makes cycles four times rarer.
-func pacing(h Heap) []string {
-	if h.Live == 0 || h.Goal == 0 {
-		return nil
+// usableCPUs returns 0 if that is unknown.
+func usableCPUs(s *model.Settings) int {
+	if s == nil {
+		return 0
+	} else if s.ContainerMilliCPUs > 0 {
+		return min(s.CPUs, (s.ContainerMilliCPUs+999)/1000)
 	}
-	headroom := h.Goal - min(h.Live, h.Goal)
-	percent := max(200, (4*100*headroom/h.Live+50)/100*100)
-	peak := h.Live + h.Live*percent/100
-	limit := (peak + peak/4 + 64<<20) >> 26 << 6 // a quarter to spare, in steps of 64 MiB
-	return []string{fmt.Sprintf("Trade memory for fewer cycles: %s is live and the goal is %s. GOGC=%d lets the heap reach about %s; GOMEMLIMIT=%dMiB caps it.",
-		words.Bytes(h.Live), words.Bytes(h.Goal), percent, words.Bytes(peak), limit)}
+	return s.CPUs
 }
 
-// queueing says how much queued work would ride out nearly all gaps. That only
-// helps if the device is busy enough for the launcher to get ahead again.
-func queueing(d *Device) []string {
-	if d.gapCount == 0 || 2*d.Totals.Total() > d.Span.Len() {
-		return nil
+func (a *adviser) onPauses() {
+	if other := a.By[attribute.STW] - a.GCPauses; a.matters(other) {
+		a.say("stw", other, "Stop the world less often: the pauses that are not the GC's held %s%s.", a.who, most(a.sites, attribute.STW, false, other))
 	}
-	lengths := make([]int64, 0, d.gapCount)
-	for before, after := range d.idleTimes {
-		if length := after.Start - before.End; length >= d.minGap {
+}
+
+func (a *adviser) onLauncher() {
+	if ns := a.By[attribute.Blocked]; a.matters(ns) {
+		a.say("blocked", ns, "Have ready what the launcher waits for, or do not wait: it was blocked%s.", a.where(attribute.Blocked))
+	}
+	if ns := a.By[attribute.Running]; a.matters(ns) {
+		a.say("running", ns, "Move work off the launcher, or speed it up: its own code ran between launches%s.", a.where(attribute.Running))
+	}
+	if ns := a.By[attribute.Native]; a.matters(ns) {
+		a.say("native", ns, "Make fewer and larger calls to C, or overlap them with the device's work: C code outside CUDA ran between launches%s.", a.where(attribute.Native))
+	}
+}
+
+func (a *adviser) onCUDA() {
+	if ns := a.By[attribute.CUDAAPI]; a.matters(ns) {
+		a.say("cuda_api", ns, "Take slow CUDA calls out of the loop, or make them asynchronous: the launcher was in them between launches%s.", a.where(attribute.CUDAAPI))
+	}
+	switch ns, barrier := a.By[attribute.Queued], topSite(a.sites, attribute.Queued, false).Reason; {
+	case !a.matters(ns):
+	case attribute.IsHostFunction(barrier):
+		a.say("queued", ns, "Shorten the host functions, or give them a stream of their own: launched work waited%s.", a.where(attribute.Queued))
+	case barrier != "":
+		a.say("queued", ns, "Look at what the stream is told to wait for: launched work waited%s.", a.where(attribute.Queued))
+	default:
+		a.say("queued", ns, "Find what kept launched work from starting%s. The report shows no call that made its stream wait, so a process outside it may have had the GPU.", a.where(attribute.Queued))
+	}
+	if ns := a.By[attribute.OtherProcess]; a.matters(ns) {
+		a.say("other_process", ns, "Give process %d a GPU of its own, if it is what holds that process back: another ran work in its gaps.", a.process.PID)
+	}
+	if short := a.device.ShortGaps; ratio(short, a.span) >= busyEnough {
+		a.say("launches", short, "Launch fewer and larger kernels, or replay them as a CUDA graph: the GPU waits between them%s.", a.f.busiestLaunchers())
+	}
+}
+
+// onQueueing says how much queued work would ride out nearly all gaps. That only
+// helps if the launcher waits for the GPU, and has time enough to get ahead again.
+func (a *adviser) onQueueing() {
+	d, saves := a.device, a.Total()
+	for _, c := range [...]attribute.Cause{attribute.Unknown, attribute.Profiler, attribute.Queued, attribute.OtherProcess} {
+		saves -= a.By[c]
+	}
+	if !a.matters(saves) || 2*d.Idle() > a.span || len(a.process.CallsNamed(func(name string) bool { return strings.Contains(name, "Synchronize") })) == 0 {
+		return
+	}
+	lengths := make([]int64, 0, d.GapCount)
+	for before, after := range d.IdleTimes {
+		if length := d.Work[after].Start - d.Work[before].End; length >= int64(a.f.Options.MinGap) {
 			lengths = append(lengths, length)
 		}
 	}
 	cover := quantile(lengths, 0.95)
-	each := max((d.Span.Len()-d.Totals.Total()-d.ShortGaps)/int64(len(d.Work)), 1)
-	return []string{fmt.Sprintf("Queue work ahead, and synchronize less often: %s of it (about %s) would cover 95%% of the gaps.", words.Duration(cover), words.Count(int(cover/each+1), "kernel"))}
+	each := max((a.span-a.Total()-d.ShortGaps)/int64(len(d.Work)), 1)
+	a.say("queue_ahead", saves, "Queue work ahead, and synchronize less often: %s of it (about %s) would cover 95%% of the gaps.", words.Duration(cover), words.Count(int(cover/each+1), "kernel"))
 }

@@ -2,12 +2,14 @@ package summary_test
 
 import (
 	"encoding/csv"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
@@ -26,23 +28,23 @@ func analyzeFile(t *testing.T, path string, minGap time.Duration) *summary.Findi
 
 // TestPlantedCauses reads runs of examples/planted on a GPU, with three streams.
 func TestPlantedCauses(t *testing.T) {
-	only := func(c summary.Cause) func(*summary.Split) int64 {
-		return func(s *summary.Split) int64 { return s.By[c] }
+	only := func(c attribute.Cause) func(*attribute.Split) int64 {
+		return func(s *attribute.Split) int64 { return s.By[c] }
 	}
 	for name, c := range map[string]struct {
-		planted func(*summary.Split) int64
+		planted func(*attribute.Split) int64
 		isGC    bool
 		advice  string
 	}{
-		"stw":      {only(summary.STW), false, "Stop the world less"},
-		"assist":   {only(summary.Assist), true, "GOGC="},
-		"starve":   {only(summary.RunnableGC), true, "Raise GOMAXPROCS from 1"},
-		"forced":   {only(summary.GCWait), true, "Drop the calls to runtime.GC"},
-		"producer": {(*summary.Split).GC, true, "GOGC="}, // it both assists and waits for a CPU
-		"sleep":    {only(summary.Blocked), false, "what the launcher waits for"},
-		"lock":     {only(summary.Blocked), false, "what the launcher waits for"},
-		"compute":  {only(summary.Running), false, "Move work off the launcher"},
-		"innocent": {only(summary.Blocked), false, "no GC setting will change"},
+		"stw":      {only(attribute.STW), false, "Stop the world less"},
+		"assist":   {only(attribute.Assist), true, "GOGC="},
+		"starve":   {only(attribute.RunnableGC), true, "Raise GOMAXPROCS from 1"},
+		"forced":   {only(attribute.GCWait), true, "Drop the calls to runtime.GC"},
+		"producer": {(*attribute.Split).GC, true, "GOGC="}, // it both assists and waits for a CPU
+		"sleep":    {only(attribute.Blocked), false, "what the launcher waits for"},
+		"lock":     {only(attribute.Blocked), false, "what the launcher waits for"},
+		"compute":  {only(attribute.Running), false, "Move work off the launcher"},
+		"innocent": {only(attribute.Blocked), false, "what the launcher waits for"},
 	} {
 		for _, pinning := range []string{"-pinned", "-unpinned"} {
 			t.Run(name+pinning, func(t *testing.T) {
@@ -53,13 +55,13 @@ func TestPlantedCauses(t *testing.T) {
 				if !(share >= 0.9) || !c.isGC && gc > 0.05 || !f.Complete {
 					t.Errorf("%s %+v", f.Verdict, f.Totals)
 				}
-				if advice := strings.Join(f.Advice, "\n"); !strings.Contains(advice, c.advice) || !c.isGC && strings.Contains(advice, "GOGC") {
+				if advice := fmt.Sprint(f.Advice); !strings.Contains(advice, c.advice) || !c.isGC && strings.Contains(advice, "GOGC") {
 					t.Errorf("advice:\n%s", advice)
 				}
 				if name == "innocent" && float64(f.Heap.Marking) < 0.5*float64(f.Span()) {
 					t.Errorf("the GC was not busy: %+v", f.Heap)
 				}
-				if i := slices.IndexFunc(f.Ranges, func(r summary.RangeTotal) bool { return r.Name == "kernel" }); f.Ranges[i].Launches != len(f.Devices[0].Work) {
+				if i := slices.IndexFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Name == "kernel" }); f.Ranges[i].Launches != len(f.Devices[0].Work) {
 					t.Errorf("%d of %d launches are inside their ranges", f.Ranges[i].Launches, len(f.Devices[0].Work))
 				}
 			})
@@ -74,7 +76,7 @@ func TestEveryKindOfWork(t *testing.T) {
 	for gap := range f.Devices[0].Gaps {
 		after[f.Report.Names[gap.After]]++
 	}
-	if len(f.Devices[0].Work) != 40 || after["memset"] != 10 || after["graph"] != 10 || f.GapCount() != 29 || f.Source != "none" || f.CanCheck(0.05) {
+	if len(f.Devices[0].Work) != 40 || after["memset"] != 10 || after["graph"] != 10 || f.GapCount() != 29 || f.Source != "none" {
 		t.Errorf("gaps end with %v: %s", after, f.Verdict)
 	}
 }

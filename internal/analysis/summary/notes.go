@@ -1,108 +1,206 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
-
-// shortKernel is the median length under which tracing's few microseconds for
-// each launch are a large part of the picture.
-const shortKernel = 20_000
 
 const howToHook = "run it with gonvtx profile, or import gonvtx and set GO_NVTX_CALLBACKS=all"
 
-// judge fills in what the findings say in words.
-func (f *Findings) judge() {
-	// Of a tree of processes, the ones that matter have a device or use gonvtx.
-	hasDevice := map[*model.Process]bool{}
+// A processNotes gathers what is missing from one process's events.
+type processNotes struct {
+	*attribute.Process
+	names  []string
+	window interval.Span
+	active interval.Span // from its devices' first work to their last
+	notes  []string
+	lossy  bool // events were lost
+}
+
+func (n *processNotes) say(format string, args ...any) {
+	n.notes = append(n.notes, fmt.Sprintf(format, args...))
+}
+
+// noteReport says what the report lacks, and fills in Source and Complete.
+func (f *Findings) noteReport() {
+	active := map[*attribute.Process]interval.Span{}
 	for _, d := range f.Devices {
-		hasDevice[d.Process] = true
+		active[d.Process] = d.Span.Hull(cmp.Or(active[d.Process], d.Span))
 	}
-	processes := slices.DeleteFunc(slices.Clone(f.Report.Processes), func(p *model.Process) bool { return !p.UsesUs && !hasDevice[p] })
+	// Of a tree of processes, the ones that matter have a device or use gonvtx.
+	processes := slices.DeleteFunc(slices.Clone(f.Processes), func(p *attribute.Process) bool {
+		_, hasDevice := active[p]
+		return !p.UsesUs && !hasDevice
+	})
 	if len(processes) == 0 {
-		processes = []*model.Process{{}}
+		processes = []*attribute.Process{{Process: new(model.Process)}}
 	}
 	f.Source, f.Complete = "none", !f.Report.CutShort
 	if f.Report.CutShort {
-		f.Notes = append(f.Notes, "The file is cut short; this is what it holds.")
+		f.note("The file is cut short; this is what it holds.")
 	}
 	for _, p := range processes {
 		if p.Traced {
 			f.Source = "trace"
-		} else if polled(p) && f.Source == "none" {
+		} else if polled(p.Process) && f.Source == "none" {
 			f.Source = "metrics"
 		}
-		f.Complete = f.Complete && p.Shutdown && len(p.Dropped) == 0
-		for _, note := range missing(p) {
+		n := &processNotes{Process: p, names: f.Report.Names, window: f.Window, active: active[p]}
+		n.source()
+		n.losses()
+		f.blindSpots = f.blindSpots || len(n.notes) > 0
+		n.ending(f.Report.CutShort)
+		n.stacks()
+		f.Complete = f.Complete && !n.lossy
+		for _, note := range n.notes {
 			if len(processes) > 1 {
 				note = fmt.Sprintf("Process %d: %s", p.PID, note)
 			}
 			f.Notes = append(f.Notes, note)
 		}
 	}
-	f.noteDevices()
-	f.Verdict = f.verdict()
-	f.advise()
+	f.noteNsys()
 }
 
 // polled allows for a capture that began after the mark that names the source.
 func polled(p *model.Process) bool { return p.Polled || !p.Traced && len(p.Cycles)+len(p.Allocs) > 0 }
 
-func missing(p *model.Process) (notes []string) {
-	saw := func(topic func(model.Decoded) bool) bool { return slices.ContainsFunc(p.Decoded, topic) }
-	switch {
+func (n *processNotes) source() {
+	saw := func(topic func(model.Decoded) bool) bool { return slices.ContainsFunc(n.Decoded, topic) }
+	switch p := n.Process.Process; {
 	case p.Stripped:
-		notes = append(notes, "This export has no payloads, so goroutines are unknown. Pass the .nsys-rep itself, or export it with nsys export --type=sqlite --include-json=true.")
+		n.say("This export has no payloads, so goroutines are unknown. Pass the .nsys-rep itself, or export it with nsys export --type=sqlite --include-json=true.")
 	case polled(p) && p.Traced:
-		notes = append(notes, "For a part of the run the hooks used the metrics source, which cannot tell causes; the program's stderr says why.")
+		n.say("For a part of the run the hooks used the metrics source, which cannot tell causes; the program's stderr says why.")
 	case polled(p):
-		notes = append(notes, "The hooks used the metrics source, which counts GC cycles but cannot tell what held a goroutine. The trace source needs nsys 2025.2 or later (or the recorder), no flight recorder of the program's own, and GO_NVTX_SOURCE unset.")
+		n.say("The hooks used the metrics source, which counts GC cycles but cannot tell what held a goroutine. The trace source needs nsys 2025.2 or later (or the recorder), no flight recorder of the program's own, and GO_NVTX_SOURCE unset.")
 	case !p.Traced:
-		notes = append(notes, "The run had no runtime hooks, so nothing is known of the Go runtime: "+howToHook+".")
-	case !saw(func(d model.Decoded) bool { return d.Sched }):
-		notes = append(notes, "The sched callback was off, so launches cannot be followed to goroutines: set GO_NVTX_CALLBACKS=all.")
-	case !saw(func(d model.Decoded) bool { return d.GC }):
-		notes = append(notes, "The gc callback was off, so the GC's part is unknown: set GO_NVTX_CALLBACKS=all.")
-	}
-	if !p.Shutdown {
-		notes = append(notes, "There is no shutdown mark, so the end of the run may be missing. That is normal if the capture ended first; otherwise the program never reached gonvtx.Shutdown: defer it in main, and use gonvtx.Exit and ShutdownOnSignal, or gonvtx profile.")
-	}
-	if len(p.Dropped) > 0 {
-		var span int64
-		var cycles uint64
-		for _, d := range p.Dropped {
-			span, cycles = span+d.Len(), cycles+d.Cycles
+		n.say("The run had no runtime hooks, so nothing is known of the Go runtime: " + howToHook + ".")
+	case len(p.Decoded) == 0:
+		if n.lossy = true; len(p.Dropped) == 0 {
+			n.say("The report ends before any of the runtime's events were written, which happens a fraction of a second after them. Capture for longer, or let the program reach gonvtx.Shutdown or gonvtx.Flush.")
 		}
-		notes = append(notes, fmt.Sprintf("The decoder fell behind and dropped %s of runtime events, with %s; causes in that time are unknown. It needs a share of a CPU to keep up.",
-			words.Duration(span), words.Count(int(cycles), "GC cycle")))
+	case !saw(func(d model.Decoded) bool { return d.Sched }):
+		n.say("The sched callback was off, so launches cannot be followed to goroutines: set GO_NVTX_CALLBACKS=all.")
+	case !saw(func(d model.Decoded) bool { return d.GC }):
+		n.say("The gc callback was off, so the GC's part is unknown: set GO_NVTX_CALLBACKS=all.")
+	default:
+		n.holes()
 	}
-	if slices.ContainsFunc(p.Losses, func(l model.Loss) bool { return l.HidesCallers }) {
-		notes = append(notes, "At times, too many goroutines that call C were waiting to record each one; causes in that time are unknown.")
-	}
-	return notes
 }
 
-func (f *Findings) noteDevices() {
-	if len(f.Devices) == 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("With no GPU work and no ranges named %q there are no gaps to explain. Trace CUDA (nsys -t cuda,nvtx), or name the ranges that stand for the work with --between.", f.Options.Between))
-		return
+// holes looks for time that is neither decoded nor known to be dropped.
+func (n *processNotes) holes() {
+	missing := n.Undecoded(n.active)
+	for _, d := range n.Dropped {
+		missing -= d.Clip(n.active).Len()
 	}
-	d := f.mostStalled()
-	var kernels, launches []int64
-	// A sample is enough for a median.
-	for i := 0; i < len(d.Work); i += len(d.Work)/10_000 + 1 {
-		if w := &d.Work[i]; w.IsKernel {
-			kernels = append(kernels, w.Len())
-			if call, ok := d.launchOf(w); ok {
-				launches = append(launches, call.Len())
-			}
+	if ratio(missing, n.active.Len()) >= worthFixing {
+		n.lossy = true
+		n.say("The runtime's events are missing for %s (%s) of the time, so causes there are unknown. They are written a fraction of a second late: a capture that ends before the program loses the last, unless the program calls gonvtx.Flush.",
+			words.Duration(missing), words.Percent(missing, n.active.Len()))
+	}
+}
+
+func (n *processNotes) ending(cutShort bool) {
+	switch {
+	case strings.HasPrefix(n.Stopped, event.StoppedAtLimit):
+		n.say("The recording stopped %s, and the rest of the run is missing. Raise the limit, or record a part of the run.", n.Stopped)
+	case n.Stopped != "":
+		n.say("The recording stopped %s. The rest of the run is missing.", n.Stopped)
+	case n.Shutdown:
+		return
+	case cutShort:
+		n.say("The program was killed or never reached gonvtx.Shutdown, or the file could not be written to its end, as on a full disk; the program's stderr would say so.")
+	case n.UsesUs:
+		n.say("There is no shutdown mark, so the end of the run may be missing. That is normal if the capture ended first; otherwise the program never reached gonvtx.Shutdown: defer it in main, and use gonvtx.Exit and ShutdownOnSignal, or gonvtx profile.")
+	default:
+		n.say("If this is a Go program, the end of its run may be missing too: without gonvtx, Go exits before nsys has saved everything.")
+	}
+	n.lossy = true
+}
+
+func (n *processNotes) losses() {
+	type loss struct {
+		reason string
+		span   int64
+		cycles uint64
+	}
+	var losses ranking[model.Name, loss]
+	for _, d := range n.Dropped {
+		if d.Touches(n.window) {
+			l := losses.at(d.Reason, loss{reason: n.names[d.Reason]})
+			l.span, l.cycles, n.lossy = l.span+d.Len(), l.cycles+d.Cycles, true
 		}
 	}
-	if median := quantile(kernels, 0.5); len(kernels) > 0 && median < shortKernel {
-		f.Notes = append(f.Notes, fmt.Sprintf("Kernels are very short (median %s, against %s for a launch under the profiler). The profiler's cost per launch distorts the picture: the GPU is less idle without it.",
-			words.Duration(median), words.Duration(quantile(launches, 0.5))))
+	for _, l := range losses.list {
+		what := fmt.Sprintf("%s of runtime events, with %s; causes in that time are unknown", words.Duration(l.span), words.Count(int(l.cycles), "GC cycle"))
+		switch l.reason {
+		case event.DroppedBehind, "":
+			n.say("The decoder fell behind and dropped %s. It needs a share of a CPU to keep up.", what)
+		case event.DroppedStopped:
+			n.say("The program stopped Go's tracer (trace.Stop with no trace of its own running), which lost %s.", what)
+		default:
+			n.say("The trace lacks %s (%s).", what, l.reason)
+		}
 	}
+	if slices.ContainsFunc(n.Losses, func(l model.Loss) bool { return l.HidesCallers && l.Touches(n.window) }) {
+		n.say("At times, the goroutines that annotate or launch had too many waits to record each one; causes in that time are unknown. Profile under a lighter load to see them.")
+	}
+}
+
+func (n *processNotes) stacks() {
+	if slices.ContainsFunc(n.Losses, func(l model.Loss) bool { return l.Stack == model.OtherStacks }) ||
+		slices.ContainsFunc(n.CCalls, func(c model.CCall) bool { return c.Stack == model.OtherStacks }) ||
+		slices.ContainsFunc(n.Samples, func(s model.Sample) bool { return s.Stack == model.OtherStacks }) ||
+		slices.ContainsFunc(n.AllocSites, func(s model.AllocSite) bool { return s.Stack == model.OtherStacks }) {
+		n.say("The program has over %d distinct stacks. Those past the limit are summed, with no site.", event.MaxStacks)
+	}
+}
+
+// maxNsysWarnings is how many of nsys's warnings become notes.
+const maxNsysWarnings = 3
+
+// noteNsys passes on nsys's warnings, but not those that it gives for every
+// process that does not use CUDA or NVTX.
+func (f *Findings) noteNsys() {
+	usesCUDA, annotates := map[uint32]bool{}, map[uint32]bool{}
+	for _, p := range f.Processes {
+		usesCUDA[p.PID], annotates[p.PID] = len(p.Calls)+len(p.Work) > 0, p.UsesUs || len(p.Ranges) > 0
+		if launches := len(p.CallsNamed(isLaunch)); launches > 0 && len(p.Work) == 0 {
+			f.Complete = false
+			f.note("Process %d made %s, and the report has none of their work on the GPU. Either nsys could not trace this GPU and driver, or the program exited before nsys had saved it; gonvtx profile sees to the second.", p.PID, words.Count(launches, "launch call"))
+		}
+	}
+	var texts []string
+	for _, w := range f.Report.Warnings {
+		isRoutine := strings.Contains(w.Text, "CUDA") && !usesCUDA[w.PID] && isAboutAbsence(w.Text) ||
+			strings.Contains(w.Text, "NVTX") && !annotates[w.PID] && isAboutAbsence(w.Text)
+		if !isRoutine && !slices.Contains(texts, w.Text) {
+			texts = append(texts, w.Text)
+		}
+	}
+	for i, text := range texts {
+		if i == maxNsysWarnings {
+			f.note("nsys has %s; its Diagnostics Summary shows them.", words.Count(len(texts)-i, "more warning"))
+			break
+		}
+		f.note("nsys warns: %s", text)
+	}
+}
+
+func isAboutAbsence(warning string) bool {
+	return strings.HasPrefix(warning, "No ") || strings.HasPrefix(warning, "Not all ") || strings.Contains(warning, "might have not been started")
+}
+
+func isLaunch(call string) bool {
+	return strings.Contains(call, "LaunchKernel") || strings.Contains(call, "GraphLaunch")
 }

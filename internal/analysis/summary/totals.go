@@ -2,140 +2,112 @@ package summary
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
-// listLength bounds each ranked list in the findings.
+// listLength bounds the lists by goroutine.
 const listLength = 20
 
-// top returns the first of values in descending order of size, ties broken by tie.
-func top[T any](values []T, size func(T) int64, tie func(a, b T) int) []T {
-	slices.SortFunc(values, func(a, b T) int { return cmp.Or(cmp.Compare(size(b), size(a)), tie(a, b)) })
-	return values[:min(len(values), listLength)]
-}
-
-// An AllocTotal sums one goroutine's large allocations. Goroutine is 0 if unknown.
-type AllocTotal struct {
-	PID            uint32
-	Goroutine      uint64
-	Count          int
-	Bytes, Largest uint64
-}
-
-// A GoroutineTotal sums what the runtime cost one goroutine over the whole
-// run. Goroutine 0 stands for those that the hooks summed together.
-type GoroutineTotal struct {
-	PID       uint32
+// A Group is the goroutines of one process that were started with one function
+// or, where that is unknown, one goroutine.
+type Group struct {
+	PID      uint32
+	Function string
+	// Goroutine is the first of them. It is 0 for those that the hooks summed together.
 	Goroutine uint64
-	Split
+}
+
+func (g Group) key() Group {
+	if g.Function != "" {
+		g.Goroutine = 0
+	}
+	return g
+}
+
+func (g Group) compare(other Group) int {
+	return cmp.Or(cmp.Compare(g.Goroutine, other.Goroutine), cmp.Compare(g.PID, other.PID))
+}
+
+// A GoroutineTotal sums what the runtime cost a group.
+type GoroutineTotal struct {
+	Group
+	Members int // that were reported one by one
+	attribute.Split
 }
 
 // stalled returns its time lost to the runtime: not to the profiler, or by waiting of its own accord.
-func (g GoroutineTotal) stalled() int64 { return g.Total() - g.By[Blocked] - g.By[Profiler] }
-
-// Heap sums up the collector's work, in the process that the findings are most about.
-type Heap struct {
-	Cycles, Forced int
-	Marking        int64  // the cycles' total length
-	Paused         int64  // in pauses of any kind
-	Live, Goal     uint64 // medians over the cycles
-	Allocated      uint64 // up to the last cycle, roughly
-	LargeBytes     uint64
-	LargeCount     int
-	MaxProcs       int
+func (g GoroutineTotal) stalled() int64 {
+	return g.Total() - g.By[attribute.Blocked] - g.By[attribute.Profiler]
 }
 
 func (f *Findings) sumRuntime() {
-	for _, p := range f.Report.Processes {
-		f.Allocs = append(f.Allocs, sumAllocs(p)...)
-		f.Goroutines = append(f.Goroutines, sumGoroutines(p)...)
+	for _, p := range f.Processes {
+		f.Goroutines = append(f.Goroutines, f.sumGoroutines(p)...)
 	}
-	f.Allocs = top(f.Allocs, func(a AllocTotal) int64 { return int64(a.Bytes) },
-		func(a, b AllocTotal) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
-	f.Goroutines = top(f.Goroutines, GoroutineTotal.stalled,
-		func(a, b GoroutineTotal) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
+	slices.SortStableFunc(f.Goroutines, func(a, b GoroutineTotal) int {
+		return cmp.Or(cmp.Compare(b.stalled(), a.stalled()), a.compare(b.Group))
+	})
+	f.Goroutines = f.Goroutines[:min(len(f.Goroutines), listLength)]
+	f.Allocations = sumAllocations(f.Processes, f.Window)
 	if p := f.subject(); p != nil {
-		f.Heap = sumHeap(p)
+		f.Heap, f.Overhead, f.Memory = sumHeap(p.Process, f.Window), sumOverhead(p.Process, f.Window), p.DeviceMemory()
 	}
 }
 
 // subject returns the process whose device lost most to the GC, or with no
 // device the one that collected most often.
-func (f *Findings) subject() *model.Process {
+func (f *Findings) subject() *attribute.Process {
 	if len(f.Devices) > 0 {
 		return f.mostStalled().Process
 	}
-	if len(f.Report.Processes) == 0 {
+	if len(f.Processes) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(f.Report.Processes, func(a, b *model.Process) int { return len(a.Cycles) - len(b.Cycles) })
-}
-
-func (f *Findings) mostStalled() *Device {
-	return slices.MaxFunc(f.Devices, func(a, b *Device) int {
-		return cmp.Or(cmp.Compare(a.Totals.GC(), b.Totals.GC()), cmp.Compare(a.Totals.Total(), b.Totals.Total()))
+	return slices.MaxFunc(f.Processes, func(a, b *attribute.Process) int {
+		return cmp.Or(len(a.Cycles)-len(b.Cycles), len(a.Decoded)-len(b.Decoded))
 	})
 }
 
-func sumAllocs(p *model.Process) []AllocTotal {
-	totals := map[uint64]AllocTotal{}
-	for _, a := range p.Allocs {
-		if t := totals[a.Goroutine]; a.Bytes > 0 {
-			totals[a.Goroutine] = AllocTotal{p.PID, a.Goroutine, t.Count + 1, t.Bytes + a.Bytes, max(t.Largest, a.Bytes)}
-		}
-	}
-	return slices.Collect(maps.Values(totals))
+func (f *Findings) mostStalled() *attribute.Device {
+	return slices.MaxFunc(f.Devices, func(a, b *attribute.Device) int {
+		return cmp.Or(cmp.Compare(a.Totals.GC(), b.Totals.GC()), cmp.Compare(a.Idle(), b.Idle()))
+	})
 }
 
-func sumGoroutines(p *model.Process) []GoroutineTotal {
-	totals := map[uint64]GoroutineTotal{}
+func (f *Findings) sumGoroutines(p *attribute.Process) []GoroutineTotal {
+	var totals ranking[Group, GoroutineTotal]
 	assists := map[uint64]interval.Span{} // each goroutine's latest; the losses are sorted
-	for _, l := range p.Losses {
-		t := totals[l.Goroutine]
-		t.PID, t.Goroutine = p.PID, l.Goroutine
-		t.By[causeOfLoss[l.Kind]] += l.Busy
-		if solid := l.Busy >= l.Len()-solidSlack && l.Goroutine != 0; solid && l.Kind == model.Assist {
-			assists[l.Goroutine] = l.Span
+	for i := range p.Losses {
+		l := &p.Losses[i]
+		if !l.Touches(f.Window) {
+			continue
+		}
+		group := Group{p.PID, p.GoroutineName(l.Goroutine), l.Goroutine}
+		if l.Goroutine == 0 {
+			group.Function = functionOf(p.Stacks[l.Stack].Start())
+		}
+		t, inside := totals.at(group.key(), GoroutineTotal{Group: group}), l.Clip(f.Window)
+		if t.Goroutine = cmp.Or(t.Goroutine, l.Goroutine); inside == l.Span {
+			t.By[attribute.CauseOf(l.Kind)] += l.Busy
+		} else {
+			t.By[attribute.CauseOf(l.Kind)] += int64(float64(l.Busy) * ratio(inside.Len(), l.Len()))
+		}
+		assist, seen := assists[l.Goroutine]
+		if !seen && l.Goroutine != 0 {
+			t.Members++
+		}
+		if solid := l.IsSolid() && l.Goroutine != 0; solid && l.Kind == model.Assist {
+			assist = inside
 		} else if solid {
-			t.By[Assist] -= l.Clip(assists[l.Goroutine]).Len() // a wait inside an assist counts once
+			t.By[attribute.Assist] -= l.Clip(assist).Len() // a wait inside an assist counts once
 		}
-		totals[l.Goroutine] = t
+		assists[l.Goroutine] = assist
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(totals)), func(g GoroutineTotal) bool { return g.stalled() <= 0 })
-}
-
-func sumHeap(p *model.Process) (h Heap) {
-	interval.Sort(p.Cycles)
-	var lives, goals []uint64
-	var previous uint64
-	for _, c := range p.Cycles {
-		h.Cycles++
-		h.Marking += c.Len()
-		if c.Forced {
-			h.Forced++
-		}
-		if c.Exact {
-			lives, goals = append(lives, c.Live), append(goals, c.Goal)
-			h.Allocated += c.HeapBefore - min(previous, c.HeapBefore)
-			previous = c.Live
-		}
-	}
-	h.Live, h.Goal = quantile(lives, 0.5), quantile(goals, 0.5)
-	for _, pause := range p.Pauses {
-		h.Paused += pause.Len()
-	}
-	for _, a := range p.Allocs {
-		h.LargeBytes += a.Bytes
-		h.LargeCount++
-	}
-	for _, d := range p.Decoded {
-		h.MaxProcs = d.MaxProcs
-	}
-	return h
+	return slices.DeleteFunc(totals.list, func(g GoroutineTotal) bool { return g.stalled() <= 0 })
 }
 
 // quantile sorts values, and returns 0 if there are none.

@@ -1,73 +1,162 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
-// worthMentioning is the share of the devices' time under which the verdict leaves short gaps out.
-const worthMentioning = 0.1
+func (f *Findings) verdict() string {
+	var sentences []string
+	switch {
+	case f.AboutRequest() && len(f.Devices) > 0:
+		sentences = []string{f.requestVerdict(), f.headline() + "."}
+	case f.AboutRequest():
+		sentences = []string{"The report holds no GPU work.", f.requestVerdict()}
+	case len(f.Devices) == 0:
+		sentences = []string{f.verdictWithoutDevice()}
+	case f.Request != nil:
+		sentences = []string{f.gapVerdict(), f.requestVerdict()}
+	default:
+		sentences = []string{f.gapVerdict()}
+	}
+	if s := f.focus(); s != nil && s.matters(s.GC()) && s.heap.limitBinds() {
+		sentences = append(sentences, fmt.Sprintf("The memory limit of %s binds.", words.Bytes(s.heap.Settings.MemoryLimit)))
+	}
+	if m := f.Memory; finalizersFree(m) {
+		sentences = append(sentences, fmt.Sprintf("Finalizers do %s the freeing of device memory.", allOrMost(m.ByFinalizers, m.Frees)))
+	}
+	return strings.Join(sentences, " ")
+}
 
-// idler returns what to call the thing that was idle.
-func (f *Findings) idler() string {
+func allOrMost(part, whole int) string {
+	if part == whole {
+		return "all"
+	}
+	return "most of"
+}
+
+func finalizersFree(m attribute.DeviceMemory) bool { return 2*m.ByFinalizers > m.Frees }
+
+// headline gives all of the idle time.
+func (f *Findings) headline() string {
+	idle, span, gpus := f.Idle()
+	idler := "The GPU was"
 	switch {
 	case f.Options.Between != "":
-		return fmt.Sprintf("The device (ranges named %q)", f.Options.Between)
+		idler = fmt.Sprintf("The device (ranges named %q) was", f.Options.Between)
+	case gpus > 1:
+		idler = fmt.Sprintf("The %d GPUs were", gpus)
 	case len(f.Devices) > 1:
-		return fmt.Sprintf("Over %d devices, the GPU", len(f.Devices))
+		idler = fmt.Sprintf("The one GPU, which %d processes share, was", len(f.Devices))
 	}
-	return "The GPU"
+	return fmt.Sprintf("%s idle for %s of %s", idler, words.Percent(idle, span), words.Duration(span))
 }
 
-func (f *Findings) verdict() string {
-	if len(f.Devices) == 0 {
-		return f.verdictWithoutDevice()
+// most returns the phrase for a cause's largest site.
+func most(sites []Site, cause attribute.Cause, isGC bool, of int64) string {
+	site := topSite(sites, cause, isGC)
+	if text := site.phrase(); 2*site.Time >= of || text == "" {
+		return text
 	}
-	span, idle, gc, top := f.Span(), f.Totals.Total(), f.Totals.GC(), f.Totals.Top()
-	short, minGap := f.ShortGaps(), words.Duration(int64(f.Options.MinGap))
-	idleFor := func(ns int64) string {
-		return fmt.Sprintf("%s was idle for %s of %s", f.idler(), words.Percent(ns, span), words.Duration(span))
-	}
-	opening, cost := idleFor(idle), fmt.Sprintf("%s (%s)", words.Duration(gc), words.Percent(gc, span))
-	if ratio(short, span) >= worthMentioning {
-		opening += " in gaps of " + minGap + " or more"
-	}
+	return fmt.Sprintf(" (%s of that%s)", words.Percent(site.Time, of), site.phrase())
+}
+
+// gcPhrase names the collector's largest cause, and where.
+func gcPhrase(s *attribute.Split, sites []Site) string {
+	gc := s.OnlyGC()
+	return "most of all as " + gc.Top().String() + most(sites, gc.Top(), true, gc.By[gc.Top()])
+}
+
+func (f *Findings) gapVerdict() string {
+	idle := f.Totals
+	idle.By[attribute.OtherProcess] = 0
+	span, gaps, gc, top := f.Span(), idle.Total(), idle.GC(), idle.Top()
+	opening, cost := f.headline(), fmt.Sprintf("%s (%s)", words.Duration(gc), words.Percent(gc, span))
 	switch {
-	case short > idle && ratio(short, span) >= worthMentioning:
-		verdict := fmt.Sprintf("%s, mostly in gaps under %s, which a lower --min-gap would explain", idleFor(idle+short), minGap)
-		if gc > 0 {
-			verdict += "; in the longer ones, the garbage collector cost it " + cost
-		}
-		return verdict + "."
-	case idle == 0:
-		return fmt.Sprintf("%s had no gap of %s or more in %s.", f.idler(), minGap, words.Duration(span))
-	case 2*gc >= idle:
-		return fmt.Sprintf("%s, and the garbage collector cost it %s, most of all as %s.", opening, cost, f.topGCCause())
-	case top == Unknown && gc == 0:
+	case f.ShortGaps() > gaps:
+		return opening + f.shortGapVerdict(gc, cost)
+	case gaps == 0:
+		return opening + "."
+	case 2*gc >= gaps:
+		return fmt.Sprintf("%s, and the garbage collector cost it %s, %s.", opening, cost, gcPhrase(&idle, f.Sites))
+	case top == attribute.Unknown && gc == 0:
 		return opening + ", and this report cannot tell why."
-	case top == Unknown:
+	case top == attribute.Unknown:
 		return fmt.Sprintf("%s, mostly for reasons that this report cannot tell; the garbage collector cost it at least %s.", opening, cost)
-	case gc == 0 && f.Source == "trace":
-		return fmt.Sprintf("%s, most of all while the launcher was %s; none of it was the garbage collector's doing.", opening, top.Meaning())
-	case f.Source != "trace":
-		return fmt.Sprintf("%s, most of all while the launcher was %s; the garbage collector's part is unknown.", opening, top.Meaning())
 	}
-	return fmt.Sprintf("%s, most of all while the launcher was %s; the garbage collector cost it %s.", opening, top.Meaning(), cost)
+	why := "the launcher was " + top.Meaning()
+	if top == attribute.Queued {
+		why = "work that was already launched waited in its stream"
+	}
+	isGC := top.IsGC() || top == attribute.STW && 2*idle.GCPauses > idle.By[top]
+	opening += ", most of all while " + why + most(f.Sites, top, isGC, idle.By[top]) + "."
+	switch unsure := ratio(idle.By[attribute.Unknown], gaps) > worthANote; {
+	case gc == 0 && (unsure || f.Source != "trace"):
+		return opening + " The garbage collector's part is unknown."
+	case unsure:
+		return opening + " The garbage collector cost it at least " + cost + "."
+	case gc == 0 && finalizersFree(f.Memory):
+		return opening
+	case gc == 0:
+		return opening + " None of it was the garbage collector's doing."
+	}
+	return opening + " The garbage collector cost it " + cost + "."
 }
 
-func (f *Findings) topGCCause() Cause {
-	gc := f.Totals
-	gc.By[STW] = gc.GCPauses
-	for _, c := range [...]Cause{Profiler, Runnable, Blocked, CUDAAPI, Running, Unknown} {
-		gc.By[c] = 0
+// busyEnough is the idle share under which short gaps are no bottleneck: each launch leaves one.
+const busyEnough = 0.2
+
+func (f *Findings) shortGapVerdict(gc int64, cost string) string {
+	text := ", mostly in gaps under " + words.Duration(int64(f.Options.MinGap))
+	if f.Options.Between == "" && ratio(f.ShortGaps(), f.Span()) >= busyEnough {
+		text += ": launching is the bottleneck" + f.busiestLaunchers()
 	}
-	return gc.Top()
+	if ratio(gc, f.Span()) >= worthFixing/10 {
+		return text + ". In the longer gaps, the garbage collector cost it " + cost + "."
+	}
+	return text + "."
+}
+
+// busiestLaunchers names the sites that launch most.
+func (f *Findings) busiestLaunchers() string {
+	all := f.sum(func(d *attribute.Device) int64 { return int64(len(d.Work)) })
+	var names []string
+	for _, s := range slices.SortedStableFunc(slices.Values(f.GPUSites), func(a, b GPUSite) int { return cmp.Compare(b.Count, a.Count) }) {
+		if s.Frame != nil && len(names) < 2 && (len(names) == 0 || ratio(int64(s.Count), all) >= noticeable) {
+			names = append(names, fmt.Sprintf("%d from %s", s.Count, s.Location))
+		}
+	}
+	if len(names) == 0 {
+		return fmt.Sprintf(", with %d launches", all)
+	}
+	return fmt.Sprintf(", with %d launches, %s", all, strings.Join(names, " and "))
+}
+
+func (f *Findings) requestVerdict() string {
+	r := f.Request
+	gc, ranges := r.Causes.GC(), fmt.Sprintf("%s named %q", words.Count(r.Count, "range"), r.Name)
+	text := fmt.Sprintf("The garbage collector cost the %s none of their %s", ranges, words.Duration(r.CPU))
+	if gc > 0 {
+		text = fmt.Sprintf("The garbage collector cost the %s %s (%s of their time), %s", ranges, words.Duration(gc), words.Percent(gc, r.CPU), gcPhrase(&r.Causes, f.RequestSites))
+	}
+	if r.Count < leastRequests {
+		return text + "."
+	}
+	slow, by := r.Excess()
+	text += fmt.Sprintf(". Their p50 is %s and their p99 %s", words.Duration(r.P50), words.Duration(r.P99))
+	if by > 0 {
+		text += fmt.Sprintf("; the slowest 1%% are slow most of all from %s (%s of their time)", slow, words.Percent(r.Tail.By[slow], r.Tail.Total()))
+	}
+	return text + "."
 }
 
 func (f *Findings) verdictWithoutDevice() string {
-	h, named := f.Heap, slices.IndexFunc(f.Goroutines, func(g GoroutineTotal) bool { return g.Goroutine != 0 })
+	h, named := f.Heap, slices.IndexFunc(f.Goroutines, func(g GoroutineTotal) bool { return g.key() != Group{PID: g.PID} })
 	switch {
 	case f.Source == "none":
 		return "The report holds no GPU work and no runtime events."
@@ -75,6 +164,6 @@ func (f *Findings) verdictWithoutDevice() string {
 		return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s.", words.Count(h.Cycles, "cycle"))
 	}
 	worst := f.Goroutines[named]
-	return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s, the world was stopped for %s, and goroutine %d lost the most to the runtime: %s.",
-		words.Count(h.Cycles, "cycle"), words.Duration(h.Paused), worst.Goroutine, words.Duration(worst.stalled()))
+	return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s, the world was stopped for %s, and %s lost the most to the runtime: %s.",
+		words.Count(h.Cycles, "cycle"), words.Duration(h.Paused), cmp.Or(ShortName(worst.Function), fmt.Sprint("goroutine ", worst.Goroutine)), words.Duration(worst.stalled()))
 }

@@ -1,41 +1,74 @@
 package summary
 
 import (
+	"cmp"
 	"slices"
-	"sort"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 )
 
 // Worst is one of the longest gaps.
 type Worst struct {
-	Gap
-	Device *Device
+	attribute.Gap
+	Device *attribute.Device
 	Range  model.Name // the launcher's innermost range over most of it; 0 if none
+	Site   Site       // of its main cause
 }
 
-// rank keeps gap if it is among the worst so far.
-func (f *Findings) rank(d *Device, gap *Gap) {
-	if at := sort.Search(len(f.Worst), func(i int) bool { return f.Worst[i].Len() < gap.Len() }); at < listLength {
-		f.Worst = slices.Insert(f.Worst[:min(len(f.Worst), listLength-1)], at, Worst{Gap: *gap, Device: d})
-	}
-}
-
-func (f *Findings) findWorstRanges() {
-	for i := range f.Worst {
-		w := &f.Worst[i]
-		var innermost int64
-		for _, r := range w.Device.Process.Ranges {
-			if r.Start > w.End {
-				break
-			}
-			if 2*r.Clip(w.Span).Len() > w.Len() && (w.Range == 0 || r.Len() <= innermost) {
-				if owner := w.Device.index.starter(r).goroutine; owner == w.Goroutine || owner == 0 || w.Goroutine == 0 {
-					w.Range, innermost = r.Name, r.Len()
-				}
-			}
+func (f *Findings) findWorst() {
+	for _, d := range f.Devices {
+		for _, gap := range d.Worst {
+			f.Worst = append(f.Worst, Worst{Gap: gap, Device: d})
 		}
 	}
+	slices.SortStableFunc(f.Worst, func(a, b Worst) int { return cmp.Compare(b.Len(), a.Len()) })
+	f.Worst = f.Worst[:min(len(f.Worst), attribute.WorstCount)]
+	for i := range f.Worst {
+		w := &f.Worst[i]
+		p := w.Device.Process
+		sites := ByFunction(f.newSiteSums().add(p, p.Places(w.Pieces())).sorted())
+		if at := slices.IndexFunc(sites, func(s Site) bool { return s.Cause == w.Top() }); at >= 0 {
+			w.Site = sites[at]
+		}
+		w.Range = p.RangeAround(&w.Gap)
+	}
 }
 
-func (x *index) starter(r model.Range) actor { return x.onThread(r.TID, r.Start+clockSlack) }
+// leastRequests is the fewest ranges of one name that look like a server's requests.
+const leastRequests = 10
+
+// findRequest looks for the collector where gaps do not show it: inside a range.
+func (f *Findings) findRequest() {
+	asked := f.Options.Between != "" && f.Options.Between != defaultBetween
+	for _, r := range f.Ranges {
+		gc := r.Causes.GC()
+		switch {
+		case !KnowsGC(&r.Causes, r.CPU):
+		case asked && len(f.Devices) > 0:
+			if r.Name == f.Options.Between {
+				f.Request = r
+			}
+		case len(f.Devices) > 0 && (r.Count < leastRequests || 20*gc < r.CPU || gc < 2*f.Totals.GC()):
+		case f.Request == nil || r.Count >= leastRequests && (f.Request.Count < leastRequests || gc > f.Request.Causes.GC()):
+			f.Request = r
+		}
+	}
+	if f.Request != nil {
+		sites := f.newSiteSums()
+		for _, p := range f.Processes {
+			sites.add(p, p.PlacesIn(f.Request.Name))
+		}
+		f.RequestSites = sites.sorted()
+	}
+}
+
+// AboutRequest reports whether the findings are about the time inside Request
+// more than about gaps: there is no GPU, and the ranges are where the time is.
+func (f *Findings) AboutRequest() bool {
+	if f.Request == nil || f.Options.Between == "" {
+		return false
+	}
+	gc := f.Request.Causes.GC()
+	return len(f.Devices) == 0 || gc > f.Totals.GC() && ratio(gc, f.Request.CPU) >= worthFixing
+}

@@ -100,3 +100,37 @@ func (s Set) Overlap(x Span) (total int64) {
 
 // Contains reports whether the instant t is in the set.
 func (s Set) Contains(t int64) bool { return s.Overlap(Span{t, t + 1}) > 0 }
+
+// Around returns the bounds of the spans that overlap x, as indexes.
+func (s Set) Around(x Span) (from, to int) { return search(s, x) }
+
+// Without returns the time in s that none of holes covers.
+func (s Set) Without(holes []Span) Set {
+	var pool Pool
+	pool.Reset(s)
+	for _, hole := range Union(slices.Clone(holes)) {
+		pool.Take(hole, nil)
+	}
+	return pool.Left()
+}
+
+// Always is a span that holds every time of a report.
+var Always = Span{-1 << 60, 1 << 60}
+
+// At returns the span of the one nanosecond t.
+func At(t int64) Span { return Span{t, t + 1} }
+
+// Middle returns the time half-way through s.
+func (s Span) Middle() int64 { return s.Start + s.Len()/2 }
+
+// Holds reports whether t is in s, or at its end.
+func (s Span) Holds(t int64) bool { return s.Start <= t && t <= s.End }
+
+// Never is the span whose Hull with any other is that one.
+var Never = Span{Always.End, Always.Start}
+
+// Hull returns the shortest span that holds both.
+func (s Span) Hull(x Span) Span { return Span{min(s.Start, x.Start), max(s.End, x.End)} }
+
+// Touches reports whether s and x have an instant in common, their ends included.
+func (s Span) Touches(x Span) bool { return s.Start <= x.End && x.Start <= s.End }

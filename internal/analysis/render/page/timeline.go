@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
@@ -59,7 +60,7 @@ type timelineBuilder struct {
 
 func newTimeline(f *summary.Findings) timeline {
 	b := &timelineBuilder{source: f.Report.Names, byName: map[model.Name]uint64{}, byLabel: map[string]uint64{}}
-	for c := range summary.CauseCount {
+	for c := range attribute.CauseCount {
 		b.Causes = append(b.Causes, c.String())
 	}
 	for _, w := range f.Worst {
@@ -68,7 +69,7 @@ func newTimeline(f *summary.Findings) timeline {
 	devices := f.Devices
 	for _, p := range f.Report.Processes {
 		first := len(b.Lanes)
-		for ; len(devices) > 0 && devices[0].Process == p; devices = devices[1:] {
+		for ; len(devices) > 0 && devices[0].Process.Process == p; devices = devices[1:] {
 			b.addDevice(devices[0], f.Options.Between != "")
 		}
 		b.addRuntime(p)
@@ -107,7 +108,7 @@ func (b *timelineBuilder) name(n model.Name) uint64 {
 	return i
 }
 
-func (b *timelineBuilder) addDevice(d *summary.Device, fromRanges bool) {
+func (b *timelineBuilder) addDevice(d *attribute.Device, fromRanges bool) {
 	label := fmt.Sprintf("GPU %d", d.ID)
 	if fromRanges {
 		label = "work"

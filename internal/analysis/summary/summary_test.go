@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
@@ -34,7 +35,7 @@ func analyzeOne(p *model.Process) *Findings {
 }
 
 func TestAttribution(t *testing.T) {
-	type causes = map[Cause]int64
+	type causes = map[attribute.Cause]int64
 	losses := func(list ...model.Loss) func(*model.Process) { return func(p *model.Process) { p.Losses = list } }
 	paused := func(pause model.Pause, list ...model.Loss) func(*model.Process) {
 		return func(p *model.Process) { p.Pauses, p.Losses = []model.Pause{pause}, list }
@@ -46,53 +47,53 @@ func TestAttribution(t *testing.T) {
 	}{
 		"a cycle that only overlaps":   {losses(), causes{}, 0},
 		"another goroutine's assist":   {losses(loss(2, model.Assist, 1500, 1900, 0)), causes{}, 0},
-		"a wait across the GC's start": {losses(loss(1, model.Runnable, 1400, 1700, 0)), causes{Runnable: 100, RunnableGC: 200}, 200},
+		"a wait across the GC's start": {losses(loss(1, model.Runnable, 1400, 1700, 0)), causes{attribute.Runnable: 100, attribute.RunnableGC: 200}, 200},
 		"an assist with waits inside": {
 			losses(loss(1, model.Assist, 1500, 1900, 0), loss(1, model.ParkedInAssist, 1600, 1700, 0), loss(1, model.Runnable, 1700, 1750, 0)),
-			causes{Assist: 350, RunnableGC: 50}, 400,
+			causes{attribute.Assist: 350, attribute.RunnableGC: 50}, 400,
 		},
 		"an assist after the launch": {losses(loss(1, model.Assist, 1995, 2000, 0)), causes{}, 0},
-		"asleep through a pause":     {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}, loss(1, model.Blocked, 1100, 1400, 0)), causes{Blocked: 300}, 0},
+		"asleep through a pause":     {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}, loss(1, model.Blocked, 1100, 1400, 0)), causes{attribute.Blocked: 300}, 0},
 		"in C through a pause":       {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}), causes{}, 0},
-		"stopped by a GC pause":      {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}, loss(1, model.Runnable, 1250, 1320, 0)), causes{STW: 50, Runnable: 20}, 50},
-		"its own pause":              {paused(model.Pause{Span: span(1200, 1300), Goroutine: 1}), causes{STW: 100}, 0},
-		"the profiler's pause":       {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseProfiler}, loss(1, model.Runnable, 1200, 1300, 0)), causes{Profiler: 100}, 0},
+		"stopped by a GC pause":      {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}, loss(1, model.Runnable, 1250, 1320, 0)), causes{attribute.STW: 50, attribute.Runnable: 20}, 50},
+		"its own pause":              {paused(model.Pause{Span: span(1200, 1300), Goroutine: 1}), causes{attribute.STW: 100}, 0},
+		"the profiler's pause":       {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseProfiler}, loss(1, model.Runnable, 1200, 1300, 0)), causes{attribute.Profiler: 100}, 0},
 		"a chain of wakers": {
 			losses(loss(1, model.Blocked, 1100, 1900, 2), loss(2, model.Sweep, 1050, 1200, 0), loss(2, model.Runnable, 1200, 1300, 0),
 				loss(2, model.Blocked, 1500, 1800, 3), loss(3, model.Assist, 1600, 1950, 0)),
-			causes{Sweep: 100, Assist: 200, Blocked: 500}, 300,
+			causes{attribute.Sweep: 100, attribute.Assist: 200, attribute.Blocked: 500}, 300,
 		},
-		"wakers in a circle": {losses(loss(1, model.Blocked, 1100, 1900, 2), loss(2, model.Blocked, 1100, 1900, 1)), causes{Blocked: 800}, 0},
+		"wakers in a circle": {losses(loss(1, model.Blocked, 1100, 1900, 2), loss(2, model.Blocked, 1100, 1900, 1)), causes{attribute.Blocked: 800}, 0},
 		"merged sweeps, half in the gap": {
-			losses(model.Loss{Span: span(800, 1200), Busy: 100e3, Goroutine: 1, Kind: model.Sweep}), causes{Sweep: 50}, 50,
+			losses(model.Loss{Span: span(800, 1200), Busy: 100e3, Goroutine: 1, Kind: model.Sweep}), causes{attribute.Sweep: 50}, 50,
 		},
 		"a goroutine made for this launch": {func(p *model.Process) {
 			p.Moves[1] = model.Move{At: 1989e3, Goroutine: 5, TID: 8, Age: 89e3, Creator: 1}
 			p.Losses = []model.Loss{loss(1, model.WaitingForGC, 1500, 1800, 0)}
-		}, causes{GCWait: 300, Blocked: 600}, 300},
+		}, causes{attribute.GCWait: 300, attribute.Blocked: 600}, 300},
 		"calls and overhead on its old thread, until another takes it": {func(p *model.Process) {
 			p.Moves = append(p.Moves, model.Move{At: 1300e3, Goroutine: 2, TID: 7})
 			p.Calls = append(p.Calls, model.Call{Span: span(900, 1100), TID: 7}, model.Call{Span: span(1301, 1400), TID: 7})
 			p.Overhead = []model.Call{{Span: span(1050, 1080), TID: 7}, {Span: span(1500, 1600), TID: 99}}
-		}, causes{CUDAAPI: 70, Profiler: 30}, 0},
+		}, causes{attribute.CUDAAPI: 70, attribute.Profiler: 30}, 0},
 		"a capture that began after the move": {func(p *model.Process) {
 			p.Moves = []model.Move{{At: 4000e3, Goroutine: 1, TID: 8, Repeated: true}}
 		}, causes{}, 0},
-		"a capture that ended before the events came": {func(p *model.Process) { p.Decoded[0].Span = span(0, 1500) }, causes{Unknown: 990}, 0},
+		"a capture that ended before the events came": {func(p *model.Process) { p.Decoded[0].Span = span(0, 1500) }, causes{attribute.Unknown: 990}, 0},
 		"no gc callback": {func(p *model.Process) {
 			p.Decoded[0].GC, p.Cycles, p.Losses = false, nil, []model.Loss{loss(1, model.Runnable, 1100, 1200, 0), loss(1, model.Blocked, 1200, 1300, 0)}
-		}, causes{Blocked: 100, Unknown: 890}, 0},
-		"waits that were summed away": {losses(model.Loss{Span: span(1100, 1300), Busy: 1, HidesCallers: true}), causes{Unknown: 200}, 0},
+		}, causes{attribute.Blocked: 100, attribute.Unknown: 890}, 0},
+		"waits that were summed away": {losses(model.Loss{Span: span(1100, 1300), Busy: 1, HidesCallers: true}), causes{attribute.Unknown: 200}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := oneGap()
 			c.change(p)
-			var want Split
+			var want attribute.Split
 			for cause, micros := range c.want {
 				want.By[cause] = micros * 1000
 			}
-			want.By[CUDAAPI] += 10_000
-			want.By[Running] = 1000_000 - want.Total()
+			want.By[attribute.CUDAAPI] += 10_000
+			want.By[attribute.Running] = 1000_000 - want.Total()
 			if got := analyzeOne(p).Totals; got.By != want.By || got.GC() != c.gc*1000 {
 				t.Errorf("got  %v, of which the GC's %d\nwant %v", got.By, got.GC(), want.By)
 			}
@@ -106,7 +107,7 @@ func TestRangesAndShortKernels(t *testing.T) {
 	// The outer range starts on one thread, and its goroutine launches on two.
 	p.Ranges = []model.Range{{Span: span(85, 1999), Name: 1, TID: 7}, {Span: span(1100, 1900), Name: 2, TID: 7}}
 	f := analyzeOne(p)
-	if a, b := f.Ranges[0], f.Ranges[1]; a != (RangeTotal{"a", 1, 1914e3, 105e3, 2}) || b != (RangeTotal{"b", 1, 800e3, 0, 0}) {
+	if a, b := f.Ranges[0], f.Ranges[1]; [...]int64{a.CPU, a.GPU, int64(a.Launches), b.CPU, b.GPU} != [...]int64{1914e3, 105e3, 2, 800e3, 0} {
 		t.Errorf("ranges: %+v", f.Ranges)
 	}
 	if f.Worst[0].Range != 2 || !strings.Contains(strings.Join(f.Notes, ""), "Kernels are very short") {
@@ -118,7 +119,7 @@ func TestRangesAndShortKernels(t *testing.T) {
 func TestVerdictCountsShortGaps(t *testing.T) {
 	for kernels, want := range map[int64]string{
 		0:   "idle for 50.0% of 2.00 ms, most of all",
-		5:   "idle for 40.0% of 2.50 ms in gaps of 100 µs or more, most of all",
+		5:   "idle for 58.0% of 2.50 ms, most of all",
 		180: "idle for 86.0% of 20.0 ms, mostly in gaps under 100 µs",
 	} {
 		p := oneGap()
@@ -155,7 +156,7 @@ func polling(n int64) *model.Process {
 
 func TestLongGapFullOfEvents(t *testing.T) {
 	const n = 300_000
-	if got := analyzeOne(polling(n)).Totals.By; got[Blocked] != 70e3*n || got[CUDAAPI] != 10e3*n+1e3 {
+	if got := analyzeOne(polling(n)).Totals.By; got[attribute.Blocked] != 70e3*n || got[attribute.CUDAAPI] != 10e3*n+1e3 {
 		t.Error(got)
 	}
 }
@@ -191,7 +192,7 @@ func TestCausesAddUp(t *testing.T) {
 			}
 			for gap := range d.Gaps {
 				for _, ns := range gap.By {
-					if ns < 0 || gap.Total() != gap.Len() || gap.GCPauses > gap.By[STW] || work.Overlap(gap.Span) > 0 {
+					if ns < 0 || gap.Total() != gap.Len() || gap.GCPauses > gap.By[attribute.STW] || work.Overlap(gap.Span) > 0 {
 						t.Fatalf("seed %d: %+v", seed, gap)
 					}
 				}

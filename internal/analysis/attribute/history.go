@@ -1,0 +1,235 @@
+package attribute
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+)
+
+// An actor is a goroutine, or a thread whose goroutine is not known.
+type actor struct {
+	goroutine uint64
+	tid       uint32 // only without a goroutine
+	isC       bool   // the thread is C's own: the hooks would have seen a goroutine on it
+}
+
+// A history is what one actor did. Each list is sorted.
+type history struct {
+	actor
+	number        int32 // its place in Process.numbered
+	role          Role
+	isFinalizer   bool
+	callCount     int
+	calls         []int32 // indexes into Calls, without those inside another
+	cCalls        []int32 // and into CCalls
+	overhead      interval.Set
+	solid, spread [model.LossKinds]*interval.List[*model.Loss] // mostly nil; there can be a goroutine for each launch
+	stacks        sightings[model.StackID]                     // where it stopped or called C
+	samples       sightings[model.StackID]
+	threads       sightings[uint32] // only if any thread was throttled
+	born          int64             // meaningful if there is a creator
+	creator       uint64
+}
+
+type sighting[T comparable] struct {
+	at    int64
+	value T
+}
+
+// sightings is a value that was seen now and then.
+type sightings[T comparable] []sighting[T]
+
+func (s *sightings[T]) add(at int64, value T) {
+	if value != *new(T) {
+		*s = append(*s, sighting[T]{at, value})
+	}
+}
+
+func (s sightings[T]) sort() { sortByTime(s, func(x sighting[T]) int64 { return x.at }) }
+
+// from returns the index of the first at or after a time.
+func (s sightings[T]) from(at int64) int {
+	return sort.Search(len(s), func(i int) bool { return s[i].at >= at })
+}
+
+func (s sightings[T]) within(span interval.Span) sightings[T] {
+	s = s[s.from(span.Start):]
+	return s[:s.from(span.End)]
+}
+
+// around returns the last value before a time and the next one; either may be zero.
+func (s sightings[T]) around(at int64) (before, after T) {
+	i := s.from(at)
+	if i > 0 {
+		before = s[i-1].value
+	}
+	if i < len(s) {
+		after = s[i].value
+	}
+	return before, after
+}
+
+func (s sightings[T]) nearest(at int64) (value T) {
+	if len(s) == 0 {
+		return value
+	}
+	i := s.from(at)
+	if i == len(s) || i > 0 && at-s[i-1].at < s[i].at-at {
+		i--
+	}
+	return s[i].value
+}
+
+func (p *Process) history(a actor) *history {
+	h := p.histories[a]
+	if h == nil {
+		h = &history{actor: a, number: int32(len(p.numbered))}
+		p.histories[a], p.numbered = h, append(p.numbered, h)
+	}
+	return h
+}
+
+// historyOf is history for readers, which may run concurrently.
+func (p *Process) historyOf(a actor) *history {
+	if h := p.histories[a]; h != nil {
+		return h
+	}
+	return &history{actor: a, number: -1}
+}
+
+// meet returns a goroutine's history, and names it by one of its stacks.
+func (p *Process) meet(goroutine uint64, id model.StackID) *history {
+	h := p.history(actor{goroutine: goroutine})
+	if h.role != 0 || id == 0 || goroutine == 0 {
+		return h
+	}
+	if stack := p.Stacks[id]; len(stack) > 0 {
+		name := stack.Start().Function
+		if p.roleOf[name] == 0 {
+			p.roleOf[name], p.roles = Role(len(p.roles)), append(p.roles, name)
+		}
+		h.role, h.isFinalizer = p.roleOf[name], stack.IsFinalizer()
+	}
+	return h
+}
+
+// RoleName returns the function's name as pprof spells it, or "" if it is unknown.
+func (p *Process) RoleName(r Role) string { return p.roles[r] }
+
+// GoroutineName returns the function that a goroutine was started with, or "" if it is unknown.
+func (p *Process) GoroutineName(goroutine uint64) string {
+	if h := p.histories[actor{goroutine: goroutine}]; h != nil {
+		return p.roles[h.role]
+	}
+	return ""
+}
+
+// LossesOf returns a goroutine's losses in order of start. A wait inside an assist overlaps it.
+func (p *Process) LossesOf(goroutine uint64) (losses []*model.Loss) {
+	h := p.historyOf(actor{goroutine: goroutine})
+	for kind := range model.LossKinds {
+		losses = slices.Concat(losses, h.solid[kind].Touching(interval.Always), h.spread[kind].Touching(interval.Always))
+	}
+	interval.Sort(losses)
+	return losses
+}
+
+// life returns the span from a goroutine's first event to its last.
+func (p *Process) life(h *history) interval.Span {
+	life := interval.Never
+	see := func(s interval.Span) { life = life.Hull(s) }
+	if h.creator != 0 {
+		see(interval.At(h.born))
+	}
+	for _, l := range p.LossesOf(h.goroutine) {
+		see(l.Span)
+	}
+	for _, s := range slices.Concat(h.stacks, h.samples) {
+		see(interval.At(s.at))
+	}
+	for _, i := range h.calls {
+		see(p.Calls[i].Span)
+	}
+	for _, i := range h.cCalls {
+		see(p.CCalls[i].Span)
+	}
+	return life
+}
+
+func (p *Process) indexGoroutines() {
+	onThread := func(h *history, at int64, tid uint32) {
+		if len(p.Throttles) > 0 {
+			h.threads.add(at, tid)
+		}
+	}
+	sortByTime(p.Moves, func(m model.Move) int64 { return m.At })
+	for _, m := range p.Moves {
+		p.moves[m.TID] = append(p.moves[m.TID], m)
+		h := p.meet(m.Goroutine, m.Stack)
+		h.stacks.add(m.At, m.Stack)
+		if onThread(h, m.At, m.TID); m.Age > 0 {
+			h.born, h.creator = m.At-m.Age, m.Creator
+		}
+	}
+	interval.Sort(p.CCalls)
+	for i, c := range p.CCalls {
+		h := p.meet(c.Goroutine, c.Stack)
+		h.cCalls = append(h.cCalls, int32(i))
+		h.stacks.add(c.Start, c.Stack)
+	}
+	for _, s := range p.Samples {
+		h := p.meet(s.Goroutine, s.Stack)
+		h.samples.add(s.At, s.Stack)
+		onThread(h, s.At, s.TID)
+	}
+	interval.Sort(p.Losses)
+	for i := range p.Losses {
+		l := &p.Losses[i]
+		if l.Goroutine == 0 {
+			continue
+		}
+		if l.WakerStack != 0 {
+			p.meet(l.Waker, l.WakerStack)
+		}
+		h := p.meet(l.Goroutine, l.Stack)
+		lists := &h.spread
+		if onThread(h, l.End, l.TID); l.IsSolid() {
+			lists = &h.solid
+			h.stacks.add(l.Start, l.Stack)
+		}
+		if lists[l.Kind] == nil {
+			lists[l.Kind] = new(interval.List[*model.Loss])
+		}
+		lists[l.Kind].Add(l)
+	}
+	interval.Sort(p.Pauses)
+	for _, pause := range p.Pauses {
+		p.stops.Add(pause)
+		p.meet(pause.Goroutine, pause.Stack)
+	}
+	for _, h := range p.numbered {
+		h.stacks.sort()
+		h.samples.sort()
+		h.threads.sort()
+	}
+}
+
+// cCallsIn returns the indexes of a goroutine's C calls that overlap a span.
+func (p *Process) cCallsIn(h *history, s interval.Span) []int32 {
+	list := h.cCalls[sort.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].End > s.Start }):]
+	n := 0
+	for n < len(list) && p.CCalls[list[n]].Start < s.End {
+		n++
+	}
+	return list[:n]
+}
+
+// lastCCall returns the last C call that a goroutine began by a time, or nil.
+func (p *Process) lastCCall(h *history, at int64) *model.CCall {
+	if next := sort.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].Start > at }); next > 0 {
+		return &p.CCalls[h.cCalls[next-1]]
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+)
+
+// A Cycle is one garbage collection. Its sizes are 0 unless it is Exact.
+type Cycle struct {
+	interval.Span
+	Number           uint64
+	HeapBefore, Live uint64
+	Goal             uint64  // that it ran against; 0 if there was none
+	NextGoal         uint64  // worked out from Live; 0 if there is none, or the report does not say
+	Stack            StackID // that started it
+	Forced, Exact    bool
+}
+
+// A Pause is a stop-the-world.
+type Pause struct {
+	interval.Span
+	Goroutine uint64 // that stopped it
+	Stack     StackID
+	Reason    Name
+	Kind      PauseKind
+}
+
+// A PauseKind says what a pause was for.
+type PauseKind uint8
+
+const (
+	PauseOther PauseKind = iota
+	PauseGC
+	PauseProfiler
+)
+
+// A Loss is time in which a goroutine did not run its own code. If Busy is
+// less than the span's length, the time is spread over it.
+type Loss struct {
+	interval.Span
+	Busy              int64
+	Goroutine, Waker  uint64 // Goroutine is 0 for a sum over many
+	Stack, WakerStack StackID
+	Reason            Name
+	TID               uint32 // where the goroutine ran next, if known
+	Kind              LossKind
+	// HidesCallers is set on a sum that includes goroutines which call C or annotate.
+	HidesCallers bool
+}
+
+// SolidSlack is how much of its span a loss may leave unfilled and still be one piece.
+const SolidSlack = 1000
+
+// IsSolid reports whether the loss fills its span.
+func (l *Loss) IsSolid() bool { return l.Busy >= l.Len()-SolidSlack }
+
+// A LossKind says what the goroutine did instead.
+type LossKind uint8
+
+const (
+	Runnable       LossKind = iota
+	BehindProfiler          // waiting for gonvtx, or for the CPU that it had
+	Blocked
+	WaitingForGC
+	ParkedInAssist
+	Assist
+	Sweep
+	LossKinds
+)
+
+// A Move says whose the C calls on a thread are, from At on. Goroutine 0 is C itself.
+type Move struct {
+	At                 int64
+	Age                int64 // of the goroutine; 0 if unknown
+	Goroutine, Creator uint64
+	TID                uint32
+	Stack              StackID
+	Repeated           bool // it was so before At too
+}
+
+// LongCCall is the length from which every call to C is in the report.
+const LongCCall = 50_000
+
+// A CCall is a goroutine's call to C. One under LongCCall stands for Count.
+type CCall struct {
+	interval.Span
+	Goroutine uint64
+	Stack     StackID
+	Count     uint32
+}
+
+// A Sample is where a goroutine was when the CPU profiler looked.
+type Sample struct {
+	At        int64
+	Goroutine uint64
+	Stack     StackID
+	TID       uint32
+}
+
+// A Throttle is a window in which the system kept a thread off the CPU for Off,
+// and let it run for On. The container was over its quota for Quota.
+type Throttle struct {
+	interval.Span
+	Off, On, Quota int64
+	TID            uint32
+}
+
+// An Alloc is a large allocation, or from the metrics source a sum of them.
+type Alloc struct {
+	At               int64
+	Bytes, Goroutine uint64
+}
+
+// An AllocSite is what a stack allocated since its last one, and has live in all.
+type AllocSite struct {
+	At                 int64
+	Bytes, Count, Live uint64
+	Stack              StackID
+}
+
+// Settings is the runtime's settings and the container's limits from At on. A limit of 0 is none.
+type Settings struct {
+	At                           int64
+	GCPercent                    int // negative for off
+	MemoryLimit, ContainerMemory uint64
+	MaxProcs, CPUs               int
+	ContainerMilliCPUs           int
+	SamplePeriod                 int64
+	SeesThrottling               bool
+}
+
+// A Cost is what gonvtx took over a span, beside what the whole process did.
+type Cost struct {
+	interval.Span
+	CPU, Tracer       int64
+	OwnBytes, OwnHeap uint64
+	Events            uint64
+	Allocated, Cycles uint64 // the whole process's
+}
+
+// Decoded is time for which the trace source delivered everything.
+type Decoded struct {
+	interval.Span
+	Marking   int64 // how long a cycle had been running at its end
+	MaxProcs  int
+	GC, Sched bool
+}
+
+// Dropped is time for which it did not.
+type Dropped struct {
+	interval.Span
+	Cycles uint64
+	Reason Name
+}
+
+// OpenCycle returns the part that was seen of a cycle which had not ended when the report did.
+func (p *Process) OpenCycle() (interval.Span, bool) {
+	if len(p.Decoded) == 0 {
+		return interval.Span{}, false
+	}
+	last := slices.MaxFunc(p.Decoded, func(a, b Decoded) int { return cmp.Compare(a.End, b.End) })
+	ended := slices.ContainsFunc(p.Cycles, func(c Cycle) bool { return c.End >= last.End })
+	return interval.Span{Start: last.End - last.Marking, End: last.End}, last.Marking > 0 && !ended
+}
+
+// SettingsAt returns the settings in force at a time, or the first if that is
+// earlier. They must be sorted, as they are after an analysis.
+func (p *Process) SettingsAt(at int64) (Settings, bool) {
+	if len(p.Settings) == 0 {
+		return Settings{}, false
+	}
+	next := sort.Search(len(p.Settings), func(i int) bool { return p.Settings[i].At > at })
+	return p.Settings[max(next-1, 0)], true
+}
+
+// A HeapPoint is the heap at one time. A Goal or Limit of 0 is none.
+type HeapPoint struct {
+	At                int64
+	Size, Goal, Limit uint64
+}
+
+// HeapPoints returns the heap's size at the start of each cycle, and what was
+// live at its end. The cycles must be sorted, as they are after an analysis.
+func (p *Process) HeapPoints() (points []HeapPoint) {
+	for i, c := range p.Cycles {
+		if !c.Exact {
+			continue
+		}
+		next := c.NextGoal
+		if next == 0 && i+1 < len(p.Cycles) {
+			next = p.Cycles[i+1].Goal
+		}
+		settings, _ := p.SettingsAt(c.End)
+		points = append(points, HeapPoint{c.Start, c.HeapBefore, c.Goal, settings.MemoryLimit}, HeapPoint{c.End, c.Live, next, settings.MemoryLimit})
+	}
+	return points
+}

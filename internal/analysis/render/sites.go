@@ -1,0 +1,83 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+)
+
+const noStack = "(no stack)"
+
+func located(l summary.Location) string { return cmp.Or(words.Printable(l.String()), noStack) }
+
+func siteTable(f *summary.Findings, l Limits) Table {
+	t := Table{ID: "sites", Title: "Where in your code", Align: "rll", Head: []string{"time", "cause", "where"}}
+	sites, whole := f.Sites, f.Totals.Total()
+	if f.AboutRequest() {
+		sites, whole = f.RequestSites, f.Request.CPU
+	}
+	for _, s := range summary.ByFunction(sites) {
+		switch text := s.Describe(); {
+		case !f.HasStacks || text == "" || l.isMinor(s.Time, whole):
+		case len(t.Rows) == 2*l.Rows:
+			t.Omitted++
+		default:
+			t.Rows = append(t.Rows, []string{words.Duration(s.Time), s.Cause.String(), words.Printable(text)})
+		}
+	}
+	return t
+}
+
+func launchTable(f *summary.Findings, l Limits) Table {
+	t := Table{ID: "launches", Title: "GPU time by the code that launched it", Align: "rrll", Head: []string{"time", "launches", "longest", "where"}}
+	if f.Options.Between != "" {
+		return t
+	}
+	var all summary.GPUSite
+	for _, s := range f.GPUSites {
+		all.Time, all.Count, all.Sampled = all.Time+s.Time, all.Count+s.Count, all.Sampled+s.Sampled
+	}
+	for _, s := range f.GPUSites {
+		if !l.isMinor(s.Time, all.Time) || !l.isMinor(int64(s.Count), int64(all.Count)) {
+			t.Rows = append(t.Rows, []string{words.Duration(s.Time), strconv.Itoa(s.Count), l.Shorten(s.Name), located(s.Location)})
+		}
+	}
+	if all.Sampled > 0 {
+		t.Foot = fmt.Sprintf("Short launches are sampled: %s have the stack of the nearest like one.", words.Percent(int64(all.Sampled), int64(all.Count)))
+	}
+	return t
+}
+
+func allocTable(f *summary.Findings, l Limits) Table {
+	if len(f.AllocSites) == 0 {
+		return largeAllocTable(f)
+	}
+	t := Table{ID: "allocs", Title: "Allocations", Align: "rrrl", Head: []string{"allocated", "live", "each", "where"}}
+	if f.Allocated > 0 {
+		t.Title += " (" + words.Bytes(f.Allocated) + " in all; the sites are sampled)"
+	}
+	if l.Brief && f.Heap.Cycles == 0 {
+		return t
+	}
+	for _, s := range f.AllocSites {
+		if !l.isMinor(int64(s.Bytes), int64(max(f.Allocated, f.AllocSites[0].Bytes))) {
+			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Bytes / max(s.Count, 1)), located(s.Location)})
+		}
+	}
+	return t
+}
+
+func largeAllocTable(f *summary.Findings) Table {
+	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
+	for _, a := range f.Allocs {
+		row := []string{groupName(f, a.Group, 0, "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
+		if a.Goroutine == 0 { // sums from the metrics source, not single objects
+			row[1], row[3] = "-", "-"
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}

@@ -1,0 +1,159 @@
+package summary
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// Heap sums up the collector's work in one process.
+type Heap struct {
+	Cycles, Forced int
+	Marking        int64 // the cycles' total length
+	Paused         int64 // in pauses of any kind
+	// Live is what the median cycle left, and Goal is what the runtime worked out from that, or 0.
+	Live, Goal uint64
+	Growth     uint64 // between the cycles, which is about what was allocated
+	MaxProcs   int
+	// Settings is those of that median cycle, or nil if the report does not say.
+	Settings *model.Settings
+
+	limited  int           // cycles whose goal the memory limit had lowered
+	forcedAt model.StackID // that forced the most
+}
+
+// limitBinds reports whether the memory limit, and not GOGC, decides when most cycles start.
+func (h *Heap) limitBinds() bool {
+	return 2*h.limited > h.Cycles-h.Forced && h.Settings != nil && h.Settings.MemoryLimit > 0
+}
+
+// goalFor returns the goal that GOGC alone gives; the runtime's least is 4 MiB at 100.
+func goalFor(live uint64, percent int) uint64 {
+	return uint64(max(float64(live)*float64(100+percent)/100, float64(4<<20)*float64(percent)/100))
+}
+
+func sumHeap(p *model.Process, window interval.Span) (h Heap) {
+	var paced []model.Cycle
+	var previous uint64
+	forcers := map[model.StackID]int{}
+	for i, c := range p.Cycles {
+		growth := c.HeapBefore - min(previous, c.HeapBefore)
+		if previous = c.Live; !c.Touches(window) {
+			continue
+		}
+		h.Cycles, h.Marking, h.Growth = h.Cycles+1, h.Marking+c.Len(), h.Growth+growth
+		if c.Forced {
+			h.Forced++
+			if forcers[c.Stack]++; forcers[c.Stack] > forcers[h.forcedAt] {
+				h.forcedAt = c.Stack
+			}
+		}
+		if !c.Exact {
+			continue
+		}
+		if c.NextGoal == 0 && i+1 < len(p.Cycles) && len(p.Settings) == 0 { // from before the field
+			c.NextGoal = p.Cycles[i+1].Goal
+		}
+		paced = append(paced, c)
+		if s, _ := p.SettingsAt(c.End); !c.Forced && s.MemoryLimit > 0 && c.NextGoal > 0 && (s.GCPercent < 0 || c.NextGoal < goalFor(c.Live, s.GCPercent)/10*9) {
+			h.limited++
+		}
+	}
+	at := window.End
+	if len(paced) > 0 {
+		slices.SortStableFunc(paced, func(a, b model.Cycle) int { return cmp.Compare(a.Live, b.Live) })
+		median := paced[len(paced)/2]
+		h.Live, h.Goal, at = median.Live, median.NextGoal, median.End
+	}
+	for _, pause := range p.Pauses {
+		h.Paused += pause.Clip(window).Len()
+	}
+	for _, d := range p.Decoded {
+		if d.Touches(window) {
+			h.MaxProcs = d.MaxProcs
+		}
+	}
+	if s, ok := p.SettingsAt(at); ok {
+		h.Settings, h.MaxProcs = &s, cmp.Or(h.MaxProcs, s.MaxProcs)
+	}
+	return h
+}
+
+// forcingCall returns the function by which a stack forced a cycle.
+func forcingCall(stack event.Stack) string {
+	for _, f := range slices.Backward(stack) {
+		switch f.Function {
+		case "runtime.GC":
+			return f.Function
+		case "runtime/debug.FreeOSMemory", "runtime/debug.freeOSMemory":
+			return "debug.FreeOSMemory"
+		}
+	}
+	return "runtime.GC or debug.FreeOSMemory"
+}
+
+// Allocations says where memory was allocated.
+type Allocations struct {
+	AllocSites []AllocSite  // of objects of all sizes, largest first
+	Allocs     []AllocTotal // of large objects
+	// Allocated is the true total, or 0 if the report does not say. The sites
+	// are estimates, and miss what came after the last cycle but one.
+	Allocated uint64
+}
+
+// An AllocSite is what one line allocated.
+type AllocSite struct {
+	Location
+	Bytes, Count uint64
+	Live         uint64 // at the last cycle
+	mostLive     uint64
+}
+
+// garbage leaves out what was ever live at once, such as a table that lasts until main returns.
+func (s AllocSite) garbage() uint64 { return s.Bytes - min(s.mostLive, s.Bytes) }
+
+// An AllocTotal sums a group's large allocations.
+type AllocTotal struct {
+	Group
+	Count          int
+	Bytes, Largest uint64
+}
+
+func sumAllocations(processes []*attribute.Process, window interval.Span) (a Allocations) {
+	var sites ranking[Location, AllocSite]
+	var large ranking[Group, AllocTotal]
+	for _, p := range processes {
+		var stacks ranking[model.StackID, AllocSite]
+		for _, s := range p.AllocSites {
+			if s.At > window.End {
+				break
+			}
+			t := stacks.at(s.Stack, AllocSite{Location: Locate(p.Stacks[s.Stack])})
+			if t.Live, t.mostLive = s.Live, max(t.mostLive, s.Live); s.At >= window.Start {
+				t.Bytes, t.Count = t.Bytes+s.Bytes, t.Count+s.Count
+			}
+		}
+		for _, s := range stacks.list {
+			t := sites.at(s.Location, AllocSite{Location: s.Location})
+			t.Bytes, t.Count, t.Live, t.mostLive = t.Bytes+s.Bytes, t.Count+s.Count, t.Live+s.Live, t.mostLive+s.mostLive
+		}
+		for _, alloc := range p.Allocs {
+			if group := (Group{p.PID, p.GoroutineName(alloc.Goroutine), alloc.Goroutine}); alloc.Bytes > 0 && window.Holds(alloc.At) {
+				t := large.at(group.key(), AllocTotal{Group: group})
+				t.Count, t.Bytes, t.Largest = t.Count+1, t.Bytes+alloc.Bytes, max(t.Largest, alloc.Bytes)
+			}
+		}
+		if o := sumOverhead(p.Process, window); o != nil {
+			a.Allocated += o.Allocated
+		}
+	}
+	a.AllocSites = sites.largestFirst(func(s AllocSite) int64 { return int64(s.Bytes) })
+	slices.SortFunc(large.list, func(a, b AllocTotal) int { return a.compare(b.Group) })
+	a.Allocs = large.largestFirst(func(t AllocTotal) int64 { return int64(t.Bytes) })
+	a.Allocs = a.Allocs[:min(len(a.Allocs), listLength)]
+	return a
+}
