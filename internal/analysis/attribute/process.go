@@ -27,7 +27,7 @@ type Process struct {
 	numbered  []*history
 	roles     []string
 	roleOf    map[string]Role
-	sleeps    map[sleepKey]int64 // how long a sleep there usually is
+	sleeps    map[sleepKey]usualSleep
 	callIndex
 
 	stops   interval.List[model.Pause]

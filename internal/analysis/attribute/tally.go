@@ -161,10 +161,22 @@ func Shares(mix []Share, ns int64) func(yield func(model.StackID, int64) bool) {
 	}
 }
 
-// Places sums pieces by place, largest first, with the samples that fall in them.
-func (p *Process) Places(pieces []Piece) []PlaceTotal {
-	t := p.newTally(interval.Span{})
-	t.add(pieces)
+// PlacesOf sums one gap by place, largest first. The program's own code is split
+// by the samples in the gap. With none, it has the stack of most of the device's
+// samples, if there is such a one.
+func (d *Device) PlacesOf(gap *Gap) []PlaceTotal {
+	t := d.Process.newTally(gap.Span)
+	t.add(gap.pieces)
 	totals, _ := t.finish()
+	for i := range totals {
+		at, all := &totals[i].Place, int64(0)
+		mix := d.Mix(at)
+		for _, share := range mix {
+			all += share.Samples
+		}
+		if mix != nil && 2*mix[0].Samples > all {
+			at.Stack, at.Next, at.Basis = mix[0].Stack, 0, Sampled
+		}
+	}
 	return totals
 }

@@ -57,7 +57,7 @@ func allocTable(f *summary.Findings, l Limits) Table {
 	}
 	t := Table{ID: "allocs", Title: "Allocations", Align: "rrrl", Head: []string{"allocated", "live", "each", "where"}}
 	if f.Allocated > 0 {
-		t.Title += " (" + words.Bytes(f.Allocated) + " in all; the sites are sampled)"
+		t.Title += " (" + words.Bytes(f.Allocated) + " in all; sites are sampled, and lag by two cycles)"
 	}
 	if l.Brief && f.Heap.Cycles == 0 {
 		return t

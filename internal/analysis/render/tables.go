@@ -45,7 +45,7 @@ func (l Limits) isMinor(part, whole int64) bool { return l.Brief && 50*part < wh
 // Tables returns those that have any rows.
 func Tables(f *summary.Findings, l Limits) []Table {
 	all := []Table{
-		causeTable(f, l), deviceTable(f), siteTable(f, l), worstTable(f, l), goroutineTable(f), rangeTable(f, l),
+		causeTable(f, l), deviceTable(f), siteTable(f, l), worstTable(f, l), goroutineTable(f, l), rangeTable(f, l),
 		launchTable(f, l), allocTable(f, l), overheadTable(f, l),
 	}
 	for i := range all {
@@ -167,9 +167,9 @@ func groupName(f *summary.Findings, g summary.Group, members int, ifNone string)
 }
 
 // goroutineTable is for when the gaps cannot tell the story.
-func goroutineTable(f *summary.Findings) Table {
+func goroutineTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr", Head: []string{"goroutine"}}
-	if len(f.Devices) > 0 && (f.Totals.Top() != attribute.Unknown || f.Totals.Total() == 0) {
+	if l.Brief && f.AboutRequest() && f.Request.Count > 1 || len(f.Devices) > 0 && (f.Totals.Top() != attribute.Unknown || f.Totals.Total() == 0) {
 		return t
 	}
 	causes := []attribute.Cause{attribute.Assist, attribute.Sweep, attribute.GCWait, attribute.Runnable, attribute.Blocked}
@@ -196,6 +196,9 @@ func durationOrDash(ns int64) string {
 func rangeTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "ranges", Title: "Your ranges (CPU: start to end; GPU: the work launched inside)", Align: "lrrrrrrl"}
 	t.Head = []string{"range", "count", "CPU time", "GPU time", "p50", "p99", "GC", "slowest 1%"}
+	if l.Brief && len(f.Ranges) == 1 && f.Ranges[0].Name == f.Options.Between && f.Request == nil {
+		return t // they only stand for the work
+	}
 	for _, r := range f.Ranges[:min(len(f.Ranges), l.Rows)] {
 		gc, slow := "?", "-"
 		if summary.KnowsGC(&r.Causes, r.CPU) {

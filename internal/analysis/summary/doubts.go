@@ -76,7 +76,8 @@ func (f *Findings) noteStartUp() {
 	}
 	var lost, end int64
 	for _, gap := range d.Worst {
-		if isEarly(gap) && gap.Len() > 3*usual {
+		// The collector's first cycles can be its worst, but they are no start-up.
+		if isEarly(gap) && gap.Len() > 3*usual && 2*gap.GC() < gap.Len() {
 			lost, end = lost+gap.Len(), max(end, gap.End)
 		}
 	}

@@ -19,11 +19,13 @@ type Overhead struct {
 	Allocated, Cycles uint64 // the whole process's
 	// Distorts is set if the cost is enough to change the verdict. A note says how.
 	Distorts bool
+
+	forced uint64 // of Cycles
 }
 
 // OwnCycles estimates how many of the cycles gonvtx's allocations caused.
 func (o *Overhead) OwnCycles() float64 {
-	return float64(o.Cycles) * min(ratio(int64(o.OwnBytes), int64(o.Allocated)), 1)
+	return float64(o.Cycles-min(o.forced, o.Cycles)) * min(ratio(int64(o.OwnBytes), int64(o.Allocated)), 1)
 }
 
 func sumOverhead(p *model.Process, window interval.Span) *Overhead {
@@ -42,6 +44,11 @@ func sumOverhead(p *model.Process, window interval.Span) *Overhead {
 		o.Span, o.CPU, o.Tracer = o.Span+c.Clip(window).Len(), o.CPU+int64(part(uint64(c.CPU))), o.Tracer+int64(part(uint64(c.Tracer)))
 		o.OwnBytes, o.OwnHeap, o.Events = o.OwnBytes+part(c.OwnBytes), max(o.OwnHeap, c.OwnHeap), o.Events+part(c.Events)
 		o.Allocated, o.Cycles = o.Allocated+part(c.Allocated), o.Cycles+part(c.Cycles)
+	}
+	for _, c := range p.Cycles {
+		if o != nil && c.Forced && c.Touches(window) {
+			o.forced++
+		}
 	}
 	return o
 }

@@ -38,7 +38,7 @@ func (a *adviser) onGarbage(saves int64) {
 	cycles := words.Count(a.heap.Cycles, "cycle")
 	if len(all.AllocSites) > 0 {
 		if s := slices.MaxFunc(all.AllocSites, func(a, b AllocSite) int { return cmp.Compare(a.garbage(), b.garbage()) }); s.Frame != nil && s.garbage() > 0 {
-			a.say("garbage", saves, "Reuse memory (keep it, or use sync.Pool): %s made about %s of garbage, in objects of %s.", s.Location, words.Bytes(s.garbage()), words.Bytes(s.Bytes/max(s.Count, 1)))
+			a.say("garbage", saves, "Reuse memory (keep it, or use sync.Pool): %s made the most garbage. It allocated about %s, in objects of %s.", s.Location, words.Bytes(s.Bytes), words.Bytes(s.Bytes/max(s.Count, 1)))
 			return
 		}
 	}
@@ -72,8 +72,11 @@ func (a *adviser) onLimit(saves int64) {
 	if h.roomFor(wanted) <= limit+limit/10 {
 		remedy = fmt.Sprintf("Keep less alive, or raise the container's %s and GOMEMLIMIT with it", words.Bytes(h.Settings.ContainerMemory))
 	}
-	a.say("memory_limit", saves, "The memory limit of %s binds: %s is live, so the GC runs after %s of allocation, whatever GOGC is. %s.",
-		words.Bytes(limit), words.Bytes(h.Live), words.Bytes(h.Goal-min(h.Live, h.Goal)), remedy)
+	pace := "never rests"
+	if h.Goal > h.Live {
+		pace = "runs after " + words.Bytes(h.Goal-h.Live) + " of allocation"
+	}
+	a.say("memory_limit", saves, "The memory limit of %s binds: a cycle leaves %s, so the GC %s, whatever GOGC is. %s.", words.Bytes(limit), words.Bytes(h.Live), pace, remedy)
 }
 
 // onPacing suggests four times the headroom, which makes cycles four times rarer, and at least Go's default.

@@ -154,8 +154,9 @@ func (s *SiteKey) Describe() string {
 	return where + ": " + detail
 }
 
-// phrase is Describe for the end of a sentence.
-func (s *SiteKey) phrase() string {
+// phrase is a shorter Describe, for the end of a sentence.
+func (s SiteKey) phrase() string {
+	s.WaitAt = Location{}
 	switch text := s.Describe(); {
 	case text == "":
 		return ""

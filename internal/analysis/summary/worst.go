@@ -27,7 +27,7 @@ func (f *Findings) findWorst() {
 	for i := range f.Worst {
 		w := &f.Worst[i]
 		p := w.Device.Process
-		sites := ByFunction(f.newSiteSums().add(p, p.Places(w.Pieces())).sorted())
+		sites := ByFunction(f.newSiteSums().add(p, w.Device.PlacesOf(&w.Gap)).sorted())
 		if at := slices.IndexFunc(sites, func(s Site) bool { return s.Cause == w.Top() }); at >= 0 {
 			w.Site = sites[at]
 		}
