@@ -184,7 +184,7 @@ func TestUsage(t *testing.T) {
 		"stalls -o text text": "would overwrite", "profile": "name a package", "profile . -port 80": "after --", "profile . extra": "after --",
 		"profile text": "neither a package nor a program", "profile --nsys /bin/true /bin/true": "not a working nsys",
 		"profile --recorder -o /none/run /bin/true": "cannot write", "profile --recorder --nsys-flag=-x /bin/true": "do not apply",
-		"profile --delay soon .": "such as 500ms", "profile --duration=-1s .": "such as 500ms", "profile --max-size 1GB .": "such as 200MiB",
+		"profile --delay soon .": "such as 500ms", "profile --duration=-1s .": "such as 500ms", "profile --max-size 1GB .": `--max-size="1GB" is not`,
 	} {
 		contains(t, job{dir: dir, args: append([]string{command(t)}, strings.Fields(args)...), status: 2}.run(t).stderr, want)
 	}

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/tool/console"
@@ -59,12 +58,7 @@ func runJob(ctx context.Context, stderr *console.Console, name, help string, arg
 	flags.BoolVar(&job.Recorder, "recorder", false, "")
 	flags.Func("delay", "", lengthInto(&job.Window.Delay))
 	flags.Func("duration", "", lengthInto(&job.Window.Duration))
-	flags.Func("max-size", "", func(value string) error {
-		if job.MaxSize = value; !sizePattern.MatchString(value) {
-			return errors.New("want a size as for GOMEMLIMIT, such as 200MiB or 4GiB, or off")
-		}
-		return nil
-	})
+	flags.StringVar(&job.MaxSize, "max-size", "", "")
 	nsysFlags, buildFlags := listFlag(flags, "nsys-flag"), listFlag(flags, "build-flag")
 	var err error
 	switch job.Targets, job.Args, err = parse(flags, help, args); {
@@ -93,8 +87,6 @@ func runJob(ctx context.Context, stderr *console.Console, name, help string, arg
 	}
 	return cmp.Or(result.Status, budget.apply(stderr, result.Check)), nil
 }
-
-var sizePattern = regexp.MustCompile(`^(off|0*[1-9][0-9]*(B|[KMGT]iB)?)$`)
 
 // lengthInto reads a duration. A bare number is seconds, as it is for nsys.
 func lengthInto(length *time.Duration) func(string) error {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
@@ -68,6 +67,10 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 	case j.Window != (run.Window{}) && runtime.GOOS != "linux" && runtime.GOOS != "darwin":
 		return result, errors.New("--delay and --duration need Linux or macOS; here, serve a recording with hooks/web")
 	}
+	if _, faults := (capture.Variables{OutputLimit: j.MaxSize}).Parse(); len(faults) > 0 {
+		return result, errors.New(strings.Replace(faults[0].Problem, limitVariable, "--max-size", 1))
+	}
+	config, _ := capture.Variables{Callbacks: j.Callbacks}.Parse() // the program warns of words that it does not know
 	t, err := findTarget(j.Targets, j.Tests)
 	if err != nil {
 		return result, err
@@ -81,7 +84,7 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 	}
 	r := &run.Run{
 		Binary: t.binary, Args: j.Args, Env: j.environment(), Window: j.Window, NsysFlags: j.NsysFlags,
-		Wall:  wallWord.MatchString(j.Callbacks) && os.Getenv(run.WallVariable) == "",
+		Wall:  config.Wall && os.Getenv(run.WallVariable) == "",
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Console: j.Console,
 	}
 	naming := run.Naming{Asked: j.Output, Program: t.name, Ext: tool.ext(), Wall: r.Wall, Overwrite: j.Force}
@@ -127,15 +130,15 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 	return result, nil
 }
 
-var wallWord = regexp.MustCompile(`(?i)\bwall\b`)
+const limitVariable = "GO_NVTX_OUTPUT_LIMIT"
 
 func (j *Job) environment() []string {
 	env := []string{"GO_NVTX_CALLBACKS=" + j.Callbacks}
 	if j.Options.Between != "" {
-		env = append(env, "GO_NVTX_BETWEEN="+j.Options.Between)
+		env = append(env, capture.BetweenVariable+"="+j.Options.Between)
 	}
 	if j.MaxSize != "" {
-		env = append(env, "GO_NVTX_OUTPUT_LIMIT="+j.MaxSize)
+		env = append(env, limitVariable+"="+j.MaxSize)
 	}
 	return env
 }

@@ -7,18 +7,15 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/live/capture"
 )
 
-// answerTimeout is a little more than the library's own limit for ending a capture.
-const answerTimeout = 40 * time.Second
-
 const (
-	controlShutDown = 1
-	controlStart    = 'S'
-	controlEnd      = 'E'
-	controlHello    = 'h'
-	controlOK       = 'k'
-	holdVariable    = "GO_NVTX_HOLD"
+	// answerTimeout is a little more than the library's own limit for ending a capture.
+	answerTimeout = 40 * time.Second
+	// greetingTimeout is generous: a peer greets in the system call after the one that connects.
+	greetingTimeout = 3 * time.Second
 )
 
 // A link is the command's end of the control socket. Every process of the
@@ -91,7 +88,7 @@ func (p *peer) read() {
 		if _, err := p.conn.Read(b); err != nil {
 			return
 		}
-		if b[0] == controlHello && !isClosed(p.greeted) {
+		if b[0] == capture.ControlHello && !isClosed(p.greeted) {
 			close(p.greeted)
 			continue
 		}
@@ -102,12 +99,22 @@ func (p *peer) read() {
 	}
 }
 
+// takesRequests is false of the first release's library, which takes any request for a shutdown.
+func (p *peer) takesRequests() bool {
+	select {
+	case <-p.greeted:
+	case <-p.gone:
+	case <-time.After(greetingTimeout):
+	}
+	return isClosed(p.greeted)
+}
+
 // ask sends a request, and reports false if the peer failed at it or did not answer. It may have gone instead.
 func (p *peer) ask(request byte) bool {
 	p.conn.Write([]byte{request})
 	select {
 	case answer := <-p.answers:
-		return answer == controlOK
+		return answer == capture.ControlDone
 	case <-p.gone:
 		return true
 	case <-time.After(answerTimeout):
@@ -117,7 +124,7 @@ func (p *peer) ask(request byte) bool {
 
 // shutDown has the peer save its data for good, which it answers by closing.
 func (p *peer) shutDown() bool {
-	p.conn.Write([]byte{controlShutDown})
+	p.conn.Write([]byte{capture.ControlShutdown})
 	return within(answerTimeout, p.gone)
 }
 

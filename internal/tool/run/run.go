@@ -160,11 +160,11 @@ func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan
 func (r *Run) start(socket string) (*process, error) {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GO_NVTX_OUTPUT", sys.TakenVariable, holdVariable, "NVTX_INJECTION64_PATH"}, name)
+		return slices.Contains([]string{"GO_NVTX_OUTPUT", sys.TakenVariable, capture.HoldVariable, "NVTX_INJECTION64_PATH"}, name)
 	})
 	env = append(append(env, r.Env...), capture.ControlVariable+"="+socket)
 	if r.Window.Delay > 0 {
-		env = append(env, holdVariable+"=1")
+		env = append(env, capture.HoldVariable+"=1")
 	}
 	if r.Wall {
 		if err := r.Report.clear(r.Report.wallPath()); err != nil {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
@@ -24,7 +25,7 @@ type shutter struct {
 
 	opened, closed chan struct{}
 	settled        chan struct{} // closed once the capture is saved, or there will be no window
-	capturing      chan struct{} // closed once a peer is
+	capturing      chan struct{} // closed once a peer is, or has failed to
 	noteCapturing  func()
 	warnOfOld      func()
 
@@ -64,17 +65,22 @@ func (s *shutter) steer(p *peer) {
 			return false
 		}
 	}
+	if s.Delay == 0 {
+		s.noteCapturing() // since before it connected
+	}
+	isNew := p.takesRequests()
 	if !until(s.opened) {
 		return
 	}
 	if s.Delay > 0 {
-		switch isNew := p.takesRequests(); {
+		switch {
 		case isClosed(p.gone), isNew && isClosed(s.closed):
 			return
 		case !isNew:
 			s.warnOfOld()
-		case !p.ask(controlStart):
+		case !p.ask(capture.ControlStart):
 			s.console.Say("warning: a process of the program could not start its capture")
+			s.noteCapturing()
 			return
 		}
 	}
@@ -82,19 +88,9 @@ func (s *shutter) steer(p *peer) {
 	if !until(s.closed) {
 		return
 	}
-	if isNew := p.takesRequests(); isNew && !p.ask(controlEnd) || !isNew && !p.shutDown() {
+	if isNew && !p.ask(capture.ControlStop) || !isNew && !p.shutDown() {
 		s.console.Say("warning: a process of the program could not end its capture, so the report may lack its last events")
 	}
-}
-
-// takesRequests is false of the first release's library, which takes any request for a shutdown.
-func (p *peer) takesRequests() bool {
-	select {
-	case <-p.greeted:
-	case <-p.gone:
-	case <-time.After(startTimeout / 2):
-	}
-	return isClosed(p.greeted)
 }
 
 // run takes the window, and reports whether it ended before the program did.

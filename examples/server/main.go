@@ -1,0 +1,125 @@
+// Server answers each request with one kernel, and makes garbage as it decodes
+// the request. It shows the two ways to watch a program that does not end.
+//
+// A window, for which the program needs no change:
+//
+//	gonvtx profile --delay 2s --duration 3s --between request ./examples/server -- -clients 2
+//
+// A recording on request, for which it serves hooks/web:
+//
+//	go run ./examples/server -clients 2
+//	curl -o live.json 'http://localhost:6060/debug/gonvtx?seconds=3'
+//	gonvtx stalls --between request live.json
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gonvtx/gonvtx/examples/internal/gpu"
+	"github.com/gonvtx/gonvtx/hooks/web"
+	"github.com/gonvtx/gonvtx/nvtx"
+)
+
+var (
+	address = flag.String("listen", "localhost:6060", "where to serve; anyone who can reach it can take a recording")
+	clients = flag.Int("clients", 0, "number of built-in clients, which keep the server busy")
+)
+
+var domain = nvtx.NewDomain("server")
+
+const (
+	vocabularyWords = 300_000 // they stay alive, and every cycle must mark them
+	requestTokens   = 2000
+	kernelLength    = 500 * time.Microsecond
+	clientPause     = 2 * time.Millisecond
+)
+
+type model struct {
+	vocabulary []*string
+	mu         sync.Mutex // one kernel at a time
+	device     gpu.Device
+}
+
+type token struct {
+	word      *string
+	embedding []float32
+}
+
+func newModel() *model {
+	m := &model{device: gpu.Open()}
+	for i := range vocabularyWords {
+		m.vocabulary = append(m.vocabulary, new(fmt.Sprint("word", i)))
+	}
+	return m
+}
+
+// decode is the culprit: it allocates every token afresh.
+func (m *model) decode() (tokens []*token) {
+	for i := range requestTokens {
+		tokens = append(tokens, &token{m.vocabulary[i], make([]float32, 64)})
+	}
+	return tokens
+}
+
+func (m *model) infer() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer domain.Start("kernel").End()
+	return cmp.Or(m.device.Launch(0, kernelLength), m.device.Synchronize())
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	defer domain.Start("request").End()
+	tokens := m.decode()
+	if err := m.infer(); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	fmt.Fprintln(w, len(tokens), "tokens")
+}
+
+func keepAsking(ctx context.Context, url string) {
+	for ; ctx.Err() == nil; time.Sleep(clientPause) {
+		if response, err := http.Get(url); err == nil {
+			io.Copy(io.Discard, response.Body)
+			response.Body.Close()
+		}
+	}
+}
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	mux := http.NewServeMux()
+	mux.Handle("/infer", newModel())
+	mux.Handle("/debug/gonvtx", web.Handler())
+
+	listener, err := net.Listen("tcp", *address)
+	if err != nil {
+		log.Fatal(err)
+	}
+	url := "http://" + listener.Addr().String()
+	fmt.Println("serving on", url)
+	for range *clients {
+		go keepAsking(ctx, url+"/infer")
+	}
+	server := &http.Server{Handler: mux}
+	context.AfterFunc(ctx, func() { server.Close() })
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		log.Fatal(err)
+	}
+}
