@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -24,6 +25,7 @@ type Tab struct {
 type session struct {
 	socket  *socket
 	context string
+	page    string // the last URL opened, without its fragment
 	lastID  int
 }
 
@@ -106,9 +108,11 @@ func File(t testing.TB, page []byte) string {
 // Open loads a page afresh, even if only its fragment differs from the last.
 func (b *Tab) Open(url string) {
 	b.t.Helper()
-	for _, url := range []string{"about:blank", url} {
-		b.call("browsingContext.navigate", object{"context": b.context, "url": url, "wait": "complete"})
+	if page, _, _ := strings.Cut(url, "#"); page == b.page {
+		b.Open("about:blank")
 	}
+	b.page, _, _ = strings.Cut(url, "#")
+	b.call("browsingContext.navigate", object{"context": b.context, "url": url, "wait": "complete"})
 }
 
 // Reload is the browser's button of that name.

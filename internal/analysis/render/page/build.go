@@ -1,0 +1,167 @@
+package page
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// maxTotals bounds the lists of ranges and sites: a program may put a number in each range's name.
+const maxTotals = 1000
+
+type builder struct {
+	data
+	f        *summary.Findings
+	tracks   []*track
+	trimmed  int // items that found no free row
+	tagIDs   map[tag]id
+	frameIDs map[event.Frame]id
+	stackIDs map[string]id
+	placeIDs map[[2]string]id
+}
+
+// A processBuilder turns one process's numbers for things into the page's.
+type processBuilder struct {
+	*builder
+	source     *attribute.Process
+	out        *process
+	stacks     map[model.StackID]id
+	goroutines map[uint64]id
+	namedTags  map[namedKey]id
+	pieceTags  map[pieceKey]id
+	mixIDs     map[pieceKey]id
+	cast       map[uint64]*member
+}
+
+func build(f *summary.Findings) *builder {
+	b := &builder{f: f, tagIDs: map[tag]id{}, frameIDs: map[event.Frame]id{}, stackIDs: map[string]id{"": 0}, placeIDs: map[[2]string]id{{}: 0}}
+	b.data = data{
+		Paints: paintNames(f.Options.Between), Frames: []frame{{}}, Stacks: []stack{{Frames: []id{}, Site: -1}},
+		Mixes: [][]sampled{{}}, Tags: []tag{{}}, Goroutines: []goroutine{{}},
+	}
+	var all []*processBuilder
+	for _, source := range f.Processes {
+		p := &processBuilder{
+			builder: b, source: source, out: &process{Name: fmt.Sprintf("process %d", source.PID)},
+			stacks: map[model.StackID]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
+			namedTags: map[namedKey]id{}, pieceTags: map[pieceKey]id{}, mixIDs: map[pieceKey]id{},
+		}
+		all, b.Processes = append(all, p), append(b.Processes, p.out)
+	}
+	for _, d := range f.Devices {
+		all[slices.Index(f.Processes, d.Process)].addDevice(d)
+	}
+	for _, r := range f.Ranges[:min(len(f.Ranges), maxTotals)] {
+		b.addRangeTotal(r, all)
+	}
+	for _, p := range all {
+		p.addCollector()
+		p.addHeap()
+		p.addRanges()
+		p.addGoroutines()
+	}
+	b.addSites()
+	b.setExtent()
+	return b
+}
+
+func (p *processBuilder) addCollector() {
+	p.out.Cycles, p.out.Pauses = p.newTrack("tag"), p.newTrack("tag", "who")
+	for _, c := range p.source.Cycles {
+		t := tag{Paint: paintCycle, Text: "GC", Stack: p.stack(c.Stack)}
+		if c.Forced {
+			t.Text = "forced GC"
+		}
+		if c.Exact {
+			t.Note = fmt.Sprintf("The heap was %s at its start, and %s was live.", words.Bytes(c.HeapBefore), words.Bytes(c.Live))
+		} else if !p.source.Stripped {
+			t.Note = "Its times are approximate."
+		}
+		p.out.Cycles.add(c.Span, p.tag(t))
+	}
+	if open, ok := p.source.OpenCycle(); ok {
+		p.out.Cycles.add(open, p.tag(tag{Paint: paintCycle, Text: "unfinished GC", Note: "The report ends during this cycle."}))
+	}
+	pauses := slices.Clone(p.source.Pauses)
+	interval.Sort(pauses)
+	for _, pause := range pauses {
+		t := tag{Paint: paint(attribute.STW), Text: "STW " + p.name(pause.Reason), Stack: p.stack(pause.Stack)}
+		if pause.Kind == model.PauseProfiler {
+			t.Paint = paint(attribute.Profiler)
+		}
+		p.out.Pauses.add(pause.Span, p.tag(t), p.goroutine(pause.Goroutine))
+	}
+}
+
+func (p *processBuilder) addHeap() {
+	p.out.Heap, p.out.Goal, p.out.Limit = p.newTrack("kib"), p.newTrack("kib"), p.newTrack("kib")
+	add := func(t *track, at int64, bytes uint64) {
+		t.window.Start = interval.Always.Start // an earlier value still holds in the window
+		t.add(interval.Span{Start: at, End: at}, id(min(bytes/1024, math.MaxUint32)))
+	}
+	for _, point := range p.source.HeapPoints() {
+		add(p.out.Heap, point.At, point.Size)
+		add(p.out.Goal, point.At, point.Goal)
+	}
+	var limit uint64
+	for _, s := range p.source.Settings {
+		if s.MemoryLimit != limit {
+			limit = s.MemoryLimit
+			add(p.out.Limit, s.At, limit)
+		}
+	}
+}
+
+func (p *processBuilder) addRanges() {
+	for i := range p.source.Ranges {
+		r := &p.source.Ranges[i]
+		// Those that stand for work have the device's lane.
+		if between := p.f.Options.Between; r.End >= p.f.Window.Start && r.Start < p.f.Window.End && (between == "" || p.f.Report.Names[r.Name] != between) {
+			p.rowFor(&p.out.Ranges, r.Span).add(r.Span, p.namedTag(namedKey{paint: paintRange, name: r.Name}), p.goroutine(p.source.GoroutineOf(r)))
+		}
+	}
+}
+
+func shares(split *attribute.Split) (list []share) {
+	for _, c := range split.Ranked() {
+		list = append(list, share{paint(c), split.By[c]})
+	}
+	return list
+}
+
+func (b *builder) addRangeTotal(r *attribute.RangeTotal, all []*processBuilder) {
+	total := rangeTotal{printable(r.Name), r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99, shares(&r.Causes), nil}
+	for _, slow := range r.Slowest {
+		var split attribute.Split
+		for _, piece := range slow.Process.Explain(slow.Goroutine, slow.Span) {
+			split.By[piece.Cause] += piece.Time
+		}
+		n := slices.Index(b.f.Processes, slow.Process)
+		all[n].member(slow.Goroutine).ranges += slow.Len()
+		total.Slowest = append(total.Slowest, instance{n, slow.Start, slow.End, all[n].goroutine(slow.Goroutine), shares(&split)})
+	}
+	b.Ranges = append(b.Ranges, total)
+}
+
+func (b *builder) addSites() {
+	if !b.f.HasStacks || b.f.AboutRequest() {
+		return
+	}
+	for _, s := range summary.ByFunction(b.f.Sites) {
+		if s.Describe() == "" || len(b.Sites) == maxTotals {
+			continue
+		}
+		out := site{Where: printable(s.Where()), Detail: printable(s.Detail()), Paint: paint(s.Cause), NS: s.Time, Place: b.place(s.Location)}
+		if s.Cause == attribute.CUDAAPI {
+			out.Call = printable(s.Reason)
+		}
+		b.Sites = append(b.Sites, out)
+	}
+}

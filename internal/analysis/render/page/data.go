@@ -1,0 +1,140 @@
+package page
+
+import "github.com/gonvtx/gonvtx/internal/analysis/attribute"
+
+// data is all that the script knows; script/data.d.ts declares the same. Times are nanoseconds.
+type data struct {
+	Start      int64        `json:"start"`
+	End        int64        `json:"end"`
+	First      [2]int64     `json:"first"` // the view that it opens with
+	Paints     []paintName  `json:"paints"`
+	Frames     []frame      `json:"frames"`
+	Stacks     []stack      `json:"stacks"`
+	Mixes      [][]sampled  `json:"mixes"`
+	Tags       []tag        `json:"tags"`
+	Goroutines []goroutine  `json:"goroutines"`
+	Processes  []*process   `json:"processes,omitempty"`
+	Ranges     []rangeTotal `json:"ranges,omitempty"`
+	Sites      []site       `json:"sites,omitempty"`
+}
+
+// An id is an index into one of data's lists, in which the first entry stands for none.
+type id uint32
+
+// A paint is a colour with a meaning. The first are the causes, by their numbers.
+type paint uint8
+
+const (
+	paintShort = paint(attribute.CauseCount) + iota
+	paintKernel
+	paintCopy
+	paintCycle
+	paintRange
+)
+
+type paintName struct {
+	Name    string `json:"name"`
+	Meaning string `json:"meaning"`
+	IsCause bool   `json:"isCause,omitempty"`
+}
+
+type frame struct {
+	Name  string `json:"name"`
+	Short string `json:"short"`
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Own   bool   `json:"own,omitempty"` // in the main module
+}
+
+type stack struct {
+	Frames []id `json:"frames"`          // innermost first
+	Site   int  `json:"site"`            // an index into Frames, or -1
+	Place  id   `json:"place,omitempty"` // the same for stacks that the table of sites sums
+}
+
+// sampled is one stack of a mix: the CPU samples that stand for time whose own stack is not known.
+type sampled struct {
+	Stack id      `json:"stack"`
+	Share float64 `json:"share"`
+}
+
+// A tag is what many items of tracks have in common.
+type tag struct {
+	Paint paint  `json:"paint"`
+	Text  string `json:"text,omitempty"` // a name, or a reason
+	// Says completes a sentence about the item's goroutine, or if it has none about Subject.
+	Says       string `json:"says,omitempty"`
+	Subject    string `json:"subject,omitempty"`
+	Note       string `json:"note,omitempty"`
+	Stack      id     `json:"stack,omitempty"`
+	Next       id     `json:"next,omitempty"`
+	IsBetween  bool   `json:"isBetween,omitempty"` // the time lies between Stack and Next
+	Mix        id     `json:"mix,omitempty"`
+	WakerStack id     `json:"wakerStack,omitempty"`
+	IsPassedOn bool   `json:"isPassedOn,omitempty"` // another goroutine waited meanwhile, at WaitStack
+	WaitStack  id     `json:"waitStack,omitempty"`
+}
+
+type goroutine struct {
+	ID     uint64 `json:"id,string"`
+	Name   string `json:"name,omitempty"`
+	Role   string `json:"role,omitempty"`
+	States *track `json:"states,omitempty"`
+	// IsMinor is set if it has little to do with the idle time.
+	IsMinor bool `json:"isMinor,omitempty"`
+}
+
+type process struct {
+	Name       string   `json:"name"`
+	Devices    []device `json:"devices,omitempty"`
+	Cycles     *track   `json:"cycles"`
+	Pauses     *track   `json:"pauses"`
+	Ranges     []*track `json:"ranges,omitempty"`
+	Heap       *track   `json:"heap"`
+	Goal       *track   `json:"goal"`
+	Limit      *track   `json:"limit"`
+	Goroutines []id     `json:"goroutines,omitempty"` // those with lanes, in order
+}
+
+type device struct {
+	Name  string   `json:"name"`
+	Label string   `json:"label"`
+	Work  []*track `json:"work"`
+	Gaps  *track   `json:"gaps"` // a gap's tag is that of the work after it
+	Idle  *track   `json:"idle"` // the gaps' pieces, and the short gaps
+}
+
+type share struct {
+	Paint paint `json:"paint"`
+	NS    int64 `json:"ns"`
+}
+
+type instance struct {
+	Process int     `json:"process"`
+	Start   int64   `json:"start"`
+	End     int64   `json:"end"`
+	Who     id      `json:"who,omitempty"`
+	Causes  []share `json:"causes,omitempty"`
+}
+
+type rangeTotal struct {
+	Name     string     `json:"name"`
+	Count    int        `json:"count"`
+	CPU      int64      `json:"cpu"`
+	GPU      int64      `json:"gpu"`
+	Launches int        `json:"launches"`
+	P50      int64      `json:"p50"`
+	P99      int64      `json:"p99"`
+	Causes   []share    `json:"causes,omitempty"`
+	Slowest  []instance `json:"slowest,omitempty"`
+}
+
+type site struct {
+	Where  string `json:"where"`
+	Detail string `json:"detail"`
+	NS     int64  `json:"ns"`
+	// Its time is that of the tags with this paint, place and, for CUDA, call.
+	Paint paint  `json:"paint"`
+	Place id     `json:"place"`
+	Call  string `json:"call,omitempty"`
+}

@@ -1,0 +1,133 @@
+// What data.go writes into the page. Times are nanoseconds. In each table that
+// a number indexes, the first entry stands for none.
+
+interface PackedTrack {
+  origin: number;
+  count: number;
+  columns: Column[];
+  data?: string;
+}
+
+type Column = "tag" | "who" | "waker" | "before" | "earlier" | "later" | "kib";
+
+interface Paint {
+  name: string;
+  meaning: string;
+  isCause?: boolean;
+}
+
+interface Frame {
+  name: string;
+  short: string;
+  file: string;
+  line: number;
+  own?: boolean;
+}
+
+interface Stack {
+  frames: number[];
+  site: number;
+  place?: number;
+}
+
+interface Sampled {
+  stack: number;
+  share: number;
+}
+
+interface Tag {
+  paint: number;
+  text?: string;
+  says?: string;
+  subject?: string;
+  note?: string;
+  stack?: number;
+  next?: number;
+  isBetween?: boolean;
+  mix?: number;
+  wakerStack?: number;
+  isPassedOn?: boolean;
+  waitStack?: number;
+}
+
+interface Goroutine {
+  id: string;
+  name?: string;
+  role?: string;
+  states?: PackedTrack;
+  isMinor?: boolean;
+}
+
+interface DeviceData {
+  name: string;
+  label: string;
+  work: PackedTrack[];
+  idle: PackedTrack;
+  gaps: PackedTrack;
+}
+
+interface ProcessData {
+  name: string;
+  devices?: DeviceData[];
+  cycles: PackedTrack;
+  pauses: PackedTrack;
+  ranges?: PackedTrack[];
+  heap: PackedTrack;
+  goal: PackedTrack;
+  limit: PackedTrack;
+  goroutines?: number[];
+}
+
+interface Share {
+  paint: number;
+  ns: number;
+}
+
+interface Instance {
+  process: number;
+  start: number;
+  end: number;
+  who?: number;
+  causes?: Share[];
+}
+
+interface RangeTotal {
+  name: string;
+  count: number;
+  cpu: number;
+  gpu: number;
+  launches: number;
+  p50: number;
+  p99: number;
+  causes?: Share[];
+  slowest?: Instance[];
+}
+
+interface Site {
+  where: string;
+  detail: string;
+  ns: number;
+  paint: number;
+  place: number;
+  call?: string;
+}
+
+interface Data {
+  start: number;
+  end: number;
+  first: [number, number];
+  paints: Paint[];
+  frames: Frame[];
+  stacks: Stack[];
+  mixes: Sampled[][];
+  tags: Tag[];
+  goroutines: Goroutine[];
+  processes?: ProcessData[];
+  ranges?: RangeTotal[];
+  sites?: Site[];
+}
+
+interface Span {
+  start: number;
+  end: number;
+}

@@ -1,0 +1,105 @@
+// The panel that explains the selection.
+import { factsOf, mixNote, placeOf, sentence, titleOf, whoLine } from "./describe.js";
+import { appendSome, byID, el, fill } from "./dom.js";
+import { facts, shareBar, shareLine, stackView } from "./parts.js";
+import { data, laneByGoroutine, processes, sharesIn, tagOf } from "./report.js";
+import { around, isGap, selection, stepGap } from "./selection.js";
+import { cached, change, everyFrame, state } from "./state.js";
+import { duration, moment, percent } from "./words.js";
+/** @import { Child } from "./dom.js" */
+/** @import { Lane } from "./report.js" */
+/** @import { Choice } from "./selection.js" */
+
+/** @typedef {{tag: Tag, who: number, waker: number, ns: number, isBlended: boolean}} Reason */
+
+/** Sums a lane's time in a span by all that is known of it, largest first. @param {Lane} lane @param {Span} span */
+function reasonsIn(lane, span) {
+  /** @type {Map<string, Reason>} */
+  const reasons = new Map();
+  const track = lane.track(), [first, stop] = track.within(span);
+  for (let i = first - track.get("earlier", first); i < stop + track.get("later", stop - 1); i++) {
+    const { start, end } = track.span(i), who = track.get("who", i), waker = track.get("waker", i), key = `${track.get("tag", i)} ${who} ${waker}`;
+    const reason = reasons.get(key) ?? { tag: tagOf(track, i), who, waker, ns: 0, isBlended: false };
+    reason.ns += (track.end[i] - track.start[i]) * (Math.min(end, span.end) - Math.max(start, span.start)) / (end - start || 1);
+    reason.isBlended ||= track.isBlended(i);
+    reasons.set(key, reason);
+  }
+  return [...reasons.values()].sort((a, b) => b.ns - a.ns);
+}
+
+/** Where in the code a tag's time went. @param {Tag} tag @param {boolean} isOpen @returns {Child[]} */
+function stacksView(tag, isOpen) {
+  if (!tag.isBetween) return [stackView(tag.stack, isOpen), el("p", "faint", tag.note)];
+  const samples = data.mixes[tag.mix ?? 0].slice(0, 3);
+  return [
+    facts([["last seen", stackView(tag.stack)], ["next seen", stackView(tag.next)]]),
+    samples.length > 0 && el("p", "faint", mixNote),
+    facts(samples.map(({ stack, share }) => [percent(share * 100, 100), stackView(stack)])),
+  ];
+}
+
+/** @param {Reason} reason @param {boolean} isOpen @param {boolean} isAlone */
+function reasonView({ tag, who, waker, ns, isBlended }, isOpen, isAlone) {
+  return el("div", "reason",
+    el("p", "", !isAlone && el("b", "", `${duration(ns)}: `), ...sentence(tag, who), tag.isPassedOn ? ", and the launcher was waiting for it." : "."),
+    ...stacksView(tag, isOpen),
+    facts([["launcher at", stackView(tag.waitStack)], ["woken by", whoLine(waker), stackView(tag.wakerStack)]]),
+    isBlended && el("p", "faint", "Its length is known, but not exactly when it was."));
+}
+
+/** @param {Lane} lane @param {Span} span */
+function causesView(lane, span) {
+  const reasons = reasonsIn(lane, span);
+  return sharesIn([lane], span).map((share, rank) => {
+    const own = reasons.filter(reason => reason.tag.paint === share.paint), list = el("div", "");
+    const more = appendSome(list, own, 2, reason => reasonView(reason, rank === 0 && reason === own[0], own.length === 1));
+    const cause = el("details", "cause", el("summary", "", shareLine(share, span.end - span.start)), list, more);
+    cause.open = 20 * share.ns > span.end - span.start; // less is not worth the room
+    return cause;
+  });
+}
+
+/** @param {Choice} chosen @returns {{title: string, body: Child[]}} */
+function explain(chosen) {
+  const { item, slow } = chosen, length = chosen.end - chosen.start;
+  const who = slow?.instance.who ?? item?.track.get("who", item.index) ?? 0, own = laneByGoroutine.get(who);
+  const meanwhile = own && (slow || item?.lane.kind === "ranges") ? [el("h3", "", "What its goroutine did"), ...causesView(own, chosen)] : [];
+  if (slow) {
+    const causes = slow.instance.causes ?? [];
+    return {
+      title: `${slow.range.name}, ${duration(length)}`,
+      body: [
+        el("p", "faint", `at ${moment(chosen.start)} · ${processes[slow.instance.process].name}`),
+        shareBar(causes, length), ...causes.map(share => shareLine(share, length)),
+        facts([["usually", `${duration(slow.range.p50)} (p50)`], ["started by", whoLine(who)]]), ...meanwhile,
+      ],
+    };
+  }
+  if (!item) return { title: "", body: [] };
+  const place = el("p", "faint", placeOf(item));
+  const body = isGap(item)
+    ? [place, shareBar(sharesIn([item.lane], item), length), factsOf(item, true), ...causesView(item.lane, item)]
+    : item.lane.kind === "goroutine" ? [place, ...causesView(item.lane, item)] : [place, factsOf(item, true), ...meanwhile];
+  return { title: titleOf(item), body };
+}
+
+export function showDetails() {
+  byID("previous-gap").addEventListener("click", () => stepGap(-1));
+  byID("next-gap").addEventListener("click", () => stepGap(1));
+  byID("fit").addEventListener("click", fitSelection);
+  byID("deselect").addEventListener("click", () => change({ selected: "" }));
+  everyFrame(cached(() => state.selected, () => {
+    const chosen = selection();
+    byID("details").hidden = !chosen;
+    byID("invitation").hidden = !!chosen;
+    if (!chosen) return;
+    const { title, body } = explain(chosen);
+    byID("details-title").textContent = title;
+    fill(byID("details-body"), ...body);
+  }));
+}
+
+export function fitSelection() {
+  const chosen = selection();
+  if (chosen) change(around(chosen));
+}

@@ -1,0 +1,55 @@
+// Every colour on the page. The causes come with their idle time in view, and can be chosen.
+import { button, byID, el, fill, setText } from "./dom.js";
+import { mark, toggleMark } from "./marks.js";
+import { paintVariable } from "./palette.js";
+import { paintLabel, swatch } from "./parts.js";
+import { data, devices, paintOfTag, processes, sharesIn } from "./report.js";
+import { cached, change, everyFrame, state, view } from "./state.js";
+import { counted, duration, percent } from "./words.js";
+
+/** @param {string} color @param {string} shape @param {string} name @param {string} meaning */
+const legendEntry = (color, shape, name, meaning) =>
+  el("li", "", el("span", "paint", swatch(color, shape), name), " ", el("span", "faint", meaning));
+
+/** @param {number[]} paints */
+function otherEntries(paints) {
+  const hasHeap = processes.some(p => p.heap.count > 0);
+  return [
+    ...paints.map(paint => legendEntry(paintVariable(paint), "swatch", data.paints[paint].name, data.paints[paint].meaning)),
+    hasHeap && legendEntry("var(--heap)", "swatch", "heap", "bytes in Go's heap, live or not"),
+    hasHeap && legendEntry("var(--goal)", "swatch line", "goal", "the heap size at which a cycle should end"),
+    processes.some(p => p.limit.count > 0) && legendEntry("var(--limit)", "swatch dashes", "limit", "GOMEMLIMIT"),
+    legendEntry("var(--ink)", "swatch speck", "dot", "something too brief to show at this zoom"),
+    legendEntry("var(--accent)", "swatch line", "mark", "gaps with the cause or frame that you chose"),
+    data.goroutines.some(g => g.role?.includes("waker")) && el("li", "", el("span", "paint", el("i", "arrow", "↑"), "link"), " ", el("span", "faint", "from a waker to the goroutine it woke")),
+  ];
+}
+
+export function showLegend() {
+  const idle = devices.map(d => d.idle), ranked = sharesIn(idle, data).map(share => share.paint);
+  const used = [...new Set([...ranked, ...paintOfTag.subarray(1)])];
+  const causes = used.filter(paint => data.paints[paint].isCause).map(paint => {
+    const name = `cause:${data.paints[paint].name}`, figure = el("span", "figure");
+    const entry = button("", () => toggleMark(name), paintLabel(paint), " ", figure, " ", el("span", "faint", data.paints[paint].meaning));
+    entry.disabled = !ranked.includes(paint);
+    return { paint, name, figure, entry };
+  });
+  fill(byID("causes"), ...causes.map(({ entry }) => el("li", "", entry)));
+  fill(byID("colors"), ...otherEntries(used.filter(paint => !data.paints[paint].isCause).sort((a, b) => a - b)));
+  byID("unmark").addEventListener("click", () => change({ mark: "", skip: 0 }));
+
+  everyFrame(cached(() => `${state.from} ${state.to}`, () => {
+    const shares = sharesIn(idle, view()), whole = shares.reduce((sum, share) => sum + share.ns, 0);
+    for (const { paint, figure } of causes) {
+      const ns = shares.find(share => share.paint === paint)?.ns;
+      setText(figure, ns ? `${duration(ns)} · ${percent(ns, whole)}` : "");
+    }
+    if (idle.length) setText(byID("idle-in-view"), `${duration(whole)} of gaps in view`);
+  }));
+  everyFrame(cached(() => state.mark, () => {
+    const marked = mark();
+    for (const { name, entry } of causes) entry.ariaPressed = String(name === state.mark);
+    byID("unmark").hidden = !marked;
+    if (marked) byID("marked").textContent = `${counted(marked.gapCount, "gap")} ${marked.isWork ? "before" : "with"} ${marked.name}`;
+  }));
+}

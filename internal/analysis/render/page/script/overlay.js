@@ -1,0 +1,61 @@
+// What is drawn across the lanes: the selection, and links from wakers to woken.
+import { byID } from "./dom.js";
+import { plotWidth, shownRows } from "./lanes.js";
+import { laneByGoroutine } from "./report.js";
+import { involved, selection } from "./selection.js";
+import { everyFrame, state, view } from "./state.js";
+import { clamp } from "./words.js";
+/** @import { Lane } from "./report.js" */
+
+/** Places an element over a span of a view, or hides it. A span stays visible however short it is.
+ * @param {HTMLElement} element @param {Span | undefined} span @param {Span} within */
+export function cover(element, span, within) {
+  element.hidden = !span || span.end < within.start || span.start > within.end;
+  if (!span) return;
+  const [left, right] = [span.start, span.end].map(t => clamp(100 * (t - within.start) / (within.end - within.start), -1, 101));
+  Object.assign(element.style, { left: `${left}%`, width: `${right - left}%` });
+}
+
+// Links that are closer than this, on average, would hide the lanes.
+const linkSpacing = 24;
+
+/** @param {Map<Lane | undefined, {top: number, bottom: number}>} places */
+function linkPaths(places) {
+  const width = plotWidth(), chosen = selection(), paths = { plain: "", chosen: "" };
+  /** @param {Lane} lane @param {Span} span @param {keyof paths} kind */
+  function link(lane, span, kind) {
+    const track = lane.track(), [first, stop] = track.within(span), woken = places.get(lane), ends = [];
+    if (!woken || stop - first > 8 * width / linkSpacing) return;
+    for (let i = first; i < stop; i++) {
+      const waker = places.get(laneByGoroutine.get(track.get("waker", i)));
+      if (waker && track.end[i] <= span.end) ends.push({ waker, x: Math.round(width * (track.end[i] - state.from) / (state.to - state.from)) });
+    }
+    if (ends.length > width / linkSpacing) return;
+    for (const { waker, x } of ends.filter(end => end.x >= 0 && end.x <= width)) {
+      const from = (waker.top + waker.bottom) / 2, way = from < woken.top ? 1 : -1, to = (woken.top + woken.bottom) / 2 - 2 * way;
+      paths[kind] += `M${x - 2} ${from}a2 2 0 1 0 4 0a2 2 0 1 0-4 0M${x} ${from}V${to}l-3 ${-6 * way}h6l-3 ${6 * way}`;
+    }
+  }
+  for (const lane of places.keys()) {
+    if (lane?.kind !== "goroutine") continue;
+    link(lane, view(), "plain");
+    if (chosen && involved().has(lane)) link(lane, chosen, "chosen");
+  }
+  return paths;
+}
+
+export function showOverlay() {
+  everyFrame(() => {
+    const origin = byID("plot").getBoundingClientRect().top, chosen = selection();
+    const places = new Map(shownRows().map(({ lane, surface }) => {
+      const { top, bottom } = surface.canvas.getBoundingClientRect();
+      return [lane, { top: top - origin, bottom: bottom - origin }];
+    }));
+    const paths = linkPaths(places), own = chosen?.item && places.get(chosen.item.lane), outline = byID("outline");
+    byID("links").setAttribute("d", paths.plain);
+    byID("chosen-links").setAttribute("d", paths.chosen);
+    cover(byID("highlight"), chosen, view());
+    cover(outline, own && chosen, view());
+    if (own) Object.assign(outline.style, { top: `${own.top}px`, height: `${own.bottom - own.top}px` });
+  });
+}

@@ -1,0 +1,100 @@
+// The report, as lanes. A lane is one row of the timeline.
+import { byID } from "./dom.js";
+import { Sums, total } from "./sums.js";
+import { once, unpack } from "./track.js";
+/** @import { Track } from "./track.js" */
+
+/** @type {Data} */
+export const data = JSON.parse(byID("data").textContent);
+export const processes = data.processes ?? [];
+export const paintOfTag = Uint32Array.from(data.tags, tag => tag.paint);
+export const allOfTag = new Float64Array(data.tags.length).fill(1);
+
+/** @param {string} name */
+export const paintNamed = name => data.paints.findIndex(paint => paint.name === name);
+
+/**
+ * @typedef {object} Lane
+ * @property {string} key names it in the URL
+ * @property {"work" | "idle" | "cycles" | "pauses" | "heap" | "ranges" | "goroutine"} kind
+ * @property {string} label
+ * @property {number} process
+ * @property {boolean} isExtra whether it is left out until it is asked for
+ * @property {() => Track} track
+ * @property {() => Sums} sums by paint
+ * @property {number} [goroutine]
+ * @property {Device} [device]
+ */
+
+/** @typedef {{name: string, gaps: Track, idle: Lane, work: Lane[]}} Device */
+
+/** @type {Lane[]} */
+export const lanes = [];
+/** @type {Device[]} */
+export const devices = [];
+
+/** @param {Omit<Lane, "track" | "sums">} fields @param {PackedTrack} packed @returns {Lane} */
+function addLane(fields, packed) {
+  const track = once(() => unpack(packed));
+  const lane = { ...fields, track, sums: once(() => new Sums(track(), paintOfTag, data.paints.length, allOfTag)) };
+  if (packed.count > 0 || fields.kind === "idle") lanes.push(lane);
+  return lane;
+}
+
+// With more processes than this, each shows little more than its devices at first.
+const isCrowded = processes.length > 2;
+const firstLanes = { work: isCrowded ? 1 : 4, ranges: isCrowded ? 0 : 3, goroutines: isCrowded ? 0 : 4 };
+
+/** @param {DeviceData} d @param {number} process */
+function addDevice(d, process) {
+  const key = `gpu${devices.length}`;
+  const work = d.work.map((row, i) =>
+    addLane({ key: `${key}.${i}`, kind: "work", label: i ? "" : d.label, process, isExtra: i >= firstLanes.work }, row));
+  const idle = addLane({ key, kind: "idle", label: "idle, by cause", process, isExtra: false }, d.idle);
+  const device = { name: d.name, gaps: unpack(d.gaps), idle, work };
+  for (const lane of [idle, ...work]) lane.device = device;
+  devices.push(device);
+}
+
+processes.forEach((p, process) => {
+  for (const d of p.devices ?? []) addDevice(d, process);
+  addLane({ key: `gc${process}`, kind: "cycles", label: "GC cycles", process, isExtra: false }, p.cycles);
+  addLane({ key: `stw${process}`, kind: "pauses", label: "STW pauses", process, isExtra: isCrowded }, p.pauses);
+  addLane({ key: `heap${process}`, kind: "heap", label: "heap", process, isExtra: isCrowded }, p.heap);
+  p.ranges?.forEach((row, i) =>
+    addLane({ key: `range${process}.${i}`, kind: "ranges", label: i ? "" : "your ranges", process, isExtra: i >= firstLanes.ranges }, row));
+  p.goroutines?.forEach((goroutine, i) => {
+    const { id, name, states, isMinor } = data.goroutines[goroutine], isExtra = isMinor || i >= firstLanes.goroutines;
+    if (states) addLane({ key: `g${process}.${id}`, kind: "goroutine", label: name ?? `goroutine ${id}`, process, goroutine, isExtra }, states);
+  });
+});
+
+export const laneByKey = new Map(lanes.map(lane => [lane.key, lane]));
+export const laneByGoroutine = new Map(lanes.filter(lane => lane.goroutine).map(lane => [lane.goroutine, lane]));
+
+/** @param {Track} track @param {number} i */
+export const tagOf = (track, i) => data.tags[track.get("tag", i)];
+
+/** Returns the time of each paint in a span of some lanes, largest first. @param {Lane[]} some @param {Span} span @returns {Share[]} */
+export function sharesIn(some, span) {
+  const totals = total(some.map(lane => lane.sums()), data.paints.length, span);
+  return Array.from(totals, (ns, paint) => ({ paint, ns })).filter(share => share.ns > 0).sort((a, b) => b.ns - a.ns);
+}
+
+/** @param {number | undefined} stack @returns {Frame | undefined} */
+export function siteOf(stack) {
+  const { frames, site } = data.stacks[stack ?? 0];
+  return site < 0 ? undefined : data.frames[frames[site]];
+}
+
+/** The stacks that a tag's time goes to. @param {Tag} tag @returns {Sampled[]} */
+export const stacksOf = tag => tag.mix ? data.mixes[tag.mix] : [{ stack: tag.stack ?? 0, share: 1 }];
+
+/** @param {Frame} frame */
+export const position = ({ file, line }) => file && `${file.slice(file.lastIndexOf("/") + 1)}:${line}`;
+
+/** @param {number} goroutine */
+export function goroutineName(goroutine) {
+  const { id, name } = data.goroutines[goroutine];
+  return name ? `${name} (goroutine ${id})` : `goroutine ${id}`;
+}

@@ -1,0 +1,53 @@
+// The tables of the whole run that lead back to the timeline: sites and ranges.
+import { appendSome, button, byID, code, el } from "./dom.js";
+import { toggleMark } from "./marks.js";
+import { mainShare, paintLabel } from "./parts.js";
+import { data } from "./report.js";
+import { visit } from "./selection.js";
+import { everyFrame, state } from "./state.js";
+import { flagCurrent, row, table } from "./table.js";
+import { duration, grouped } from "./words.js";
+/** @import { Heading } from "./table.js" */
+
+/** @template T @param {string} id @param {Heading[]} headings @param {T[]} items @param {(item: T, i: number) => Element} make */
+function showTable(id, headings, items, make) {
+  const section = byID(id), body = el("tbody", "");
+  section.hidden = items.length === 0;
+  section.append(table(headings, body), appendSome(body, [...items.keys()], 8, i => make(items[i], i)));
+  return body;
+}
+
+export function showSites() {
+  /** @type {Heading[]} */
+  const headings = [["time", "r"], ["cause", "l"], ["where", "l"]];
+  const body = showTable("sites", headings, data.sites ?? [], (site, i) => {
+    const where = el("div", "", el("code", "", site.where), el("div", "faint", site.detail));
+    const tr = row(headings, [duration(site.ns), paintLabel(site.paint), where], () => {
+      toggleMark(`site:${i}`);
+      byID("timeline").scrollIntoView({ block: "nearest" });
+    });
+    tr.dataset.key = `site:${i}`;
+    return tr;
+  });
+  everyFrame(() => flagCurrent(body, state.mark));
+}
+
+/** @param {RangeTotal} range @param {number} i */
+const slowestButtons = (range, i) => el("span", "slowest", ...(range.slowest ?? []).map((instance, j) => {
+  const key = `slow:${i}:${j}`, choice = button("", () => visit(key, instance), duration(instance.end - instance.start));
+  choice.dataset.key = key;
+  return choice;
+}));
+
+export function showRanges() {
+  const ranges = data.ranges ?? [], hasGPU = ranges.some(range => range.launches > 0);
+  /** @type {Heading[]} */
+  const headings = [["range", "l"], ["count", "r"], ["total", "r"], ["p50", "r"], ["p99", "r"], ["its time went to", "l"], ["slowest", "l"]];
+  if (hasGPU) headings.push(["GPU time", "r"], ["launches", "r"]);
+  const body = showTable("ranges", headings, ranges, (range, i) => row(headings, [
+    code(range.name), grouped(range.count), duration(range.cpu), duration(range.p50), duration(range.p99),
+    mainShare(range.causes ?? [], range.cpu), slowestButtons(range, i),
+    ...hasGPU ? [range.gpu ? duration(range.gpu) : "–", grouped(range.launches)] : [],
+  ]));
+  everyFrame(() => flagCurrent(body, state.selected));
+}

@@ -1,0 +1,99 @@
+package page
+
+import (
+	"encoding/binary"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+)
+
+// A track is items in order of time that do not overlap. Data holds varints for
+// each: the time since the last one's end, its length, and a value for each column.
+type track struct {
+	Origin  int64    `json:"origin"`
+	Count   int      `json:"count"`
+	Columns []string `json:"columns"`
+	Data    []byte   `json:"data,omitempty"`
+	end     int64
+	window  interval.Span
+}
+
+// add takes items in order of start. It trims what the track already covers, and
+// what is outside the window.
+func (t *track) add(s interval.Span, values ...id) {
+	if s = s.Clip(t.window); t.Count > 0 {
+		s.Start = max(s.Start, t.end)
+	}
+	if s.End < s.Start {
+		return
+	} else if t.Count == 0 {
+		t.Origin, t.end = s.Start, s.Start
+	}
+	t.Data = binary.AppendUvarint(binary.AppendUvarint(t.Data, uint64(s.Start-t.end)), uint64(s.Len()))
+	for _, v := range values {
+		t.Data = binary.AppendUvarint(t.Data, uint64(v))
+	}
+	t.Count, t.end = t.Count+1, s.End
+}
+
+func (b *builder) newTrack(columns ...string) *track {
+	t := &track{Columns: columns, window: b.f.Window}
+	b.tracks = append(b.tracks, t)
+	return t
+}
+
+// maxRows is well over the 128 kernels that a GPU can run at once.
+const maxRows = 256
+
+// rowFor returns the first of rows that is free for s, and adds one if none is.
+func (b *builder) rowFor(rows *[]*track, s interval.Span) *track {
+	for _, row := range *rows {
+		if row.end <= s.Start {
+			return row
+		}
+	}
+	if len(*rows) < maxRows {
+		*rows = append(*rows, b.newTrack("tag", "who"))
+	} else {
+		b.trimmed++
+	}
+	return (*rows)[len(*rows)-1]
+}
+
+// exactInScript is the largest integer that JavaScript can count to in ones.
+const exactInScript = 1 << 53
+
+// setExtent finds the time that the tracks cover, and moves it to 0 if the
+// script could not tell its nanoseconds apart.
+func (b *builder) setExtent() {
+	all := interval.Never
+	for _, t := range b.tracks {
+		if t.Count > 0 {
+			all = all.Hull(interval.Span{Start: t.Origin, End: t.end})
+		}
+	}
+	all = all.Clip(b.f.Window)
+	var zero int64
+	if all.Start > all.End {
+		return
+	} else if all.End > exactInScript || all.Start < -exactInScript {
+		zero = all.Start
+	}
+	b.Start, b.End = all.Start-zero, max(all.End, all.Start+1)-zero
+	// A program can take longer to start than it then uses the GPU.
+	b.First = [2]int64{b.End, b.Start}
+	for _, d := range b.f.Devices {
+		b.First = [2]int64{min(b.First[0], d.Span.Start-zero), max(b.First[1], d.Span.End-zero)}
+	}
+	if 5*(b.First[1]-b.First[0]) > 4*(b.End-b.Start) || len(b.f.Devices) == 0 {
+		b.First = [2]int64{b.Start, b.End}
+	}
+	for _, t := range b.tracks {
+		t.Origin -= zero
+	}
+	for _, r := range b.Ranges {
+		for i := range r.Slowest {
+			r.Slowest[i].Start -= zero
+			r.Slowest[i].End -= zero
+		}
+	}
+}
