@@ -196,3 +196,14 @@ func TestMisuseOfStallsAndDiff(t *testing.T) {
 		t.Error("a file has changed")
 	}
 }
+
+func TestNoBinaryOnATerminal(t *testing.T) {
+	t.Parallel()
+	_, device := terminal(t)
+	for _, to := range []string{`>"$2"`, `-o "$2"`} {
+		o := shell(t, job{args: []string{fixture("mixed"), device.Name()}, status: 2}, `gonvtx stalls --format pprof "$1" `+to)
+		contains(t, o.stderr, "terminal", "-o")
+	}
+	o := shell(t, job{args: []string{fixture("mixed")}}, `gonvtx stalls --format pprof "$1" >/dev/null; gonvtx stalls --format pprof "$1" | gzip -t`)
+	equal(t, "stderr", o.stderr, "")
+}

@@ -51,7 +51,7 @@ func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, 
 		return 0, err
 	}
 
-	runs, err := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}.Runs(ctx, paths, nil)
+	runs, err := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}.Runs(ctx, paths)
 	if err != nil {
 		return 0, err
 	}

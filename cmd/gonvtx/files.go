@@ -11,10 +11,26 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 )
 
 func isStdout(output string) bool { return output == "" || output == "-" }
+
+func isTerminal(output string) bool {
+	if isStdout(output) {
+		return console.IsTerminal(os.Stdout)
+	}
+	if info, err := os.Stat(output); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return false
+	}
+	file, err := os.OpenFile(output, os.O_WRONLY, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return console.IsTerminal(file)
+}
 
 // checkPaths finds, before any long work, the mistakes that the names alone show.
 func checkPaths(paths []string, output string) error {

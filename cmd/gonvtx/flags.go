@@ -54,6 +54,8 @@ func listFlag(flags *flag.FlagSet, name string) *[]string {
 func gapFlags(flags *flag.FlagSet) *summary.Options {
 	options := &summary.Options{MinGap: summary.DefaultMinGap}
 	flags.StringVar(&options.Between, "between", "", "")
+	flags.StringVar(&options.From, "from", "", "")
+	flags.StringVar(&options.To, "to", "", "")
 	flags.Func("min-gap", "", func(value string) (err error) {
 		if options.MinGap, err = time.ParseDuration(strings.ReplaceAll(value, " ", "")); err != nil || options.MinGap < 0 {
 			return errors.New("want a duration such as 100us or 2ms")

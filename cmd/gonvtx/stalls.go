@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
@@ -22,11 +23,13 @@ from the built-in recorder. It may be gzipped, and - is standard input. Several
 reports, as from the ranks of one job, get one summary.
 
 Flags:
-  --format FORMAT     text (default), json or html
+  --format FORMAT     text (default), json, html or pprof
   -o, --output FILE   write there and not to stdout
   --min-gap DURATION  ignore shorter gaps (default 100us)
   --between NAME      take ranges of this name for the work; with no GPU work
                       in the report, the default is "kernel"
+  --from T, --to T    look at a part of the run. T is a time, such as 1.5s, or a
+                      range's name: the start of its first, or the end of its last
   --fail-over N%      exit with 1 if the GC cost a device more of its time
   --nsys PATH         the nsys that exports a .nsys-rep
 
@@ -39,6 +42,7 @@ cannot show whether the budget holds.
 Examples:
   gonvtx stalls run.nsys-rep
   gonvtx stalls --format html -o run.html run.nsys-rep
+  gonvtx stalls --from step --format pprof -o idle.pprof run.nsys-rep
   gonvtx stalls --format json --fail-over 5% rank*.nsys-rep
 `
 
@@ -51,31 +55,42 @@ func runStalls(ctx context.Context, stderr *console.Console, args []string) (int
 		return 0, err
 	}
 	paths = append(paths, rest...)
-	write, ok := map[string]func(*reports.Summary, io.Writer) error{
-		"text": (*reports.Summary).Text,
-		"json": (*reports.Summary).JSON,
-		"html": func(s *reports.Summary, w io.Writer) error {
-			return page.Write(w, s.Findings, filepath.Base(load.Name(paths[0])))
-		},
-	}[*format]
 	switch {
 	case len(paths) == 0:
 		return 0, errors.New("name one report or more; see gonvtx stalls --help")
-	case !ok:
-		return 0, fmt.Errorf("unknown format %q; the formats are text, json and html", *format)
+	case !slices.Contains([]string{"text", "json", "html", "pprof"}, *format):
+		return 0, fmt.Errorf("unknown format %q; the formats are text, json and html, and pprof for go tool pprof", *format)
 	case *format == "html" && len(paths) > 1:
 		return 0, fmt.Errorf("--format html shows one report, and %d are named; the text summary of them all says which to open", len(paths))
+	case *format == "pprof" && isTerminal(*output):
+		return 0, errors.New("--format pprof is binary, and the output is a terminal; name a file with -o, and open it with go tool pprof")
 	}
 	if err := checkPaths(paths, *output); err != nil {
 		return 0, err
 	}
 
-	result, err := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}.Summarize(ctx, paths)
+	result, write, err := prepare(ctx, reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}, paths, *format)
+	if err == nil {
+		err = writeTo(ctx, *output, write)
+	}
 	if err != nil {
 		return 0, err
 	}
-	if err := writeTo(ctx, *output, func(w io.Writer) error { return write(result, w) }); err != nil {
-		return 0, err
-	}
 	return budget.apply(stderr, result.Check), nil
+}
+
+// prepare reads the reports, and returns how to write them in format.
+func prepare(ctx context.Context, reader reports.Reader, paths []string, format string) (*reports.Summary, func(io.Writer) error, error) {
+	if format == "pprof" {
+		result, profile, err := reader.Profile(ctx, paths)
+		return result, profile.Write, err
+	}
+	result, err := reader.Summarize(ctx, paths)
+	switch format {
+	case "json":
+		return result, result.JSON, err
+	case "html":
+		return result, func(w io.Writer) error { return page.Write(w, result.Findings, filepath.Base(load.Name(paths[0]))) }, err
+	}
+	return result, result.Text, err
 }

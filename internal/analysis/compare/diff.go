@@ -2,8 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -19,6 +17,10 @@ type Diff struct {
 	Causes []CauseDelta
 	Sites  []SiteDelta // nil unless both reports have stacks
 	Ranges []RangeDelta
+
+	// machine is by how much the shares of throttled differ. That is seldom the
+	// program's doing, and the time moves between causes, so it counts as noise.
+	machine float64
 }
 
 // shortGaps stands beside the causes, so that they add up to all idle time.
@@ -30,26 +32,23 @@ type CauseDelta struct {
 	Delta
 }
 
-// A SiteDelta compares the idle time of one cause in one function.
-type SiteDelta struct {
-	Sites [2]Site // before and after; Function is empty where it lost nothing
-	Delta
-}
-
-// Site returns the site as it is in the later run that has it.
-func (d SiteDelta) Site() Site { return cmp.Or(d.Sites[1], d.Sites[0]) }
-
 // NewDiff compares two runs.
 func NewDiff(before, after *Run) *Diff {
 	d := &Diff{Before: before, After: after}
+	if d.sameWork() {
+		d.machine = math.Abs(after.Causes[attribute.Throttled].Value - before.Causes[attribute.Throttled].Value)
+	}
 	d.Idle, d.GC = d.whole(before.Idle, after.Idle), d.part(before.GC, after.GC)
+	if d.Idle.Change == Noise && shareDelta(before.Idle, after.Idle, 0).changed() {
+		d.Idle.Change = Unknown
+	}
 	for c := range attribute.CauseCount {
 		if before.Totals.By[c]+after.Totals.By[c] == 0 {
 			continue
 		}
 		delta := d.part(before.Causes[c], after.Causes[c])
-		if c == attribute.Unknown && delta.changed() {
-			delta.Change = Unknown // the report saw more or less, which says nothing of the program
+		if c == attribute.Unknown && delta.changed() || c == attribute.Throttled && d.machine > 2*leastShare {
+			delta.Change = Unknown // neither says anything of the program
 		}
 		d.Causes = append(d.Causes, CauseDelta{c.String(), delta})
 	}
@@ -61,7 +60,7 @@ func NewDiff(before, after *Run) *Diff {
 		d.Causes = append(d.Causes, CauseDelta{shortGaps, delta})
 	}
 	slices.SortStableFunc(d.Causes, func(a, b CauseDelta) int { return byImportance(a.Delta, b.Delta) })
-	if before.Sites != nil && after.Sites != nil {
+	if before.sites != nil && after.sites != nil {
 		d.compareSites()
 	}
 	d.compareRanges()
@@ -74,7 +73,7 @@ func (d *Diff) sameWork() bool {
 }
 
 func (d *Diff) whole(before, after Amount) Delta {
-	delta := shareDelta(before, after)
+	delta := shareDelta(before, after, d.machine)
 	if !d.sameWork() {
 		delta.Change = Unknown
 	}
@@ -91,7 +90,7 @@ func (d *Diff) part(before, after Amount) Delta {
 	}
 	// The share that it would have now, had all other idle time stayed as it was for each second of work.
 	k := busyBefore / busyAfter
-	if alone := after.times(k / (1 - before.Value + k*after.Value)); shareDelta(before, alone).Change != delta.Change {
+	if alone := after.times(k / (1 - before.Value + k*after.Value)); shareDelta(before, alone, d.machine).Change != delta.Change {
 		delta.Change = Shifted
 	}
 	return delta
@@ -107,60 +106,4 @@ func byImportance(a, b Delta) int {
 	changeA, shareA := size(a)
 	changeB, shareB := size(b)
 	return cmp.Or(cmp.Compare(changeB, changeA), cmp.Compare(shareB, shareA))
-}
-
-func (d *Diff) compareSites() {
-	keys := maps.Clone(d.Before.Sites)
-	maps.Copy(keys, d.After.Sites)
-	d.Sites = []SiteDelta{}
-	for key := range keys {
-		d.Sites = append(d.Sites, SiteDelta{[2]Site{d.Before.Sites[key], d.After.Sites[key]}, d.part(d.Before.siteShare(key), d.After.siteShare(key))})
-	}
-	slices.SortFunc(d.Sites, func(a, b SiteDelta) int {
-		return cmp.Or(byImportance(a.Delta, b.Delta), cmp.Compare(a.Site().Function, b.Site().Function), cmp.Compare(a.Site().Cause, b.Site().Cause))
-	})
-}
-
-func (r *Run) siteShare(key siteKey) Amount {
-	share := r.Sites[key].Share
-	share.Known, share.Hidden = r.Span > 0, r.siteless[key.cause]+r.Causes[key.cause].Hidden
-	return share
-}
-
-func (d *Diff) compareRanges() {
-	names := maps.Clone(d.Before.Ranges)
-	maps.Copy(names, d.After.Ranges)
-	for name := range names {
-		d.Ranges = append(d.Ranges, rangeDelta(name, d.Before.Ranges[name], d.After.Ranges[name]))
-	}
-	weighed := func(r RangeDelta) Delta {
-		weight := float64(max(r.Lengths[0].Count, r.Lengths[1].Count))
-		r.Before, r.After = r.Before.times(weight), r.After.times(weight)
-		return r.Delta
-	}
-	slices.SortFunc(d.Ranges, func(a, b RangeDelta) int {
-		return cmp.Or(byImportance(weighed(a), weighed(b)), cmp.Compare(a.Name, b.Name))
-	})
-}
-
-// Notes returns what limits the comparison.
-func (d *Diff) Notes() (notes []string) {
-	for _, r := range []*Run{d.Before, d.After} {
-		if r.Devices == 0 {
-			notes = append(notes, fmt.Sprintf("%s holds no GPU work, so only ranges are compared; --between NAME takes ranges for the work.", r.Name))
-		} else if !r.Complete || r.Source != "trace" || r.Causes[attribute.Unknown].Value > leastShare {
-			for _, note := range r.Notes {
-				notes = append(notes, r.Name+": "+note)
-			}
-		}
-	}
-	switch {
-	case d.Before.Devices == 0 || d.After.Devices == 0:
-		return slices.Compact(notes)
-	case !d.sameWork():
-		notes = append(notes, "One report has GPU work and the other only ranges that stand for it, so their idle times do not compare; pass --between NAME to use ranges in both.")
-	case d.Before.Devices != d.After.Devices:
-		notes = append(notes, fmt.Sprintf("The number of devices differs: %d before, and %d after.", d.Before.Devices, d.After.Devices))
-	}
-	return slices.Compact(notes)
 }

@@ -6,58 +6,89 @@ import (
 	"slices"
 )
 
-// An Outcome is what a gate found.
+// An Outcome is what a gate found. A breach that is certain outweighs one that is possible.
 type Outcome uint8
 
 const (
 	Within Outcome = iota
-	Over
 	// Undecided means that the reports allow both.
 	Undecided
+	Over
 )
 
-// CheckBudget holds the GC's share of every device in runs against budget. The
-// sentence is empty if all are Within. One that is Over decides, whatever the others hide.
+// A ruling keeps the gravest of several outcomes, and of equally grave ones that with the largest share.
+type ruling struct {
+	outcome  Outcome
+	share    float64
+	sentence string
+}
+
+func (r *ruling) add(outcome Outcome, share float64, sentence string) {
+	if outcome > r.outcome || outcome == r.outcome && share > r.share {
+		*r = ruling{outcome, share, sentence}
+	}
+}
+
+const gcShare = "the GC's share"
+
+func gcShareInside(name string) string {
+	return fmt.Sprintf("%s of the ranges named %q", gcShare, name)
+}
+
+// CheckBudget holds the GC's share of every device in runs against budget, and
+// its share inside the ranges that the user named as the work. The sentence is
+// empty if all are Within.
 func CheckBudget(runs []*Run, budget float64) (_ Outcome, sentence string) {
-	in := func(r *Run) string {
-		if len(runs) == 1 {
-			return ""
-		}
-		return " in " + r.Name
-	}
-	if worst := worstGC(runs); worst.GC.Value > budget {
-		return Over, fmt.Sprintf("the GC's share%s is %.2f%%, over the budget of %.4g%%", in(worst), 100*worst.GC.Value, 100*budget)
-	}
+	var result ruling
 	for _, r := range runs {
+		in := ""
+		if len(runs) > 1 {
+			in = " in " + r.Name
+		}
+		check := func(what string, gc Amount) {
+			if most := gc.Value + gc.Hidden; gc.Value > budget {
+				result.add(Over, gc.Value, fmt.Sprintf("%s%s is %.2f%%, over the budget of %.4g%%", what, in, 100*gc.Value, 100*budget))
+			} else if most > budget {
+				result.add(Undecided, most, fmt.Sprintf("the report cannot show %s%s: it is between %.2f%% and %.2f%%, and the budget is %.4g%%; the notes say what is missing",
+					what, in, 100*gc.Value, 100*most, 100*budget))
+			}
+		}
 		if r.Devices == 0 {
-			return Undecided, fmt.Sprintf("the report cannot show the GC's share%s: it holds no GPU work; --between NAME takes ranges for the work", in(r))
-		} else if most := r.GC.Value + r.GC.Hidden; most > budget {
-			return Undecided, fmt.Sprintf("the report cannot show the GC's share%s: it is between %.2f%% and %.2f%%, and the budget is %.4g%%; the notes say what is missing",
-				in(r), 100*r.GC.Value, 100*most, 100*budget)
+			result.add(Undecided, 1, fmt.Sprintf("the report cannot show %s%s: it holds no GPU work; --between NAME takes ranges for the work", gcShare, in))
+		}
+		if check(gcShare, r.GC); r.gateRange {
+			check(gcShareInside(r.Between), r.Ranges[r.Between].GC)
 		}
 	}
-	return Within, ""
+	return result.outcome, result.sentence
 }
 
 func worstGC(runs []*Run) *Run {
 	return slices.MaxFunc(runs, func(a, b *Run) int { return cmp.Compare(a.GC.Value, b.GC.Value) })
 }
 
-// CheckGrowth holds the growth of the GC's share against budget, both in points.
+// CheckGrowth holds the growth of the same shares against budget, both in points.
 func (d *Diff) CheckGrowth(budget float64) (_ Outcome, sentence string) {
-	gc := d.GC
-	least, most := gc.Growth()-gc.Before.Hidden, gc.Growth()+gc.After.Hidden
-	grew := fmt.Sprintf("the GC's share grew by %.2f points, from %.2f%% to %.2f%%", 100*gc.Growth(), 100*gc.Before.Value, 100*gc.After.Value)
-	switch {
-	case !d.sameWork():
-		return Undecided, "the reports cannot show how the GC's share changed; the notes say what is missing"
-	case most <= budget:
-		return Within, ""
-	case least <= budget:
-		return Undecided, fmt.Sprintf("the reports cannot show how the GC's share changed: idle time of unknown cause leaves it between %+.2f and %+.2f points, and the budget is %.4g",
-			100*least, 100*most, 100*budget)
-	case least <= gc.Noise:
-		return Undecided, fmt.Sprintf("%s, but noise alone could move it by %.2f; record longer runs, or raise the budget above that", grew, 100*gc.Noise)
+	if !d.sameWork() {
+		return Undecided, "the reports cannot show how " + gcShare + " changed; the notes say what is missing"
 	}
-	return Over, fmt.Sprintf("%s, over the budget of %.4g", grew, 100*budget)
+	var result ruling
+	check := func(what string, gc Delta) {
+		least, most := gc.Growth()-gc.Before.Hidden, gc.Growth()+gc.After.Hidden
+		grew := fmt.Sprintf("%s grew by %.2f points, from %.2f%% to %.2f%%", what, 100*gc.Growth(), 100*gc.Before.Value, 100*gc.After.Value)
+		switch {
+		case most <= budget:
+		case least <= budget:
+			result.add(Undecided, most, fmt.Sprintf("the reports cannot show how %s changed: time of unknown cause leaves it between %+.2f and %+.2f points, and the budget is %.4g",
+				what, 100*least, 100*most, 100*budget))
+		case least <= gc.Noise:
+			result.add(Undecided, most, fmt.Sprintf("%s, but noise alone could move it by %.2f; record longer runs, or raise the budget above that", grew, 100*gc.Noise))
+		default:
+			result.add(Over, least, fmt.Sprintf("%s, over the budget of %.4g", grew, 100*budget))
+		}
+	}
+	if check(gcShare, d.GC); d.Before.gateRange || d.After.gateRange {
+		check(gcShareInside(d.After.Between), d.rangeDelta(d.After.Between).GC)
+	}
+	return result.outcome, result.sentence
 }

@@ -111,6 +111,7 @@ type jsonRangeDelta struct {
 	Name   string       `json:"name"`
 	Before *jsonLengths `json:"before"`
 	After  *jsonLengths `json:"after"`
+	GC     jsonDelta    `json:"gc_share"`
 	Noise  *int64       `json:"noise_ns"`
 	Change *Change      `json:"change"`
 }
@@ -137,7 +138,7 @@ func (d *Diff) JSON(w io.Writer) error {
 		orNull(sites, d.Sites != nil),
 		list(d.Ranges, func(r RangeDelta) jsonRangeDelta {
 			known := r.Change != Unknown
-			return jsonRangeDelta{r.Name, r.Lengths[0].json(), r.Lengths[1].json(), orNull(int64(r.Noise), known), orNull(r.Change, known)}
+			return jsonRangeDelta{r.Name, r.Lengths[0].json(), r.Lengths[1].json(), r.GC.json(), orNull(int64(r.Noise), known), orNull(r.Change, known)}
 		}),
 	})
 }
@@ -178,7 +179,7 @@ func (j *Job) JSON(w io.Writer) error {
 		jsonVersion, complete, j.Verdict, append([]string{}, j.Notes()...), j.Idle.json(), gc.json(), totals(&j.Totals), waitedFor,
 		list(j.Runs, func(r *Run) jsonRank {
 			sites := list(r.largestSites(), func(s Site) jsonSite { return jsonSite{s.json(), int64(math.Round(s.Share.Value * float64(r.Span)))} })
-			return jsonRank{r.json(), r.peers.all.json(), append([]string{}, r.Advice...), orNull(sites, r.Sites != nil)}
+			return jsonRank{r.json(), r.peers.all.json(), append([]string{}, r.Advice...), orNull(sites, r.sites != nil)}
 		}),
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 )
 
 // Two reports are one sample each, so noise is estimated in two steps. A run is
@@ -12,35 +12,22 @@ import (
 // differs from one process to the next (the CPU's clock, the heap's layout, the
 // neighbours) does not show inside either, so a fixed allowance is added.
 const (
-	// parts are few, so that each holds many steps of a loop and neighbours are nearly independent.
-	parts = 12
+	parts = attribute.SliceCount
 	// sigmas is Student's t for parts-1 degrees of freedom, at 99% on both sides.
-	sigmas = 3.1
+	sigmas = 2.95
 	// drift is by how much the same work on the CPU may take longer in another run.
 	drift = 0.25
 	// leastShare is the smallest change of a share that is ever reported.
 	leastShare = 0.01
 )
 
-// A series is an amount of time in each part of a run.
-type series [parts]float64
-
-// add spreads ns evenly over at, which lies in a run that spans whole.
-func (s *series) add(whole, at interval.Span, ns int64) {
-	scale := parts / float64(max(whole.Len(), 1))
-	from, to := max(float64(at.Start-whole.Start)*scale, 0), min(float64(at.End-whole.Start)*scale, parts)
-	if first := min(int(from), parts-1); to <= float64(first+1) {
-		s[first] += float64(ns)
-		return
+// shareOf returns the time in each part of a run as a share of all of the run.
+func shareOf(s *attribute.Slices, span int64) Amount {
+	var shares [parts]float64
+	for i, ns := range s {
+		shares[i] = parts * ratio(ns, span)
 	}
-	for i := int(from); float64(i) < to; i++ {
-		s[i] += float64(ns) * (min(to, float64(i+1)) - max(from, float64(i))) / (to - from)
-	}
-}
-
-// share returns the series as a share of a run of that length.
-func (s *series) share(span int64) Amount {
-	a := amountOf(s[:]).times(parts / float64(max(span, 1)))
+	a := amountOf(shares[:])
 	a.Known = span > 0
 	return a
 }
@@ -59,6 +46,9 @@ type Amount struct {
 // amountOf returns the mean of what the parts of a run gave.
 func amountOf(values []float64) Amount {
 	a, n := Amount{Known: true}, len(values)
+	if n == 0 {
+		return a
+	}
 	for _, v := range values {
 		a.Value += v / float64(n)
 	}
@@ -132,6 +122,6 @@ func newDelta(before, after Amount, allowance func(float64) float64) Delta {
 
 // shareDelta compares two shares. When the time behind a share p grows by a
 // small factor k, and the run with it, the share grows by k·p·(1-p).
-func shareDelta(before, after Amount) Delta {
-	return newDelta(before, after, func(p float64) float64 { return leastShare + drift*p*max(1-p, 0) })
+func shareDelta(before, after Amount, extra float64) Delta {
+	return newDelta(before, after, func(p float64) float64 { return leastShare + extra + drift*p*max(1-p, 0) })
 }

@@ -1,9 +1,12 @@
 package compare
 
 import (
+	"cmp"
+	"maps"
+	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
@@ -21,64 +24,97 @@ type Lengths struct {
 	Count    int
 	Mean     Amount
 	P50, P99 int64
+	GC       Amount // a share of the time inside them
+
+	throttled float64 // of Mean
+}
+
+// A rangeParts sums the ranges of one name in parts of equal count, in order of time.
+type rangeParts struct {
+	seen, all    int
+	time, counts [parts]float64
 }
 
 func lengthsOf(f *summary.Findings) map[string]Lengths {
-	byName := map[string]*[]int64{}
-	for _, r := range f.Ranges[:min(len(f.Ranges), maxRanges)] {
-		byName[r.Name] = new(make([]int64, 0, r.Count))
+	totals := f.Ranges[:min(len(f.Ranges), maxRanges)]
+	byName := map[string]*rangeParts{}
+	for _, t := range totals {
+		byName[t.Name] = &rangeParts{all: t.Count}
 	}
-	byIndex := map[model.Name]*[]int64{}
+	byIndex := make([]*rangeParts, len(f.Report.Names))
 	for i, name := range f.Report.Names {
-		if list, ok := byName[name]; ok {
-			byIndex[model.Name(i)] = list
-		}
+		byIndex[i] = byName[name]
 	}
-	for _, p := range f.Report.Processes {
-		for _, r := range p.Ranges {
-			if list, ok := byIndex[r.Name]; ok {
-				*list = append(*list, r.Len())
+	for _, p := range f.Processes {
+		for i := range p.Ranges {
+			r := &p.Ranges[i]
+			if sums := byIndex[r.Name]; sums != nil && r.End > f.Window.Start && r.Start < f.Window.End {
+				part := min(sums.seen*parts/sums.all, parts-1)
+				sums.time[part] += float64(r.Clip(f.Window).Len())
+				sums.counts[part]++
+				sums.seen++
 			}
 		}
 	}
 	all := map[string]Lengths{}
-	for name, list := range byName {
-		if len(*list) > 0 {
-			all[name] = describe(*list)
-		}
+	for _, t := range totals {
+		all[t.Name] = describe(t, byName[t.Name])
 	}
 	return all
 }
 
-// describe takes lengths in order of time, and sorts them.
-func describe(lengths []int64) Lengths {
-	n := len(lengths)
-	means, total := make([]float64, min(n, parts)), 0.0
-	for i := range means {
-		part := lengths[i*n/len(means) : (i+1)*n/len(means)]
-		for _, ns := range part {
-			means[i] += float64(ns) / float64(len(part))
-			total += float64(ns)
+func describe(t *attribute.RangeTotal, sums *rangeParts) Lengths {
+	var means []float64
+	for i, n := range sums.counts {
+		if n > 0 {
+			means = append(means, sums.time[i]/n)
 		}
 	}
-	mean := amountOf(means)
-	mean.Value = total / float64(n)
-	mean.stdErr *= 1 + 0.06*float64(parts-len(means)) // about as Student's t grows when the parts are fewer
-	slices.Sort(lengths)
-	return Lengths{Count: n, Mean: mean, P50: lengths[(n-1)/2], P99: lengths[(n-1)*99/100]}
+	l := Lengths{Count: t.Count, Mean: amountOf(means), P50: t.P50, P99: t.P99, throttled: ratio(t.Causes.By[attribute.Throttled], int64(t.Count))}
+	l.Mean.Value = ratio(t.CPU, int64(t.Count))
+	l.Mean.stdErr *= 1 + 3*(1/float64(max(len(means), 1))-1.0/parts) // about as Student's t grows when the parts are fewer
+	// The collector's time is not kept for each part, but it cannot vary without the lengths varying.
+	share := ratio(t.Causes.GC(), t.CPU)
+	l.GC = Amount{
+		Value: share, Known: summary.KnowsGC(&t.Causes, t.CPU), Hidden: ratio(t.Causes.By[attribute.Unknown], t.CPU),
+		stdErr: math.Sqrt(share*max(1-share, 0)) * l.Mean.stdErr / max(l.Mean.Value, 1), high: 1,
+	}
+	return l
 }
 
 // A RangeDelta compares the mean length of the ranges of one name.
 type RangeDelta struct {
 	Name string
 	Delta
+	GC      Delta
 	Lengths [2]Lengths // before and after; Count is 0 where there are none
 }
 
-func rangeDelta(name string, before, after Lengths) RangeDelta {
-	d := newDelta(before.Mean, after.Mean, func(ns float64) float64 { return leastLength + drift*ns })
-	if min(before.Count, after.Count) < leastCount {
-		d.Change = Unknown
+func (d *Diff) rangeDelta(name string) RangeDelta {
+	before, after := d.Before.Ranges[name], d.After.Ranges[name]
+	machine := math.Abs(after.throttled - before.throttled)
+	r := RangeDelta{
+		name, newDelta(before.Mean, after.Mean, func(ns float64) float64 { return leastLength + drift*ns + machine }),
+		shareDelta(before.GC, after.GC, 0), [2]Lengths{before, after},
 	}
-	return RangeDelta{name, d, [2]Lengths{before, after}}
+	if min(before.Count, after.Count) < leastCount {
+		r.Change, r.GC.Change = Unknown, Unknown
+	}
+	return r
+}
+
+func (d *Diff) compareRanges() {
+	names := maps.Clone(d.Before.Ranges)
+	maps.Copy(names, d.After.Ranges)
+	for name := range names {
+		d.Ranges = append(d.Ranges, d.rangeDelta(name))
+	}
+	weighed := func(r RangeDelta) Delta {
+		weight := float64(max(r.Lengths[0].Count, r.Lengths[1].Count))
+		r.Before, r.After = r.Before.times(weight), r.After.times(weight)
+		return r.Delta
+	}
+	slices.SortFunc(d.Ranges, func(a, b RangeDelta) int {
+		return cmp.Or(byImportance(weighed(a), weighed(b)), cmp.Compare(a.Name, b.Name))
+	})
 }

@@ -3,11 +3,9 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -20,38 +18,6 @@ const (
 	// inStep is how much the lengths of the reports may differ, if they are of one job.
 	inStep = 0.2
 )
-
-// collective matches the kernels of NCCL and NVSHMEM, which spin until every rank has joined.
-var collective = regexp.MustCompile(`(?i)^(void )?(nccl|nvshmem)`)
-
-// peerWaits holds the shares of a run in which it waited for other processes.
-type peerWaits struct {
-	all           Amount
-	inCollectives float64                       // the device was busy, with nothing else
-	idle          [attribute.CauseCount]float64 // the part of each cause
-}
-
-// collectiveTimes yields the times when d ran collectives and no other work.
-func collectiveTimes(d *attribute.Device, isCollective []bool) func(yield func(interval.Span) bool) {
-	return func(yield func(interval.Span) bool) {
-		at, collectivesEnd, othersEnd := d.Span.Start, d.Span.Start, d.Span.Start
-		advance := func(to int64) bool {
-			alone := interval.Span{Start: max(at, othersEnd), End: min(to, collectivesEnd)}
-			at = max(at, to)
-			return alone.End <= alone.Start || yield(alone)
-		}
-		for _, w := range d.Work {
-			if !advance(w.Start) {
-				return
-			} else if isCollective[w.Name] {
-				collectivesEnd = max(collectivesEnd, w.End)
-			} else {
-				othersEnd = max(othersEnd, w.End)
-			}
-		}
-		advance(d.Span.End)
-	}
-}
 
 // A Job sums up several reports.
 type Job struct {
@@ -70,9 +36,7 @@ func NewJob(runs []*Run) *Job {
 	for _, r := range runs {
 		j.Span += r.Span
 		idle += r.Idle.Value * float64(r.Span)
-		for c, ns := range r.Totals.By {
-			j.Totals.By[c] += ns
-		}
+		j.Totals.Add(&r.Totals)
 	}
 	j.Idle = Amount{Value: idle / float64(max(j.Span, 1)), Known: j.Span > 0}
 	if !j.Idle.Known {
@@ -94,22 +58,19 @@ func (j *Job) findLast() string {
 		switch {
 		case r.Devices == 0:
 			return fmt.Sprintf("%s: %s holds no GPU work.", none, r.Name)
+		case !r.peers.all.Known:
+			return fmt.Sprintf("%s: most of the idle time in %s has no known cause.", none, r.Name)
 		case float64(r.length()) < (1-inStep)*float64(last.length()) || float64(last.length()) < (1-inStep)*float64(r.length()):
 			return fmt.Sprintf("%s: %s covers %s and %s covers %s, so they did not run in step.", none, r.Name, words.Duration(r.length()), last.Name, words.Duration(last.length()))
 		case r.peers.inCollectives > 0 && last.peers.inCollectives == 0:
 			return fmt.Sprintf("%s: %s runs collectives, and %s none.", none, r.Name, last.Name)
 		}
 	}
-	// Where a rank waits in collectives, its kernels show that. Otherwise unknown time may be waiting too.
-	least := last.peers.all
-	if last.peers.inCollectives == 0 {
-		least.Hidden = last.Causes[attribute.Unknown].Value
-	}
 	if most.peers.all.Value < leastLead {
 		return none + ": none spends long in collectives or on the network."
 	}
 	for _, r := range runs[1:] {
-		if lead := newDelta(least, r.peers.all, func(float64) float64 { return leastLead }); lead.Change != Worse {
+		if lead := newDelta(last.peers.all, r.peers.all, func(float64) float64 { return leastLead }); lead.Change != Worse {
 			return fmt.Sprintf("%s: %s and %s may wait equally long, in collectives or on the network.", none, last.Name, r.Name)
 		}
 	}
@@ -117,8 +78,6 @@ func (j *Job) findLast() string {
 	return fmt.Sprintf("The others wait for %s: they spend at least %s of their time in collectives or on the network, against its %s. %s",
 		last.Name, percent(next.peers.all), percent(last.peers.all), whyLate(last, next))
 }
-
-func (r *Run) length() int64 { return r.Span / int64(max(r.Devices, 1)) }
 
 // whyLate names what last spends more time on than other does.
 func whyLate(last, other *Run) string {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -30,69 +30,6 @@ func percent(a Amount) string {
 		return "?"
 	}
 	return fmt.Sprintf("%.1f%%", 100*a.Value)
-}
-
-func points(share float64) string { return fmt.Sprintf("%.1f points", 100*share) }
-
-// idler names what was idle. The ending makes it singular or plural.
-func idler(r *Run, ending string) string {
-	if r.Between != "" {
-		return "device" + ending
-	}
-	return "GPU" + ending
-}
-
-// Verdict answers "did the change help?".
-func (d *Diff) Verdict() string {
-	if !d.sameWork() {
-		return d.rangesVerdict()
-	}
-	idle := fmt.Sprintf("the %s idle for %s of its time before, and for %s after", idler(d.After, " was"), percent(d.Idle.Before), percent(d.Idle.After))
-	var verdict string
-	switch d.Idle.Change {
-	case Better:
-		verdict = "Better: " + idle + "."
-	case Worse:
-		verdict = "Worse: " + idle + "."
-	default:
-		verdict = fmt.Sprintf("No change in idle time: %s; noise alone could move it by %s.", idle, points(d.Idle.Noise))
-	}
-	moved := map[Change]string{Better: "fell", Worse: "rose"}
-	if d.GC.changed() {
-		verdict += fmt.Sprintf(" The garbage collector's share %s from %s to %s.", moved[d.GC.Change], percent(d.GC.Before), percent(d.GC.After))
-	} else if len(d.Causes) > 0 && d.Causes[0].changed() {
-		c := d.Causes[0]
-		verdict += fmt.Sprintf(" Of the causes, %s %s from %s to %s.", c.Cause, moved[c.Change], percent(c.Before), percent(c.After))
-	}
-	if len(d.Sites) > 0 && d.Sites[0].changed() {
-		s := d.Sites[0]
-		verdict += fmt.Sprintf(" The largest change is in %s, where %s %s from %s to %s.", s.Site().Function, s.Site().Cause, moved[s.Change], percent(s.Before), percent(s.After))
-	}
-	if !d.Idle.changed() && len(d.Ranges) > 0 && d.Ranges[0].changed() {
-		verdict += " But " + d.Ranges[0].sentence()
-	}
-	return verdict
-}
-
-func (d *Diff) rangesVerdict() string {
-	has := func(c Change) bool {
-		return slices.ContainsFunc(d.Ranges, func(r RangeDelta) bool { return r.Change == c })
-	}
-	switch {
-	case has(Better) && has(Worse):
-		return "Some ranges are shorter and some longer. Most of all, " + d.Ranges[0].sentence()
-	case has(Better):
-		return "Better: " + d.Ranges[0].sentence()
-	case has(Worse):
-		return "Worse: " + d.Ranges[0].sentence()
-	case has(Noise):
-		return "No change: no range differs by more than noise could."
-	}
-	return "The reports have no work and too few ranges in common, so nothing can be compared."
-}
-
-func (r RangeDelta) sentence() string {
-	return fmt.Sprintf("a range named %q took %s on average before, and %s after.", r.Name, length(r.Before), length(r.After))
 }
 
 func length(a Amount) string {
@@ -133,19 +70,20 @@ func (d *Diff) Text(w io.Writer) error {
 			sites.Rows = append(sites.Rows, s.shareCells(site.name(), site.place(), site.Cause.String()))
 		}
 	}
-	ranges := render.Table{Title: "Ranges, before → after", Align: "lrrrl", Head: []string{"name", "count", "mean", "p99", "change"}}
+	ranges := render.Table{Title: "Ranges, before → after", Align: "lrrrrl", Head: []string{"name", "count", "mean", "p99", "GC", "change"}}
 	for _, r := range d.Ranges {
 		p99 := func(l Lengths) string { return length(Amount{Value: float64(l.P99), Known: l.Count > 0}) }
 		ranges.Rows = append(ranges.Rows, []string{
-			render.Limits{Name: 24}.Shorten(r.Name), fmt.Sprint(r.Lengths[0].Count, " → ", r.Lengths[1].Count),
-			length(r.Before) + " → " + length(r.After), p99(r.Lengths[0]) + " → " + p99(r.Lengths[1]), changeWords[r.Change],
+			render.Limits{Name: 18}.Shorten(r.Name), fmt.Sprint(r.Lengths[0].Count, " → ", r.Lengths[1].Count),
+			length(r.Before) + " → " + length(r.After), p99(r.Lengths[0]) + " → " + p99(r.Lengths[1]),
+			percent(r.GC.Before) + " → " + percent(r.GC.After), changeWords[r.Change],
 		})
 	}
 	_, err := io.WriteString(w, layOut(d.Verdict(), d.Notes(), causes, cut(sites, maxRows), cut(ranges, maxRows)).String())
 	return err
 }
 
-func (s Site) name() string  { return names.Shorten(path.Base(s.Function)) }
+func (s Site) name() string  { return names.Shorten(summary.ShortName(s.Function)) }
 func (s Site) place() string { return names.Shorten(path.Base(s.File)) + ":" + strconv.Itoa(s.Line) }
 
 func cut(t render.Table, rows int) render.Table {
@@ -209,10 +147,4 @@ func (j *Job) Text(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
-}
-
-func (r *Run) largestSites() []Site {
-	return slices.SortedFunc(maps.Values(r.Sites), func(a, b Site) int {
-		return cmp.Or(cmp.Compare(b.Share.Value, a.Share.Value), cmp.Compare(a.Function, b.Function), cmp.Compare(a.Cause, b.Cause))
-	})
 }

@@ -3,6 +3,7 @@ package reports
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"runtime/debug"
 
@@ -32,6 +33,9 @@ func (r Reader) Analyze(ctx context.Context, path string) (*summary.Findings, er
 	if err != nil {
 		return nil, err
 	}
+	if _, err := summary.Window(report, r.Options); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	defer r.Console.Step("analyzing " + name)()
 	return Await(ctx, func() (*summary.Findings, error) { return summary.Analyze(report, r.Options), nil })
 }
@@ -54,19 +58,26 @@ func Await[T any](ctx context.Context, f func() (T, error)) (zero T, _ error) {
 	}
 }
 
-// Runs reads the reports one at a time. If visit is not nil, it sees each one's findings.
-func (r Reader) Runs(ctx context.Context, paths []string, visit func(name string, f *summary.Findings) error) (runs []*compare.Run, _ error) {
+// A visitor sees a report's findings while they are in memory.
+type visitor func(name string, f *summary.Findings)
+
+func ignore(string, *summary.Findings) {}
+
+// Runs reads the reports one at a time.
+func (r Reader) Runs(ctx context.Context, paths []string) ([]*compare.Run, error) {
+	return r.runs(ctx, paths, ignore)
+}
+
+func (r Reader) runs(ctx context.Context, paths []string, visit visitor) (runs []*compare.Run, _ error) {
 	for i, path := range paths {
 		if i > 0 {
 			debug.FreeOSMemory() // or the last report would stay while this one grows
 		}
 		f, err := r.Analyze(ctx, path)
-		if err == nil && visit != nil {
-			err = visit(load.Name(path), f)
-		}
 		if err != nil {
 			return nil, err
 		}
+		visit(load.Name(path), f)
 		runs = append(runs, compare.NewRun(load.Name(path), f))
 	}
 	return runs, ctx.Err()
@@ -80,11 +91,19 @@ type Summary struct {
 
 // Summarize takes at least one path.
 func (r Reader) Summarize(ctx context.Context, paths []string) (*Summary, error) {
+	return r.summarize(ctx, paths, ignore)
+}
+
+func (r Reader) summarize(ctx context.Context, paths []string, visit visitor) (*Summary, error) {
 	if len(paths) == 1 {
 		f, err := r.Analyze(ctx, paths[0])
-		return &Summary{Findings: f}, err
+		if err != nil {
+			return nil, err
+		}
+		visit(load.Name(paths[0]), f)
+		return &Summary{Findings: f}, nil
 	}
-	runs, err := r.Runs(ctx, paths, nil)
+	runs, err := r.runs(ctx, paths, visit)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,272 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+// A stall is what a made-up program does in every step, before its kernel.
+type stall struct {
+	kind     model.LossKind
+	micros   float64
+	function string
+	line     int
+	reason   string
+}
+
+// A loop is a made-up program. Each step is a range "step", which holds its stalls and a kernel.
+type loop struct {
+	stalls     []stall
+	steps      int     // 1000 if 0
+	kernel     float64 // in microseconds; 1000 if 0
+	collective float64 // the length of an NCCL kernel after it
+	seed       uint64  // if not 0, lengths vary from step to step and from run to run
+	seen       float64 // the part of the run that the hooks saw; all if 0
+	between    string
+	noGPU      bool
+}
+
+func (l loop) run(name string) *Run {
+	const step, kernel, nccl = 1, 2, 3
+	p := &model.Process{Traced: true, UsesUs: true, Shutdown: true, Moves: []model.Move{{Goroutine: 1, TID: 7}}, Stacks: map[model.StackID]event.Stack{99: nil}}
+	r := &model.Report{Processes: []*model.Process{p}, Names: []string{"", "step", "kernel", "ncclDevKernel_AllReduce"}}
+	for i, s := range l.stalls {
+		p.Stacks[model.StackID(i+1)] = event.Stack{{Function: cmp.Or(s.function, "main.main"), File: "main.go", Line: s.line, Origin: event.MainModule}}
+		r.Names = append(r.Names, s.reason)
+	}
+	random, at := rand.New(rand.NewPCG(l.seed, 0)), int64(1000)
+	speed := 0.9 + 0.2*random.Float64()
+	next := func(micros float64) interval.Span {
+		at += int64(micros * 1000)
+		return interval.Span{Start: at - int64(micros*1000), End: at}
+	}
+	launch := func(name model.Name, micros float64) {
+		id := uint32(len(p.Work) + 1)
+		p.Calls = append(p.Calls, model.Call{Span: next(1), Correlation: id, TID: 7})
+		p.Work = append(p.Work, model.Work{Span: next(micros), Correlation: id, Name: name, IsKernel: true})
+	}
+	for range cmp.Or(l.steps, 1000) {
+		start := at
+		for i, s := range l.stalls {
+			if l.seed != 0 {
+				s.micros *= speed * random.ExpFloat64()
+			}
+			span := next(s.micros)
+			p.Losses = append(p.Losses, model.Loss{Span: span, Busy: span.Len(), Goroutine: 1, Kind: s.kind, Stack: model.StackID(i + 1), Reason: model.Name(nccl + 1 + i)})
+		}
+		if launch(kernel, cmp.Or(l.kernel, 1000)); l.collective > 0 {
+			launch(nccl, l.collective)
+		}
+		p.Ranges = append(p.Ranges, model.Range{Span: interval.Span{Start: start, End: at}, Name: step, TID: 7})
+	}
+	p.Decoded = []model.Decoded{{Span: interval.Span{End: int64(float64(at) * cmp.Or(l.seen, 1))}, GC: true, Sched: true}}
+	if l.noGPU {
+		p.Work, p.Calls = nil, nil
+	}
+	return NewRun(name, summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: l.between}))
+}
+
+func assist(micros float64) stall {
+	return stall{kind: model.Assist, micros: micros, function: "main.decode", line: 10}
+}
+func sleep(micros float64) stall {
+	return stall{kind: model.Blocked, micros: micros, function: "main.read", line: 20, reason: event.ReasonSleep}
+}
+
+func stalling(stalls ...stall) loop { return loop{stalls: stalls} }
+
+func (l loop) with(change func(*loop)) loop {
+	change(&l)
+	return l
+}
+
+func diffOf(before, after loop) *Diff { return NewDiff(before.run("a"), after.run("b")) }
+
+// changes lists every row that is not noise.
+func changes(d *Diff) string {
+	var rows []string
+	add := func(name string, delta Delta) {
+		if delta.Change != Noise {
+			rows = append(rows, name+" "+string(delta.Change))
+		}
+	}
+	add("idle", d.Idle)
+	add("GC", d.GC)
+	for _, c := range d.Causes {
+		add(c.Cause, c.Delta)
+	}
+	for _, s := range d.Sites {
+		add(s.Site().Function, s.Delta)
+	}
+	for _, r := range d.Ranges {
+		add(r.Name, r.Delta)
+	}
+	return strings.Join(rows, ", ")
+}
+
+func wantIn(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("got %s\nwant %q in it", text, part)
+		}
+	}
+}
+
+func TestChanges(t *testing.T) {
+	closure := func(name string, line int) stall {
+		return stall{kind: model.Assist, micros: 800, function: name, line: line}
+	}
+	for name, c := range map[string]struct {
+		before, after loop
+		want, verdict string
+	}{
+		"a run ten times as long":  {stalling(assist(800)), stalling(assist(800)).with(func(l *loop) { l.steps = 10_000 }), "", "No change in idle time"},
+		"lines and closures moved": {stalling(closure("main.main.func1", 10)), stalling(closure("main.main.func3.1", 55)), "", "No change"},
+		"a fix that leaves another stall": {
+			stalling(assist(3000), sleep(500)), stalling(sleep(500)),
+			"idle better, GC better, assist better, blocked shifted, main.decode better, main.read shifted, step better",
+			"Better: the GPU was idle for 77.8% of its time before, and for 33.4% after. The garbage collector's share fell from 66.6% to 0.0%. The largest change is in main.decode",
+		},
+		"a new stall": {
+			stalling(), stalling(sleep(500)), "idle worse, blocked worse, main.read worse, step worse", "Worse: the GPU was idle for 0.1% of its time before, and for 33.4% after. Of the causes, blocked rose",
+		},
+		"one stall for another": {
+			stalling(assist(1000)), stalling(sleep(900)), "GC better, assist better, blocked worse, main.decode better, main.read worse", "No change in idle time",
+		},
+		"faster kernels": {
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 200 }),
+			"idle worse, blocked worse, main.read worse, step better", `But a range named "step" took 1.50 ms on average before, and 701 µs after.`,
+		},
+		"hooks that saw little": {
+			stalling(assist(1000)), stalling(assist(1000)).with(func(l *loop) { l.seen = 0.2 }),
+			"GC unknown, assist unknown, unknown unknown, main.decode unknown", "No change in idle time",
+		},
+		"a server": {
+			loop{stalls: []stall{assist(3000)}, noGPU: true}, loop{stalls: []stall{assist(10)}, noGPU: true}, "idle unknown, GC unknown, step better",
+			`Better: a range named "step" took 4.00 ms on average before, and 1.01 ms after. The garbage collector's share of it fell from 75.0% to 1.0%.`,
+		},
+		"too few ranges": {loop{steps: 2, noGPU: true}, loop{steps: 2, kernel: 5000, noGPU: true}, "idle unknown, GC unknown, step unknown", "Cannot tell"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := diffOf(c.before, c.after)
+			if got := changes(d); got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
+			}
+			wantIn(t, d.Verdict(), c.verdict)
+		})
+	}
+}
+
+// Runs of one program differ by chance in every step, and by up to 20% as a whole.
+func TestNoiseIsNoChange(t *testing.T) {
+	const runs = 30
+	program := func(seed int, micros float64) *Run {
+		return loop{stalls: []stall{assist(micros), sleep(300)}, steps: 100 * (1 + seed%10), seed: uint64(seed + 1)}.run("")
+	}
+	var same []*Run
+	for seed := range runs {
+		same = append(same, program(seed, 1000))
+	}
+	for i, a := range same {
+		for _, b := range same[:i] {
+			if got := changes(NewDiff(a, b)); got != "" {
+				t.Errorf("run %d against another of the same program: got %s, want noise", i, got)
+			}
+		}
+		if got := NewDiff(a, program(runs+i, 250)).GC; got.Change != Better {
+			t.Errorf("run %d against a quarter of the assists: got %+v, want better", i, got)
+		}
+	}
+}
+
+func TestHiccups(t *testing.T) {
+	run := func(usual, once int64) Amount {
+		var s attribute.Slices
+		for i := range s {
+			s[i] = usual
+		}
+		s[3], s[4] = once, once
+		return shareOf(&s, parts*1000)
+	}
+	if got := shareDelta(run(20, 20), run(21, 1000), 0); got.Change != Noise {
+		t.Errorf("one long stall in one of the runs: got %+v, want noise", got)
+	}
+	if got := shareDelta(run(0, 0), run(50, 1000), 0); got.Change != Worse {
+		t.Errorf("that, and a steady loss: got %+v, want worse", got)
+	}
+}
+
+func TestBusyMachine(t *testing.T) {
+	before, after := stalling(sleep(200)).run("a"), stalling(sleep(1000)).run("b")
+	after.Causes[attribute.Throttled].Value, after.Totals.By[attribute.Throttled] = 0.33, 1
+	d := NewDiff(before, after)
+	wantIn(t, d.Verdict(), "Cannot tell", "the machine's load")
+	wantIn(t, strings.Join(d.Notes(), " "), "off the CPU for 0.0% of the run before and 33.0% after")
+}
+
+func fixture(t *testing.T, name string, options summary.Options) *Run {
+	t.Helper()
+	r, err := load.File(t.Context(), testenv.Export(t, name), load.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	options.MinGap = summary.DefaultMinGap
+	return NewRun(name, summary.Analyze(r, options))
+}
+
+// On a GPU, locking the launcher to its thread made no difference to these planted stalls.
+func TestRealRuns(t *testing.T) {
+	for _, plant := range []string{"assist", "compute", "forced", "innocent", "producer", "sleep"} {
+		d := NewDiff(fixture(t, plant+"-pinned", summary.Options{}), fixture(t, plant+"-unpinned", summary.Options{}))
+		if d.Idle.Change != Noise || d.GC.Change != Noise {
+			t.Errorf("%s: got %s, want no change", plant, d.Verdict())
+		}
+	}
+	gpu, ranges := fixture(t, "gcstall", summary.Options{}), fixture(t, "gcstall", summary.Options{Between: "prepare"})
+	d := NewDiff(gpu, ranges)
+	if outcome, _ := d.CheckGrowth(1); d.Idle.Change != Unknown || outcome != Undecided {
+		t.Errorf("a GPU against ranges: got %s and outcome %d, want unknown and undecided", d.Idle.Change, outcome)
+	}
+	wantIn(t, strings.Join(d.Notes(), " "), "do not compare")
+}
+
+func TestDiffOutput(t *testing.T) {
+	const hostile = "main.\x1b[2J\u009b\n"
+	d := diffOf(stalling(stall{kind: model.Assist, micros: 900, function: hostile, line: 3}), stalling(sleep(900)).with(func(l *loop) { l.seen = 0.1 }))
+	var text, document bytes.Buffer
+	if err := cmp.Or(d.Text(&text), d.JSON(&document)); err != nil {
+		t.Fatal(err)
+	}
+	for _, out := range []string{text.String(), document.String()} {
+		if strings.ContainsAny(out, "\x1b\u009b") {
+			t.Errorf("got control characters, want them spelled out:\n%q", out)
+		}
+	}
+	var got struct {
+		Idle  jsonDelta `json:"idle_share"`
+		GC    jsonDelta `json:"gc_share"`
+		Sites []jsonSiteDelta
+	}
+	if err := json.Unmarshal(document.Bytes(), &got); err != nil {
+		t.Fatal(err)
+	}
+	const want = "0.47 0.47 noise 0.47 <nil> <nil> true 3"
+	if got := fmt.Sprintf("%.2f %.2f %s %.2f %v %v %t %d", *got.Idle.Before, *got.Idle.After, *got.Idle.Change,
+		*got.GC.Before, got.GC.After, got.GC.Change, got.Sites[0].Function == hostile, *got.Sites[0].LineBefore); got != want {
+		t.Errorf("got %s, want %s, in\n%s", got, want, &document)
+	}
+}

@@ -1,0 +1,58 @@
+package compare
+
+import "testing"
+
+func TestBudget(t *testing.T) {
+	clean, slow, slower := stalling(sleep(1000)).run("clean"), stalling(assist(250)).run("slow"), stalling(assist(1000)).run("slower")
+	blind := loop{stalls: []stall{sleep(1000)}, seen: 0.8}.run("blind")
+	for name, c := range map[string]struct {
+		runs     []*Run
+		budget   float64
+		want     Outcome
+		sentence string
+	}{
+		"idle, but not for the GC":  {[]*Run{clean}, 0, Within, ""},
+		"just within":               {[]*Run{slow}, 0.2, Within, ""},
+		"just over":                 {[]*Run{slow}, 0.19, Over, "the GC's share is 19.9"},
+		"unknown time that fits":    {[]*Run{blind}, 0.11, Within, ""},
+		"unknown time that may not": {[]*Run{blind}, 0.09, Undecided, "between 0.00% and 10."},
+		"no work":                   {[]*Run{loop{noGPU: true}.run("")}, 1, Undecided, "no GPU work"},
+		"the worst of several":      {[]*Run{clean, blind, slower, slow}, 0.05, Over, "share in slower is 49.9"},
+		"one of several is blind":   {[]*Run{clean, blind}, 0.05, Undecided, "share in blind"},
+		"inside the work": {
+			[]*Run{loop{stalls: []stall{assist(1000)}, noGPU: true, between: "step"}.run("")}, 0.05, Over, `share of the ranges named "step" is 49.9`,
+		},
+	} {
+		if got, sentence := CheckBudget(c.runs, c.budget); got != c.want {
+			t.Errorf("%s: got outcome %d (%s), want %d", name, got, sentence, c.want)
+		} else {
+			wantIn(t, sentence, c.sentence)
+		}
+	}
+}
+
+func TestGrowth(t *testing.T) {
+	base, server := stalling(assist(250)), loop{stalls: []stall{assist(10)}, noGPU: true, between: "step"}
+	for name, c := range map[string]struct {
+		before, after loop
+		budget        float64
+		want          Outcome
+		sentence      string
+	}{
+		"the same":                {base, base, 0, Within, ""},
+		"less":                    {base, stalling(), 0, Within, ""},
+		"points, not percent":     {base, stalling(assist(1000)), 0.31, Within, ""},
+		"over":                    {base, stalling(assist(1000)), 0.29, Over, "grew by 29.9"},
+		"over, but only by noise": {base, stalling(assist(290)), 0.01, Undecided, "noise alone"},
+		"hidden after":            {base, base.with(func(l *loop) { l.stalls, l.seen = []stall{sleep(1000)}, 0.1 }), 0.05, Undecided, "unknown cause"},
+		"hidden before":           {base.with(func(l *loop) { l.seen = 0.1 }), base, 0.05, Undecided, "unknown cause"},
+		"over whatever is hidden": {base.with(func(l *loop) { l.seen = 0.9 }), stalling(assist(1000)), 0.05, Over, "over the budget of 5"},
+		"inside the work":         {server, server.with(func(l *loop) { l.stalls = []stall{assist(1000)} }), 0.05, Over, `ranges named "step" grew`},
+	} {
+		if got, sentence := diffOf(c.before, c.after).CheckGrowth(c.budget); got != c.want {
+			t.Errorf("%s: got outcome %d (%s), want %d", name, got, sentence, c.want)
+		} else {
+			wantIn(t, sentence, c.sentence)
+		}
+	}
+}
