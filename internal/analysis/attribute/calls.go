@@ -88,9 +88,9 @@ func (p *Process) indexCalls() {
 }
 
 // correlated returns the index of the call with that correlation, or -1.
-func (p *Process) correlated(correlation uint32) int32 {
+func (p *Process) correlated(f *interval.Finger, correlation uint32) int32 {
 	order := p.byCorrelation
-	at := sort.Search(len(order), func(i int) bool { return p.Calls[order[i]].Correlation >= correlation })
+	at := f.Search(len(order), func(i int) bool { return p.Calls[order[i]].Correlation >= correlation })
 	if at == len(order) || p.Calls[order[at]].Correlation != correlation || correlation == 0 {
 		return -1
 	}
@@ -98,8 +98,8 @@ func (p *Process) correlated(correlation uint32) int32 {
 }
 
 // callsIn returns the indexes of an actor's CUDA calls that overlap a span.
-func (p *Process) callsIn(h *history, s interval.Span) []int32 {
-	list := h.calls[sort.Search(len(h.calls), func(i int) bool { return p.Calls[h.calls[i]].End > s.Start }):]
+func (p *Process) callsIn(h *history, f *interval.Finger, s interval.Span) []int32 {
+	list := h.calls[f.Search(len(h.calls), func(i int) bool { return p.Calls[h.calls[i]].End > s.Start }):]
 	n := 0
 	for n < len(list) && p.Calls[list[n]].Start < s.End {
 		n++
@@ -111,10 +111,11 @@ func (p *Process) callsIn(h *history, s interval.Span) []int32 {
 func (p *Process) indexLaunches() {
 	p.launches = make([]int32, len(p.Work))
 	launched, isLaunch := make([]model.Name, len(p.Calls)), make([]bool, len(p.Calls))
+	var near interval.Finger
 	for i := range p.Work {
 		call := int32(-1)
 		if w := &p.Work[i]; !w.IsMigration {
-			if call = p.correlated(w.Correlation); call >= 0 {
+			if call = p.correlated(&near, w.Correlation); call >= 0 {
 				launched[call], isLaunch[call] = w.Name, true
 			}
 		}

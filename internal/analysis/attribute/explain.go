@@ -32,6 +32,10 @@ type level struct {
 	taken   interval.Set
 	blocked interval.Pool // of one wait, what the waker did not lose
 	left    []int64       // for each span of a set, the time that no spread piece has
+	near    struct {
+		solid, spread                                                 [model.LossKinds]interval.Finger
+		calls, cCalls, stacks, threads, stops, marking, sawGC, sawAll interval.Finger
+	}
 }
 
 // Explain returns, in order, the pieces of a goroutine's time in a span.
@@ -54,8 +58,10 @@ func (p *Process) States(goroutine uint64) []Piece {
 func (e *explainer) begin(h *history, window interval.Span, depth uint8) *level {
 	l := &e.levels[depth]
 	l.explainer, l.h, l.depth = e, h, depth
-	if l.rest.Reset(nil); window.Len() > 0 {
+	if window.Len() > 0 {
 		l.rest.Reset(interval.Set{window})
+	} else {
+		l.rest.Reset(nil)
 	}
 	return l
 }
@@ -77,16 +83,16 @@ func (e *explainer) explain(h *history, window interval.Span, depth uint8) {
 func (l *level) inGo(window interval.Span) {
 	h := l.h
 	if h.born > window.Start && h.creator != 0 && !l.alone {
-		_, first := h.stacks.around(h.born)
+		_, first := h.stacks.around(&l.near.stacks, h.born)
 		l.waited(&model.Loss{Span: interval.Span{Start: window.Start, End: h.born}, Waker: h.creator, Stack: first})
 	}
 	l.pauses(window)
 	for kind := range model.LossKinds {
-		for _, loss := range h.solid[kind].Touching(window) {
+		for _, loss := range h.solid[kind].Near(&l.near.solid[kind], window) {
 			l.solid(loss)
 		}
 	}
-	for _, i := range l.cCallsIn(h, window) {
+	for _, i := range l.cCallsIn(h, &l.near.cCalls, window) {
 		if c := &l.CCalls[i]; c.Len() >= model.LongCCall {
 			for _, s := range l.take(c.Span) {
 				l.onCPU(s, s.Len(), Place{Cause: Native, Stack: c.Stack})
@@ -122,7 +128,7 @@ func (l *level) charge(s interval.Span, at Place) {
 // pauses charges a pause only to a goroutine that wanted to run: the one that
 // stopped the world, one that was waiting for a CPU, or one whose sleep was due.
 func (l *level) pauses(window interval.Span) {
-	for _, p := range l.stops.Touching(window) {
+	for _, p := range l.stops.Near(&l.near.stops, window) {
 		first := len(l.pieces)
 		at := Place{Cause: STW, Stack: p.Stack, Reason: p.Reason, IsGCPause: p.Kind == model.PauseGC}
 		if p.Kind == model.PauseProfiler {
@@ -161,10 +167,10 @@ func (l *level) solid(loss *model.Loss) {
 		l.waited(loss)
 	case model.Runnable:
 		// Marking is known from the cycles, even where the rest of the GC's events were lost.
-		for _, s := range l.marking.Touching(loss.Span) {
+		for _, s := range l.marking.Near(&l.near.marking, loss.Span) {
 			l.charge(s.Clip(loss.Span), Place{Cause: RunnableGC, Stack: loss.Stack})
 		}
-		for _, s := range l.sawGC.Touching(loss.Span) {
+		for _, s := range l.sawGC.Near(&l.near.sawGC, loss.Span) {
 			l.charge(s.Clip(loss.Span), Place{Cause: Runnable, Stack: loss.Stack})
 		}
 		l.charge(loss.Span, Place{Cause: Unknown, Stack: loss.Stack})
@@ -240,20 +246,23 @@ func scale(n, part, whole int64) int64 {
 // wherever the hooks would have seen anything else.
 func (l *level) remainder(window interval.Span) {
 	rest := l.rest.Left()
+	if len(rest) == 0 {
+		return
+	}
 	l.resetLeft(rest)
 	for kind := range model.LossKinds {
-		for _, loss := range l.h.spread[kind].Touching(window) {
+		for _, loss := range l.h.spread[kind].Near(&l.near.spread[kind], window) {
 			l.spread(loss, rest)
 		}
 	}
+	if l.depth > 0 {
+		return
+	}
 	for i, s := range rest {
-		if l.depth > 0 {
-			return
-		}
-		unseen := min(s.Len()-l.sawAll.Overlap(s), l.left[i])
+		unseen := min(s.Len()-l.sawAll.Near(&l.near.sawAll, s).Overlap(s), l.left[i])
 		l.add(s, unseen, Place{Cause: Unknown})
 		at := Place{Cause: Running, Basis: Between}
-		at.Stack, at.Next = l.h.stacks.around(s.Middle())
+		at.Stack, at.Next = l.h.stacks.around(&l.near.stacks, s.Middle())
 		l.onCPU(s, l.left[i]-unseen, at)
 	}
 }
@@ -287,7 +296,7 @@ func (l *level) spread(loss *model.Loss, rest interval.Set) {
 func (l *level) onCPU(s interval.Span, ns int64, at Place) {
 	var off int64
 	if len(l.h.threads) > 0 {
-		before, after := l.h.threads.around(s.Middle())
+		before, after := l.h.threads.around(&l.near.threads, s.Middle())
 		for _, t := range l.throttles[cmp.Or(before, after)].Touching(s) {
 			off += scale(scale(ns, t.Clip(s).Len(), s.Len()), t.Off, t.Off+t.On)
 		}

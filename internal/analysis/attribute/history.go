@@ -60,8 +60,8 @@ func (s sightings[T]) within(span interval.Span) sightings[T] {
 }
 
 // around returns the last value before a time and the next one; either may be zero.
-func (s sightings[T]) around(at int64) (before, after T) {
-	i := s.from(at)
+func (s sightings[T]) around(f *interval.Finger, at int64) (before, after T) {
+	i := f.Search(len(s), func(i int) bool { return s[i].at >= at })
 	if i > 0 {
 		before = s[i-1].value
 	}
@@ -217,8 +217,8 @@ func (p *Process) indexGoroutines() {
 }
 
 // cCallsIn returns the indexes of a goroutine's C calls that overlap a span.
-func (p *Process) cCallsIn(h *history, s interval.Span) []int32 {
-	list := h.cCalls[sort.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].End > s.Start }):]
+func (p *Process) cCallsIn(h *history, f *interval.Finger, s interval.Span) []int32 {
+	list := h.cCalls[f.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].End > s.Start }):]
 	n := 0
 	for n < len(list) && p.CCalls[list[n]].Start < s.End {
 		n++

@@ -55,7 +55,7 @@ func (p *Process) rangeLaunch(r *model.Range, a asker) Launch {
 	if inside := l.by.stacks[l.by.stacks.from(r.Start):]; len(inside) > 0 && inside[0].at < r.End {
 		l.Stack = inside[0].value
 	}
-	if calls := p.cCallsIn(l.by, r.Span); len(calls) > 0 {
+	if calls := p.cCallsIn(l.by, new(interval.Finger), r.Span); len(calls) > 0 {
 		l.Stack = p.CCalls[calls[0]].Stack
 	} else if samples := l.by.samples.within(r.Span); len(samples) > 0 {
 		l.Stack, l.Basis = samples[0].value, Sampled
@@ -133,7 +133,7 @@ func (l *level) inCUDA(h *history, window interval.Span, otherwise model.StackID
 	for _, s := range h.overhead.Touching(window) {
 		l.charge(s, Place{Cause: Profiler})
 	}
-	for _, call := range l.callsIn(h, window) {
+	for _, call := range l.callsIn(h, &l.near.calls, window) {
 		at := l.callPlace(call)
 		if at.Stack == 0 && h.isC {
 			if around := l.lastCCall(l.h, l.Calls[call].Start); around != nil {

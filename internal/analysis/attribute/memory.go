@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
 // DeviceMemory says how a process frees its memory on the GPU.
@@ -39,7 +40,7 @@ func (p *Process) DeviceMemory() (m DeviceMemory) {
 		if used[c.Device] = max(used[c.Device]+c.Bytes, 0); !p.window.Holds(c.At) {
 			continue
 		}
-		if m.Peak = max(m.Peak, used[c.Device]); c.Bytes < 0 && byFinalizer(p.correlated(c.Correlation)) {
+		if m.Peak = max(m.Peak, used[c.Device]); c.Bytes < 0 && byFinalizer(p.correlated(new(interval.Finger), c.Correlation)) {
 			cycle := sort.Search(len(p.Cycles), func(i int) bool { return p.Cycles[i].End > c.At })
 			freed[cycle] -= c.Bytes
 			m.Waiting = max(m.Waiting, freed[cycle])

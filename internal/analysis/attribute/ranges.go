@@ -2,7 +2,6 @@ package attribute
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sort"
 
@@ -59,32 +58,31 @@ func (p *Process) inWindow(yield func(*model.Range, interval.Span) bool) {
 // A rangeExplainer is given ranges in order of start.
 type rangeExplainer struct {
 	explainer
-	open map[int32][]int64 // the ends of each actor's open ranges, by its number
+	open [][]int64 // the ends of each actor's open ranges, by its number
 }
 
 func (p *Process) newRangeExplainer() *rangeExplainer {
-	return &rangeExplainer{explainer{Process: p}, map[int32][]int64{}}
+	return &rangeExplainer{explainer{Process: p}, make([][]int64, len(p.numbered))}
 }
 
 // next returns the pieces of a range, which are good until the next.
 func (e *rangeExplainer) next(h *history, s interval.Span) []Piece {
 	e.pieces = e.pieces[:0]
-	open := slices.DeleteFunc(e.open[h.number], func(end int64) bool { return end <= s.Start })
-	if len(open) < maxOpenRanges || h.number < 0 {
-		e.explain(h, s, 0)
-		if h.number >= 0 {
-			open = append(open, s.End)
+	if h.number >= 0 {
+		open := &e.open[h.number]
+		if *open = slices.DeleteFunc(*open, func(end int64) bool { return end <= s.Start }); len(*open) == maxOpenRanges {
+			e.begin(h, s, 0).charge(s, Place{Cause: Unknown, Doubt: ManyRanges})
+			return e.pieces
 		}
-	} else {
-		e.begin(h, s, 0).charge(s, Place{Cause: Unknown, Doubt: ManyRanges})
+		*open = append(*open, s.End)
 	}
-	e.open[h.number] = open
+	e.explain(h, s, 0)
 	return e.pieces
 }
 
 // sumRanges returns a total for every name, longest first.
 func sumRanges(processes []*Process, names []string) []*RangeTotal {
-	totals := map[model.Name]*RangeTotal{}
+	totals := make([]*RangeTotal, len(names))
 	for _, p := range processes {
 		for r, s := range p.inWindow {
 			t := totals[r.Name]
@@ -101,23 +99,24 @@ func sumRanges(processes []*Process, names []string) []*RangeTotal {
 			t.lengths = append(slices.Grow(t.lengths, t.Count-len(t.lengths)), s.Len())
 		}
 	}
-	for _, t := range totals {
+	list := slices.DeleteFunc(slices.Clone(totals), func(t *RangeTotal) bool { return t == nil })
+	for _, t := range list {
 		slices.Sort(t.lengths)
 		t.P50, t.P99, t.lengths = t.lengths[(t.Count-1)/2], t.lengths[t.Count*99/100], nil
 	}
 	for _, p := range processes {
 		p.explainRanges(totals)
 	}
-	return slices.SortedFunc(maps.Values(totals), func(a, b *RangeTotal) int {
-		return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(list, func(a, b *RangeTotal) int { return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name)) })
+	return list
 }
 
-func (p *Process) explainRanges(totals map[model.Name]*RangeTotal) {
+func (p *Process) explainRanges(totals []*RangeTotal) {
 	if len(p.Ranges) == 0 {
 		return
 	}
 	launches, e := p.launchesByActor(), p.newRangeExplainer()
+	var near interval.Finger
 	for r, s := range p.inWindow {
 		t, h := totals[r.Name], p.historyOf(p.starter(r))
 		pieces := e.next(h, s)
@@ -130,9 +129,9 @@ func (p *Process) explainRanges(totals map[model.Name]*RangeTotal) {
 			t.Slowest = slices.Insert(t.Slowest[:min(n, SlowestCount-1)], at, Instance{s, p, h.goroutine})
 		}
 		if len(launches) > 0 {
-			t.addLaunches(launches[h.actor], s)
+			t.addLaunches(launches[h.actor], &near, s)
 			if h.goroutine != 0 && r.Goroutine == 0 { // the hooks may not have covered all of the range
-				t.addLaunches(launches[actor{tid: r.TID}], s)
+				t.addLaunches(launches[actor{tid: r.TID}], new(interval.Finger), s)
 			}
 		}
 	}
@@ -157,16 +156,11 @@ func (p *Process) launchesByActor() map[actor][]launched {
 	return launches
 }
 
-func (t *RangeTotal) addLaunches(list []launched, within interval.Span) {
-	from := sort.Search(len(list), func(i int) bool { return list[i].at >= within.Start })
-	// Most ranges hold few launches, so look close by first.
-	rest, reach := list[from:], 1
-	for reach < len(rest) && rest[reach].at < within.End {
-		reach *= 2
-	}
-	n := sort.Search(min(reach, len(rest)), func(i int) bool { return rest[i].at >= within.End })
-	if t.Launches += n; n > 0 {
-		t.GPU += rest[n-1].gpu
+func (t *RangeTotal) addLaunches(list []launched, f *interval.Finger, within interval.Span) {
+	from := f.Search(len(list), func(i int) bool { return list[i].at >= within.Start })
+	to := f.Search(len(list), func(i int) bool { return list[i].at >= within.End })
+	if t.Launches += to - from; to > from {
+		t.GPU += list[to-1].gpu
 		if from > 0 {
 			t.GPU -= list[from-1].gpu
 		}

@@ -141,11 +141,17 @@ func sumAllocations(processes []*attribute.Process, window interval.Span) (a All
 			t := sites.at(s.Location, AllocSite{Location: s.Location})
 			t.Bytes, t.Count, t.Live, t.mostLive = t.Bytes+s.Bytes, t.Count+s.Count, t.Live+s.Live, t.mostLive+s.mostLive
 		}
+		var t *AllocTotal // of the last one's goroutine, which is mostly the next one's too
+		var last uint64
 		for _, alloc := range p.Allocs {
-			if group := (Group{p.PID, p.GoroutineName(alloc.Goroutine), alloc.Goroutine}); alloc.Bytes > 0 && window.Holds(alloc.At) {
-				t := large.at(group.key(), AllocTotal{Group: group})
-				t.Count, t.Bytes, t.Largest = t.Count+1, t.Bytes+alloc.Bytes, max(t.Largest, alloc.Bytes)
+			if alloc.Bytes == 0 || !window.Holds(alloc.At) {
+				continue
 			}
+			if t == nil || alloc.Goroutine != last {
+				group := Group{p.PID, p.GoroutineName(alloc.Goroutine), alloc.Goroutine}
+				t, last = large.at(group.key(), AllocTotal{Group: group}), alloc.Goroutine
+			}
+			t.Count, t.Bytes, t.Largest = t.Count+1, t.Bytes+alloc.Bytes, max(t.Largest, alloc.Bytes)
 		}
 		if o := sumOverhead(p.Process, window); o != nil {
 			a.Allocated += o.Allocated

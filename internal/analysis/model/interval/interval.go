@@ -31,10 +31,14 @@ func Sort[T Bounded](items []T) {
 // of both start and end, as they are if sorted and disjoint.
 func search(spans []Span, x Span) (from, to int) {
 	from = sort.Search(len(spans), func(i int) bool { return spans[i].End > x.Start })
+	return from, endOf(spans, from, x)
+}
+
+func endOf(spans []Span, from int, x Span) (to int) {
 	for to = from; x.End > x.Start && to < len(spans) && spans[to].Start < x.End; {
 		to++
 	}
-	return from, to
+	return to
 }
 
 // A List is items in order of both start and end, to be looked up by time.
