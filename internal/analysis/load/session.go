@@ -61,7 +61,8 @@ func readWarnings(db *database) (warnings []model.Warning, err error) {
 		if severity := r.Int(0); severity != severityWarning && severity != severityError || len(warnings) == maxWarnings {
 			return
 		}
-		if w := (model.Warning{PID: pidOf(r.Int(2)), Text: strings.Join(strings.Fields(string(r.Text(1))), " ")}); !slices.Contains(warnings, w) {
+		w := model.Warning{PID: pidOf(r.Int(2)), Text: strings.Join(strings.Fields(string(r.Text(1))), " "), IsError: r.Int(0) == severityError}
+		if !slices.Contains(warnings, w) {
 			warnings = append(warnings, w)
 		}
 	})

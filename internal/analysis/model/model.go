@@ -23,8 +23,9 @@ type Name uint32
 
 // A Warning is something that nsys had to say about its own capture.
 type Warning struct {
-	PID  uint32 // 0 if it is about no one process
-	Text string
+	PID     uint32 // 0 if it is about no one process
+	Text    string
+	IsError bool
 }
 
 // A StackID names one of a process's stacks. It is event.StackID in half the room.

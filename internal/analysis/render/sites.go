@@ -15,7 +15,7 @@ func located(l summary.Location) string { return cmp.Or(words.Printable(l.String
 
 func siteTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "sites", Title: "Where in your code", Align: "rll", Head: []string{"time", "cause", "where"}}
-	sites, whole := f.Sites, f.Totals.Total()
+	sites, whole := f.Sites, f.Totals.Total()+f.ShortGaps()
 	if f.AboutRequest() {
 		sites, whole = f.RequestSites, f.Request.CPU
 	}
@@ -59,7 +59,7 @@ func allocTable(f *summary.Findings, l Limits) Table {
 	if f.Allocated > 0 {
 		t.Title += " (" + words.Bytes(f.Allocated) + " in all; sites are sampled, and lag by two cycles)"
 	}
-	if l.Brief && f.Heap.Cycles == 0 {
+	if l.Brief && (f.Heap.Cycles == 0 || len(f.Devices) > 0 && f.Request == nil && summary.KnowsGC(&f.Totals, f.Span()) && 200*f.Totals.GC() < f.Span()) {
 		return t
 	}
 	for _, s := range f.AllocSites {

@@ -23,7 +23,7 @@ func Text(w io.Writer, f *summary.Findings) error {
 	Wrap(&b, "", "", f.Verdict)
 	for i, note := range f.Notes {
 		if i == maxTextNotes {
-			fmt.Fprintf(&b, "! %d more notes are in --format html and json.\n", len(f.Notes)-i)
+			fmt.Fprintf(&b, "! --format html and json have %s.\n", words.Count(len(f.Notes)-i, "more note"))
 			break
 		}
 		Wrap(&b, "! ", "  ", note)

@@ -18,11 +18,12 @@ const howToHook = "run it with gonvtx profile, or import gonvtx and set GO_NVTX_
 // A processNotes gathers what is missing from one process's events.
 type processNotes struct {
 	*attribute.Process
-	names  []string
-	window interval.Span
-	active interval.Span // from its devices' first work to their last
-	notes  []string
-	lossy  bool // events were lost
+	names   []string
+	window  interval.Span
+	active  interval.Span // from its devices' first work to their last
+	notes   []string
+	lossy   bool // events were lost
+	damaged bool // nsys failed to import some
 }
 
 func (n *processNotes) say(format string, args ...any) {
@@ -54,6 +55,7 @@ func (f *Findings) noteReport() {
 			f.Source = "metrics"
 		}
 		n := &processNotes{Process: p, names: f.Report.Names, window: f.Window, active: active[p]}
+		n.damaged = slices.ContainsFunc(f.Report.Warnings, isImportError)
 		n.source()
 		n.losses()
 		f.blindSpots = f.blindSpots || len(n.notes) > 0
@@ -86,7 +88,7 @@ func (n *processNotes) source() {
 		n.say("The run had no runtime hooks, so nothing is known of the Go runtime: " + howToHook + ".")
 	case len(p.Decoded) == 0:
 		if n.lossy = true; len(p.Dropped) == 0 {
-			n.say("The report ends before any of the runtime's events were written, which happens a fraction of a second after them. Capture for longer, or let the program reach gonvtx.Shutdown or gonvtx.Flush.")
+			n.say("The report has none of the runtime's events. %s", n.whyMissing())
 		}
 	case !saw(func(d model.Decoded) bool { return d.Sched }):
 		n.say("The sched callback was off, so launches cannot be followed to goroutines: set GO_NVTX_CALLBACKS=all.")
@@ -105,9 +107,20 @@ func (n *processNotes) holes() {
 	}
 	if ratio(missing, n.active.Len()) >= worthFixing {
 		n.lossy = true
-		n.say("The runtime's events are missing for %s (%s) of the time, so causes there are unknown. They are written a fraction of a second late: a capture that ends before the program loses the last, unless the program calls gonvtx.Flush.",
-			words.Duration(missing), words.Percent(missing, n.active.Len()))
+		n.say("The runtime's events are missing for %s (%s) of the time, so causes there are unknown. %s", words.Duration(missing), words.Percent(missing, n.active.Len()), n.whyMissing())
 	}
+}
+
+func (n *processNotes) whyMissing() string {
+	switch {
+	case n.damaged:
+		return "nsys could not import all that it captured; profile again, or with another version of it."
+	case n.Stopped != "":
+		return "The recording stopped before they were written."
+	case n.Shutdown:
+		return "The hooks were off then, or Go's tracer was; the program's stderr may say why."
+	}
+	return "They are written a fraction of a second late, so a capture that ends before the program loses the last; gonvtx.Flush writes them at once."
 }
 
 func (n *processNotes) ending(cutShort bool) {
@@ -118,6 +131,7 @@ func (n *processNotes) ending(cutShort bool) {
 		n.say("The recording stopped %s. The rest of the run is missing.", n.Stopped)
 	case n.Shutdown:
 		return
+	case n.damaged:
 	case cutShort:
 		n.say("The program was killed or never reached gonvtx.Shutdown, or the file could not be written to its end, as on a full disk; the program's stderr would say so.")
 	case n.UsesUs:
@@ -164,43 +178,4 @@ func (n *processNotes) stacks() {
 		slices.ContainsFunc(n.AllocSites, func(s model.AllocSite) bool { return s.Stack == model.OtherStacks }) {
 		n.say("The program has over %d distinct stacks. Those past the limit are summed, with no site.", event.MaxStacks)
 	}
-}
-
-// maxNsysWarnings is how many of nsys's warnings become notes.
-const maxNsysWarnings = 3
-
-// noteNsys passes on nsys's warnings, but not those that it gives for every
-// process that does not use CUDA or NVTX.
-func (f *Findings) noteNsys() {
-	usesCUDA, annotates := map[uint32]bool{}, map[uint32]bool{}
-	for _, p := range f.Processes {
-		usesCUDA[p.PID], annotates[p.PID] = len(p.Calls)+len(p.Work) > 0, p.UsesUs || len(p.Ranges) > 0
-		if launches := len(p.CallsNamed(isLaunch)); launches > 0 && len(p.Work) == 0 {
-			f.Complete = false
-			f.note("Process %d made %s, and the report has none of their work on the GPU. Either nsys could not trace this GPU and driver, or the program exited before nsys had saved it; gonvtx profile sees to the second.", p.PID, words.Count(launches, "launch call"))
-		}
-	}
-	var texts []string
-	for _, w := range f.Report.Warnings {
-		isRoutine := strings.Contains(w.Text, "CUDA") && !usesCUDA[w.PID] && isAboutAbsence(w.Text) ||
-			strings.Contains(w.Text, "NVTX") && !annotates[w.PID] && isAboutAbsence(w.Text)
-		if !isRoutine && !slices.Contains(texts, w.Text) {
-			texts = append(texts, w.Text)
-		}
-	}
-	for i, text := range texts {
-		if i == maxNsysWarnings {
-			f.note("nsys has %s; its Diagnostics Summary shows them.", words.Count(len(texts)-i, "more warning"))
-			break
-		}
-		f.note("nsys warns: %s", text)
-	}
-}
-
-func isAboutAbsence(warning string) bool {
-	return strings.HasPrefix(warning, "No ") || strings.HasPrefix(warning, "Not all ") || strings.Contains(warning, "might have not been started")
-}
-
-func isLaunch(call string) bool {
-	return strings.Contains(call, "LaunchKernel") || strings.Contains(call, "GraphLaunch")
 }
