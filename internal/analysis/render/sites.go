@@ -7,6 +7,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 const noStack = "(no stack)"
@@ -63,7 +64,11 @@ func allocTable(f *summary.Findings, l Limits) Table {
 		return t
 	}
 	for _, s := range f.AllocSites {
-		if !l.isMinor(int64(s.Bytes), int64(max(f.Allocated, f.AllocSites[0].Bytes))) {
+		size := int64(s.Bytes)
+		if s.Frame == nil || s.Frame.Origin == event.System {
+			size /= 10 // there is little to be done about it
+		}
+		if !l.isMinor(size, int64(max(f.Allocated, f.AllocSites[0].Bytes))) {
 			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Bytes / max(s.Count, 1)), located(s.Location)})
 		}
 	}

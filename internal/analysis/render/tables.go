@@ -121,7 +121,7 @@ func worstTable(f *summary.Findings, l Limits) Table {
 		t.Head = []string{"at", "length", "main cause", "before", "in range", "where"}
 	}
 	names := f.Report.Names
-	for _, w := range f.Worst {
+	for _, w := range f.Worst[:min(len(f.Worst), l.Rows)] {
 		row := []string{fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()), mainCause(&w.Split, w.Top())}
 		after, inRange := l.Shorten(names[w.After]), cmp.Or(l.Shorten(names[w.Range]), "-")
 		if f.HasStacks {

@@ -142,7 +142,7 @@ func (a *adviser) onCPUs() {
 			a.say("gomaxprocs", starved, "Raise GOMAXPROCS from %d if there are cores to spare, or run fewer busy goroutines: %s waited for a CPU%s.", h.MaxProcs, a.who, where)
 		case cpus > h.MaxProcs:
 			a.say("gomaxprocs", starved, "Raise GOMAXPROCS from %d towards the %d CPUs that the program may use: %s waited for a CPU%s.", h.MaxProcs, cpus, a.who, where)
-		default:
+		case a.matters(a.By[attribute.Runnable]) || cpus == 1: // the GC's workers take as many CPUs as there are
 			a.say("cpus", starved, "Run fewer busy goroutines, or give the program more than %s: %s waited for one%s.", words.Count(cpus, "CPU"), a.who, where)
 		}
 	}

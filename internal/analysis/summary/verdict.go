@@ -76,18 +76,21 @@ func (f *Findings) gapVerdict() string {
 	idle := f.Totals
 	idle.By[attribute.OtherProcess] = 0
 	span, gaps, gc, top := f.Span(), idle.Total(), idle.GC(), idle.Top()
-	opening, cost := f.headline(), fmt.Sprintf("%s (%s)", words.Duration(gc), words.Percent(gc, span))
+	opening, cost := f.headline(), fmt.Sprintf("it %s (%s)", words.Duration(gc), words.Percent(gc, span))
+	if d := f.mostStalled(); len(d.Others) > 0 { // the processes' times overlap, and do not add up to the GPU's
+		cost = fmt.Sprintf("process %d %s (%s of its time)", d.Process.PID, words.Duration(d.Totals.GC()), words.Percent(d.Totals.GC(), d.Span.Len()))
+	}
 	switch {
 	case f.ShortGaps() > gaps:
 		return opening + f.shortGapVerdict(gc, cost)
 	case gaps == 0:
 		return opening + "."
 	case 2*gc >= gaps:
-		return fmt.Sprintf("%s, and the garbage collector cost it %s, %s.", opening, cost, gcPhrase(&idle, f.Sites))
+		return fmt.Sprintf("%s, and the garbage collector cost %s, %s.", opening, cost, gcPhrase(&idle, f.Sites))
 	case top == attribute.Unknown && gc == 0:
 		return opening + ", and this report cannot tell why."
 	case top == attribute.Unknown:
-		return fmt.Sprintf("%s, mostly for reasons that this report cannot tell; the garbage collector cost it at least %s.", opening, cost)
+		return fmt.Sprintf("%s, mostly for reasons that this report cannot tell; the garbage collector cost %s or more.", opening, cost)
 	}
 	why := "the launcher was " + top.Meaning()
 	if top == attribute.Queued {
@@ -99,13 +102,13 @@ func (f *Findings) gapVerdict() string {
 	case gc == 0 && (unsure || f.Source != "trace"):
 		return opening + " The garbage collector's part is unknown."
 	case unsure:
-		return opening + " The garbage collector cost it at least " + cost + "."
+		return opening + " The garbage collector cost " + cost + " or more."
 	case gc == 0 && finalizersFree(f.Memory):
 		return opening
 	case gc == 0:
 		return opening + " None of it was the garbage collector's doing."
 	}
-	return opening + " The garbage collector cost it " + cost + "."
+	return opening + " The garbage collector cost " + cost + "."
 }
 
 // busyEnough is the idle share under which short gaps are no bottleneck: each launch leaves one.
@@ -117,7 +120,7 @@ func (f *Findings) shortGapVerdict(gc int64, cost string) string {
 		text += ": launching is the bottleneck" + f.busiestLaunchers()
 	}
 	if ratio(gc, f.Span()) >= worthFixing/10 {
-		return text + ". In the longer gaps, the garbage collector cost it " + cost + "."
+		return text + ". In the longer gaps, the garbage collector cost " + cost + "."
 	}
 	return text + "."
 }
