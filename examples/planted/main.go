@@ -1,11 +1,11 @@
 // Planted runs a launch loop with one known cause of GPU idle time, to check
-// that gonvtx stalls names it.
+// that gonvtx stalls names it and its line, and that its advice helps.
 //
 //	go run ./cmd/gonvtx profile ./examples/planted -- -cause assist
+//	go run ./cmd/gonvtx profile ./examples/planted -- -cause assist -fixed
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -25,8 +25,18 @@ var (
 	pinned  = flag.Bool("pin", false, "lock the launcher to its thread")
 	streams = flag.Int("streams", 1, "number of streams to launch on in each step")
 	runFor  = flag.Duration("for", time.Second, "how long to run")
+	steps   = flag.Int("steps", 0, "run this many steps, however long they take")
 	length  = flag.Duration("kernel", time.Millisecond, "how long each kernel runs")
+
+	// These apply a report's advice.
+	fixed     = flag.Bool("fixed", false, "change the code that causes the stall")
+	gcPercent = flag.Int("gogc", 0, "GOGC, in place of the plant's")
+	limitMiB  = flag.Int64("limit", 0, "GOMEMLIMIT in MiB, in place of the plant's")
+	procs     = flag.Int("procs", 0, "GOMAXPROCS, in place of the plant's")
+	ahead     = flag.Int("ahead", 1, "number of steps to queue before each wait for the GPU")
 )
+
+var device gpu.Device
 
 func main() {
 	defer gonvtx.Shutdown()
@@ -39,20 +49,25 @@ func main() {
 	if *pinned {
 		runtime.LockOSThread()
 	}
-	device := gpu.Open()
+	device = gpu.Open()
 	between := plant()
-	for end := time.Now().Add(*runFor); time.Now().Before(end); {
+	for step, end := 1, time.Now().Add(*runFor); step <= *steps || *steps == 0 && time.Now().Before(end); step++ {
 		between()
 		kernel := nvtx.Start("kernel")
-		var err error
 		for stream := range *streams {
-			err = cmp.Or(err, device.Launch(stream, *length))
+			check(device.Launch(stream, *length))
 		}
-		err = cmp.Or(err, device.Synchronize())
+		if step%*ahead == 0 {
+			check(device.Synchronize())
+		}
 		kernel.End()
-		if err != nil {
-			fmt.Fprintln(os.Stderr, "planted:", err)
-			gonvtx.Exit(1)
-		}
+	}
+	check(device.Synchronize())
+}
+
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "planted:", err)
+		gonvtx.Exit(1)
 	}
 }

@@ -1,24 +1,51 @@
 package main
 
 import (
+	"os"
+	"os/exec"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/gonvtx/gonvtx/examples/internal/gpu"
 )
 
 // A plant sets its cause up, and returns what the launcher does between steps.
 var plants = map[string]func() (between func()){
+	"assist":    assist,
+	"limit":     limit,
+	"starve":    starve,
+	"forced":    forced,
+	"producer":  producer,
+	"finalizer": finalizer,
+
 	"stw":      stopTheWorld,
-	"assist":   assist,
-	"starve":   starve,
-	"forced":   forced,
-	"producer": producer,
-	"sleep":    func() func() { return nap },
+	"overdue":  overdue,
+	"sleep":    always(nap),
 	"lock":     lock,
-	"compute":  func() func() { return func() { spin(2 * time.Millisecond) } },
+	"compute":  always(compute),
+	"native":   always(convert),
+	"crowded":  crowded,
 	"innocent": innocent,
+
+	// These need a GPU.
+	"malloc":        always(scratch),
+	"device-memory": always(leaveToFinalizer),
+	"queued":        always(queueHostWork),
+}
+
+func idle() {}
+
+// always plants a function that needs no setting up, and that the fix takes out of the loop.
+func always(between func()) func() func() {
+	return func() func() { return unlessFixed(between) }
+}
+
+func unlessFixed(between func()) func() {
+	if *fixed {
+		return idle
+	}
+	return between
 }
 
 // stopTheWorld has another goroutine dump all stacks now and then.
@@ -26,109 +53,82 @@ func stopTheWorld() func() {
 	for range 5000 {
 		go func() { select {} }()
 	}
+	go unlessFixed(dumpStacks)()
+	return idle
+}
+
+func dumpStacks() {
 	buffer := make([]byte, 4<<20)
-	go func() {
-		for range time.Tick(40 * time.Millisecond) {
-			runtime.Stack(buffer, true)
-		}
-	}()
-	return func() {}
-}
-
-// assist allocates a little, against a large heap with almost no headroom.
-func assist() func() {
-	growHeap(1)
-	return func() { garbage = make([]byte, 128<<10) }
-}
-
-// starve leaves the launcher to share one CPU with the collector's worker.
-func starve() func() {
-	growHeap(-1)
-	runtime.GOMAXPROCS(1)
-	go collectForever()
-	steps := 0
-	return func() {
-		if steps++; steps%8 == 0 {
-			runtime.Gosched()
-		}
+	for range time.Tick(40 * time.Millisecond) {
+		runtime.Stack(buffer, true)
 	}
 }
 
-// forced has a heap of small objects, so that runtime.GC has much to sweep too.
-func forced() func() {
-	heap = []*node{tree(6)}
-	return runtime.GC
+// overdue has the launcher asleep, and soon due, whenever the world is stopped.
+func overdue() func() {
+	stopTheWorld()
+	return func() { time.Sleep(50 * time.Microsecond) }
 }
 
-// producer feeds the launcher from a goroutine that has to assist.
-func producer() func() {
-	allocate := assist()
-	batches := make(chan struct{})
-	go func() {
-		for {
-			allocate()
-			batches <- struct{}{}
-		}
-	}()
-	return func() { <-batches }
-}
+func nap() { time.Sleep(4 * time.Millisecond) }
+
+var shared sync.Mutex
 
 func lock() func() {
-	var mu sync.Mutex
-	go func() {
-		for {
-			mu.Lock()
-			time.Sleep(5 * time.Millisecond)
-			mu.Unlock()
-			time.Sleep(time.Millisecond)
-		}
-	}()
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
+	go hold()
+	return unlessFixed(acquire)
+}
+
+func hold() {
+	for {
+		shared.Lock()
+		time.Sleep(5 * time.Millisecond)
+		shared.Unlock()
+		time.Sleep(time.Millisecond)
 	}
+}
+
+func acquire() {
+	shared.Lock()
+	defer shared.Unlock()
+}
+
+var sum float64
+
+// compute takes about 2 ms of a CPU, however long it has to wait for one.
+func compute() {
+	for i := range 2_000_000 {
+		sum += float64(i)
+	}
+}
+
+func convert() { gpu.RunInC(2 * time.Millisecond) }
+
+// crowded starts three busy processes for each CPU, which end with this one.
+func crowded() func() {
+	for i := 0; i < 3*runtime.NumCPU() && !*fixed; i++ {
+		hog := exec.Command("sh", "-c", `while kill -0 "$PPID" 2>/dev/null; do :; done`)
+		hog.Env = []string{"PATH=" + os.Getenv("PATH")} // without the profiler's
+		check(hog.Start())
+	}
+	return compute
 }
 
 // innocent keeps the collector busy while the launcher sleeps.
 func innocent() func() {
 	growHeap(-1)
 	go collectForever()
-	return func() { time.Sleep(20 * time.Millisecond) }
+	return doze
 }
 
-type node struct{ children [8]*node }
+func doze() { time.Sleep(20 * time.Millisecond) }
 
-//lint:ignore U1000 storing here keeps memory alive
-var heap []*node
-
-//lint:ignore U1000 storing here puts garbage on the heap
-var garbage []byte
-
-// growHeap leaves 128 MiB of pointers alive, in one object, which is much to mark
-// and nothing to sweep. Then it sets GOGC.
-func growHeap(gcPercent int) {
-	heap = slices.Repeat([]*node{tree(0)}, 16<<20)
-	runtime.GC()
-	debug.SetGCPercent(gcPercent)
+// scratch allocates on the device for each step.
+func scratch() {
+	buffer, err := device.Alloc(64 << 20)
+	check(err)
+	check(buffer.Free())
 }
 
-func tree(depth int) *node {
-	n := new(node)
-	for i := 0; depth > 0 && i < len(n.children); i++ {
-		n.children[i] = tree(depth - 1)
-	}
-	return n
-}
-
-func collectForever() {
-	for {
-		runtime.GC()
-	}
-}
-
-func nap() { time.Sleep(4 * time.Millisecond) }
-
-func spin(d time.Duration) {
-	for end := time.Now().Add(d); time.Now().Before(end); {
-	}
-}
+// queueHostWork holds the stream up with a function that runs on the host.
+func queueHostWork() { check(device.QueueHostWork(0, 3*time.Millisecond)) }

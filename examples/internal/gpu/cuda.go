@@ -90,6 +90,29 @@ static void cpu_wait(int64_t length) {
 	for (int64_t end = now() + length; now() < end;) {
 	}
 }
+
+static int gpu_alloc(uint64_t *address, size_t bytes) {
+	int status = bind_thread();
+	if (!status)
+		TRY("cuMemAlloc_v2", (uint64_t *, size_t), address, bytes);
+	return status;
+}
+
+static int gpu_free(uint64_t address) {
+	int status = bind_thread();
+	if (!status)
+		TRY("cuMemFree_v2", (uint64_t), address);
+	return status;
+}
+
+static void host_function(void *length) { cpu_wait((intptr_t)length); }
+
+static int gpu_queue_host_work(int stream, intptr_t length) {
+	int status = bind_thread();
+	if (!status)
+		TRY("cuLaunchHostFunc", (void *, void (*)(void *), void *), streams[stream], host_function, (void *)length);
+	return status;
+}
 */
 import "C"
 
@@ -113,6 +136,18 @@ func launch(stream int, length time.Duration) error {
 }
 
 func synchronize() error { return check(C.gpu_synchronize()) }
+
+func alloc(bytes int) (uint64, error) {
+	var address C.uint64_t
+	err := check(C.gpu_alloc(&address, C.size_t(bytes)))
+	return uint64(address), err
+}
+
+func free(address uint64) error { return check(C.gpu_free(C.uint64_t(address))) }
+
+func queueHostWork(stream int, length time.Duration) error {
+	return check(C.gpu_queue_host_work(C.int(stream), C.intptr_t(length)))
+}
 
 func wait(length time.Duration) { C.cpu_wait(C.int64_t(length)) }
 

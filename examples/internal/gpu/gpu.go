@@ -3,6 +3,7 @@
 package gpu
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -41,4 +42,32 @@ func (d Device) Synchronize() error {
 		return nil
 	}
 	return synchronize()
+}
+
+// RunInC keeps a CPU busy outside CUDA, as a library's own code does.
+func RunInC(length time.Duration) { wait(length) }
+
+var errStandIn = errors.New("this needs a GPU")
+
+// A Buffer is memory on the device.
+type Buffer struct{ address uint64 }
+
+// Alloc returns a buffer, which must be freed.
+func (d Device) Alloc(bytes int) (Buffer, error) {
+	if !d.real {
+		return Buffer{}, errStandIn
+	}
+	address, err := alloc(bytes)
+	return Buffer{address}, err
+}
+
+// Free gives the memory back.
+func (b Buffer) Free() error { return free(b.address) }
+
+// QueueHostWork queues a function that keeps a CPU busy for length. Later kernels of the stream wait for it.
+func (d Device) QueueHostWork(stream int, length time.Duration) error {
+	if !d.real {
+		return errStandIn
+	}
+	return queueHostWork(stream%maxStreams, length)
 }

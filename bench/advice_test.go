@@ -1,0 +1,182 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A plantedReport is what these benchmarks read of gonvtx stalls' JSON.
+type plantedReport struct {
+	Totals  map[string]int64
+	Devices []struct {
+		Duration int64 `json:"duration_ns"`
+	}
+	Sites []struct {
+		Function, Cause string
+		Caller          struct{ Function string }
+		NS              int64
+	}
+	Remedies []struct {
+		Kind, Text string
+		Saves      int64 `json:"saves_ns"`
+	}
+}
+
+// A plantRunner profiles examples/planted: on the GPU under nsys if there is one, else with the recorder.
+type plantRunner struct {
+	command, planted string
+	hasGPU           bool
+}
+
+func newPlantRunner(b *testing.B) plantRunner {
+	r := plantRunner{command: goProgram(b, "../cmd/gonvtx"), planted: goProgram(b, "../examples/planted")}
+	out, _ := exec.Command(r.planted, "-cause=sleep", "-steps=1").CombinedOutput()
+	r.hasGPU = strings.HasPrefix(string(out), "GPU:")
+	return r
+}
+
+func (r plantRunner) profile(b *testing.B, args ...string) (report plantedReport) {
+	dir, program := b.TempDir(), append(run{r.planted}, args...)
+	path := filepath.Join(dir, "run.json")
+	if r.hasGPU {
+		program, path = underNsys(b, "cuda,nvtx", program...), filepath.Join(dir, "run.nsys-rep")
+	} else {
+		program = program.with("GO_NVTX_OUTPUT=" + path)
+	}
+	cmd := exec.Command("env", program.with("GO_NVTX_CALLBACKS=all")...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	cmd = exec.Command(r.command, "stalls", "--format=json", path)
+	cmd.Env = append(os.Environ(), "GONVTX_CACHE=off")
+	out, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(out, &report)
+	}
+	if err != nil || len(report.Devices) != 1 {
+		b.Fatalf("%s: got %v and %d devices, want one", cmd, err, len(report.Devices))
+	}
+	return report
+}
+
+// BenchmarkSites reports, for each plant, its cause's share of the gaps' time,
+// and the planted function's share of that cause.
+func BenchmarkSites(b *testing.B) {
+	runner := newPlantRunner(b)
+	for _, c := range []struct {
+		plant, cause, function string
+		needsGPU               bool
+	}{
+		{"assist", "assist", "main.allocate", false},
+		{"limit", "assist", "main.allocate", false},
+		{"starve", "runnable_gc", "main.yield", false},
+		{"forced", "gc_wait", "main.collect", false},
+		{"producer", "assist", "main.allocate", false},
+		{"finalizer", "finalizer", "main.release", false},
+		{"stw", "stw", "main.dumpStacks", false},
+		{"overdue", "stw", "main.dumpStacks", false},
+		{"sleep", "blocked", "main.nap", false},
+		{"lock", "blocked", "main.acquire", false},
+		{"compute", "running", "main.compute", false},
+		{"native", "native", "main.convert", false},
+		{"crowded", "throttled", "main.compute", false},
+		{"innocent", "blocked", "main.doze", false},
+		{"malloc", "cuda_api", "main.scratch", true},
+		{"device-memory", "cuda_api", "main.leaveToFinalizer", true},
+		{"queued", "queued", "main.queueHostWork", true},
+	} {
+		b.Run(c.plant, func(b *testing.B) {
+			if c.needsGPU && !runner.hasGPU {
+				b.Skip("this plant needs a GPU")
+			}
+			var ofGaps, ofCause []float64
+			for range *rounds {
+				report := runner.profile(b, "-cause="+c.plant)
+				var all, planted int64
+				for _, s := range report.Sites {
+					if all += s.NS; s.Cause == c.cause && (s.Function == c.function || s.Caller.Function == c.function) {
+						planted += s.NS
+					}
+				}
+				cause := float64(report.Totals[c.cause])
+				ofGaps, ofCause = append(ofGaps, 100*cause/float64(max(all, 1))), append(ofCause, 100*float64(planted)/max(cause, 1))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(ofGaps), "cause-%")
+			b.ReportMetric(median(ofCause), "function-%")
+		})
+	}
+}
+
+// advised returns a flag of examples/planted with the number that the advice's text gives.
+func advised(flag, pattern string) func(string) []string {
+	return func(text string) []string {
+		return []string{flag + "=" + regexp.MustCompile(pattern).FindStringSubmatch(text)[1]}
+	}
+}
+
+func flags(list ...string) func(string) []string { return func(string) []string { return list } }
+
+// BenchmarkAdvice does what each kind of advice says to a planted program. It
+// reports the most that the advice said it could save, and by how much the same
+// steps then took less.
+func BenchmarkAdvice(b *testing.B) {
+	runner := newPlantRunner(b)
+	for _, c := range []struct {
+		kind, plant string
+		apply       func(text string) []string
+		needsGPU    bool
+	}{
+		{"garbage", "-cause=assist -steps=400", flags("-fixed"), false},
+		{"gogc", "-cause=assist -steps=400", advised("-gogc", `GOGC=(\d+) lets`), false},
+		{"memory_limit", "-cause=limit -steps=600", advised("-limit", `GOMEMLIMIT to (\d+)MiB`), false},
+		{"forced", "-cause=forced -steps=100", flags("-fixed"), false},
+		{"finalizer", "-cause=finalizer -steps=400", flags("-fixed"), false},
+		{"gomaxprocs", "-cause=starve -steps=400", flags("-procs=" + strconv.Itoa(runtime.NumCPU())), false},
+		{"stw", "-cause=overdue -steps=400", flags("-fixed"), false},
+		{"blocked", "-cause=sleep -steps=200", flags("-fixed"), false},
+		{"running", "-cause=compute -steps=300", flags("-fixed"), false},
+		{"native", "-cause=native -steps=300", flags("-fixed"), false},
+		{"crowded", "-cause=crowded -steps=200 -kernel=100us", flags("-fixed"), false},
+		{"cuda_api", "-cause=malloc -steps=400", flags("-fixed"), true},
+		{"device_memory", "-cause=device-memory -steps=1000 -kernel=300us", flags("-fixed"), true},
+		{"queued", "-cause=queued -steps=200", flags("-fixed"), true},
+		{"launches", "-cause=sleep -fixed -steps=50000 -kernel=2us -ahead=100", flags("-steps=500", "-kernel=200us"), true},
+		{"queue_ahead", "-cause=native -steps=200 -kernel=4ms", flags("-ahead=200"), true},
+	} {
+		b.Run(c.kind, func(b *testing.B) {
+			if c.needsGPU && !runner.hasGPU {
+				b.Skip("this advice needs a GPU")
+			}
+			var predicted, measured []float64
+			for range *rounds {
+				before := runner.profile(b, strings.Fields(c.plant)...)
+				for _, remedy := range before.Remedies {
+					if remedy.Kind == c.kind {
+						after := runner.profile(b, slices.Concat(strings.Fields(c.plant), c.apply(remedy.Text))...)
+						predicted, measured = append(predicted, float64(remedy.Saves)/1e6), append(measured, float64(before.Devices[0].Duration-after.Devices[0].Duration)/1e6)
+					}
+				}
+			}
+			if len(predicted) == 0 {
+				b.Fatalf("got no advice of kind %s for %s", c.kind, c.plant)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(predicted), "predicted-ms")
+			b.ReportMetric(median(measured), "measured-ms")
+			b.ReportMetric(median(measured)/median(predicted), "measured/predicted")
+		})
+	}
+}
