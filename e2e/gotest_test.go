@@ -25,6 +25,7 @@ func TestEnds(t *testing.T) {
 	case "exit": os.Exit(0)
 	case "panic": panic("planned")
 	case "subtest": t.Run("a", func(t *testing.T) { t.Parallel(); t.Run("b", func(*testing.T) { panic("planned") }) })
+	case "goroutine": go func() { panic("planned") }(); time.Sleep(time.Hour)
 	case "timeout": time.Sleep(time.Hour)
 	case "recovered": func() { defer func() { recover() }(); t.Run("a", func(*testing.T) {}); panic("planned") }(); Infer(); Infer()
 	}
@@ -90,6 +91,7 @@ func TestGoTestEndings(t *testing.T) {
 		{"./engine -- -how=fatal", 1, 1, "planned"},
 		{"./engine -- -how=exit", 2, 1, "unexpected call to os.Exit(0)"},
 		{"./engine -- -args -how=panic", 2, 1, "panic: planned"},
+		{"./engine -- -how=goroutine", 2, 1, "panic: planned"},
 		{"./engine -- -how=recovered -run Ends -cover", 0, 3, "coverage: 100.0%"},
 		{"./engine -- -how=timeout -timeout 4s", 2, 1, "test timed out"},
 		{"./engine -- -run ^$ -bench Panics", 2, 1, "panic: planned"},

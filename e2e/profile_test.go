@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -103,6 +104,21 @@ func TestProfileNextSteps(t *testing.T) {
 	for _, ext := range []string{".json", ".html", ".pprof", ".wall.pprof"} {
 		above(t, "size of "+ext, len(snapshot(t, dir)["-it's"+ext]), 0)
 	}
+}
+
+func TestProfileOutlivesItsStderr(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	closed, stderr, err := os.Pipe()
+	check(t, err)
+	closed.Close()
+	defer stderr.Close()
+	args := tool{}.profileArgs(t, stepper(t), "--", "1")
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stderr = dir, stderr
+	check(t, cmd.Run())
+	equal(t, "files", len(snapshot(t, dir)), 1)
+	wantWhole(t, tool{}.reportIn(dir), 1)
 }
 
 func TestProfileMaxSize(t *testing.T) {

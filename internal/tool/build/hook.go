@@ -74,10 +74,13 @@ func (j *job) addHooks() error {
 }
 
 // A prologue returns the statements that a function should start with, if any.
-// name is empty for a function literal.
+// name is empty for a function literal, unless a go statement starts it.
 type prologue func(name string, signature *ast.FuncType) string
 
-const deferOnPanic = "defer _gonvtxOnPanic();"
+const (
+	deferOnPanic = "defer _gonvtxOnPanic();"
+	goLiteral    = "go" // a name that no function has
+)
 
 func mainPrologue(name string, _ *ast.FuncType) string {
 	if name == "main" {
@@ -86,9 +89,11 @@ func mainPrologue(name string, _ *ast.FuncType) string {
 	return ""
 }
 
-// testPrologue covers the functions that package testing calls.
+// testPrologue covers the functions that package testing calls, and the goroutines of the tests' own.
 func testPrologue(name string, signature *ast.FuncType) string {
-	if signature.Results != nil || signature.Params.NumFields() > 1 {
+	if name == goLiteral {
+		return deferOnPanic
+	} else if signature.Results != nil || signature.Params.NumFields() > 1 {
 		return ""
 	}
 	param, kind := "_", ""
@@ -145,14 +150,17 @@ func addPrologues(source []byte, of prologue) []byte {
 			edited, copied = append(append(edited, source[copied:at]...), text...), at
 		}
 	}
+	names := map[ast.Expr]string{}
 	for node := range ast.Preorder(file) {
 		switch f := node.(type) {
+		case *ast.GoStmt:
+			names[f.Call.Fun] = goLiteral
 		case *ast.FuncDecl:
 			if f.Recv == nil && f.Body != nil {
 				add(f.Body, of(f.Name.Name, f.Type))
 			}
 		case *ast.FuncLit:
-			add(f.Body, of("", f.Type))
+			add(f.Body, of(names[f], f.Type))
 		}
 	}
 	return append(edited, source[copied:]...)

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
 // HowToGet tells a user where nsys comes from.
@@ -47,7 +49,7 @@ func At(path string) (Tool, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, found, "--version").CombinedOutput()
+	out, err := Tool{Path: found}.Command(ctx, "--version").CombinedOutput()
 	match := versionPattern.FindSubmatch(out)
 	if match == nil {
 		return Tool{}, fmt.Errorf("%s is not a working nsys: --version gave %q (%v)", path, LastLines(out, 1), cmp.Or(err, errors.New("no version")))
@@ -156,14 +158,22 @@ func usualFolders() []string {
 	return patterns
 }
 
+// Command returns a run of nsys that only ctx ends. Ctrl-C may be meant for a profiled program.
+func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, t.Path, args...)
+	cmd.WaitDelay = 200 * time.Millisecond // its helpers outlive it, and hold its output open
+	console.Detach(cmd)
+	return cmd
+}
+
 // Export writes the report at from as a SQLite file, with payloads if this nsys can.
 func (t Tool) Export(ctx context.Context, from, to string) error {
 	args := []string{"export", "--type=sqlite", "--force-overwrite=true", "--quiet=true", "--output=" + to}
-	if help, _ := exec.CommandContext(ctx, t.Path, "export", "--help").CombinedOutput(); bytes.Contains(help, []byte("--include-json")) {
+	if help, _ := t.Command(ctx, "export", "--help").CombinedOutput(); bytes.Contains(help, []byte("--include-json")) {
 		args = append(args, "--include-json=true")
 	}
-	out, err := exec.CommandContext(ctx, t.Path, append(args, from)...).CombinedOutput()
-	if err == nil {
+	out, err := t.Command(ctx, append(args, from)...).CombinedOutput()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		_, err = os.Stat(to)
 	}
 	if err != nil {

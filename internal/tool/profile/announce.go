@@ -30,7 +30,7 @@ func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (fou
 	if len(c.Walls) > 0 {
 		j.Console.Say("wrote the wall profile %s; open it with: go tool pprof -http=: %s", strings.Join(c.Walls, ", "), shellWord(c.Walls[0]))
 	}
-	if c.GoesOn {
+	if c.GoesOn() {
 		debug.FreeOSMemory() // this process may now wait for days
 		j.Console.Say("the capture is over and the program goes on; signals and its exit status are still passed on")
 	}

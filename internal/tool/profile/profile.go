@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
@@ -61,14 +63,12 @@ var ErrNotRun = errors.New("cannot run the program")
 
 // Run returns when the program has ended. It prints the findings as soon as the capture has.
 func (j *Job) Run(ctx context.Context) (result Result, err error) {
-	switch {
-	case capture.Disabled():
-		return result, errors.New("NVTX_DISABLE is set, so nothing would be recorded")
-	case j.Window != (run.Window{}) && runtime.GOOS != "linux" && runtime.GOOS != "darwin":
-		return result, errors.New("--delay and --duration need Linux or macOS; here, serve a recording with hooks/web")
-	}
-	if _, faults := (capture.Variables{OutputLimit: j.MaxSize}).Parse(); len(faults) > 0 {
-		return result, errors.New(strings.Replace(faults[0].Problem, limitVariable, "--max-size", 1))
+	// Or a closed stderr, as after "2>&1 | head", would leave the program with nobody in front of it.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
+	if err := j.check(); err != nil {
+		return result, err
 	}
 	config, _ := capture.Variables{Callbacks: j.Callbacks}.Parse() // the program warns of words that it does not know
 	t, err := findTarget(j.Targets, j.Tests)
@@ -114,9 +114,6 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 		}
 		defer r.Report.Release()
 	}
-	if ctx.Err() != nil {
-		return result, ctx.Err()
-	}
 
 	j.Console.Say("profiling with %s", tool)
 	if tool.nsys != nil && j.MaxSize != "" {
@@ -124,10 +121,24 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 	}
 	r.Nsys = tool.nsys
 	r.Captured = func(ctx context.Context, c run.Capture) { result.Summary = j.announce(ctx, c, tool.nsys) }
-	if result.Status, err = r.Wait(); err != nil {
-		return result, fmt.Errorf("%w: %w", ErrNotRun, err)
+	if result.Status, err = r.Wait(ctx); err != nil && !errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("%w: %w", ErrNotRun, err)
 	}
-	return result, nil
+	return result, err
+}
+
+// check refuses what cannot work, whatever the target.
+func (j *Job) check() error {
+	switch {
+	case capture.Disabled():
+		return errors.New("NVTX_DISABLE is set, so nothing would be recorded")
+	case j.Window != (run.Window{}) && runtime.GOOS != "linux" && runtime.GOOS != "darwin":
+		return errors.New("--delay and --duration need Linux or macOS; here, serve a recording with hooks/web")
+	}
+	if _, faults := (capture.Variables{OutputLimit: j.MaxSize}).Parse(); len(faults) > 0 {
+		return errors.New(strings.Replace(faults[0].Problem, limitVariable, "--max-size", 1))
+	}
+	return nil
 }
 
 const limitVariable = "GO_NVTX_OUTPUT_LIMIT"

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -101,11 +100,9 @@ func (r *Run) startUnderNsys(env []string) (*process, error) {
 		return nil, err
 	}
 	var log bytes.Buffer
-	cmd := exec.Command(r.Nsys.Path, slices.Concat(args, []string{"/bin/sh", "-c", shim, "sh", r.Binary}, r.Args)...)
+	cmd := r.Nsys.Command(context.Background(), slices.Concat(args, []string{"/bin/sh", "-c", shim, "sh", r.Binary}, r.Args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, env, &log, &log
 	cmd.ExtraFiles = []*os.File{r.Stdin, r.Stdout, r.Stderr, newsIn}
-	cmd.WaitDelay = 200 * time.Millisecond // its helpers outlive it, and hold its output open
-	detach(cmd)
 	err = cmd.Start()
 	newsIn.Close()
 	if err != nil {
@@ -174,9 +171,8 @@ func (r *Run) steerNsys(verb, session string) error {
 		ctx, cancel = context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
 	}
-	cmd := exec.CommandContext(ctx, r.Nsys.Path, verb, "--session="+session)
-	cmd.Dir, cmd.WaitDelay = r.Dir, 200*time.Millisecond
-	detach(cmd) // Ctrl-C is for the program
+	cmd := r.Nsys.Command(ctx, verb, "--session="+session)
+	cmd.Dir = r.Dir
 	if out, err := cmd.CombinedOutput(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
 		return fmt.Errorf("nsys %s failed: %s", verb, cmp.Or(nsys.LastLines(out, 3), err.Error()))
 	}

@@ -2,10 +2,7 @@
 
 package run
 
-import (
-	"os"
-	"os/exec"
-)
+import "os"
 
 // Here the console gives Ctrl-C to the program itself. We only outlive it, and
 // the recording holds everything up to its last flush.
@@ -15,7 +12,6 @@ const canLink = false
 var forwarded = []os.Signal{os.Interrupt}
 
 func endsCapture(os.Signal) bool            { return false }
-func detach(*exec.Cmd)                      {}
 func (*process) forward(os.Signal)          {}
 func waitUntilGone(int)                     {}
 func exitStatus(state *os.ProcessState) int { return state.ExitCode() }

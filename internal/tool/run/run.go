@@ -43,9 +43,9 @@ type Run struct {
 
 // A Capture is what a run left.
 type Capture struct {
-	Reports, Walls []string // the main ones first
-	Began          bool     // false if the program ended during the window's delay
-	GoesOn         bool     // the program is still running
+	Reports, Walls []string    // the main ones first
+	Began          bool        // false if the program ended during the window's delay
+	GoesOn         func() bool // reports whether the program is still running
 }
 
 const noHooks = `it has no gonvtx hooks, so the runtime's events are missing and nsys may lose its kernels. Build it with "gonvtx build", or give "gonvtx profile" its package`
@@ -62,8 +62,9 @@ type process struct {
 }
 
 // Wait runs the program to its end and returns its exit status, which is 128
-// plus the signal's number if it died of one.
-func (r *Run) Wait() (status int, err error) {
+// plus the signal's number if it died of one. It takes over the signals that
+// may cancel ctx, which counts only until the program starts.
+func (r *Run) Wait(ctx context.Context) (status int, err error) {
 	warned := lacksHooks(r.Binary)
 	if warned {
 		r.Console.Say("warning: %s: %s", r.Binary, noHooks)
@@ -81,12 +82,15 @@ func (r *Run) Wait() (status int, err error) {
 		}
 	}
 	defer signal.Stop(signals)
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
 	p, err := r.start(link.path)
 	if err != nil {
 		return 0, err
 	}
 
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	exited, reported := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -95,8 +99,7 @@ func (r *Run) Wait() (status int, err error) {
 	}()
 	go func() {
 		defer close(reported)
-		early := shutter.run(p, !warned)
-		if !early {
+		if early := shutter.run(p, !warned); !early {
 			if <-exited; err != nil {
 				return
 			}
@@ -105,7 +108,7 @@ func (r *Run) Wait() (status int, err error) {
 		if began && !warned && link.path != "" && !link.everConnected() {
 			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, noHooks)
 		}
-		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), Began: began, GoesOn: early})
+		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), Began: began, GoesOn: func() bool { return !isClosed(p.gone) }})
 	}()
 	r.supervise(p, link, shutter, signals, exited)
 	for {
@@ -200,7 +203,7 @@ func (r *Run) startRecorded(env []string) (*process, error) {
 	cmd := exec.Command(r.Binary, r.Args...)
 	cmd.Dir, cmd.Env = r.Dir, append(env, "GO_NVTX_OUTPUT="+literal(r.Report.path()))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Stdin, r.Stdout, r.Stderr
-	detach(cmd)
+	console.Detach(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
