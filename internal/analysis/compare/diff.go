@@ -36,7 +36,7 @@ type CauseDelta struct {
 func NewDiff(before, after *Run) *Diff {
 	d := &Diff{Before: before, After: after}
 	if d.sameWork() {
-		d.machine = math.Abs(after.Causes[attribute.Throttled].Value - before.Causes[attribute.Throttled].Value)
+		d.machine = math.Abs(after.throttled() - before.throttled())
 	}
 	d.Idle, d.GC = d.whole(before.Idle, after.Idle), d.part(before.GC, after.GC)
 	if d.Idle.Change == Noise && shareDelta(before.Idle, after.Idle, 0).changed() {
@@ -94,6 +94,13 @@ func (d *Diff) part(before, after Amount) Delta {
 		delta.Change = Shifted
 	}
 	return delta
+}
+
+// workExplainsIdle reports whether the idle share changed only because the pieces of work got longer or shorter.
+func (d *Diff) workExplainsIdle() bool {
+	after, k := d.Idle.After, d.After.pieceLength()/d.Before.pieceLength()
+	return d.Idle.changed() && k > 0 && !math.IsInf(k, 0) &&
+		shareDelta(d.Idle.Before, after.times(k/(k*after.Value+1-after.Value)), d.machine).Change != d.Idle.Change
 }
 
 func byImportance(a, b Delta) int {

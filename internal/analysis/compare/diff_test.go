@@ -37,6 +37,7 @@ type loop struct {
 	seen       float64 // the part of the run that the hooks saw; all if 0
 	between    string
 	noGPU      bool
+	lostWork   bool // the report has the launches, and no kernels
 }
 
 func (l loop) run(name string) *Run {
@@ -75,6 +76,8 @@ func (l loop) run(name string) *Run {
 	p.Decoded = []model.Decoded{{Span: interval.Span{End: int64(float64(at) * cmp.Or(l.seen, 1))}, GC: true, Sched: true}}
 	if l.noGPU {
 		p.Work, p.Calls = nil, nil
+	} else if l.lostWork {
+		p.Work = nil
 	}
 	return NewRun(name, summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: l.between}))
 }
@@ -149,7 +152,10 @@ func TestChanges(t *testing.T) {
 		},
 		"faster kernels": {
 			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 200 }),
-			"idle worse, blocked worse, main.read worse, step better", `But a range named "step" took 1.50 ms on average before, and 701 µs after.`,
+			"idle worse, blocked worse, main.read worse, step better", `More idle: the GPU was idle for 33.4% of its time before, and for 71.4% after. That comes from the work itself, a piece of which took 1.00 ms before and 200 µs after, and not from the time between pieces. But a range named "step" took 1.50 ms`,
+		},
+		"slower kernels": {
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "idle better, blocked better, main.read better, step worse", "Less idle: ",
 		},
 		"hooks that saw little": {
 			stalling(assist(1000)), stalling(assist(1000)).with(func(l *loop) { l.seen = 0.2 }),

@@ -40,7 +40,7 @@ func gcShareInside(name string) string {
 // empty if all are Within.
 func CheckBudget(runs []*Run, budget float64) (_ Outcome, sentence string) {
 	var result ruling
-	for _, r := range runs {
+	for _, r := range workers(runs) {
 		in := ""
 		if len(runs) > 1 {
 			in = " in " + r.Name

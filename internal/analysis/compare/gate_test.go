@@ -19,6 +19,8 @@ func TestBudget(t *testing.T) {
 		"no work":                   {[]*Run{loop{noGPU: true}.run("")}, 1, Undecided, "no GPU work"},
 		"the worst of several":      {[]*Run{clean, blind, slower, slow}, 0.05, Over, "share in slower is 49.9"},
 		"one of several is blind":   {[]*Run{clean, blind}, 0.05, Undecided, "share in blind"},
+		"a parent with no work":     {[]*Run{clean, loop{noGPU: true}.run("")}, 0.05, Within, ""},
+		"a rank that lost its work": {[]*Run{clean, loop{lostWork: true}.run("lost")}, 0.05, Undecided, "in lost"},
 		"inside the work": {
 			[]*Run{loop{stalls: []stall{assist(1000)}, noGPU: true, between: "step"}.run("")}, 0.05, Over, `share of the ranges named "step" is 49.9`,
 		},

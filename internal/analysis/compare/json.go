@@ -161,9 +161,9 @@ func (j *Job) JSON(w io.Writer) error {
 	if j.WaitedFor != nil {
 		waitedFor = &j.WaitedFor.Name
 	}
-	complete, gc := true, worstGC(j.Runs).GC
+	complete, gc := true, worstGC(workers(j.Runs)).GC
 	for _, r := range j.Runs {
-		complete, gc.Known = complete && r.Complete, gc.Known && r.GC.Known
+		complete, gc.Known = complete && r.Complete, gc.Known && (r.GC.Known || r.bystander)
 	}
 	return write(w, struct {
 		Version   int              `json:"version"`

@@ -43,7 +43,7 @@ func NewJob(runs []*Run) *Job {
 		j.Verdict = fmt.Sprintf("None of the %d reports holds GPU work.", len(runs))
 		return j
 	}
-	idlest := slices.MaxFunc(runs, func(a, b *Run) int { return cmp.Compare(a.Idle.Value, b.Idle.Value) })
+	idlest := slices.MaxFunc(workers(runs), func(a, b *Run) int { return cmp.Compare(a.Idle.Value, b.Idle.Value) })
 	j.Verdict = fmt.Sprintf("Over %d reports, the %s idle for %s of the time, and for %s in %s. %s",
 		len(runs), idler(idlest, "s were"), percent(j.Idle), percent(idlest.Idle), idlest.Name, j.findLast())
 	return j
@@ -51,23 +51,28 @@ func NewJob(runs []*Run) *Job {
 
 // findLast looks for the rank that the others wait for, and says what it found.
 func (j *Job) findLast() string {
-	runs := slices.SortedStableFunc(slices.Values(j.Runs), func(a, b *Run) int { return cmp.Compare(a.peers.all.Value, b.peers.all.Value) })
-	last, next, most := runs[0], runs[1], runs[len(runs)-1]
 	const none = "The reports do not show one that the others wait for"
+	runs := slices.SortedStableFunc(slices.Values(workers(j.Runs)), func(a, b *Run) int { return cmp.Compare(a.peers.all.Value, b.peers.all.Value) })
+	if len(runs) == 1 {
+		return "The others hold no GPU work."
+	}
+	last, next, most := runs[0], runs[1], runs[len(runs)-1]
 	for _, r := range runs {
-		switch {
-		case r.Devices == 0:
-			return fmt.Sprintf("%s: %s holds no GPU work.", none, r.Name)
-		case !r.peers.all.Known:
+		if r.Devices == 0 {
+			return fmt.Sprintf("%s: %s holds no GPU work, and may have lost it.", none, r.Name)
+		} else if !r.peers.all.Known {
 			return fmt.Sprintf("%s: most of the idle time in %s has no known cause.", none, r.Name)
-		case float64(r.length()) < (1-inStep)*float64(last.length()) || float64(last.length()) < (1-inStep)*float64(r.length()):
-			return fmt.Sprintf("%s: %s covers %s and %s covers %s, so they did not run in step.", none, r.Name, words.Duration(r.length()), last.Name, words.Duration(last.length()))
-		case r.peers.inCollectives > 0 && last.peers.inCollectives == 0:
-			return fmt.Sprintf("%s: %s runs collectives, and %s none.", none, r.Name, last.Name)
 		}
 	}
 	if most.peers.all.Value < leastLead {
 		return none + ": none spends long in collectives or on the network."
+	}
+	for _, r := range runs {
+		if ratio(min(r.length(), last.length()), max(r.length(), last.length())) < 1-inStep {
+			return fmt.Sprintf("%s: %s covers %s and %s covers %s, so they did not run in step.", none, r.Name, words.Duration(r.length()), last.Name, words.Duration(last.length()))
+		} else if r.peers.inCollectives > 0 && last.peers.inCollectives == 0 {
+			return fmt.Sprintf("%s: %s runs collectives, and %s none.", none, r.Name, last.Name)
+		}
 	}
 	for _, r := range runs[1:] {
 		if lead := newDelta(last.peers.all, r.peers.all, func(float64) float64 { return leastLead }); lead.Change != Worse {
@@ -93,7 +98,7 @@ func whyLate(last, other *Run) string {
 	}
 	for c := range attribute.CauseCount {
 		if extra := own(last, c) - own(other, c); extra > most+leastShare/10 {
-			why, most = fmt.Sprintf("It is idle for %s of its time with the cause %s.", percent(Amount{Value: own(last, c), Known: true}), c), extra
+			why, most = fmt.Sprintf("It is idle for %s of its time with the cause %s.", percentOf(own(last, c)), c), extra
 		}
 	}
 	return why
@@ -126,7 +131,7 @@ func (j *Job) Notes() (notes []string) {
 
 // Focus returns the run to look at first.
 func (j *Job) Focus() *Run {
-	return cmp.Or(j.WaitedFor, slices.MaxFunc(j.Runs, func(a, b *Run) int { return cmp.Compare(a.ownIdle(), b.ownIdle()) }))
+	return cmp.Or(j.WaitedFor, slices.MaxFunc(workers(j.Runs), func(a, b *Run) int { return cmp.Compare(a.ownIdle(), b.ownIdle()) }))
 }
 
 func (r *Run) ownIdle() float64 { return r.Idle.Value - (r.peers.all.Value - r.peers.inCollectives) }

@@ -45,7 +45,9 @@ func TestWhoIsWaitedFor(t *testing.T) {
 		"not of the job":       {[]loop{inNCCL, stalling(assist(900))}, "", "runs collectives"},
 		"its waits are unseen": {[]loop{onSocket, onSocket.with(func(l *loop) { l.seen = 0.6 })}, "", "equally long"},
 		"nothing is seen":      {[]loop{onSocket, onSocket.with(func(l *loop) { l.seen = 0.01 })}, "", "no known cause"},
-		"one has no work":      {[]loop{inNCCL, {noGPU: true}}, "", "rank1 holds no GPU work"},
+		"and a parent":         {[]loop{{noGPU: true}, inNCCL, late}, "rank2", "The others wait for"},
+		"only one has work":    {[]loop{inNCCL, {noGPU: true}}, "", "The others hold no GPU work"},
+		"one lost its kernels": {[]loop{inNCCL, late, {lostWork: true}}, "", "rank2 holds no GPU work"},
 		"none has":             {[]loop{{noGPU: true}, {noGPU: true}}, "", "None of the 2 reports"},
 	} {
 		j := jobOf(c.ranks...)

@@ -3,7 +3,10 @@
 package compare
 
 import (
+	"slices"
+
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
@@ -28,6 +31,9 @@ type Run struct {
 	sites     *siteTable // nil if the report has no stacks
 	peers     peerWaits
 	gateRange bool // the budget holds inside the ranges named Between too
+	pieces    int  // of work
+	// bystander means that it is whole and never asked a GPU for anything, like a process that only starts the others.
+	bystander bool
 }
 
 // NewRun keeps nothing that refers to f.
@@ -39,16 +45,18 @@ func NewRun(name string, f *summary.Findings) *Run {
 	for _, advice := range f.Advice {
 		r.Advice = append(r.Advice, advice.String())
 	}
-	if f.AboutRequest() {
+	if f.AboutRequest() && (r.Devices == 0 || f.Request.Name == r.Between) {
 		r.Request = f.Request.Name
 	}
 	r.gateRange = f.Request != nil && f.Request.Name == r.Between && r.Devices > 0
+	r.bystander = r.Devices == 0 && r.Complete && !slices.ContainsFunc(f.Report.Processes, func(p *model.Process) bool { return len(p.Calls)+len(p.Work) > 0 })
 
 	var short attribute.Slices
 	var causes [attribute.CauseCount]attribute.Slices
 	var worst *attribute.Device
 	for _, d := range f.Devices {
 		short.Add(&d.ShortSlices)
+		r.pieces += len(d.Work)
 		for i := range d.Slices {
 			for c, ns := range &d.Slices[i].By {
 				causes[c][i] += ns
@@ -87,3 +95,21 @@ func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole
 
 // length returns the time of its average device.
 func (r *Run) length() int64 { return r.Span / int64(max(r.Devices, 1)) }
+
+// pieceLength returns the device's busy time for each piece of work, in nanoseconds.
+func (r *Run) pieceLength() float64 { return (1 - r.Idle.Value) * ratio(r.Span, int64(r.pieces)) }
+
+// throttled returns the share in which the system kept the launcher off the CPU:
+// in gaps, and inside the ranges that stand for work.
+func (r *Run) throttled() float64 {
+	inWork := r.Ranges[r.Between]
+	return r.Causes[attribute.Throttled].Value + inWork.throttled*ratio(int64(inWork.Count), r.Span)
+}
+
+// workers leaves out the bystanders, unless there is nobody else.
+func workers(runs []*Run) []*Run {
+	if rest := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.bystander }); len(rest) > 0 {
+		return rest
+	}
+	return runs
+}

@@ -29,8 +29,10 @@ func percent(a Amount) string {
 	if !a.Known {
 		return "?"
 	}
-	return fmt.Sprintf("%.1f%%", 100*a.Value)
+	return percentOf(a.Value)
 }
+
+func percentOf(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 func length(a Amount) string {
 	if !a.Known {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
 // idler names what was idle. The ending makes it singular or plural.
@@ -32,14 +33,13 @@ func (d *Diff) Verdict() string {
 	sentences := []string{d.idleVerdict()}
 	if d.GC.changed() {
 		sentences = append(sentences, "The garbage collector's share "+d.GC.moved())
-	} else if len(d.Causes) > 0 && d.Causes[0].changed() {
+	} else if !d.workExplainsIdle() && len(d.Causes) > 0 && d.Causes[0].changed() {
 		sentences = append(sentences, fmt.Sprintf("Of the causes, %s %s", d.Causes[0].Cause, d.Causes[0].moved()))
 	}
-	if len(d.Sites) > 0 && d.Sites[0].changed() {
+	if !d.workExplainsIdle() && len(d.Sites) > 0 && d.Sites[0].changed() {
 		s := d.Sites[0]
 		sentences = append(sentences, fmt.Sprintf("The largest change is in %s, where %s %s", summary.ShortName(s.Site().Function), s.Site().Cause, s.moved()))
 	}
-	// As when the kernels got faster, and so the device waits for a larger share of a shorter run.
 	if len(d.Ranges) > 0 && d.Ranges[0].changed() && d.Ranges[0].Change != d.Idle.Change {
 		sentences = append(sentences, "But "+d.Ranges[0].sentence())
 	}
@@ -48,6 +48,10 @@ func (d *Diff) Verdict() string {
 
 func (d *Diff) idleVerdict() string {
 	idle := fmt.Sprintf("the %s idle for %s of its time before, and for %s after", idler(d.After, " was"), percent(d.Idle.Before), percent(d.Idle.After))
+	if d.workExplainsIdle() {
+		return fmt.Sprintf("%s idle: %s. That comes from the work itself, a piece of which took %s before and %s after, and not from the time between pieces.",
+			map[Change]string{Better: "Less", Worse: "More"}[d.Idle.Change], idle, words.Duration(int64(d.Before.pieceLength())), words.Duration(int64(d.After.pieceLength())))
+	}
 	switch d.Idle.Change {
 	case Better:
 		return "Better: " + idle + "."
@@ -96,9 +100,6 @@ func (r RangeDelta) sentence() string {
 func (d *Diff) Notes() (notes []string) {
 	before, after := d.Before, d.After
 	for _, r := range []*Run{before, after} {
-		if r.Devices == 0 {
-			notes = append(notes, fmt.Sprintf("%s holds no GPU work, so only ranges are compared.", r.Name))
-		}
 		if !r.Complete || r.Source != "trace" || r.Causes[attribute.Unknown].Value > leastShare {
 			for _, note := range r.Notes {
 				notes = append(notes, r.Name+": "+note)
@@ -106,7 +107,10 @@ func (d *Diff) Notes() (notes []string) {
 		}
 	}
 	switch {
+	case before.Devices+after.Devices == 0:
+		notes = append(notes, "Neither report holds GPU work, so only ranges are compared.")
 	case before.Devices == 0 || after.Devices == 0:
+		notes = append(notes, "Only one of the reports holds GPU work, so only ranges are compared.")
 	case !d.sameWork():
 		notes = append(notes, fmt.Sprintf("The work is %s in %s and %s in %s, so their idle times do not compare; --between NAME takes the same ranges in both.",
 			workOf(before), before.Name, workOf(after), after.Name))
@@ -115,7 +119,7 @@ func (d *Diff) Notes() (notes []string) {
 	}
 	if d.machine > 2*leastShare {
 		notes = append(notes, fmt.Sprintf("The system kept the launcher off the CPU for %s of the run before and %s after, and that difference counts as noise. Unless it is what you changed, record both on a quiet machine.",
-			percent(before.Causes[attribute.Throttled]), percent(after.Causes[attribute.Throttled])))
+			percentOf(before.throttled()), percentOf(after.throttled())))
 	}
 	if (before.sites == nil) != (after.sites == nil) {
 		notes = append(notes, "Only one of the reports has stacks, so sites are not compared.")
