@@ -163,6 +163,10 @@ func TestBuildLayouts(t *testing.T) {
 			files:   files{"go.mod": appMod + "require golang.org/x/mod v0.20.0\n", "main.go": appPrinting(`import "golang.org/x/mod/semver"`, `semver.Major("v1.2")`)},
 			prepare: []string{"mod tidy"}, prints: "v1",
 		},
+		"trimmed paths, build constraint and byte order mark": {
+			files: files{"go.mod": appMod, "main.go": "\ufeff//go:build go1.21\n\n" + appPrinting(`func at() (string, int) { _, file, line, _ := runtime.Caller(1); return file, line }`, "at()")},
+			args:  []string{"-trimpath"}, prints: "example.com/app/main.go 6",
+		},
 		"package after --":        {files: files{"go.mod": appMod, "a/main.go": appPrinting("", `"a"`)}, args: []string{"-v=false", "--", "./a"}, prints: "a"},
 		"file with no module":     {files: files{"one.go": appPrinting("", `"alone"`)}, args: []string{"one.go"}, prints: "alone"},
 		"another module's folder": {files: files{"sub/go.mod": appMod, "sub/main.go": appPrinting("", `"sub"`)}, args: []string{"sub"}, prints: "sub"},
@@ -197,7 +201,7 @@ func TestBuildPackageOfDependency(t *testing.T) {
 func TestBuildErrors(t *testing.T) {
 	t.Parallel()
 	dir := files{"go.mod": appMod, "lib/lib.go": "package lib", "cmd/bad/main.go": "package main\nfunc main() { undefined() }"}.write(t)
-	for args, want := range map[string]string{"./lib": "name a main package", "./...": "name one main package", "./none": "not found", "./cmd/bad": "main.go:2", "-tags": "needs a value"} {
+	for args, want := range map[string]string{"./lib": "name a main package", "./...": "name one main package", "./none": "not found", "./cmd/bad": "cmd/bad/main.go:2", "-tags": "needs a value"} {
 		contains(t, job{dir: dir, args: []string{command(t), "build", args}, status: 2}.run(t).stderr, want)
 	}
 }

@@ -126,7 +126,9 @@ func TestGuardItInCI(t *testing.T) {
 
 func TestWindowFlags(t *testing.T) {
 	t.Parallel()
-	count := func(args ...string) int { return len(stalls(t, 0, slices.Concat(args, []string{fixture("gcstall")})...).Gaps) }
+	count := func(args ...string) int {
+		return len(stalls(t, 0, slices.Concat(args, []string{fixture("gcstall")})...).Gaps)
+	}
 	all, early, late := count(), count("--to=2s"), count("--from=2s")
 	within(t, "gaps before 2 s", early, 1, all-1)
 	within(t, "gaps before and after it", early+late, all-1, all)

@@ -65,8 +65,7 @@ func TestProfileScript(t *testing.T) {
 		equal(t, "the first report", reports[0], "run.json")
 		within(t, "its cycles", stalls(t, 0, filepath.Join(dir, reports[0])).Cycles, 10, 199)
 		atLeast(t, "cycles in the second", stalls(t, 0, filepath.Join(dir, reports[1])).Cycles, 200)
-		summary, _, _ := strings.Cut(o.stderr, "gonvtx: wrote")
-		contains(t, summary, reports...)
+		contains(t, o.stderr, "== "+reports[0], "== "+reports[1], "== all 2 together")
 	}
 }
 

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
 	"go/ast"
@@ -55,7 +56,7 @@ func (j *job) addHooks() error {
 			return err
 		}
 		if edited := addPrologues(source, prologue); len(edited) != len(source) {
-			if err := j.overlayFile(path, edited); err != nil {
+			if err := j.overlayFile(path, locate(path, edited)); err != nil {
 				return err
 			}
 		}
@@ -71,6 +72,14 @@ func (j *job) addHooks() error {
 		}
 	}
 	return nil
+}
+
+// locate makes the compiler's errors name path, and not the overlay's copy of it.
+func locate(path string, source []byte) []byte {
+	if strings.ContainsAny(path, "\r\n") || !utf8.ValidString(path) {
+		return source
+	}
+	return append([]byte("//line "+path+":1:1\n"), bytes.TrimPrefix(source, []byte("\ufeff"))...)
 }
 
 // A prologue returns the statements that a function should start with, if any.

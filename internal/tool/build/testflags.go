@@ -2,7 +2,6 @@ package build
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,47 +30,56 @@ var (
 // SplitTestFlags sorts what go test takes after the package into flags for the
 // build and arguments for the test binary, with the defaults that go test adds.
 func SplitTestFlags(args []string) (buildFlags, binaryArgs []string, err error) {
-	wd, err := os.Getwd()
-	if err != nil {
-		return nil, nil, err
-	}
-	// Unlike the rest, profiles and artifacts belong where the user is.
-	binaryArgs = []string{"-test.paniconexit0", "-test.timeout=10m0s", "-test.outputdir=" + wd}
+	binaryArgs = []string{"-test.paniconexit0", "-test.timeout=10m0s"}
 	var theirs []string // last, since the binary reads no flags after an operand
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
+	var outputDir, coverProfile string
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
 		name, value := splitFlag(arg)
 		testName := strings.TrimPrefix(name, "test.")
 		isTestValue, isBuildValue := slices.Contains(testValues, testName), slices.Contains(valueFlags, name)
 		switch {
 		case arg == "--":
-			return buildFlags, slices.Concat(binaryArgs, theirs, args[i:]), nil
+			theirs, args = slices.Concat(theirs, []string{arg}, args), nil
+			continue
 		case !strings.HasPrefix(arg, "-"):
 			theirs = append(theirs, arg)
 			continue
 		case name == "args":
-			return buildFlags, slices.Concat(binaryArgs, theirs, args[i+1:]), nil
+			theirs, args = append(theirs, args...), nil
+			continue
 		case refusedTestFlags[name] != "":
 			return nil, nil, fmt.Errorf("-%s does not apply: %s", name, refusedTestFlags[name])
 		case (isTestValue || isBuildValue) && !strings.Contains(arg, "="):
-			if i++; i == len(args) {
+			if len(args) == 0 {
 				return nil, nil, fmt.Errorf("%s needs a value", arg)
 			}
-			value, arg = args[i], arg+"="+args[i]
+			value, arg, args = args[0], arg+"="+args[0], args[1:]
 		}
 		switch {
-		case testName == "outputdir" && !filepath.IsAbs(value):
-			binaryArgs = append(binaryArgs, "-test.outputdir="+filepath.Join(wd, value))
+		case testName == "outputdir":
+			outputDir = value
+		case testName == "coverprofile":
+			coverProfile = value
 		case isTestValue || slices.Contains(testSwitches, testName):
 			binaryArgs = append(binaryArgs, "-test."+strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test."))
-			if testName == "coverprofile" {
-				buildFlags = append(buildFlags, "-cover")
-			}
 		case isBuildValue || slices.Contains(buildSwitches, name):
 			buildFlags = append(buildFlags, arg)
 		default:
 			theirs = append(theirs, arg)
 		}
+	}
+	// The tests run in their package's folder, but their profiles belong where the user is.
+	if outputDir, err = filepath.Abs(outputDir); err != nil {
+		return nil, nil, err
+	}
+	binaryArgs = append(binaryArgs, "-test.outputdir="+outputDir)
+	if coverProfile != "" {
+		if !filepath.IsAbs(coverProfile) { // the binary applies -test.outputdir to all but this
+			coverProfile = filepath.Join(outputDir, coverProfile)
+		}
+		buildFlags, binaryArgs = append(buildFlags, "-cover"), append(binaryArgs, "-test.coverprofile="+coverProfile)
 	}
 	return buildFlags, append(binaryArgs, theirs...), nil
 }

@@ -4,10 +4,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"runtime/debug"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
@@ -22,7 +26,7 @@ func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (fou
 		if found != nil {
 			j.Console.Say("%s", j.nextSteps(c.Reports[0]))
 		}
-	case !c.Began:
+	case c.TooShort:
 		j.Console.Say("no report was written: the program ended before the --delay of %v was over", j.Window.Delay)
 	default:
 		j.Console.Say("no report was written")
@@ -42,18 +46,48 @@ func (j *Job) summarize(ctx context.Context, paths []string, tool *nsys.Tool) *r
 	if tool != nil {
 		reader.Nsys = tool.Path
 	}
-	found, err := reader.Summarize(ctx, paths)
+	var text bytes.Buffer
+	found, err := read(ctx, reader, paths, &text)
+	if err == nil {
+		fmt.Fprintln(&text)
+		err = found.Text(&text)
+	}
+	// In one write, so that a running program's own messages do not land inside it.
+	fmt.Fprintf(j.Console, "%s\n", text.Bytes())
 	if err != nil {
 		if ctx.Err() == nil {
 			j.Console.Say("%v", err)
 		}
 		return nil
 	}
-	// In one write, so that a running program's own messages do not land inside it.
-	var text bytes.Buffer
-	found.Text(&text)
-	fmt.Fprintf(j.Console, "\n%s\n", text.Bytes())
 	return found
+}
+
+// maxInFull is how many of several reports are printed in full, before the summary of them all.
+const maxInFull = 4
+
+// read prints each of several reports to w: they may be unrelated programs,
+// which a summary does not explain. Of many, it takes those with GPU work.
+func read(ctx context.Context, reader reports.Reader, paths []string, w io.Writer) (*reports.Summary, error) {
+	if len(paths) == 1 {
+		return reader.Summarize(ctx, paths)
+	}
+	var runs []*compare.Run
+	shown := 0
+	for _, path := range paths {
+		f, err := reader.Analyze(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if len(paths) <= maxInFull || len(f.Devices) > 0 && shown < maxInFull {
+			shown++
+			fmt.Fprintf(w, "\n== %s\n\n", words.Printable(path))
+			render.Text(w, f)
+		}
+		runs = append(runs, compare.NewRun(path, f))
+	}
+	fmt.Fprintf(w, "\n== all %d together\n", len(paths))
+	return &reports.Summary{Job: compare.NewJob(runs)}, nil
 }
 
 // nextSteps gives commands that can be pasted.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
@@ -120,7 +121,7 @@ func (r *Run) startUnderNsys(env []string) (*process, error) {
 	p := &process{
 		gone: make(chan struct{}), toolLeft: make(chan struct{}),
 		startCollecting: func() error { return r.steerNsys("start", session) },
-		stopCollecting:  func() error { return r.steerNsys("stop", session) },
+		stopCollecting:  sync.OnceValue(func() error { return r.steerNsys("stop", session) }),
 	}
 	_, scanErr := fmt.Fscan(news, &p.group)
 	if p.pid = p.group; kept && scanErr == nil {

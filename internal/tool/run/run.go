@@ -44,7 +44,7 @@ type Run struct {
 // A Capture is what a run left.
 type Capture struct {
 	Reports, Walls []string    // the main ones first
-	Began          bool        // false if the program ended during the window's delay
+	TooShort       bool        // the program ended during the window's delay
 	GoesOn         func() bool // reports whether the program is still running
 }
 
@@ -99,16 +99,18 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 	}()
 	go func() {
 		defer close(reported)
-		if early := shutter.run(p, !warned); !early {
+		early := shutter.run(p, !warned)
+		began := isClosed(shutter.opened)
+		tooShort := !began && isClosed(p.gone)
+		if !early {
 			if <-exited; err != nil {
 				return
 			}
 		}
-		began := isClosed(shutter.opened)
 		if began && !warned && link.path != "" && !link.everConnected() {
 			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, noHooks)
 		}
-		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), Began: began, GoesOn: func() bool { return !isClosed(p.gone) }})
+		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), TooShort: tooShort, GoesOn: func() bool { return !isClosed(p.gone) }})
 	}()
 	r.supervise(p, link, shutter, signals, exited)
 	for {
