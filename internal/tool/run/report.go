@@ -34,7 +34,7 @@ type Report struct {
 
 // A Naming says what a report may be called.
 type Naming struct {
-	Asked     string // by the user; if empty, the first free name for Program is taken
+	Asked     string // by the user; if empty or a folder with its slash, the first free name for Program is taken
 	Program   string
 	Ext       string
 	Wall      bool // a wall profile goes beside it
@@ -57,7 +57,10 @@ func (e takenError) Error() string {
 // Reserve settles where a report goes. No other run takes the name, even with
 // Overwrite, until Release. It empties no file.
 func Reserve(n Naming) (*Report, error) {
-	first := cmp.Or(strings.TrimSuffix(strings.TrimSuffix(n.Asked, NsysExt), RecorderExt), "gonvtx-"+n.Program)
+	first := strings.TrimSuffix(strings.TrimSuffix(n.Asked, NsysExt), RecorderExt)
+	if _, name := filepath.Split(first); name == "" {
+		first, n.Asked = first+"gonvtx-"+n.Program, ""
+	}
 	for stem, number := first, 2; ; stem, number = fmt.Sprintf("%s-%d", first, number), number+1 {
 		r, err := reserve(stem, n)
 		if _, taken := errors.AsType[takenError](err); err != nil && !taken {
@@ -109,6 +112,8 @@ func reserve(stem string, n Naming) (_ *Report, err error) {
 				return nil, takenError{r.display(path), true}
 			case !n.Overwrite:
 				return nil, takenError{r.display(path), false}
+			case err == nil && info.IsDir() && path == r.stem+ext:
+				return nil, errors.New(r.display(path) + " is a folder")
 			case err == nil:
 				r.older[path] = info.ModTime()
 			}

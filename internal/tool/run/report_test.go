@@ -37,6 +37,22 @@ func TestReserveAtOnce(t *testing.T) {
 	}
 }
 
+func TestReserveAndFolders(t *testing.T) {
+	t.Chdir(t.TempDir())
+	os.Mkdir("out.json", 0o777)
+	if _, err := Reserve(Naming{Asked: "out", Ext: RecorderExt, Overwrite: true}); err == nil || !strings.Contains(err.Error(), "is a folder") {
+		t.Errorf("overwriting a folder: got %v, want a refusal", err)
+	}
+	r, err := Reserve(Naming{Asked: "out.json/", Program: "app", Ext: RecorderExt})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Release()
+	if got, want := r.display(r.path()), filepath.Join("out.json", "gonvtx-app.json"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestReserveRefuses(t *testing.T) {
 	for _, c := range []struct{ file, running, asked, want, wantForced string }{
 		{file: "run.json", asked: "run", want: "run.json exists"},
