@@ -47,7 +47,7 @@ func NewDiff(before, after *Run) *Diff {
 			continue
 		}
 		delta := d.part(before.Causes[c], after.Causes[c])
-		if c == attribute.Unknown && delta.changed() || c == attribute.Throttled && d.machine > 2*leastShare {
+		if c == attribute.Unknown && delta.changed() || c == attribute.Throttled && d.busyMachine() {
 			delta.Change = Unknown // neither says anything of the program
 		}
 		d.Causes = append(d.Causes, CauseDelta{c.String(), delta})
@@ -66,6 +66,9 @@ func NewDiff(before, after *Run) *Diff {
 	d.compareRanges()
 	return d
 }
+
+// busyMachine reports whether the machine's load differed enough to matter.
+func (d *Diff) busyMachine() bool { return d.machine > 2*leastShare }
 
 // sameWork reports whether the runs' devices are of one kind: GPUs, or ranges of one name.
 func (d *Diff) sameWork() bool {
@@ -88,10 +91,17 @@ func (d *Diff) part(before, after Amount) Delta {
 	if !delta.changed() || busyBefore <= 0 || busyAfter <= 0 {
 		return delta
 	}
-	// The share that it would have now, had all other idle time stayed as it was for each second of work.
-	k := busyBefore / busyAfter
-	if alone := after.times(k / (1 - before.Value + k*after.Value)); shareDelta(before, alone, d.machine).Change != delta.Change {
-		delta.Change = Shifted
+	// The same amount of work is the same busy time or, where the pieces are the
+	// same ones, the same number of them. Each scales the later run to the earlier.
+	scales := []float64{busyBefore / busyAfter}
+	if counts := ratio(int64(d.After.pieces), int64(d.Before.pieces)); d.Before.Between != "" || math.Abs(counts-1) < leastShare {
+		scales = append(scales, ratio(d.After.Span, d.Before.Span)/counts)
+	}
+	for _, k := range scales {
+		// The share that it would have now, had all other time stayed as it was.
+		if alone := after.times(k / (1 - before.Value + k*after.Value)); shareDelta(before, alone, d.machine).Change != delta.Change {
+			delta.Change = Shifted
+		}
 	}
 	return delta
 }

@@ -137,7 +137,7 @@ func TestChanges(t *testing.T) {
 		before, after loop
 		want, verdict string
 	}{
-		"a run ten times as long":  {stalling(assist(800)), stalling(assist(800)).with(func(l *loop) { l.steps = 10_000 }), "", "No change in idle time"},
+		"a run ten times as long":  {stalling(assist(800)), stalling(assist(800)).with(func(l *loop) { l.steps = 10_000 }), "", "No change beyond noise"},
 		"lines and closures moved": {stalling(closure("main.main.func1", 10)), stalling(closure("main.main.func3.1", 55)), "", "No change"},
 		"a fix that leaves another stall": {
 			stalling(assist(3000), sleep(500)), stalling(sleep(500)),
@@ -148,18 +148,24 @@ func TestChanges(t *testing.T) {
 			stalling(), stalling(sleep(500)), "idle worse, blocked worse, main.read worse, step worse", "Worse: the GPU was idle for 0.1% of its time before, and for 33.4% after. Of the causes, blocked rose",
 		},
 		"one stall for another": {
-			stalling(assist(1000)), stalling(sleep(900)), "GC better, assist better, blocked worse, main.decode better, main.read worse", "No change in idle time",
+			stalling(assist(1000)), stalling(sleep(900)), "GC better, assist better, blocked worse, main.decode better, main.read worse", "No change in all idle time",
 		},
 		"faster kernels": {
 			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 200 }),
-			"idle worse, blocked worse, main.read worse, step better", `More idle: the GPU was idle for 33.4% of its time before, and for 71.4% after. That comes from the work itself, a piece of which took 1.00 ms before and 200 µs after, and not from the time between pieces. But a range named "step" took 1.50 ms`,
+			"idle worse, blocked shifted, main.read shifted, step better", `More idle: the GPU was idle for 33.4% of its time before, and for 71.4% after. That comes from the work itself, a piece of which took 1.00 ms before and 200 µs after, and not from the time between pieces. But a range named "step" took 1.50 ms`,
+		},
+		"a device that stays idle": {
+			stalling(assist(2000), sleep(9000)), stalling(sleep(9000)), "GC better, assist better, blocked shifted, main.decode better, main.read shifted", "Partly better",
+		},
+		"fewer, longer kernels": {
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 4000, 250 }), "idle better, blocked better, main.read better, step worse", "Less idle: ",
 		},
 		"slower kernels": {
-			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "idle better, blocked better, main.read better, step worse", "Less idle: ",
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "idle better, blocked shifted, main.read shifted, step worse", "Less idle: ",
 		},
 		"hooks that saw little": {
 			stalling(assist(1000)), stalling(assist(1000)).with(func(l *loop) { l.seen = 0.2 }),
-			"GC unknown, assist unknown, unknown unknown, main.decode unknown", "No change in idle time",
+			"GC unknown, assist unknown, unknown unknown, main.decode unknown", "No change beyond noise",
 		},
 		"a server": {
 			loop{stalls: []stall{assist(3000)}, noGPU: true}, loop{stalls: []stall{assist(10)}, noGPU: true}, "idle unknown, GC unknown, step better",
@@ -216,10 +222,41 @@ func TestHiccups(t *testing.T) {
 	}
 }
 
+// A checkpoint that falls into every other part is no chance.
+func TestRegularStalls(t *testing.T) {
+	run := func(ns int64) Amount {
+		var s attribute.Slices
+		for i := 0; i < parts; i += 2 {
+			s[i] = ns
+		}
+		return shareOf(&s, parts*1000)
+	}
+	if got := shareDelta(run(800), run(400), 0); got.Change != Better {
+		t.Errorf("half as long: got %+v, want better", got)
+	}
+}
+
+func TestPhases(t *testing.T) {
+	run := func(first, then int64) Amount {
+		var s attribute.Slices
+		for i := range s {
+			s[i] = []int64{first, then}[2*i/parts]
+		}
+		return shareOf(&s, parts*1000)
+	}
+	if got := shareDelta(run(900, 200), run(780, 80), 0); got.Change != Better {
+		t.Errorf("less in both phases: got %+v, want better", got)
+	}
+}
+
 func TestBusyMachine(t *testing.T) {
 	before, after := stalling(sleep(200)).run("a"), stalling(sleep(1000)).run("b")
 	after.Causes[attribute.Throttled].Value, after.Totals.By[attribute.Throttled] = 0.33, 1
+	after.crowding = 0.6
 	d := NewDiff(before, after)
+	if got := d.Ranges[0]; got.Change != Noise {
+		t.Errorf("a step that took two thirds longer: got %+v, want noise", got)
+	}
 	wantIn(t, d.Verdict(), "Cannot tell", "the machine's load")
 	wantIn(t, strings.Join(d.Notes(), " "), "off the CPU for 0.0% of the run before and 33.0% after")
 }

@@ -10,27 +10,16 @@ import (
 // Two reports are one sample each, so noise is estimated in two steps. A run is
 // cut into parts, and their spread says how far its average could be off. What
 // differs from one process to the next (the CPU's clock, the heap's layout, the
-// neighbours) does not show inside either, so a fixed allowance is added.
+// neighbours) does not show inside either, so there is a fixed allowance for it.
 const (
 	parts = attribute.SliceCount
-	// sigmas is Student's t for parts-1 degrees of freedom, at 99% on both sides.
-	sigmas = 2.95
+	// sigmas gives 99% confidence on both sides.
+	sigmas = 2.58
 	// drift is by how much the same work on the CPU may take longer in another run.
 	drift = 0.25
 	// leastShare is the smallest change of a share that is ever reported.
 	leastShare = 0.01
 )
-
-// shareOf returns the time in each part of a run as a share of all of the run.
-func shareOf(s *attribute.Slices, span int64) Amount {
-	var shares [parts]float64
-	for i, ns := range s {
-		shares[i] = parts * ratio(ns, span)
-	}
-	a := amountOf(shares[:])
-	a.Known = span > 0
-	return a
-}
 
 // An Amount is a share of a run's time, or a length in nanoseconds.
 type Amount struct {
@@ -39,30 +28,79 @@ type Amount struct {
 	// Hidden is how much higher it could be, in time whose cause is unknown.
 	Hidden float64
 
-	stdErr    float64 // of Value
-	low, high float64 // the quartiles of the parts
+	parts []float64 // what it was in each part of the run, if that is known
+	luck  float64   // a standard error that the parts do not show
 }
 
-// amountOf returns the mean of what the parts of a run gave.
-func amountOf(values []float64) Amount {
-	a, n := Amount{Known: true}, len(values)
-	if n == 0 {
-		return a
+// shareOf returns the time in each part of a run as a share of all of the run.
+func shareOf(s *attribute.Slices, span int64) Amount {
+	a := Amount{Known: span > 0, parts: make([]float64, parts)}
+	var total int64
+	for i, ns := range s {
+		a.parts[i], total = parts*ratio(ns, span), total+ns
 	}
-	for _, v := range values {
-		a.Value += v / float64(n)
-	}
-	var squares float64
-	for _, v := range values {
-		squares += (v - a.Value) * (v - a.Value)
-	}
-	sorted := slices.Sorted(slices.Values(values))
-	a.stdErr, a.low, a.high = math.Sqrt(squares/float64(max(n-1, 1)*n)), sorted[(n-1)/4], sorted[n-1-(n-1)/4]
+	a.Value = ratio(total, span)
 	return a
 }
 
 func (a Amount) times(k float64) Amount {
-	return Amount{a.Value * k, a.Known, a.Hidden * k, a.stdErr * k, a.low * k, a.high * k}
+	scaled := Amount{a.Value * k, a.Known, a.Hidden * k, slices.Clone(a.parts), a.luck * k}
+	for i := range scaled.parts {
+		scaled.parts[i] *= k
+	}
+	return scaled
+}
+
+// middle returns bounds for the middle half of the parts. An amount with no parts and no value was 0 in all.
+func (a Amount) middle() (low, high float64) {
+	n := len(a.parts)
+	if n == 0 && a.Value > 0 {
+		return 0, math.Inf(1)
+	} else if n > 0 {
+		sorted := slices.Sorted(slices.Values(a.parts))
+		low, high = sorted[(n-1)/4], sorted[n-1-(n-1)/4]
+	}
+	return low - 2*a.luck, high + 2*a.luck
+}
+
+// stdErrOf returns the standard error of the mean of values, which are in order of time.
+func stdErrOf(values []float64) float64 {
+	n := float64(len(values))
+	if n < 2 {
+		return 0
+	}
+	var mean, squares float64
+	for _, v := range values {
+		mean += v / n
+	}
+	for _, v := range values {
+		squares += (v - mean) * (v - mean)
+	}
+	stdErr := math.Sqrt(squares/(n-1)/n) * (1 + 2/(n-1)) // wider for few values, about as Student's t is
+	if len(values) < 8 || len(values)%2 == 1 {
+		return stdErr
+	}
+	// A stall that comes round regularly falls into some parts and not others, which
+	// looks like chance. Over longer parts it evens out faster than chance does.
+	longer := make([]float64, len(values)/2)
+	for i := range longer {
+		longer[i] = (values[2*i] + values[2*i+1]) / 2
+	}
+	return min(stdErr, stdErrOf(longer))
+}
+
+// stdErrOfGrowth returns the standard error of the difference of two amounts. The
+// phases of a program look like chance in either run, and cancel out part by part.
+func stdErrOfGrowth(before, after Amount) float64 {
+	stdErr := math.Hypot(stdErrOf(before.parts), stdErrOf(after.parts))
+	if len(before.parts) == parts && len(after.parts) == parts {
+		growth := slices.Clone(after.parts)
+		for i := range growth {
+			growth[i] -= before.parts[i]
+		}
+		stdErr = min(stdErr, stdErrOf(growth))
+	}
+	return math.Hypot(stdErr, math.Hypot(before.luck, after.luck))
 }
 
 // A Change is what two amounts show. Less is better for all of them.
@@ -100,10 +138,11 @@ func newDelta(before, after Amount, allowance func(float64) float64) Delta {
 	}
 	// A few extreme parts make the mean uncertain, but cast no doubt on a
 	// difference that nearly all parts show.
-	if higher.low-lower.high > allowance((higher.low+lower.high)/2) {
-		d.Noise = min(d.Noise, higher.low-lower.high)
+	_, top := lower.middle()
+	if bottom, _ := higher.middle(); bottom > top && bottom-top > allowance((bottom+top)/2) {
+		d.Noise = min(d.Noise, bottom-top)
 	} else {
-		d.Noise += sigmas * math.Hypot(before.stdErr, after.stdErr)
+		d.Noise = math.Hypot(d.Noise, sigmas*stdErrOfGrowth(before, after))
 	}
 	switch growth := d.Growth(); {
 	case !before.Known || !after.Known:

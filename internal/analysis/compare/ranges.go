@@ -70,14 +70,12 @@ func describe(t *attribute.RangeTotal, sums *rangeParts) Lengths {
 			means = append(means, sums.time[i]/n)
 		}
 	}
-	l := Lengths{Count: t.Count, Mean: amountOf(means), P50: t.P50, P99: t.P99, throttled: ratio(t.Causes.By[attribute.Throttled], int64(t.Count))}
-	l.Mean.Value = ratio(t.CPU, int64(t.Count))
-	l.Mean.stdErr *= 1 + 3*(1/float64(max(len(means), 1))-1.0/parts) // about as Student's t grows when the parts are fewer
+	l := Lengths{Count: t.Count, Mean: Amount{Value: ratio(t.CPU, int64(t.Count)), Known: true, parts: means}, P50: t.P50, P99: t.P99, throttled: ratio(t.Causes.By[attribute.Throttled], int64(t.Count))}
 	// The collector's time is not kept for each part, but it cannot vary without the lengths varying.
 	share := ratio(t.Causes.GC(), t.CPU)
 	l.GC = Amount{
 		Value: share, Known: summary.KnowsGC(&t.Causes, t.CPU), Hidden: ratio(t.Causes.By[attribute.Unknown], t.CPU),
-		stdErr: math.Sqrt(share*max(1-share, 0)) * l.Mean.stdErr / max(l.Mean.Value, 1), high: 1,
+		luck: math.Sqrt(share*max(1-share, 0)) * stdErrOf(means) / max(l.Mean.Value, 1),
 	}
 	return l
 }
@@ -93,8 +91,10 @@ type RangeDelta struct {
 func (d *Diff) rangeDelta(name string) RangeDelta {
 	before, after := d.Before.Ranges[name], d.After.Ranges[name]
 	machine := math.Abs(after.throttled - before.throttled)
+	// On a crowded machine an assist or a pause takes longer too, and that is not counted as throttled.
+	slowdown := drift + max(d.Before.crowding, d.After.crowding)
 	r := RangeDelta{
-		name, newDelta(before.Mean, after.Mean, func(ns float64) float64 { return leastLength + drift*ns + machine }),
+		name, newDelta(before.Mean, after.Mean, func(ns float64) float64 { return leastLength + slowdown*ns + machine }),
 		shareDelta(before.GC, after.GC, 0), [2]Lengths{before, after},
 	}
 	if min(before.Count, after.Count) < leastCount {
@@ -111,7 +111,7 @@ func (d *Diff) compareRanges() {
 	}
 	weighed := func(r RangeDelta) Delta {
 		weight := float64(max(r.Lengths[0].Count, r.Lengths[1].Count))
-		r.Before, r.After = r.Before.times(weight), r.After.times(weight)
+		r.Before.Value, r.After.Value = r.Before.Value*weight, r.After.Value*weight
 		return r.Delta
 	}
 	slices.SortFunc(d.Ranges, func(a, b RangeDelta) int {

@@ -30,8 +30,9 @@ type Run struct {
 
 	sites     *siteTable // nil if the report has no stacks
 	peers     peerWaits
-	gateRange bool // the budget holds inside the ranges named Between too
-	pieces    int  // of work
+	gateRange bool    // the budget holds inside the ranges named Between too
+	pieces    int     // of work
+	crowding  float64 // the part of the time that it had work for a CPU and was kept off it
 	// bystander means that it is whole and never asked a GPU for anything, like a process that only starts the others.
 	bystander bool
 }
@@ -50,6 +51,12 @@ func NewRun(name string, f *summary.Findings) *Run {
 	}
 	r.gateRange = f.Request != nil && f.Request.Name == r.Between && r.Devices > 0
 	r.bystander = r.Devices == 0 && r.Complete && !slices.ContainsFunc(f.Report.Processes, func(p *model.Process) bool { return len(p.Calls)+len(p.Work) > 0 })
+
+	seen := f.Totals
+	for _, t := range f.Ranges {
+		seen.Add(&t.Causes)
+	}
+	r.crowding = ratio(seen.By[attribute.Throttled], seen.By[attribute.Throttled]+seen.By[attribute.Running]+seen.By[attribute.Native])
 
 	var short attribute.Slices
 	var causes [attribute.CauseCount]attribute.Slices

@@ -105,8 +105,8 @@ func (r *Run) shareAgainst(key siteKey, other Site) Amount {
 		share.Hidden += elsewhere
 	}
 	// Samples are pooled over the run, so their luck does not show in its parts.
-	if luck := math.Sqrt(max(share.Value, t.perSample) * t.perSample); isSampled(key.cause) {
-		share.stdErr, share.low, share.high = math.Hypot(share.stdErr, luck), share.low-2*luck, share.high+2*luck
+	if isSampled(key.cause) {
+		share.luck = math.Sqrt(max(share.Value, t.perSample) * t.perSample)
 	}
 	return share
 }
@@ -118,7 +118,12 @@ type SiteDelta struct {
 }
 
 // Site returns the site as it is in the later run that has it.
-func (d SiteDelta) Site() Site { return cmp.Or(d.Sites[1], d.Sites[0]) }
+func (d SiteDelta) Site() Site {
+	if d.Sites[1].Function == "" {
+		return d.Sites[0]
+	}
+	return d.Sites[1]
+}
 
 func (d *Diff) compareSites() {
 	keys := maps.Clone(d.Before.sites.byKey)

@@ -60,7 +60,20 @@ func (d *Diff) idleVerdict() string {
 	case Unknown:
 		return "Cannot tell: " + idle + ", but the machine's load could account for that."
 	}
-	return fmt.Sprintf("No change in idle time: %s; noise alone could move it by %.1f points.", idle, 100*d.Idle.Noise)
+	// A device that is idle nearly all the time stays so when one of several causes goes.
+	has := func(c Change) bool {
+		return d.GC.Change == c || slices.ContainsFunc(d.Causes, func(cause CauseDelta) bool { return cause.Change == c })
+	}
+	label := "No change beyond noise"
+	switch {
+	case has(Better) && has(Worse) || d.busyMachine() && (has(Better) || has(Worse)):
+		label = "No change in all idle time"
+	case has(Better):
+		label = "Partly better"
+	case has(Worse):
+		label = "Partly worse"
+	}
+	return fmt.Sprintf("%s: %s, and noise alone could move that by %.1f points.", label, idle, 100*d.Idle.Noise)
 }
 
 func (d *Diff) rangesVerdict() string {
@@ -117,7 +130,7 @@ func (d *Diff) Notes() (notes []string) {
 	case before.Devices != after.Devices:
 		notes = append(notes, fmt.Sprintf("The number of devices differs: %d before, and %d after.", before.Devices, after.Devices))
 	}
-	if d.machine > 2*leastShare {
+	if d.busyMachine() {
 		notes = append(notes, fmt.Sprintf("The system kept the launcher off the CPU for %s of the run before and %s after, and that difference counts as noise. Unless it is what you changed, record both on a quiet machine.",
 			percentOf(before.throttled()), percentOf(after.throttled())))
 	}
