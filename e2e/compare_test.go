@@ -74,7 +74,7 @@ func TestFixItAndProveIt(t *testing.T) {
 	equal(t, "the other way", compared(t, dir, "--fail-over 5% after.* before.*", 1).GC.Change, "worse")
 
 	shown := shell(t, job{args: []string{fixture("gcstall"), fixture("gcstall-fixed")}}, `gonvtx diff "$@"`)
-	equal(t, "the page's output", fenced(t, "compare.md", "console", 1)[0], shown.stdout)
+	equal(t, "the output that the page shows", shown.stdout, fenced(t, "compare.md", "console", 1)[0])
 }
 
 func TestSeveralRanks(t *testing.T) {

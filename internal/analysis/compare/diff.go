@@ -18,8 +18,8 @@ type Diff struct {
 	Sites  []SiteDelta // nil unless both reports have stacks
 	Ranges []RangeDelta
 
-	// machine is by how much the shares of throttled differ. That is seldom the
-	// program's doing, and the time moves between causes, so it counts as noise.
+	// machine is by how much the machine's load could have stretched one run's
+	// time on the CPU more than the other's. An assist or a pause is stretched too.
 	machine float64
 }
 
@@ -35,9 +35,7 @@ type CauseDelta struct {
 // NewDiff compares two runs.
 func NewDiff(before, after *Run) *Diff {
 	d := &Diff{Before: before, After: after}
-	if d.sameWork() {
-		d.machine = math.Abs(after.throttled() - before.throttled())
-	}
+	d.machine = min(math.Abs(math.Log(max(1-after.crowding, 0.01)/max(1-before.crowding, 0.01))), mostSlowdown)
 	d.Idle, d.GC = d.whole(before.Idle, after.Idle), d.part(before.GC, after.GC)
 	if d.Idle.Change == Noise && shareDelta(before.Idle, after.Idle, 0).changed() {
 		d.Idle.Change = Unknown
@@ -46,10 +44,7 @@ func NewDiff(before, after *Run) *Diff {
 		if before.Totals.By[c]+after.Totals.By[c] == 0 {
 			continue
 		}
-		delta := d.part(before.Causes[c], after.Causes[c])
-		if c == attribute.Unknown && delta.changed() || c == attribute.Throttled && d.busyMachine() {
-			delta.Change = Unknown // neither says anything of the program
-		}
+		delta := d.cause(c, before.Causes[c], after.Causes[c])
 		d.Causes = append(d.Causes, CauseDelta{c.String(), delta})
 	}
 	if before.ShortGaps.Value+after.ShortGaps.Value > 0 {
@@ -68,7 +63,7 @@ func NewDiff(before, after *Run) *Diff {
 }
 
 // busyMachine reports whether the machine's load differed enough to matter.
-func (d *Diff) busyMachine() bool { return d.machine > 2*leastShare }
+func (d *Diff) busyMachine() bool { return d.machine > drift/2 }
 
 // sameWork reports whether the runs' devices are of one kind: GPUs, or ranges of one name.
 func (d *Diff) sameWork() bool {
@@ -102,6 +97,15 @@ func (d *Diff) part(before, after Amount) Delta {
 		if alone := after.times(k / (1 - before.Value + k*after.Value)); shareDelta(before, alone, d.machine).Change != delta.Change {
 			delta.Change = Shifted
 		}
+	}
+	return delta
+}
+
+// cause is part for the time of a cause, some of which say nothing of the program.
+func (d *Diff) cause(c attribute.Cause, before, after Amount) Delta {
+	delta := d.part(before, after)
+	if delta.changed() && (c == attribute.Unknown || c == attribute.Profiler || c == attribute.Throttled) {
+		delta.Change = Unknown
 	}
 	return delta
 }

@@ -250,15 +250,18 @@ func TestPhases(t *testing.T) {
 }
 
 func TestBusyMachine(t *testing.T) {
-	before, after := stalling(sleep(200)).run("a"), stalling(sleep(1000)).run("b")
-	after.Causes[attribute.Throttled].Value, after.Totals.By[attribute.Throttled] = 0.33, 1
+	before, after := stalling(assist(500)).run("a"), stalling(assist(1200)).run("b")
 	after.crowding = 0.6
 	d := NewDiff(before, after)
 	if got := d.Ranges[0]; got.Change != Noise {
-		t.Errorf("a step that took two thirds longer: got %+v, want noise", got)
+		t.Errorf("a step that took half as long again: got %+v, want noise", got)
 	}
 	wantIn(t, d.Verdict(), "Cannot tell", "the machine's load")
-	wantIn(t, strings.Join(d.Notes(), " "), "off the CPU for 0.0% of the run before and 33.0% after")
+	wantIn(t, strings.Join(d.Notes(), " "), "0.0% of the CPU time that it wanted before, and 60.0% after")
+	after.crowding = 1
+	if got := NewDiff(after, stalling().run("fixed")).GC; got.Change != Better {
+		t.Errorf("a stall that is gone: got %+v, want better on any machine", got)
+	}
 }
 
 func fixture(t *testing.T, name string, options summary.Options) *Run {

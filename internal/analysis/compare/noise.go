@@ -17,6 +17,8 @@ const (
 	sigmas = 2.58
 	// drift is by how much the same work on the CPU may take longer in another run.
 	drift = 0.25
+	// mostSlowdown bounds what a busy machine adds to drift, so that a stall that is gone still shows.
+	mostSlowdown = 1.25
 	// leastShare is the smallest change of a share that is ever reported.
 	leastShare = 0.01
 )
@@ -161,6 +163,6 @@ func newDelta(before, after Amount, allowance func(float64) float64) Delta {
 
 // shareDelta compares two shares. When the time behind a share p grows by a
 // small factor k, and the run with it, the share grows by k·p·(1-p).
-func shareDelta(before, after Amount, extra float64) Delta {
-	return newDelta(before, after, func(p float64) float64 { return leastShare + extra + drift*p*max(1-p, 0) })
+func shareDelta(before, after Amount, slowdown float64) Delta {
+	return newDelta(before, after, func(p float64) float64 { return leastShare + (drift+slowdown)*p*max(1-p, 0) })
 }

@@ -95,7 +95,7 @@ func (d *Diff) rangeDelta(name string) RangeDelta {
 	slowdown := drift + max(d.Before.crowding, d.After.crowding)
 	r := RangeDelta{
 		name, newDelta(before.Mean, after.Mean, func(ns float64) float64 { return leastLength + slowdown*ns + machine }),
-		shareDelta(before.GC, after.GC, 0), [2]Lengths{before, after},
+		shareDelta(before.GC, after.GC, d.machine), [2]Lengths{before, after},
 	}
 	if min(before.Count, after.Count) < leastCount {
 		r.Change, r.GC.Change = Unknown, Unknown

@@ -56,7 +56,9 @@ func NewRun(name string, f *summary.Findings) *Run {
 	for _, t := range f.Ranges {
 		seen.Add(&t.Causes)
 	}
-	r.crowding = ratio(seen.By[attribute.Throttled], seen.By[attribute.Throttled]+seen.By[attribute.Running]+seen.By[attribute.Native])
+	if throttled := seen.By[attribute.Throttled]; ratio(throttled, seen.Total()) > leastShare {
+		r.crowding = ratio(throttled, throttled+seen.By[attribute.Running]+seen.By[attribute.Native])
+	}
 
 	var short attribute.Slices
 	var causes [attribute.CauseCount]attribute.Slices
@@ -105,13 +107,6 @@ func (r *Run) length() int64 { return r.Span / int64(max(r.Devices, 1)) }
 
 // pieceLength returns the device's busy time for each piece of work, in nanoseconds.
 func (r *Run) pieceLength() float64 { return (1 - r.Idle.Value) * ratio(r.Span, int64(r.pieces)) }
-
-// throttled returns the share in which the system kept the launcher off the CPU:
-// in gaps, and inside the ranges that stand for work.
-func (r *Run) throttled() float64 {
-	inWork := r.Ranges[r.Between]
-	return r.Causes[attribute.Throttled].Value + inWork.throttled*ratio(int64(inWork.Count), r.Span)
-}
 
 // workers leaves out the bystanders, unless there is nobody else.
 func workers(runs []*Run) []*Run {

@@ -131,10 +131,7 @@ func (d *Diff) compareSites() {
 	d.Sites = []SiteDelta{}
 	for key := range keys {
 		before, after := d.Before.sites.byKey[key], d.After.sites.byKey[key]
-		delta := d.part(d.Before.shareAgainst(key, after), d.After.shareAgainst(key, before))
-		if key.cause == attribute.Unknown && delta.changed() {
-			delta.Change = Unknown
-		}
+		delta := d.cause(key.cause, d.Before.shareAgainst(key, after), d.After.shareAgainst(key, before))
 		d.Sites = append(d.Sites, SiteDelta{[2]Site{before, after}, delta})
 	}
 	slices.SortFunc(d.Sites, func(a, b SiteDelta) int { return cmp.Or(byImportance(a.Delta, b.Delta), byName(a.Site(), b.Site())) })

@@ -66,7 +66,9 @@ func (d *Diff) idleVerdict() string {
 	}
 	label := "No change beyond noise"
 	switch {
-	case has(Better) && has(Worse) || d.busyMachine() && (has(Better) || has(Worse)):
+	case d.busyMachine():
+		label = "Cannot tell"
+	case has(Better) && has(Worse):
 		label = "No change in all idle time"
 	case has(Better):
 		label = "Partly better"
@@ -131,8 +133,8 @@ func (d *Diff) Notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("The number of devices differs: %d before, and %d after.", before.Devices, after.Devices))
 	}
 	if d.busyMachine() {
-		notes = append(notes, fmt.Sprintf("The system kept the launcher off the CPU for %s of the run before and %s after, and that difference counts as noise. Unless it is what you changed, record both on a quiet machine.",
-			percentOf(before.throttled()), percentOf(after.throttled())))
+		notes = append(notes, fmt.Sprintf("The system denied the program %s of the CPU time that it wanted before, and %s after, so more counts as noise. Unless that is what you changed, record both on a quiet machine.",
+			percentOf(before.crowding), percentOf(after.crowding)))
 	}
 	if (before.sites == nil) != (after.sites == nil) {
 		notes = append(notes, "Only one of the reports has stacks, so sites are not compared.")
