@@ -40,6 +40,13 @@ func goProgram(b *testing.B, pkg string) string {
 	return built(b, filepath.Base(pkg), func(out string) []string { return []string{"go", "build", "-o", out, pkg} })
 }
 
+// peer is C's side of a comparison.
+func peer(b *testing.B) string {
+	return built(b, "peer.so", func(out string) []string {
+		return []string{"gcc", "-O2", "-shared", "-fPIC", "-I" + testenv.Headers(b), "-o", out, "testdata/peer.c", "-ldl"}
+	})
+}
+
 // A run is a command, after any variables, as env takes them.
 type run []string
 
@@ -100,9 +107,7 @@ func median(values []float64) float64 {
 // Go and Python each take turns with C in one process, and are compared by way of it.
 func BenchmarkAnnotations(b *testing.B) {
 	goSide := goProgram(b, "./testdata/workload")
-	cSide := built(b, "peer.so", func(out string) []string {
-		return []string{"gcc", "-O2", "-shared", "-fPIC", "-I" + testenv.Headers(b), "-o", out, "testdata/peer.c", "-ldl"}
-	})
+	cSide := peer(b)
 	script, _ := filepath.Abs("testdata/peer.py")
 	for _, tool := range []string{"off", "nsys"} {
 		for _, what := range []string{"mark", "pair", "pushpop"} {
@@ -142,7 +147,9 @@ func BenchmarkAnnotations(b *testing.B) {
 // BenchmarkHooks is an allocation-bound program that fills two cores, against
 // itself under nsys with no callbacks.
 func BenchmarkHooks(b *testing.B) {
-	program := run{goProgram(b, "./testdata/workload"), "alloc", "150000"}
+	// With gonvtx build, since it has a CPU profile of its own to share the profiler with.
+	command := goProgram(b, "../cmd/gonvtx")
+	program := run{built(b, "hooked", func(out string) []string { return []string{command, "build", "-o", out, "./testdata/workload"} }), "alloc", "150000"}
 	profiled := underNsys(b, "nvtx", program...)
 	compare := func(name string, with run) {
 		b.Run(name, func(b *testing.B) {
@@ -157,6 +164,8 @@ func BenchmarkHooks(b *testing.B) {
 	for _, name := range []string{"gc", "alloc", "free", "sched", "all", "wall"} {
 		compare(name, profiled.with("GO_NVTX_CALLBACKS="+name))
 	}
+	compare("no samples", profiled.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_SAMPLES=off"))
+	compare("bare", profiled.with("GO_NVTX_CALLBACKS=", "BARE=1"))
 	compare("metrics", profiled.with("GO_NVTX_CALLBACKS=gc|alloc|free", "GO_NVTX_SOURCE=metrics"))
 	compare("recorder", program.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT=run.json"))
 }

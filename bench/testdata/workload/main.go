@@ -5,8 +5,10 @@
 package main
 
 import (
+	"io"
 	"os"
 	"runtime/pprof"
+	"runtime/trace"
 	"strconv"
 	"sync"
 	"time"
@@ -21,6 +23,9 @@ func main() {
 		file, _ := os.Create(path)
 		pprof.StartCPUProfile(file)
 		defer pprof.StopCPUProfile()
+	}
+	if os.Getenv("BARE") != "" { // the runtime's tracer, with nothing kept or decoded
+		trace.Start(io.Discard)
 	}
 	number := func(i int) int {
 		n, _ := strconv.Atoi(os.Args[i])

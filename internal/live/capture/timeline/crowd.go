@@ -5,8 +5,8 @@ import "github.com/gonvtx/gonvtx/internal/event"
 // An event takes some 400 bytes of a recording, and 20 when packed. So the
 // recorder gets only this many a second as JSON, after a first burst.
 const (
-	plainPerSecond = 1000
-	plainBurst     = 5000
+	plainPerSecond = 500
+	plainBurst     = 4000
 	// Ranges this long are what a viewer shows, and they may borrow from the future.
 	worthSeeing = 1e6
 	// carrierBytes keeps a carrier far under the readers' limit for one event.

@@ -39,7 +39,7 @@ const (
 	classCount
 )
 
-var budgets = [classCount]int{classOther: 1000, classWaker: 2000, classNeeded: 10000}
+var budgets = [classCount]int{classOther: 400, classWaker: 1000, classNeeded: 10000}
 
 // A span is time that a goroutine lost, or a sum of such.
 type span struct {
