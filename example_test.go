@@ -1,8 +1,11 @@
 package gonvtx_test
 
 import (
+	"bytes"
 	"fmt"
+	"log"
 	"os"
+	"runtime"
 
 	"github.com/gonvtx/gonvtx"
 )
@@ -16,4 +19,18 @@ func ExampleShutdown() {
 		fmt.Fprintln(os.Stderr, err)
 		gonvtx.Exit(1) // in place of log.Fatal, which skips deferred calls
 	}
+}
+
+func ExampleStart() {
+	var recording bytes.Buffer
+	capture, err := gonvtx.Start(gonvtx.Config{Callbacks: "all", Writer: &recording})
+	if err != nil {
+		log.Fatal(err)
+	}
+	runtime.GC()
+	if err := capture.Stop(); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(bytes.Contains(recording.Bytes(), []byte("GC forced")))
+	// Output: true
 }

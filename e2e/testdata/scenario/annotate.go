@@ -278,17 +278,25 @@ func capture() {
 	for i := range 9000 {
 		domain.Mark(fmt.Sprint("before ", i))
 	}
-	end := func() { domain.Pop() }
-	if os.Args[2] == "push" {
-		domain.Push("wanted")
-	} else {
-		end = domain.Start("wanted").End
+	// The first round has the same stacks as the one that is captured.
+	for _, name := range []string{"unwanted", "wanted"} {
+		gonvtx.Flush()
+		end := func() { domain.Pop() }
+		if os.Args[2] == "push" {
+			domain.Push(name)
+		} else {
+			end = domain.Start(name).End
+		}
+		collectInside()
+		end()
 	}
+	domain.Mark("after")
+}
+
+func collectInside() {
 	for range 3 {
 		domain.Push("inside")
 		runtime.GC()
 		domain.Pop()
 	}
-	end()
-	domain.Mark("after")
 }

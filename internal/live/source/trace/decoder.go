@@ -65,7 +65,7 @@ type pause struct {
 func newDecoder(out *outlet.Outlet, t *tables, stacks *stackCache) *decoder {
 	return &decoder{
 		out: out, tables: t, stacks: stacks, began: t.clock.ns, now: t.clock.ns,
-		goroutines: goroutineTable{all: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
+		goroutines: goroutineTable{settled: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
 		merger: newMerger(out), regions: newRegionTable(),
 	}
 }
@@ -263,7 +263,7 @@ func (d *decoder) finish(at int64, last bool) {
 // abandon ends everything that is open, because the trace will not show its end.
 func (d *decoder) abandon(at int64) {
 	for _, ranked := range []bool{true, false} { // in the order in which they matter
-		for _, g := range d.goroutines.all {
+		for g := range d.goroutines.all {
 			if (g.rank > 0) == ranked {
 				d.endOpenSpans(g, at)
 			}

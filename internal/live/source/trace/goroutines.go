@@ -34,6 +34,7 @@ type goroutine struct {
 	state                state
 	role                 role
 	rank                 uint8
+	isSettled            bool // in goroutineTable.settled
 	ofC                  bool // it stands for a thread of C's that has called Go
 
 	assistSince int64
@@ -55,42 +56,6 @@ func (g *goroutine) isReadyFor(tag byte, sequence uint64, generation uint32) boo
 }
 
 func (g *goroutine) isReported() bool { return g.role <= roleProgram }
-
-// A goroutineTable finds goroutines by id.
-type goroutineTable struct {
-	all    map[uint64]*goroutine
-	recent [256]*goroutine // in front of the map, which is several times slower
-	spare  []*goroutine
-}
-
-// maxSpare bounds the records kept for reuse.
-const maxSpare = 1024
-
-func (t *goroutineTable) find(id uint64) *goroutine {
-	slot := &t.recent[byte(id)]
-	if *slot == nil || (*slot).id != id {
-		*slot = t.all[id]
-	}
-	return *slot
-}
-
-func (t *goroutineTable) create(id uint64) (g *goroutine) {
-	if n := len(t.spare); n > 0 {
-		g, t.spare = t.spare[n-1], t.spare[:n-1]
-	} else {
-		g = new(goroutine)
-	}
-	*g = goroutine{id: id, stack: noStack}
-	t.all[id], t.recent[byte(id)] = g, g
-	return g
-}
-
-func (t *goroutineTable) remove(g *goroutine) {
-	delete(t.all, g.id)
-	if t.recent[byte(g.id)] = nil; len(t.spare) < maxSpare {
-		t.spare = append(t.spare, g)
-	}
-}
 
 // status handles a report of a goroutine's state, which each generation has once.
 func (d *decoder) status(t *thread, id, threadID uint64, in state, s *stack) {

@@ -227,7 +227,7 @@ func (s *Source) account(bytes int) {
 		t.Heap += profileBuffer
 	}
 	if d := s.decoder; d != nil {
-		t.Heap += uint64(len(d.goroutines.all)) * uint64(unsafe.Sizeof(goroutine{}))
+		t.Heap += uint64(len(d.goroutines.settled)) * uint64(unsafe.Sizeof(goroutine{}))
 		t.Events, t.Nanos = t.Events+d.events, t.Nanos+d.events*nsPerEvent+d.stackEvents*nsPerStack
 		if d.events > 0 {
 			s.rate = float64(d.events) / float64(max(d.now-max(s.delivered, d.began), 1))
