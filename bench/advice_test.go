@@ -85,7 +85,7 @@ func BenchmarkSites(b *testing.B) {
 		{"forced", "gc_wait", "main.collect", false},
 		{"producer", "assist", "main.allocate", false},
 		{"finalizer", "finalizer", "main.release", false},
-		{"stw", "stw", "main.dumpStacks", false},
+		{"stw", "stw", "main.dumpStacks", true}, // without one, the pause falls inside the range that stands for a kernel
 		{"overdue", "stw", "main.dumpStacks", false},
 		{"sleep", "blocked", "main.nap", false},
 		{"lock", "blocked", "main.acquire", false},

@@ -95,9 +95,9 @@ func acquire() {
 
 var sum float64
 
-// compute takes about 2 ms of a CPU, however long it has to wait for one.
+// compute takes a few milliseconds of a CPU, however long it has to wait for one.
 func compute() {
-	for i := range 2_000_000 {
+	for i := range 1_000_000 {
 		sum += float64(i)
 	}
 }

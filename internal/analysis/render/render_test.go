@@ -27,9 +27,11 @@ func findings(t *testing.T, fixture string, change func(*model.Report)) *summary
 }
 
 func TestText(t *testing.T) {
-	for _, name := range []string{"gcstall", "gcstall-fixed", "mixed"} {
+	for name, fixture := range map[string]string{
+		"gcstall": "gcstall-stacks", "gcstall-fixed": "gcstall-fixed-stacks", "lines": "lines", "no-stacks": "gcstall", "mixed": "mixed",
+	} {
 		var got bytes.Buffer
-		Text(&got, findings(t, name, func(*model.Report) {}))
+		Text(&got, findings(t, fixture, unchanged))
 		path := "testdata/" + name + ".txt"
 		if *update {
 			os.WriteFile(path, got.Bytes(), 0o666)
@@ -38,7 +40,7 @@ func TestText(t *testing.T) {
 			t.Errorf("differs from %s (%v); -update rewrites it:\n%s", path, err, &got)
 		}
 		for i, line := range strings.Split(got.String(), "\n") {
-			if i > 45 || utf8.RuneCountInString(line) > textWidth {
+			if i > 55 || utf8.RuneCountInString(line) > textWidth {
 				t.Errorf("%s: line %d is off the screen", name, i+1)
 			}
 		}

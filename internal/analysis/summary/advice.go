@@ -62,6 +62,15 @@ func (s *focus) matters(ns int64) bool { return ratio(ns, s.span) >= worthFixing
 // where returns the phrase for the largest site of a cause that is not the collector's.
 func (s *focus) where(c attribute.Cause) string { return most(s.sites, c, false, s.By[c]) }
 
+func (s *focus) timeOf(match func(*Site) bool) (total int64) {
+	for i := range s.sites {
+		if match(&s.sites[i]) {
+			total += s.sites[i].Time
+		}
+	}
+	return total
+}
+
 // An adviser writes the advice for a focus.
 type adviser struct {
 	*focus
@@ -116,12 +125,9 @@ func (a *adviser) onFinalizers() {
 	if !finalizersFree(m) {
 		return
 	}
-	var saves int64
-	for i := range a.sites {
-		if s := &a.sites[i]; s.Cause == attribute.CUDAAPI && (strings.Contains(s.Reason, "lloc") || strings.Contains(s.Reason, "Free")) {
-			saves += s.Time
-		}
-	}
+	saves := a.timeOf(func(s *Site) bool {
+		return s.Cause == attribute.CUDAAPI && (strings.Contains(s.Reason, "lloc") || strings.Contains(s.Reason, "Free"))
+	})
 	held := " nsys's --cuda-memory-usage=true shows how much waits."
 	if m.Peak > 0 {
 		held = fmt.Sprintf(" The peak was %s, and up to %s was waiting for a cycle.", words.Bytes(uint64(m.Peak)), words.Bytes(uint64(m.Waiting)))
@@ -176,15 +182,18 @@ func (a *adviser) onPauses() {
 	}
 }
 
+// isInC tells the throttled time of a C call from that of Go code. Either goes when the code does.
+func isInC(s *Site) bool { return s.Basis == attribute.Seen }
+
 func (a *adviser) onLauncher() {
 	if ns := a.By[attribute.Blocked]; a.matters(ns) {
 		a.say("blocked", ns, "Have ready what the launcher waits for, or do not wait: it was blocked%s.", a.where(attribute.Blocked))
 	}
 	if ns := a.By[attribute.Running]; a.matters(ns) {
-		a.say("running", ns, "Move work off the launcher, or speed it up: its own code ran between launches%s.", a.where(attribute.Running))
+		a.say("running", ns+a.timeOf(func(s *Site) bool { return s.Cause == attribute.Throttled && !isInC(s) }), "Move work off the launcher, or speed it up: its own code ran between launches%s.", a.where(attribute.Running))
 	}
 	if ns := a.By[attribute.Native]; a.matters(ns) {
-		a.say("native", ns, "Make fewer and larger calls to C, or overlap them with the device's work: C code outside CUDA ran between launches%s.", a.where(attribute.Native))
+		a.say("native", ns+a.timeOf(func(s *Site) bool { return s.Cause == attribute.Throttled && isInC(s) }), "Make fewer and larger calls to C, or overlap them with the device's work: C code outside CUDA ran between launches%s.", a.where(attribute.Native))
 	}
 }
 

@@ -1,202 +1,185 @@
 package summary
 
 import (
-	"math/rand/v2"
+	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // Times in these tests are microseconds.
-func span(start, end int64) interval.Span { return interval.Span{Start: start * 1000, End: end * 1000} }
+var span, loss = modeltest.Span, modeltest.Loss
 
-func loss(goroutine uint64, kind model.LossKind, start, end int64, waker uint64) model.Loss {
-	return model.Loss{Span: span(start, end), Busy: (end - start) * 1000, Goroutine: goroutine, Kind: kind, Waker: waker}
+const mib = 1 << 20
+
+// A wording is a change to modeltest.OneGap, with what the findings must then say and must not.
+type wording struct {
+	change    func(*modeltest.Run)
+	want, not string
 }
 
-// oneGap is a process whose goroutine 1 ends a gap from 1000 to 2000 with a
-// launch from 1990 to 1995. A cycle marks from 1500 on.
-func oneGap() *model.Process {
-	return &model.Process{
-		Traced: true, UsesUs: true, Shutdown: true,
-		Work:    []model.Work{{Span: span(100, 1000), Correlation: 1}, {Span: span(2000, 2100), Correlation: 2}},
-		Calls:   []model.Call{{Span: span(90, 95), Correlation: 1, TID: 7}, {Span: span(1990, 1995), Correlation: 2, TID: 8}},
-		Moves:   []model.Move{{At: 80e3, Goroutine: 1, TID: 7}, {At: 1989e3, Goroutine: 1, TID: 8}},
-		Cycles:  []model.Cycle{{Span: span(1500, 3000), Exact: true}},
-		Decoded: []model.Decoded{{Span: span(0, 5000), GC: true, Sched: true}},
-	}
-}
-
-func analyzeOne(p *model.Process) *Findings {
-	return Analyze(&model.Report{Processes: []*model.Process{p}, Names: []string{"", "a", "b"}}, Options{MinGap: DefaultMinGap})
-}
-
-func TestAttribution(t *testing.T) {
-	type causes = map[attribute.Cause]int64
-	losses := func(list ...model.Loss) func(*model.Process) { return func(p *model.Process) { p.Losses = list } }
-	paused := func(pause model.Pause, list ...model.Loss) func(*model.Process) {
-		return func(p *model.Process) { p.Pauses, p.Losses = []model.Pause{pause}, list }
-	}
-	for name, c := range map[string]struct {
-		change func(*model.Process)
-		want   causes // besides 10 in cuda_api, and the rest running
-		gc     int64
-	}{
-		"a cycle that only overlaps":   {losses(), causes{}, 0},
-		"another goroutine's assist":   {losses(loss(2, model.Assist, 1500, 1900, 0)), causes{}, 0},
-		"a wait across the GC's start": {losses(loss(1, model.Runnable, 1400, 1700, 0)), causes{attribute.Runnable: 100, attribute.RunnableGC: 200}, 200},
-		"an assist with waits inside": {
-			losses(loss(1, model.Assist, 1500, 1900, 0), loss(1, model.ParkedInAssist, 1600, 1700, 0), loss(1, model.Runnable, 1700, 1750, 0)),
-			causes{attribute.Assist: 350, attribute.RunnableGC: 50}, 400,
-		},
-		"an assist after the launch": {losses(loss(1, model.Assist, 1995, 2000, 0)), causes{}, 0},
-		"asleep through a pause":     {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}, loss(1, model.Blocked, 1100, 1400, 0)), causes{attribute.Blocked: 300}, 0},
-		"in C through a pause":       {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}), causes{}, 0},
-		"stopped by a GC pause":      {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseGC}, loss(1, model.Runnable, 1250, 1320, 0)), causes{attribute.STW: 50, attribute.Runnable: 20}, 50},
-		"its own pause":              {paused(model.Pause{Span: span(1200, 1300), Goroutine: 1}), causes{attribute.STW: 100}, 0},
-		"the profiler's pause":       {paused(model.Pause{Span: span(1200, 1300), Goroutine: 2, Kind: model.PauseProfiler}, loss(1, model.Runnable, 1200, 1300, 0)), causes{attribute.Profiler: 100}, 0},
-		"a chain of wakers": {
-			losses(loss(1, model.Blocked, 1100, 1900, 2), loss(2, model.Sweep, 1050, 1200, 0), loss(2, model.Runnable, 1200, 1300, 0),
-				loss(2, model.Blocked, 1500, 1800, 3), loss(3, model.Assist, 1600, 1950, 0)),
-			causes{attribute.Sweep: 100, attribute.Assist: 200, attribute.Blocked: 500}, 300,
-		},
-		"wakers in a circle": {losses(loss(1, model.Blocked, 1100, 1900, 2), loss(2, model.Blocked, 1100, 1900, 1)), causes{attribute.Blocked: 800}, 0},
-		"merged sweeps, half in the gap": {
-			losses(model.Loss{Span: span(800, 1200), Busy: 100e3, Goroutine: 1, Kind: model.Sweep}), causes{attribute.Sweep: 50}, 50,
-		},
-		"a goroutine made for this launch": {func(p *model.Process) {
-			p.Moves[1] = model.Move{At: 1989e3, Goroutine: 5, TID: 8, Age: 89e3, Creator: 1}
-			p.Losses = []model.Loss{loss(1, model.WaitingForGC, 1500, 1800, 0)}
-		}, causes{attribute.GCWait: 300, attribute.Blocked: 600}, 300},
-		"calls and overhead on its old thread, until another takes it": {func(p *model.Process) {
-			p.Moves = append(p.Moves, model.Move{At: 1300e3, Goroutine: 2, TID: 7})
-			p.Calls = append(p.Calls, model.Call{Span: span(900, 1100), TID: 7}, model.Call{Span: span(1301, 1400), TID: 7})
-			p.Overhead = []model.Call{{Span: span(1050, 1080), TID: 7}, {Span: span(1500, 1600), TID: 99}}
-		}, causes{attribute.CUDAAPI: 70, attribute.Profiler: 30}, 0},
-		"a capture that began after the move": {func(p *model.Process) {
-			p.Moves = []model.Move{{At: 4000e3, Goroutine: 1, TID: 8, Repeated: true}}
-		}, causes{}, 0},
-		"a capture that ended before the events came": {func(p *model.Process) { p.Decoded[0].Span = span(0, 1500) }, causes{attribute.Unknown: 990}, 0},
-		"no gc callback": {func(p *model.Process) {
-			p.Decoded[0].GC, p.Cycles, p.Losses = false, nil, []model.Loss{loss(1, model.Runnable, 1100, 1200, 0), loss(1, model.Blocked, 1200, 1300, 0)}
-		}, causes{attribute.Blocked: 100, attribute.Unknown: 890}, 0},
-		"waits that were summed away": {losses(model.Loss{Span: span(1100, 1300), Busy: 1, HidesCallers: true}), causes{attribute.Unknown: 200}, 0},
-	} {
+func checkWordings(t *testing.T, of func(*Findings) string, cases map[string]wording) {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			p := oneGap()
-			c.change(p)
-			var want attribute.Split
-			for cause, micros := range c.want {
-				want.By[cause] = micros * 1000
-			}
-			want.By[attribute.CUDAAPI] += 10_000
-			want.By[attribute.Running] = 1000_000 - want.Total()
-			if got := analyzeOne(p).Totals; got.By != want.By || got.GC() != c.gc*1000 {
-				t.Errorf("got  %v, of which the GC's %d\nwant %v", got.By, got.GC(), want.By)
+			r := modeltest.OneGap()
+			c.change(r)
+			got := of(Analyze(r.Report, Options{MinGap: DefaultMinGap}))
+			if !strings.Contains(got, c.want) || c.not != "" && strings.Contains(got, c.not) {
+				t.Errorf("got %q\nwant %q in it, and not %q", got, c.want, c.not)
 			}
 		})
 	}
 }
 
-func TestRangesAndShortKernels(t *testing.T) {
-	p := oneGap()
-	p.Work[0].Span, p.Work[0].IsKernel = span(995, 1000), true
-	// The outer range starts on one thread, and its goroutine launches on two.
-	p.Ranges = []model.Range{{Span: span(85, 1999), Name: 1, TID: 7}, {Span: span(1100, 1900), Name: 2, TID: 7}}
-	f := analyzeOne(p)
-	if a, b := f.Ranges[0], f.Ranges[1]; [...]int64{a.CPU, a.GPU, int64(a.Launches), b.CPU, b.GPU} != [...]int64{1914e3, 105e3, 2, 800e3, 0} {
-		t.Errorf("ranges: %+v", f.Ranges)
-	}
-	if f.Worst[0].Range != 2 || !strings.Contains(strings.Join(f.Notes, ""), "Kernels are very short") {
-		t.Errorf("enclosing range %d, notes %q", f.Worst[0].Range, f.Notes)
+func shortKernels(n int64) func(*modeltest.Run) {
+	return func(r *modeltest.Run) {
+		for i := range n {
+			r.Work = append(r.Work, model.Work{Span: span(2190+100*i, 2200+100*i), IsKernel: true})
+		}
 	}
 }
 
-// A device can be idle most of the time in gaps that are too short to be explained.
-func TestVerdictCountsShortGaps(t *testing.T) {
-	for kernels, want := range map[int64]string{
-		0:   "idle for 50.0% of 2.00 ms, most of all",
-		5:   "idle for 58.0% of 2.50 ms, most of all",
-		180: "idle for 86.0% of 20.0 ms, mostly in gaps under 100 µs",
+func TestVerdict(t *testing.T) {
+	checkWordings(t, func(f *Findings) string { return f.Verdict }, map[string]wording{
+		"all idle time":   {shortKernels(5), "idle for 58.0% of 2.50 ms, most of all while the launcher was running", ""},
+		"many short gaps": {shortKernels(180), "idle for 86.0% of 20.0 ms, mostly in gaps under 100 µs: launching is the bottleneck", ""},
+		"a wait's reason with no stack": {func(r *modeltest.Run) {
+			r.Losses = []model.Loss{loss(1, model.Blocked, 1000, 1990, 0)}
+			r.Losses[0].Reason = r.Name("network")
+		}, "I/O (network). None of it was the garbage collector's", ""},
+		"a helper and its caller": {func(r *modeltest.Run) {
+			r.Lose(1, model.Assist, 1000, 1990, "runtime.mallocgc", "app/pool.grow", "app/pool.Get", "main.decode", "main.main")
+		}, "as assist, in pool.grow (code.go:13) ← main.decode.", ""},
+		"unknown time may be the GC's": {func(r *modeltest.Run) {
+			r.Dropped = []model.Dropped{{Span: span(1100, 1400)}}
+		}, "collector's part is unknown", "None of it"},
+		"goroutines of one function": {func(r *modeltest.Run) {
+			r.Work, r.Losses = nil, []model.Loss{loss(0, model.Runnable, 0, 900, 0), loss(1, model.BehindProfiler, 0, 800, 0), loss(4, model.Assist, 0, 400, 0)}
+			r.Lose(2, model.Assist, 0, 300, "main.decode", "main.worker")
+			r.Lose(3, model.Sweep, 0, 300, "main.worker")
+		}, "main.worker lost the most to the runtime: 600 µs", ""},
+		"the remembered name of a server's requests": {func(r *modeltest.Run) {
+			r.Report.Between = "request"
+			for i := range int64(20) {
+				r.Ranges = append(r.Ranges, model.Range{Span: span(100+100*i, 200+100*i), Name: r.Name("request"), Goroutine: 1})
+				r.Lose(1, model.Assist, 100+100*i, 175+100*i, "main.decode")
+			}
+		}, `cost the 20 ranges named "request" 1.50 ms (75.0% of their time), most of all as assist, in main.decode`, ""},
+	})
+}
+
+func TestNotes(t *testing.T) {
+	dropped := func(reason string) func(*modeltest.Run) {
+		return func(r *modeltest.Run) { r.Dropped = []model.Dropped{{Span: span(1100, 1400), Reason: r.Name(reason)}} }
+	}
+	checkWordings(t, func(f *Findings) string { return fmt.Sprint("complete ", f.Complete, f.Notes) }, map[string]wording{
+		"nothing to say":      {func(*modeltest.Run) {}, "complete true []", ""},
+		"nothing decoded yet": {func(r *modeltest.Run) { r.Decoded, r.Shutdown = nil, false }, "complete false [The report has none of the runtime's events. They are written", "sched"},
+		"sched is off":        {func(r *modeltest.Run) { r.Decoded[0].Sched = false }, "The sched callback was off", ""},
+		"events end silently": {func(r *modeltest.Run) { r.Decoded[0].Span = span(0, 1500) }, "complete false [The runtime's events are missing for 600 µs", ""},
+		"a stray trace.Stop":  {dropped(event.DroppedStopped), "complete false [The program stopped Go's tracer", "fell behind"},
+		"a slow decoder":      {dropped(event.DroppedBehind), "complete false [The decoder fell behind", ""},
+		"a full disk": {func(r *modeltest.Run) {
+			r.Shutdown, r.Stopped = false, event.StoppedOnError+"no space left on device"
+		}, "complete false [The recording stopped on an error: no space left on device", "Shutdown"},
+		"the size limit":    {func(r *modeltest.Run) { r.Stopped = event.StoppedAtLimit + "1 GiB" }, "complete false [The recording stopped at the size limit of 1 GiB", ""},
+		"waits summed away": {func(r *modeltest.Run) { r.Losses = []model.Loss{{Span: span(1100, 1300), HidesCallers: true}} }, "too many waits", "call C"},
+		"too many stacks":   {func(r *modeltest.Run) { r.Lose(1, model.Assist, 1100, 1200).Stack = model.OtherStacks }, "over 16384 distinct stacks", ""},
+		"no launch":         {func(r *modeltest.Run) { r.Calls = nil }, "100.0% of the gaps' time is unknown: the report lacks the calls", ""},
+		"no samples":        {func(r *modeltest.Run) { r.CallC(1, 1989, 1996, "main.launch") }, "named by the sites on either side", ""},
+		"short kernels":     {shortKernels(10), "Kernels are very short", ""},
+		"start-up":          {shortKernels(30), "look like start-up: 1.00 ms (27.0% of the idle time) comes before a tenth of the work has run. --from 2ms leaves it out", ""},
+		"launches and no kernels": {func(r *modeltest.Run) {
+			r.Work, r.Calls[0].Name = nil, r.Name("cuLaunchKernel")
+			r.Report.Warnings = []model.Warning{{Text: "Installed CUDA driver version is not supported."}, {PID: 5, Text: "No CUDA events collected."}}
+		}, "gonvtx profile sees to the second. nsys warns: Installed CUDA driver", "No CUDA events"},
+		"gonvtx's own garbage": {func(r *modeltest.Run) {
+			r.Lose(1, model.Assist, 1000, 1990, "main.decode")
+			r.Costs = []model.Cost{{Span: span(0, 5000), OwnBytes: 50 * mib, Allocated: 100 * mib, Cycles: 10}}
+		}, "enough to change this verdict: gonvtx made 50.0% of the allocations, and so about 5 of the cycles", ""},
+	})
+}
+
+// collecting has the launcher assist in two cycles, under those settings.
+func collecting(s model.Settings, live, nextGoal uint64, more func(*modeltest.Run)) func(*modeltest.Run) {
+	return func(r *modeltest.Run) {
+		r.Lose(1, model.Assist, 1000, 1990, "main.decode")
+		r.Settings = []model.Settings{{GCPercent: 7}, s}
+		r.Settings[1].At = 50e3
+		r.Cycles = []model.Cycle{
+			{Span: span(10, 20), Exact: true, Forced: true, Live: mib, Stack: r.Stack("runtime.GC", "main.setUp")},
+			{Span: span(1000, 1400), Exact: true, Live: live, Goal: 4 * mib, NextGoal: nextGoal},
+			{Span: span(1500, 1990), Exact: true, Live: live, Goal: nextGoal, NextGoal: nextGoal},
+		}
+		if more != nil {
+			more(r)
+		}
+	}
+}
+
+func forcedBy(functions ...string) func(*modeltest.Run) {
+	return func(r *modeltest.Run) {
+		stack := r.Stack(functions...)
+		for i := range r.Cycles {
+			r.Cycles[i].Forced, r.Cycles[i].Stack = true, stack
+		}
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	usual := model.Settings{GCPercent: 100}
+	starved := func(s model.Settings) func(*modeltest.Run) {
+		return func(r *modeltest.Run) {
+			r.Lose(1, model.Runnable, 1000, 1500, "main.yield")
+			r.Settings, r.Decoded[0].MaxProcs = []model.Settings{s}, 2
+		}
+	}
+	checkWordings(t, func(f *Findings) string { return fmt.Sprint(f.Advice) }, map[string]wording{
+		"the settings of the time, and one cycle's sizes": {
+			collecting(usual, 100*mib, 200*mib, nil),
+			"with GOGC=100, 100 MiB is live and the goal is 200 MiB. GOGC=400 lets the heap reach about 500 MiB; GOMEMLIMIT=640MiB caps it. Saves at most 990 µs.", "runtime.GC",
+		},
+		"a limit that binds":        {collecting(model.Settings{GCPercent: 100, MemoryLimit: 110 * mib}, 100*mib, 105*mib, nil), "[The memory limit of 110 MiB binds", "GOGC="},
+		"a limit with GOGC off":     {collecting(model.Settings{GCPercent: -1, MemoryLimit: 500 * mib}, 100*mib, 480*mib, nil), "Raise GOMEMLIMIT to 1000MiB", "goal is"},
+		"a limit that does not":     {collecting(model.Settings{GCPercent: 100, MemoryLimit: 1024 * mib}, 100*mib, 200*mib, nil), "the memory limit of 1.00 GiB still caps it", "binds"},
+		"a limit in a container":    {collecting(model.Settings{GCPercent: 100, MemoryLimit: 110 * mib, ContainerMemory: 128 * mib}, 100*mib, 105*mib, nil), "raise the container's 128 MiB", ""},
+		"no memory to trade":        {collecting(model.Settings{GCPercent: 100, ContainerMemory: 230 * mib}, 100*mib, 200*mib, nil), "", "GOGC="},
+		"the call that was made":    {collecting(usual, mib, 4*mib, forcedBy("runtime.GC", "runtime/debug.FreeOSMemory", "main.trim")), "Drop the calls to debug.FreeOSMemory in main.trim", "runtime.GC"},
+		"a call that is not theirs": {collecting(usual, mib, 4*mib, forcedBy("runtime.GC", "testing.(*B).runN")), "", "Drop"},
+		"live memory is no garbage": {collecting(usual, 100*mib, 200*mib, func(r *modeltest.Run) {
+			table := r.Stack("main.table")
+			r.AllocSites = []model.AllocSite{
+				{At: 1, Bytes: 100 * mib, Live: 100 * mib, Count: 1, Stack: table}, {At: 2, Stack: table}, {At: 1, Bytes: 8 * mib, Count: 16384, Stack: r.Stack("main.decode")},
+			}
+		}), "main.decode (code.go:11) made the most garbage. It allocated about 8.00 MiB, in objects of 512 B", "main.table"},
+		"CPUs to spare":       {starved(model.Settings{CPUs: 16}), "Raise GOMAXPROCS from 2 towards the 16 CPUs", ""},
+		"none in a container": {starved(model.Settings{CPUs: 16, ContainerMilliCPUs: 1500}), "more than 2 CPUs", "GOMAXPROCS"},
+		"a container's quota": {func(r *modeltest.Run) {
+			r.Settings, r.Throttles = []model.Settings{{CPUs: 16, ContainerMilliCPUs: 500}}, []model.Throttle{{Span: span(0, 5000), Off: 4e6, On: 1e6, Quota: 4e6, TID: 7}}
+		}, "[Raise the container's quota of 0.5 CPUs", ""},
+		"a launcher that synchronizes": {func(r *modeltest.Run) {
+			r.Work[1].End, r.Calls[0].Name = 4000e3, r.Name("cuCtxSynchronize")
+		}, "Queue work ahead", ""},
+		"no GPU to queue work on": {func(r *modeltest.Run) {
+			r.Work, r.Ranges = nil, []model.Range{{Span: span(100, 1000), Name: r.Name("kernel"), TID: 7}, {Span: span(2000, 4000), Name: r.Name("kernel"), TID: 8}}
+		}, "Move work off the launcher", "Queue"},
+	})
+}
+
+func TestWindowByTimeOrRange(t *testing.T) {
+	r := modeltest.OneGap()
+	r.Ranges = []model.Range{{Span: span(900, 950), Name: r.Name("step")}, {Span: span(300, 400), Name: r.Name("step")}}
+	for options, want := range map[Options]string{
+		{From: "step", To: "step"}: "{300000 950000} <nil>",
+		{From: "0", To: "1.5ms"}:   "{0 1500000} <nil>",
+		{From: "2ms", To: "step"}:  "--from 2ms is at 2ms, which is not before --to step at 950µs",
+		{To: "1.5"}:                `--to "1.5" is neither a time`,
 	} {
-		p := oneGap()
-		for i := range kernels {
-			p.Work = append(p.Work, model.Work{Span: span(2190+100*i, 2200+100*i)})
-		}
-		if got := analyzeOne(p).Verdict; !strings.Contains(got, want) {
-			t.Errorf("got %q, want %q in it", got, want)
-		}
-	}
-}
-
-func TestVerdictByGoroutine(t *testing.T) {
-	p := oneGap()
-	p.Work, p.Losses = nil, []model.Loss{
-		loss(0, model.Runnable, 0, 900, 0), loss(1, model.BehindProfiler, 0, 800, 0), loss(1, model.Blocked, 800, 1500, 0), loss(2, model.Assist, 0, 300, 0),
-	}
-	if got := analyzeOne(p).Verdict; !strings.Contains(got, "goroutine 2 lost the most to the runtime: 300 µs") {
-		t.Error(got)
-	}
-}
-
-// polling is a process whose launcher asks CUDA something and sleeps, n times in one gap.
-func polling(n int64) *model.Process {
-	p := oneGap()
-	end := 2000 + 100*n
-	p.Work[1].Span, p.Calls[1].Span, p.Decoded[0].Span = span(end, end+1), span(end-1, end), span(0, end+1)
-	for at := int64(1990); at < end-10; at += 100 {
-		p.Calls = append(p.Calls, model.Call{Span: span(at, at+10), TID: 8})
-		p.Losses = append(p.Losses, loss(1, model.Blocked, at+20, at+90, 0))
-	}
-	return p
-}
-
-func TestLongGapFullOfEvents(t *testing.T) {
-	const n = 300_000
-	if got := analyzeOne(polling(n)).Totals.By; got[attribute.Blocked] != 70e3*n || got[attribute.CUDAAPI] != 10e3*n+1e3 {
-		t.Error(got)
-	}
-}
-
-// TestCausesAddUp feeds in reports that make no sense, with everything overlapping.
-func TestCausesAddUp(t *testing.T) {
-	for seed := range uint64(2000) {
-		random := rand.New(rand.NewPCG(seed, 1))
-		some := func(longest int64) interval.Span {
-			start := random.Int64N(10e6)
-			return interval.Span{Start: start, End: start + random.Int64N(longest)}
-		}
-		p := &model.Process{Decoded: []model.Decoded{{Span: some(10e6), GC: seed%3 > 0, Sched: true}, {Span: some(10e6), GC: true, Sched: true}}}
-		busy := map[uint32][]interval.Span{}
-		for i := range uint32(30) {
-			w := model.Work{Span: some(300e3), Correlation: i, Device: i % 2}
-			busy[w.Device] = append(busy[w.Device], w.Span)
-			p.Work = append(p.Work, w)
-			p.Calls = append(p.Calls, model.Call{Span: some(100e3), Correlation: random.Uint32N(30), TID: i % 3})
-			p.Moves = append(p.Moves, model.Move{At: some(1).Start, Goroutine: random.Uint64N(4), TID: i % 3, Age: random.Int64N(2) * 1e6, Creator: random.Uint64N(4)})
-			p.Pauses = append(p.Pauses, model.Pause{Span: some(100e3), Goroutine: random.Uint64N(4), Kind: model.PauseKind(i % 3)})
-			p.Cycles = append(p.Cycles, model.Cycle{Span: some(500e3), Exact: true})
-			for range 3 {
-				p.Losses = append(p.Losses, model.Loss{
-					Span: some(1e6), Busy: random.Int64N(1e6), Goroutine: random.Uint64N(4), Waker: random.Uint64N(4), Kind: model.LossKind(random.IntN(int(model.LossKinds))),
-				})
-			}
-		}
-		for _, d := range analyzeOne(p).Devices {
-			work := interval.Union(busy[d.ID])
-			if d.Totals.Total()+d.ShortGaps+work.Len() != d.Span.Len() {
-				t.Fatalf("seed %d: gaps and work do not fill the device's time", seed)
-			}
-			for gap := range d.Gaps {
-				for _, ns := range gap.By {
-					if ns < 0 || gap.Total() != gap.Len() || gap.GCPauses > gap.By[attribute.STW] || work.Overlap(gap.Span) > 0 {
-						t.Fatalf("seed %d: %+v", seed, gap)
-					}
-				}
-			}
+		if got := fmt.Sprint(Window(r.Report, options)); !strings.Contains(got, want) {
+			t.Errorf("%+v: got %s, want %s", options, got, want)
 		}
 	}
 }

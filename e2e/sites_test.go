@@ -1,0 +1,187 @@
+//go:build linux && cgo
+
+package e2e
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+type site struct {
+	Function, File, Cause, Reason, Waker, Basis string
+	Line                                        int
+	NS, Bytes                                   int64
+	Live                                        int64 `json:"live_bytes"`
+	Caller                                      struct{ Function string }
+}
+
+// A diagnosis is the JSON of gonvtx stalls, with what it says about code.
+type diagnosis struct {
+	findings
+	Verdict    string
+	Advice     []string
+	Sites      []site
+	GPUSites   []site `json:"gpu_sites"`
+	AllocSites []site `json:"allocation_sites"`
+	Allocated  int64  `json:"allocated_bytes"`
+	Devices    []struct {
+		Duration int64 `json:"duration_ns"`
+		Work     int   `json:"work_count"`
+	}
+	Ranges []struct {
+		Name   string
+		Count  int
+		Causes map[string]int64
+		Sites  []site
+	}
+	Overhead *struct {
+		CPU int64 `json:"cpu_ns"`
+	}
+}
+
+func diagnose(t *testing.T, args ...string) (d diagnosis) {
+	t.Helper()
+	o := job{args: append([]string{command(t), "stalls", "--format=json"}, args...)}.run(t)
+	check(t, json.Unmarshal([]byte(o.stdout), &d))
+	return d
+}
+
+func (b tool) withHooks(t *testing.T, args ...string) *outcome {
+	t.Helper()
+	return b.profile(t, job{args: args, env: []string{"GO_NVTX_CALLBACKS=all"}})
+}
+
+// shapes is built without paths or symbols, which a report must not need.
+func shapes(t *testing.T) string {
+	return built(t, "shapes", "go", "build", "-trimpath", "-ldflags=-s", "./testdata/shapes")
+}
+
+// wantSite checks that a function, or a helper that it called, has that share of a cause. It returns its largest site.
+func wantSite(t *testing.T, sites []site, cause, function string, share float64) (largest site) {
+	t.Helper()
+	var there, all int64
+	for _, s := range sites {
+		if s.Cause != cause {
+			continue
+		}
+		if all += s.NS; s.Function == function || s.Caller.Function == function {
+			if there += s.NS; s.NS > largest.NS {
+				largest = s
+			}
+		}
+	}
+	if there == 0 || float64(there) < share*float64(all) {
+		t.Errorf("%s has %d ns of %s's %d, want a share of %.2f; the sites are %+v", function, there, cause, all, share, sites[:min(len(sites), 6)])
+	}
+	return largest
+}
+
+// It is not parallel, since one plant fills the machine and the others should have a CPU.
+func TestPlantedSites(t *testing.T) {
+	for _, c := range []struct{ plant, cause, function string }{
+		{"assist", "assist", "main.allocate"},
+		{"limit", "assist", "main.allocate"},
+		{"starve", "runnable_gc", "main.yield"},
+		{"forced", "gc_wait", "main.collect"},
+		{"producer", "assist", "main.allocate"},
+		{"finalizer", "finalizer", "main.release"},
+		{"overdue", "stw", "main.dumpStacks"},
+		{"sleep", "blocked", "main.nap"},
+		{"lock", "blocked", "main.acquire"},
+		{"compute", "running", "main.compute"},
+		{"native", "native", "main.convert"},
+		{"crowded", "throttled", "main.compute"},
+		{"innocent", "blocked", "main.doze"},
+	} {
+		t.Run(c.plant, func(t *testing.T) {
+			steps := map[string]string{"limit": "300", "forced": "10", "innocent": "10", "crowded": "40"}[c.plant]
+			if steps == "" {
+				steps = "120"
+			}
+			d := diagnose(t, tool{}.withHooks(t, example(t, "planted"), "-cause="+c.plant, "-steps="+steps).report)
+			wantSite(t, d.Sites, c.cause, c.function, 0.9)
+			equal(t, "unknown time", d.Totals["unknown"], 0)
+			if c.plant == "limit" {
+				contains(t, append(d.Advice, "")[0], "The memory limit of 140 MiB binds")
+			}
+		})
+	}
+}
+
+func TestNamesOfSites(t *testing.T) {
+	under(t, exactTools(), func(t *testing.T, b tool) {
+		d := diagnose(t, b.withHooks(t, shapes(t), "names").report)
+		wait := wantSite(t, d.Sites, "blocked", "main.queue[...].take", 0.5)
+		equal(t, "the wait", wait.Reason+", "+wait.Waker+", "+filepath.Base(wait.File), "chan receive, main.feed, main.go")
+		equal(t, "the closure's wait", wantSite(t, d.Sites, "blocked", "main.newNap.func1", 0).Reason, "sleep")
+		wantSite(t, d.Sites, "gc_wait", "main.inlined", 0.9)
+		equal(t, "the basis of running time", wantSite(t, d.Sites, "running", "main.compute", 0.8).Basis, "sampled")
+		contains(t, d.GPUSites[0].Function, "main.runInC")
+		if d.Overhead == nil || d.Overhead.CPU == 0 {
+			t.Errorf("got the overhead %+v, want some CPU time", d.Overhead)
+		}
+	})
+}
+
+func TestSamplesOfTheProgramsOwnProfile(t *testing.T) {
+	t.Parallel()
+	d := diagnose(t, tool{}.withHooks(t, shapes(t), "profiled").report)
+	wantSite(t, d.Sites, "running", "main.compute", 0.8)
+}
+
+func TestCallbackFromC(t *testing.T) {
+	t.Parallel()
+	d := diagnose(t, tool{}.withHooks(t, shapes(t), "callback").report)
+	wantSite(t, d.Sites, "gc_wait", "main.inlined", 0.9)
+	equal(t, "unknown time", d.Totals["unknown"], 0)
+}
+
+func TestGCInsideRegions(t *testing.T) {
+	under(t, bothKinds(), func(t *testing.T, b tool) {
+		d := diagnose(t, b.withHooks(t, shapes(t), "server").report)
+		contains(t, d.Verdict, `The garbage collector cost the 100 ranges named "request"`, "main.parse")
+		equal(t, "unknown time", d.Ranges[0].Causes["unknown"], 0)
+		wantSite(t, d.Ranges[0].Sites, "assist", "main.parse", 0.9)
+	})
+}
+
+func TestLiveMemoryIsNoGarbage(t *testing.T) {
+	t.Parallel()
+	o := tool{}.withHooks(t, shapes(t), "garbage")
+	d := diagnose(t, o.report)
+	within(t, "allocated bytes over the program's own count", float64(d.Allocated)/float64(o.fact("allocated")), 0.95, 1.2)
+	equal(t, "the largest sites", [2]string{d.AllocSites[0].Function, d.AllocSites[1].Function}, [2]string{"main.fillTable", "main.litter"})
+	atLeast(t, "the table's live bytes", d.AllocSites[0].Live, 32<<20)
+	contains(t, strings.Join(d.Advice, " "), "main.litter", "made the most garbage", "objects of 512 B")
+}
+
+func TestStartUpIsLeftOut(t *testing.T) {
+	t.Parallel()
+	report := tool{}.withHooks(t, shapes(t), "start-up").report
+	_, flag, _ := strings.Cut(strings.Join(diagnose(t, report).Notes, " "), "--from ")
+	from, _, found := strings.Cut(flag, " leaves it out")
+	if !found {
+		t.Fatalf("got the notes %q, want one with --from", diagnose(t, report).Notes)
+	}
+	for _, from := range []string{from, "loop"} {
+		equal(t, "kernels from "+from, diagnose(t, "--from="+from, report).Devices[0].Work, 50)
+	}
+}
+
+func TestOpenRangesAndShiftedTimes(t *testing.T) {
+	under(t, exactTools(), func(t *testing.T, b tool) {
+		report := b.withHooks(t, shapes(t), "open").report
+		device := diagnose(t, report).Devices[0]
+		equal(t, "kernels", device.Work, 6)
+		within(t, "the device's time", device.Duration, 50e6, 60e9)
+		if !b.isRecorder() {
+			export := filepath.Join(t.TempDir(), "shifted.sqlite")
+			testenv.Run(t, "", b.nsys.Path, "export", "--type=sqlite", "--include-json=true", "--ts-normalize=true", "--output="+export, report)
+			equal(t, "the device with --ts-normalize", diagnose(t, export).Devices[0], device)
+		}
+	})
+}

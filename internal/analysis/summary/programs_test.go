@@ -1,0 +1,86 @@
+package summary_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+// shareAt returns the part of a cause's time whose site is described with that text.
+func shareAt(sites []summary.Site, cause attribute.Cause, text string) float64 {
+	var there, all float64
+	for _, s := range sites {
+		if s.Cause == cause {
+			if all += float64(s.Time); strings.Contains(s.Describe(), text) {
+				there += float64(s.Time)
+			}
+		}
+	}
+	return there / all
+}
+
+// TestShapesOfPrograms reads runs on a GPU of small programs, each with a shape that real ones have.
+func TestShapesOfPrograms(t *testing.T) {
+	type sites = map[attribute.Cause]string
+	for name, c := range map[string]struct {
+		cause attribute.Cause
+		least float64 // its share of the gaps' time
+		sites sites   // each has 85% of its cause
+		says  []string
+	}{
+		"lines": {attribute.Assist, 0.45, sites{
+			attribute.Assist: "main.decode", attribute.Running: "← main.augment", attribute.GCWait: "main.checkpoint", attribute.Blocked: "chan receive, woken by main.read",
+		}, []string{"with GOGC=5"}},
+		"finalizer":     {attribute.Finalizer, 0.9, sites{attribute.Finalizer: "main.release"}, []string{"garbage collector cost it 2.23 s", "[Free explicitly"}},
+		"device-memory": {attribute.CUDAAPI, 0.9, sites{attribute.CUDAAPI: "cuMemAlloc"}, []string{"Finalizers do all the freeing", "The peak was 6.50 GiB, and up to 6.46 GiB was waiting"}},
+		"c-worker":      {attribute.GCWait, 0.9, sites{attribute.GCWait: "main.main"}, []string{"is inferred"}},
+		// Its launcher, which is locked to a thread, also waits for a CPU and assists.
+		"purego":          {attribute.Assist, 0.8, sites{attribute.Assist: "main.main.func1"}, nil},
+		"producer-stacks": {attribute.Assist, 0.75, sites{attribute.Assist: "plants.go:41"}, nil},
+		"queued":          {attribute.Queued, 0.9, sites{attribute.Queued: "behind host functions"}, []string{"[Shorten the host functions"}},
+		"two-processes":   {attribute.OtherProcess, 0.05, nil, []string{"The one GPU, which 2 processes share"}},
+		"memory-limit":    {attribute.Assist, 0.3, sites{attribute.Assist: "main.main"}, []string{"[The memory limit of 140 MiB binds"}},
+		// The rest is sleep: Go rounds one of 50 µs up to a millisecond.
+		"late-waker":   {attribute.STW, 0.5, sites{attribute.STW: "main.dumpStacks"}, nil},
+		"inside-range": {attribute.Assist, 0.9, sites{attribute.Assist: "main.main"}, nil},
+		"launch-heavy": {attribute.CUDAAPI, 0, nil, []string{"launching is the bottleneck", "from device.Launch"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := analyzeFile(t, testenv.Export(t, name), summary.DefaultMinGap)
+			all := float64(f.Totals.Total())
+			if got := float64(f.Totals.By[c.cause]) / all; got < c.least {
+				t.Errorf("%s has %.3f of the gaps' time, want at least %.2f", c.cause, got, c.least)
+			}
+			if got := float64(f.Totals.By[attribute.Unknown]) / all; got > 0.01 {
+				t.Errorf("%.3f of the gaps' time is unknown, want at most 0.01", got)
+			}
+			for cause, text := range c.sites {
+				if got := shareAt(f.Sites, cause, text); !(got >= 0.85) {
+					t.Errorf("%q has %.3f of %s, want at least 0.85", text, got, cause)
+				}
+			}
+			for _, want := range c.says {
+				if got := fmt.Sprint(f.Verdict, f.Notes, f.Advice); !strings.Contains(got, want) {
+					t.Errorf("got %s\nwant %q in it", got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestGCInsideRequests(t *testing.T) {
+	r, err := load.File(t.Context(), testenv.Export(t, "inside-range"), load.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: "request"})
+	slow, _ := f.Request.Excess()
+	if !f.AboutRequest() || f.Request.Causes.Top() != attribute.Assist || slow != attribute.Assist || !strings.HasPrefix(f.Verdict, "The garbage collector cost the 400 ranges") {
+		t.Errorf("got %q, want a verdict on the requests' assists", f.Verdict)
+	}
+}
