@@ -57,7 +57,7 @@ func (b tool) withHooks(t *testing.T, args ...string) *outcome {
 
 // shapes is built without paths or symbols, which a report must not need.
 func shapes(t *testing.T) string {
-	return built(t, "shapes", "go", "build", "-trimpath", "-ldflags=-s", "./testdata/shapes")
+	return built(t, "shapes", command(t), "build", "-trimpath", "-ldflags=-s", "./testdata/shapes")
 }
 
 // wantSite checks that a function, or a helper that it called, has that share of a cause. It returns its largest site.

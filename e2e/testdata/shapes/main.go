@@ -1,4 +1,4 @@
-// Shapes plays one of several shapes that real programs have. Ranges named
+// Shapes, which is for gonvtx build, plays one of several shapes that real programs have. Ranges named
 // "kernel" stand for the GPU's work.
 package main
 
@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gonvtx/gonvtx"
 	"github.com/gonvtx/gonvtx/nvtx"
 )
 
@@ -24,7 +23,6 @@ var shapes = map[string]func(){
 }
 
 func main() {
-	defer gonvtx.Shutdown()
 	shapes[os.Args[1]]()
 }
 

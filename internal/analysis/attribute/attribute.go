@@ -20,7 +20,8 @@ type Options struct {
 	MinGap int64
 	// Between, if set, takes ranges of that name for the work.
 	Between string
-	// Window leaves out the work and ranges outside it, and clips those at its edges.
+	// Window leaves out the work and ranges outside it, and clips those at its
+	// edges. So does each process's Captured.
 	Window interval.Span
 }
 

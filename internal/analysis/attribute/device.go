@@ -83,8 +83,8 @@ func (d *Device) Mix(at *Place) []Share {
 
 // newDevice returns nil if none of the work, which is sorted, is in the window.
 func (p *Process) newDevice(work []model.Work, options Options, launchOf func(int) (Launch, bool)) *Device {
-	work = work[:sort.Search(len(work), func(i int) bool { return work[i].Start >= options.Window.End })]
-	first := slices.IndexFunc(work, func(w model.Work) bool { return w.End > options.Window.Start })
+	work = work[:sort.Search(len(work), func(i int) bool { return work[i].Start >= p.window.End })]
+	first := slices.IndexFunc(work, func(w model.Work) bool { return w.End > p.window.Start })
 	if first < 0 {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (p *Process) newDevice(work []model.Work, options Options, launchOf func(in
 	if gpu, ok := p.GPUs[d.ID]; ok {
 		d.GPU = gpu
 	}
-	d.Span = d.Span.Clip(options.Window)
+	d.Span = d.Span.Clip(p.window)
 	return d
 }
 

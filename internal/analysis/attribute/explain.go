@@ -3,7 +3,6 @@ package attribute
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
@@ -46,15 +45,6 @@ func (p *Process) Explain(goroutine uint64, s interval.Span) []Piece {
 	return e.pieces
 }
 
-// States returns, in order, what a goroutine itself did from when it was first
-// seen to when it was last. There are holes where nothing is known.
-func (p *Process) States(goroutine uint64) []Piece {
-	e, h := &explainer{Process: p, alone: true}, p.historyOf(actor{goroutine: goroutine})
-	e.explain(h, p.life(h), 0)
-	sortPieces(e.pieces)
-	return slices.DeleteFunc(e.pieces, func(piece Piece) bool { return piece.Cause == Unknown })
-}
-
 func (e *explainer) begin(h *history, window interval.Span, depth uint8) *level {
 	l := &e.levels[depth]
 	l.explainer, l.h, l.depth = e, h, depth
@@ -84,7 +74,11 @@ func (l *level) inGo(window interval.Span) {
 	h := l.h
 	if h.born > window.Start && h.creator != 0 && !l.alone {
 		_, first := h.stacks.around(&l.near.stacks, h.born)
+		from := len(l.pieces)
 		l.waited(&model.Loss{Span: interval.Span{Start: window.Start, End: h.born}, Waker: h.creator, Stack: first})
+		for i := from; i < len(l.pieces); i++ {
+			l.pieces[i].IsUnborn = l.pieces[i].Cause == Blocked
+		}
 	}
 	l.pauses(window)
 	for kind := range model.LossKinds {
@@ -298,7 +292,11 @@ func (l *level) onCPU(s interval.Span, ns int64, at Place) {
 	if len(l.h.threads) > 0 {
 		before, after := l.h.threads.around(&l.near.threads, s.Middle())
 		for _, t := range l.throttles[cmp.Or(before, after)].Touching(s) {
-			off += scale(scale(ns, t.Clip(s).Len(), s.Len()), t.Off, t.Off+t.On)
+			wanted := t.Off + t.On
+			if at.Cause == Native { // C can sleep, and wants no CPU then
+				wanted = max(wanted, l.timeInC(l.h, t.Span))
+			}
+			off += scale(scale(ns, t.Clip(s).Len(), s.Len()), t.Off, wanted)
 		}
 	}
 	off = min(off, ns)

@@ -142,7 +142,7 @@ func TestCausesAddUp(t *testing.T) {
 		}
 		for _, d := range result.Devices {
 			work := interval.Union(busy[d.ID])
-			if got := d.Idle() + work.Len(); got != d.Span.Len() {
+			if got := d.Idle() + work.Overlap(d.Span); got != d.Span.Len() {
 				t.Fatalf("seed %d: gaps and work add up to %d, want %d", seed, got, d.Span.Len())
 			}
 			var fromGaps, fromSlices Split

@@ -1,7 +1,6 @@
 package attribute
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -24,6 +23,7 @@ type history struct {
 	callCount     int
 	calls         []int32 // indexes into Calls, without those inside another
 	cCalls        []int32 // and into CCalls
+	inCUpTo       []int64 // the length of each of those and all before it; only if any thread was throttled
 	overhead      interval.Set
 	solid, spread [model.LossKinds]*interval.List[*model.Loss] // mostly nil; there can be a goroutine for each launch
 	stacks        sightings[model.StackID]                     // where it stopped or called C
@@ -126,38 +126,6 @@ func (p *Process) GoroutineName(goroutine uint64) string {
 	return ""
 }
 
-// LossesOf returns a goroutine's losses in order of start. A wait inside an assist overlaps it.
-func (p *Process) LossesOf(goroutine uint64) (losses []*model.Loss) {
-	h := p.historyOf(actor{goroutine: goroutine})
-	for kind := range model.LossKinds {
-		losses = slices.Concat(losses, h.solid[kind].Touching(interval.Always), h.spread[kind].Touching(interval.Always))
-	}
-	interval.Sort(losses)
-	return losses
-}
-
-// life returns the span from a goroutine's first event to its last.
-func (p *Process) life(h *history) interval.Span {
-	life := interval.Never
-	see := func(s interval.Span) { life = life.Hull(s) }
-	if h.creator != 0 {
-		see(interval.At(h.born))
-	}
-	for _, l := range p.LossesOf(h.goroutine) {
-		see(l.Span)
-	}
-	for _, s := range slices.Concat(h.stacks, h.samples) {
-		see(interval.At(s.at))
-	}
-	for _, i := range h.calls {
-		see(p.Calls[i].Span)
-	}
-	for _, i := range h.cCalls {
-		see(p.CCalls[i].Span)
-	}
-	return life
-}
-
 func (p *Process) indexGoroutines() {
 	onThread := func(h *history, at int64, tid uint32) {
 		if len(p.Throttles) > 0 {
@@ -177,7 +145,9 @@ func (p *Process) indexGoroutines() {
 	for i, c := range p.CCalls {
 		h := p.meet(c.Goroutine, c.Stack)
 		h.cCalls = append(h.cCalls, int32(i))
-		h.stacks.add(c.Start, c.Stack)
+		if h.stacks.add(c.Start, c.Stack); len(p.Throttles) > 0 {
+			h.inCUpTo = append(h.inCUpTo, c.Len()+sum(h.inCUpTo[max(len(h.inCUpTo)-1, 0):]))
+		}
 	}
 	for _, s := range p.Samples {
 		h := p.meet(s.Goroutine, s.Stack)
@@ -224,6 +194,18 @@ func (p *Process) cCallsIn(h *history, f *interval.Finger, s interval.Span) []in
 		n++
 	}
 	return list[:n]
+}
+
+// timeInC returns how much of a span a goroutine is known to have spent in C.
+func (p *Process) timeInC(h *history, s interval.Span) int64 {
+	upTo := func(at int64) int64 {
+		next := sort.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].Start > at })
+		if next == 0 {
+			return 0
+		}
+		return h.inCUpTo[next-1] - max(p.CCalls[h.cCalls[next-1]].End-at, 0)
+	}
+	return upTo(s.End) - upTo(s.Start)
 }
 
 // lastCCall returns the last C call that a goroutine began by a time, or nil.

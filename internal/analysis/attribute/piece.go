@@ -39,6 +39,7 @@ type Place struct {
 	Doubt         Doubt // for Unknown
 	Hops          uint8 // how many waits lie between the launcher and Goroutine
 	IsGCPause     bool
+	IsUnborn      bool // the wait was for Waker to start the goroutine
 }
 
 // IsGC reports whether the time counts in the collector's share.

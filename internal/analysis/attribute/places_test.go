@@ -74,6 +74,10 @@ func TestPlaces(t *testing.T) {
 		"a throttled thread, and another that is not its": {func(r *modeltest.Run) {
 			r.Throttles = []model.Throttle{{Span: span(0, 5000), Off: 3e6, On: 1.5e6, TID: 7}, {Span: span(0, 5000), Off: 1e6, TID: 9}}
 		}, "running 330, throttled 660"},
+		"a thread that mostly sleeps in C": {func(r *modeltest.Run) {
+			r.CallC(1, 1000, 1990, "main.await")
+			r.Throttles = []model.Throttle{{Span: span(0, 5000), Off: 10e3, On: 10e3, TID: 7}}
+		}, "native main.await 980, throttled main.await 10"},
 		"a sleep that was due in a pause": {func(r *modeltest.Run) {
 			sleeps(r, [2]int64{200, 300}, [2]int64{400, 500}, [2]int64{1000, 1910})
 			r.Pauses = []model.Pause{{Span: span(1050, 1900), Goroutine: 2, Stack: r.Stack("main.dump")}}
@@ -152,7 +156,7 @@ func TestPiecesAreInOrderAtTheirTrueTimes(t *testing.T) {
 	if got, want := describe(d.Worst[0].Pieces()), "1000 running g1, 1100 blocked g1, 1500 assist g2, 1700 blocked g1, 1900 running g1, 1990 cuda_api g1, 1995 cuda_api g1, "; got != want {
 		t.Errorf("the gap:\ngot  %s\nwant %s", got, want)
 	}
-	if got, want := describe(d.Process.States(1)), "90 cuda_api g1, 95 running g1, 1100 blocked g1, 1900 running g1, 1990 cuda_api g1, "; got != want {
+	if got, want := describe(slices.Collect(d.Process.States(1))[0]), "90 cuda_api g1, 95 running g1, 1100 blocked g1, 1900 running g1, 1990 cuda_api g1, "; got != want {
 		t.Errorf("the launcher's own states:\ngot  %s\nwant %s", got, want)
 	}
 }

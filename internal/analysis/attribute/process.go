@@ -19,7 +19,7 @@ const clockSlack = 300
 type Process struct {
 	*model.Process
 	names  []string
-	window interval.Span
+	window interval.Span // Options.Window, less the time when the hooks were not on
 
 	moves     map[uint32][]model.Move // by thread
 	throttles map[uint32]*interval.List[model.Throttle]
@@ -38,7 +38,7 @@ type Process struct {
 
 func newProcess(raw *model.Process, names []string, window interval.Span) *Process {
 	p := &Process{
-		Process: raw, names: names, window: window, moves: map[uint32][]model.Move{}, throttles: map[uint32]*interval.List[model.Throttle]{},
+		Process: raw, names: names, window: window.Clip(raw.Captured()), moves: map[uint32][]model.Move{}, throttles: map[uint32]*interval.List[model.Throttle]{},
 		histories: map[actor]*history{}, roles: []string{""}, roleOf: map[string]Role{},
 	}
 	var half sync.WaitGroup

@@ -47,7 +47,7 @@ func (b *builder) addEvent(p *model.Process, e *event.Event) {
 	}
 	switch e.Kind {
 	case event.Shutdown:
-		p.Shutdown = true
+		p.Shutdown, p.ShutdownAt = true, max(p.ShutdownAt, e.Start)
 	case event.Stopped:
 		p.Stopped = cmp.Or(p.Stopped, e.Detail)
 	case event.Between:

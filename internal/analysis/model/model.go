@@ -66,6 +66,7 @@ type Process struct {
 	Stripped   bool   // the trace's events are there without their fields
 	UsesUs     bool   // it has the runtime's domain
 	Shutdown   bool
+	ShutdownAt int64 // the last one's time
 }
 
 // Work is a kernel, copy, memset or graph launch on a GPU.

@@ -166,6 +166,31 @@ func (p *Process) OpenCycle() (interval.Span, bool) {
 	return interval.Span{Start: last.End - last.Marking, End: last.End}, last.Marking > 0 && !ended
 }
 
+// lastWords is more than the hooks take from their last runtime event to the shutdown mark.
+const lastWords = 1_000_000_000
+
+// Captured returns the time from when the trace source came on to when it was
+// shut down. nsys can collect for longer on both sides. A side is open if the
+// report does not show that the hooks were off there on purpose.
+func (p *Process) Captured() interval.Span {
+	if len(p.Decoded) == 0 || p.Polled || p.Stripped {
+		return interval.Always
+	}
+	captured := interval.Never
+	for _, d := range p.Decoded {
+		captured = captured.Hull(d.Span)
+	}
+	for _, d := range p.Dropped {
+		captured = captured.Hull(d.Span)
+	}
+	if !p.Shutdown || p.ShutdownAt < captured.End {
+		captured.End = interval.Always.End
+	} else if p.ShutdownAt > captured.End+lastWords {
+		captured.End = p.ShutdownAt
+	}
+	return captured
+}
+
 // SettingsAt returns the settings in force at a time, or the first if that is
 // earlier. They must be sorted, as they are after an analysis.
 func (p *Process) SettingsAt(at int64) (Settings, bool) {

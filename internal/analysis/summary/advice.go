@@ -21,6 +21,8 @@ type Advice struct {
 	Text string
 	// Saves is the most that it can take off the time that the causes add up to.
 	Saves int64
+
+	weight int64 // the time of the cause that it is for, by which advice is ordered
 }
 
 func (a Advice) String() string { return a.Text + " Saves at most " + words.Duration(a.Saves) + "." }
@@ -79,7 +81,12 @@ type adviser struct {
 }
 
 func (a *adviser) say(kind string, saves int64, format string, args ...any) {
-	a.f.Advice = append(a.f.Advice, Advice{kind, fmt.Sprintf(format, args...), saves})
+	a.f.Advice = append(a.f.Advice, Advice{kind, fmt.Sprintf(format, args...), saves, saves})
+}
+
+// alsoSaves adds to the last advice the time of other causes that would go too.
+func (a *adviser) alsoSaves(match func(*Site) bool) {
+	a.f.Advice[len(a.f.Advice)-1].Saves += a.timeOf(match)
 }
 
 func (f *Findings) advise() {
@@ -103,7 +110,7 @@ func (f *Findings) advise() {
 	}
 	// A limit that binds stays first: while it does, the others change little.
 	slices.SortStableFunc(f.Advice, func(a, b Advice) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Saves, a.Saves))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.weight, a.weight))
 	})
 	if isGPU {
 		a.onQueueing()
@@ -190,10 +197,12 @@ func (a *adviser) onLauncher() {
 		a.say("blocked", ns, "Have ready what the launcher waits for, or do not wait: it was blocked%s.", a.where(attribute.Blocked))
 	}
 	if ns := a.By[attribute.Running]; a.matters(ns) {
-		a.say("running", ns+a.timeOf(func(s *Site) bool { return s.Cause == attribute.Throttled && !isInC(s) }), "Move work off the launcher, or speed it up: its own code ran between launches%s.", a.where(attribute.Running))
+		a.say("running", ns, "Move work off the launcher, or speed it up: its own code ran between launches%s.", a.where(attribute.Running))
+		a.alsoSaves(func(s *Site) bool { return s.Cause == attribute.Throttled && !isInC(s) })
 	}
 	if ns := a.By[attribute.Native]; a.matters(ns) {
-		a.say("native", ns+a.timeOf(func(s *Site) bool { return s.Cause == attribute.Throttled && isInC(s) }), "Make fewer and larger calls to C, or overlap them with the device's work: C code outside CUDA ran between launches%s.", a.where(attribute.Native))
+		a.say("native", ns, "Make fewer and larger calls to C, or overlap them with the device's work: C code outside CUDA ran between launches%s.", a.where(attribute.Native))
+		a.alsoSaves(func(s *Site) bool { return s.Cause == attribute.Throttled && isInC(s) })
 	}
 }
 

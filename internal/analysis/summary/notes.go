@@ -61,6 +61,7 @@ func (f *Findings) noteReport() {
 		f.blindSpots = f.blindSpots || len(n.notes) > 0
 		n.ending(f.Report.CutShort)
 		n.stacks()
+		n.edges()
 		f.Complete = f.Complete && !n.lossy
 		for _, note := range n.notes {
 			if len(processes) > 1 {
@@ -168,6 +169,21 @@ func (n *processNotes) losses() {
 	}
 	if slices.ContainsFunc(n.Losses, func(l model.Loss) bool { return l.HidesCallers && l.Touches(n.window) }) {
 		n.say("At times, the goroutines that annotate or launch had too many waits to record each one; causes in that time are unknown. Profile under a lighter load to see them.")
+	}
+}
+
+// edges says when much of the work is left out for having run with the hooks off.
+func (n *processNotes) edges() {
+	captured, inWindow, outside := n.Captured(), 0, 0
+	for i := range n.Work {
+		if w := &n.Work[i]; w.Touches(n.window) {
+			if inWindow++; !w.Touches(captured) {
+				outside++
+			}
+		}
+	}
+	if ratio(int64(outside), int64(inWindow)) >= noticeable {
+		n.say("%d of the GPU's %d kernels and copies ran before the hooks came on or after they were shut down, and are left out.", outside, inWindow)
 	}
 }
 

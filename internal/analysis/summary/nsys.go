@@ -12,11 +12,11 @@ import (
 const maxNsysWarnings = 3
 
 // noteNsys passes on nsys's warnings, but not those that it gives for every
-// process that does not use CUDA or NVTX.
+// process that does not use CUDA or NVTX, or that the shutdown mark disproves.
 func (f *Findings) noteNsys() {
-	usesCUDA, annotates := map[uint32]bool{}, map[uint32]bool{}
+	usesCUDA, mayLackNVTX := map[uint32]bool{}, map[uint32]bool{}
 	for _, p := range f.Processes {
-		usesCUDA[p.PID], annotates[p.PID] = len(p.Calls)+len(p.Work) > 0, p.UsesUs || len(p.Ranges) > 0
+		usesCUDA[p.PID], mayLackNVTX[p.PID] = len(p.Calls)+len(p.Work) > 0, !p.Shutdown && (p.UsesUs || len(p.Ranges) > 0)
 		if launches := len(p.CallsNamed(isLaunch)); launches > 0 && len(p.Work) == 0 {
 			f.Complete = false
 			f.note("Process %d made %s, and the report has none of their work on the GPU. Either nsys could not trace this GPU and driver, or the program exited before nsys had saved it; gonvtx profile sees to the second.", p.PID, words.Count(launches, "launch call"))
@@ -25,7 +25,7 @@ func (f *Findings) noteNsys() {
 	var texts []string
 	for _, w := range f.Report.Warnings {
 		isRoutine := strings.Contains(w.Text, "CUDA") && !usesCUDA[w.PID] && isAboutAbsence(w.Text) ||
-			strings.Contains(w.Text, "NVTX") && !annotates[w.PID] && isAboutAbsence(w.Text)
+			strings.Contains(w.Text, "NVTX") && !mayLackNVTX[w.PID] && isAboutAbsence(w.Text)
 		text := "nsys warns: " + abridge(w.Text)
 		if w.IsError {
 			text = "nsys had an error: " + abridge(w.Text)

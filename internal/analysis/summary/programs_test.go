@@ -48,6 +48,8 @@ func TestShapesOfPrograms(t *testing.T) {
 		// The rest is sleep: Go rounds one of 50 µs up to a millisecond.
 		"late-waker":   {attribute.STW, 0.5, sites{attribute.STW: "main.dumpStacks"}, nil},
 		"inside-range": {attribute.Assist, 0.9, sites{attribute.Assist: "main.main"}, nil},
+		// A training loop on gomlx and XLA, whose own threads launch.
+		"gomlx":        {attribute.Assist, 0.3, sites{attribute.Assist: "main.makeBatch", attribute.Running: "main.makeBatch", attribute.Native: "main.main"}, []string{"is inferred"}},
 		"launch-heavy": {attribute.CUDAAPI, 0, nil, []string{"launching is the bottleneck", "from device.Launch"}},
 	} {
 		t.Run(name, func(t *testing.T) {

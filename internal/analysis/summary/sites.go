@@ -88,6 +88,9 @@ func (l Location) after(preposition string) string {
 	return preposition + l.String()
 }
 
+// reasonUnborn is the reason of a wait for a goroutine that did not exist yet.
+const reasonUnborn = "not started yet"
+
 // A Site is the time that one cause took at one line.
 type Site struct {
 	SiteKey
@@ -136,11 +139,13 @@ func (s *SiteKey) Detail() string {
 	}
 	waker := ShortName(s.Waker)
 	if s.WakerAt.Frame != nil && s.Waker != "" && s.WakerAt.Function() != s.Waker && functionOf(s.WakerAt.Caller) != s.Waker {
-		waker += " in " + s.WakerAt.String()
+		waker += " in " + s.WakerAt.Frame.String()
 	} else if s.WakerAt.Frame != nil {
 		waker = s.WakerAt.String()
 	}
-	if waker != "" {
+	if waker != "" && s.Reason == reasonUnborn {
+		parts = append(parts, "until "+waker+" did")
+	} else if waker != "" {
 		parts = append(parts, "woken by "+waker)
 	}
 	if s.WaitAt.Frame != nil {
@@ -209,6 +214,9 @@ func (sums *siteSums) add(p *attribute.Process, places []attribute.PlaceTotal) *
 		key := SiteKey{
 			Location: at(t.Stack), Cause: t.Cause, IsGC: t.IsGC(), Basis: t.Basis, Reason: sums.names[t.Reason], Goroutine: p.RoleName(t.Who),
 			Waker: p.RoleName(t.WakerWho), WakerAt: at(t.WakerStack), Until: at(t.Next), WaitAt: at(t.WaitStack),
+		}
+		if t.IsUnborn {
+			key.Reason = reasonUnborn
 		}
 		site := sums.at(key, Site{SiteKey: key})
 		site.Time += t.Time

@@ -79,9 +79,13 @@ func TestNotes(t *testing.T) {
 		"nothing to say":      {func(*modeltest.Run) {}, "complete true []", ""},
 		"nothing decoded yet": {func(r *modeltest.Run) { r.Decoded, r.Shutdown = nil, false }, "complete false [The report has none of the runtime's events. They are written", "sched"},
 		"sched is off":        {func(r *modeltest.Run) { r.Decoded[0].Sched = false }, "The sched callback was off", ""},
-		"events end silently": {func(r *modeltest.Run) { r.Decoded[0].Span = span(0, 1500) }, "complete false [The runtime's events are missing for 600 µs", ""},
-		"a stray trace.Stop":  {dropped(event.DroppedStopped), "complete false [The program stopped Go's tracer", "fell behind"},
-		"a slow decoder":      {dropped(event.DroppedBehind), "complete false [The decoder fell behind", ""},
+		"events end silently": {func(r *modeltest.Run) { r.Decoded[0].Span, r.ShutdownAt = span(0, 1500), 2e9 }, "complete false [The runtime's events are missing for 600 µs", ""},
+		"a window inside nsys's": {func(r *modeltest.Run) {
+			r.Work = append(r.Work, model.Work{Span: span(-900, -800)}, model.Work{Span: span(6000, 6100)})
+			r.ShutdownAt, r.Report.Warnings = 5500e3, []model.Warning{{Text: "Not all NVTX events might have been collected."}}
+		}, "complete true [2 of the GPU's 4 kernels and copies ran before the hooks came on or after they were shut down, and are left out.]", ""},
+		"a stray trace.Stop": {dropped(event.DroppedStopped), "complete false [The program stopped Go's tracer", "fell behind"},
+		"a slow decoder":     {dropped(event.DroppedBehind), "complete false [The decoder fell behind", ""},
 		"a full disk": {func(r *modeltest.Run) {
 			r.Shutdown, r.Stopped = false, event.StoppedOnError+"no space left on device"
 		}, "complete false [The recording stopped on an error: no space left on device", "Shutdown"},

@@ -67,14 +67,15 @@ func (p *processBuilder) addGoroutines() {
 	})
 	for depth, done := 0, 0; depth <= wakerDepth; depth++ {
 		for _, g := range order[done:] {
-			states := p.source.States(g)
-			for i := range states {
-				if waker := states[i].Waker; waker != 0 && p.cast[waker] == nil && depth < wakerDepth {
-					p.member(waker).isWaker, order = true, append(order, waker)
-				}
-			}
 			t, n, m, first := p.newTrack(pieceColumns...), p.goroutine(g), p.cast[g], p.cast[order[0]]
-			p.addPieces(t, states, nil)
+			for states := range p.source.States(g) {
+				for i := range states {
+					if waker := states[i].Waker; waker != 0 && p.cast[waker] == nil && depth < wakerDepth {
+						p.member(waker).isWaker, order = true, append(order, waker)
+					}
+				}
+				p.addPieces(t, states, nil)
+			}
 			out := &p.Goroutines[n]
 			out.States, out.Role = t, m.role()
 			out.IsMinor = minorShare*m.idle < first.idle || first.idle == 0 && minorShare*m.ranges < first.ranges
