@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gonvtx/gonvtx/internal/testenv"
+	"github.com/gonvtx/gonvtx/internal/testenv/browser"
 )
 
 var endings = map[string]int{"return": 0, "panic": 2, "exit": 3, "signal": 128 + int(syscall.SIGTERM)}
@@ -129,7 +130,9 @@ func TestChromeReadsRecording(t *testing.T) {
 	o := tool{}.profile(t, job{args: []string{example(t, "annotate")}, env: []string{"GO_NVTX_CALLBACKS=all"}})
 	page := `<!doctype html><script src="file://` + static + `/webcomponents.min.js"></script>` + read(static+"/trace_viewer_full.html") +
 		`<script id="run" type="text/plain">` + read(o.report) + `</script>`
-	got := testenv.InBrowser(t, []byte(page), `
+	chromium := browser.Chromium(t)
+	chromium.Open(browser.File(t, []byte(page)))
+	got := chromium.Eval(`
 		const model = new tr.Model(), options = new tr.importer.ImportOptions();
 		options.showImportWarnings = false;
 		new tr.importer.Import(model, options).importTraces([document.getElementById("run").textContent]);
@@ -137,5 +140,5 @@ func TestChromeReadsRecording(t *testing.T) {
 		const process = model.getAllProcesses()[0];
 		return [model.importWarnings.map(w => w.message), process.name, ...["batch", "compute", "saved", "all batches", "shutdown"].map(count),
 			Object.values(process.threads).some(t => t.name === "Go runtime"), Object.keys(process.counters).length];`)
-	equal(t, "what Chrome read", string(got), `[[],"annotate",8,8,8,1,1,true,4]`)
+	equal(t, "what Chrome read", got, `[[],"annotate",8,8,8,1,1,true,4]`)
 }

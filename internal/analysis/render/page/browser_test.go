@@ -21,7 +21,8 @@ func TestInBrowsers(t *testing.T) {
 		{"proportion", coloursInProportion}, {"producer plant", producerPlant}, {"devices", severalDevices},
 		{"flame graph", flameGraph}, {"samples", sampledCode}, {"marks", marks}, {"all gaps", allGaps}, {"ranges", ranges}, {"server", server},
 		{"tooltip", tooltip}, {"URL", viewInURL}, {"overview", overview}, {"mouse", mouse}, {"keyboard", keyboard}, {"touch", touch},
-		{"legend", legend}, {"narrow", narrow}, {"names", namesStayText}, {"empty", emptyReport}, {"work of a frame", workOfFrame},
+		{"legend", legend}, {"narrow", narrow}, {"names", namesStayText}, {"empty", emptyReport},
+		{"running totals", runningTotals}, {"work of a frame", workOfFrame},
 	}
 	for name, start := range browsers {
 		t.Run(name, func(t *testing.T) {
@@ -154,7 +155,7 @@ func legend(u user) {
 	u.reads("#legend", "assist 200 ms · 25.2% made to help the GC mark")
 	u.sees(`[...new Set(all("#timeline .lane canvas").flatMap(c => pixels(c)))].includes("?")`, "false")
 
-	// Each cause in turn takes the place of one that the story has.
+	// No report has every paint, so these are read from the style sheet.
 	b := build(pipeline().findings())
 	var names []string
 	for _, paint := range b.Paints {
@@ -208,7 +209,7 @@ func namesStayText(u user) {
 	for _, selector := range []string{".file", "#details", "#gaps", "#ranges", "#sites", "#tip", ".goroutine .label"} {
 		u.reads(selector, `script><!--<img src=x onerror="document.title='run'">\x1b[2J\u202e\n{{.}}`)
 	}
-	u.sees(`[document.images.length, document.scripts.length, performance.getEntriesByType("resource").length, /[\x1b\u202e]/.test(document.body.innerText)]`, "[0,2,0,false]")
+	u.sees(`[document.images.length, document.scripts.length, performance.getEntriesByType("resource").length, /[\x1b\u202e]/.test(document.body.innerText)]`, "[0,3,0,false]")
 }
 
 func emptyReport(u user) {

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -103,12 +104,15 @@ func (p *processBuilder) addCollector() {
 func (p *processBuilder) addHeap() {
 	p.out.Heap, p.out.Goal, p.out.Limit = p.newTrack("kib"), p.newTrack("kib"), p.newTrack("kib")
 	add := func(t *track, at int64, bytes uint64) {
-		t.window.Start = interval.Always.Start // an earlier value still holds in the window
+		t.window = interval.Always // values outside the window say what they are inside it
 		t.add(interval.Span{Start: at, End: at}, id(min(bytes/1024, math.MaxUint32)))
 	}
 	for _, point := range p.source.HeapPoints() {
 		add(p.out.Heap, point.At, point.Size)
 		add(p.out.Goal, point.At, point.Goal)
+	}
+	if seen := p.source.Decoded; len(seen) > 0 && p.out.Goal.Count > 0 { // the last goal holds only as long as the hooks looked
+		add(p.out.Goal, slices.MaxFunc(seen, func(a, b model.Decoded) int { return cmp.Compare(a.End, b.End) }).End, 0)
 	}
 	var limit uint64
 	for _, s := range p.source.Settings {
@@ -147,7 +151,11 @@ func (b *builder) addRangeTotal(r *attribute.RangeTotal, all []*processBuilder) 
 		all[n].member(slow.Goroutine).ranges += slow.Len()
 		total.Slowest = append(total.Slowest, instance{n, slow.Start, slow.End, all[n].goroutine(slow.Goroutine), shares(&split)})
 	}
-	b.Ranges = append(b.Ranges, total)
+	if r == b.f.Request { // the verdict is about it
+		b.Ranges = slices.Insert(b.Ranges, 0, total)
+	} else {
+		b.Ranges = append(b.Ranges, total)
+	}
 }
 
 func (b *builder) addSites() {

@@ -39,17 +39,19 @@ type paintName struct {
 }
 
 type frame struct {
-	Name  string `json:"name"`
-	Short string `json:"short"`
-	File  string `json:"file"`
-	Line  int    `json:"line"`
-	Own   bool   `json:"own,omitempty"` // in the main module
+	Name      string `json:"name"`
+	Short     string `json:"short"`
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Own       bool   `json:"own,omitempty"` // in the main module
+	IsRuntime bool   `json:"isRuntime,omitempty"`
 }
 
 type stack struct {
-	Frames []id `json:"frames"`          // innermost first
-	Site   int  `json:"site"`            // an index into Frames, or -1
-	Place  id   `json:"place,omitempty"` // the same for stacks that the table of sites sums
+	Frames []id `json:"frames"`           // innermost first
+	Site   int  `json:"site"`             // an index into Frames, or -1
+	Caller id   `json:"caller,omitempty"` // the frame that says what the site was for
+	Place  id   `json:"place,omitempty"`  // the same for stacks that the table of sites sums
 }
 
 // sampled is one stack of a mix: the CPU samples that stand for time whose own stack is not known.

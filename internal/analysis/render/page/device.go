@@ -19,7 +19,7 @@ func (p *processBuilder) addDevice(d *attribute.Device) {
 	for i := range d.Work {
 		w := &d.Work[i]
 		launch, _ := d.LaunchOf(i)
-		key := namedKey{paintCopy, w.Name, launch.Stack, launch.Basis}
+		key := namedKey{paintCopy, w.Name, launch.Stack, basisOf(&launch)}
 		if w.IsKernel || p.f.Options.Between != "" {
 			key.paint = paintKernel
 		}
@@ -42,6 +42,13 @@ func (p *processBuilder) addDevice(d *attribute.Device) {
 	p.out.Devices = append(p.out.Devices, out)
 }
 
+func basisOf(launch *attribute.Launch) attribute.Basis {
+	if launch.ByC && launch.Goroutine != 0 {
+		return attribute.Inferred
+	}
+	return launch.Basis
+}
+
 // shortGaps adds the idle times that lie between a device's gaps.
 type shortGaps struct {
 	*processBuilder
@@ -57,7 +64,7 @@ func (s *shortGaps) addUpTo(work int) {
 		w := &s.d.Work[s.next]
 		if gap := (interval.Span{Start: s.end, End: w.Start}); gap.Len() > 0 && gap.Len() < int64(s.f.Options.MinGap) {
 			launch, _ := s.d.LaunchOf(s.next)
-			tag, who := s.namedTag(namedKey{paint: paintShort, stack: launch.Stack, basis: launch.Basis}), s.goroutine(launch.Goroutine)
+			tag, who := s.namedTag(namedKey{paint: paintShort, stack: launch.Stack, basis: basisOf(&launch)}), s.goroutine(launch.Goroutine)
 			s.member(launch.Goroutine).idle += gap.Len()
 			parts := interval.Set{gap}
 			if busy := s.others.Touching(gap); len(busy) > 0 {

@@ -12,7 +12,7 @@ func flameGraph(u user) {
 	u.Hover(u.inFlame(2, 0.9))
 	u.reads("#tip", "main.decode", "200 ms, 25.2%")
 	u.Hover(u.inFlame(3, 0.9))
-	u.reads("#tip", "assist · main.go:42")
+	u.reads("#tip", "assist at main.go:42")
 	const flame = `pixels(all("#flame canvas")[0])`
 	u.seesBetween(`area(`+flame+`, "assist") / area(`+flame+`, "gc_wait")`, 1.25, 1.5) // 200 to 147 ms, less the labels
 
@@ -109,7 +109,7 @@ func server(u user) {
 	u.open(s.findings(), "")
 	u.sees(`all("#flame, #gaps, #longest").length`, "0")
 	u.sees(`all(".lane.ranges").length`, "3")
-	u.click("#ranges button", "89.0 ms")
+	u.click("#slowest", "")
 	u.reads("#details", "request, 89.0 ms", "assist 40.0 ms", "main.handle (goroutine 139) was made to help the GC mark", "main.go:9")
 	u.sees(`all(".lane.ranges").length`, "4")
 	u.click("#more-lanes", "")

@@ -2,8 +2,9 @@ package page
 
 import (
 	"encoding/json"
-	"io"
 	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // probe is added to the page's script. It draws frames at every zoom, with
@@ -32,11 +33,28 @@ const (
 	markedGap               = "#mark=cause:sweep&selected=gpu0:450000"
 )
 
+// sumsProbe returns how far the running totals are, at worst, from adding up every item.
+const sumsProbe = `
+globalThis.worstError = () => Math.max(...lanes.filter(lane => lane.kind !== "heap").flatMap(lane => Array.from({length: 40}, (_, n) => {
+	const track = lane.track(), want = new Float64Array(data.paints.length);
+	const start = track.start[Math.floor(track.count * (n * 0.618 % 1))] + n % 3, end = start + 1.8 ** n;
+	for (let i = 0; i < track.count; i++) {
+		const s = track.span(i), overlap = Math.min(s.end, end) - Math.max(s.start, start);
+		if (overlap > 0) want[tagOf(track, i).paint] += (track.end[i] - track.start[i]) * overlap / (s.end - s.start);
+	}
+	return Math.max(...total([lane.sums()], want.length, {start, end}).map((got, paint) => Math.abs(got - want[paint])));
+})));`
+
+func runningTotals(u user) {
+	u.Open(save(u.t, fixture(u.t, "starve-unpinned"), "", script()+sumsProbe))
+	u.seesBetween("worstError()", 0, 0.5)
+}
+
 // The work of a frame must not grow with the report, at any zoom.
 func workOfFrame(u user) {
 	u.Resize(frameWidth, frameHeight, 1)
-	u.Open(save(u.t, launchBound(200_000, 500).findings(), "", script()+probe) + markedGap)
-	u.reads("#gaps h2", "99,999 with sweep")
+	u.Open(save(u.t, launchBound(100_000, 500).findings(), "", script()+probe) + markedGap)
+	u.reads("#gaps h2", "49,999 with sweep")
 	var most struct{ Reads, Calls int }
 	json.Unmarshal([]byte(u.Eval(`
 		let reads, calls;
@@ -44,17 +62,16 @@ func workOfFrame(u user) {
 		for (const name of ["fillRect", "fillText"]) CanvasRenderingContext2D.prototype[name] = () => calls++;
 		const frames = await eachZoom(draw => (reads = calls = 0, draw(), {reads, calls}));
 		return {reads: Math.max(...frames.map(f => f.reads)), calls: Math.max(...frames.map(f => f.calls))};`)), &most)
-	// The lanes hold 1.8 million items, each with a start and an end.
-	if most.Reads == 0 || most.Reads > 400*frameWidth || most.Calls == 0 || most.Calls > 2*frameWidth {
-		u.t.Errorf("the worst frame has %+v, want at most %d reads and %d calls", most, 400*frameWidth, 2*frameWidth)
+	// The lanes hold 900,000 items, each with a start and an end.
+	if most.Reads == 0 || most.Reads > 300*frameWidth || most.Calls == 0 || most.Calls > 2*frameWidth {
+		u.t.Errorf("the worst frame has %+v, want at most %d reads and %d calls", most, 300*frameWidth, 2*frameWidth)
 	}
-	u.t.Logf("%+v", most)
 }
 
 // BenchmarkFrame times frames of a million kernels, with the flame graph, a mark
 // and a selection: the script, the layout, and the canvases' drawing. The target is 16 ms.
 func BenchmarkFrame(b *testing.B) {
-	url := save(b, launchBound(1_000_000, 2000).findings(), "", script()+probe) + markedGap
+	url := save(b, launchBound(1_000_000, event.MaxStacks).findings(), "", script()+probe) + markedGap
 	for name, start := range browsers {
 		b.Run(name, func(b *testing.B) {
 			tab := start(b)
@@ -87,12 +104,12 @@ type byteCounter int
 
 func (c *byteCounter) Write(p []byte) (int, error) {
 	*c += byteCounter(len(p))
-	return io.Discard.Write(p)
+	return len(p), nil
 }
 
 // BenchmarkWrite writes the page of a million kernels.
 func BenchmarkWrite(b *testing.B) {
-	f := launchBound(1_000_000, 2000).findings()
+	f := launchBound(1_000_000, event.MaxStacks).findings()
 	var size byteCounter
 	for b.Loop() {
 		if size = 0; Write(&size, f, "") != nil {

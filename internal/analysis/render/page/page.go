@@ -16,6 +16,19 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
+// openNotes is how many notes can be read at once and leave the timeline in view.
+const openNotes = 2
+
+// headline cuts a verdict after the first sentence that makes it say something.
+func headline(verdict string) (head, rest string) {
+	const enough = 40
+	start := min(enough, len(verdict))
+	if end := strings.Index(verdict[start:], ". "); end >= 0 {
+		return verdict[:start+end+1], verdict[start+end+2:]
+	}
+	return verdict, ""
+}
+
 // Write writes one self-contained page with the findings and a timeline.
 func Write(w io.Writer, f *summary.Findings, title string) error { return write(w, f, title, script()) }
 
@@ -24,12 +37,12 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 	top := struct {
 		Title, Policy, Headline, Verdict string
 		Style                            template.HTML
-		Notes, Advice                    []string
+		Notes, MoreNotes, Advice         []string
 		First, Last                      []render.Table
 		Trimmed                          int
-		HasStacks                        bool
+		HasStacks, AboutRequest          bool
 	}{
-		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks,
+		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks, AboutRequest: f.AboutRequest(),
 		Style: template.HTML("<style>" + style + "</style>"),
 	}
 	for _, t := range render.Tables(f, render.Limits{Rows: 10, Name: 200}) {
@@ -43,12 +56,13 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 			top.Last = append(top.Last, t)
 		}
 	}
-	top.Headline = words.Printable(f.Verdict)
-	if end := strings.Index(top.Headline, ". "); end >= 0 {
-		top.Headline, top.Verdict = top.Headline[:end+1], top.Headline[end+2:]
-	}
-	for _, note := range f.Notes {
-		top.Notes = append(top.Notes, words.Printable(note))
+	top.Headline, top.Verdict = headline(words.Printable(f.Verdict))
+	for i, note := range f.Notes {
+		if i < openNotes || len(f.Notes) == openNotes+1 {
+			top.Notes = append(top.Notes, words.Printable(note))
+		} else {
+			top.MoreNotes = append(top.MoreNotes, words.Printable(note))
+		}
 	}
 	for _, advice := range f.Advice {
 		top.Advice = append(top.Advice, words.Printable(advice.String()))
@@ -58,8 +72,10 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 		return err
 	}
 	// The data is most of the page, and the template would copy it several times.
+	out.WriteString(`<script type="text/plain" id="tracks">`)
+	b.writeTracks(out)
 	// The encoder escapes "<", so no name can end the element.
-	out.WriteString(`<script type="application/json" id="data">`)
+	out.WriteString("</script>\n" + `<script type="application/json" id="data">`)
 	if err := json.NewEncoder(out).Encode(b.data); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package page
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -48,7 +49,8 @@ func (b *builder) tag(t tag) id { return intern(b.tagIDs, &b.Tags, t, func() tag
 
 func (b *builder) frame(f *event.Frame) id {
 	return intern(b.frameIDs, &b.Frames, *f, func() frame {
-		return frame{printable(f.Function), printable(f.ShortFunction()), printable(f.File), f.Line, f.Origin == event.MainModule}
+		isRuntime := f.Origin == event.System && (strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "internal/"))
+		return frame{printable(f.Function), printable(f.ShortFunction()), printable(f.File), f.Line, f.Origin == event.MainModule, isRuntime}
 	})
 }
 
@@ -74,6 +76,9 @@ func (p *processBuilder) stack(n model.StackID) id {
 	var key []byte
 	at := summary.Locate(frames)
 	s := stack{Site: slices.Index(frames, at.Frame), Place: p.place(at)}
+	if at.Caller != nil {
+		s.Caller = p.frame(at.Caller)
+	}
 	for _, f := range frames {
 		s.Frames = append(s.Frames, p.frame(f))
 		key = binary.AppendUvarint(key, uint64(p.frame(f)))
@@ -84,9 +89,13 @@ func (p *processBuilder) stack(n model.StackID) id {
 
 func (b *builder) name(n model.Name) string { return printable(b.f.Report.Names[n]) }
 
-var basisNotes = map[attribute.Basis]string{
-	attribute.Sampled:  "The stack is from a sample.",
-	attribute.Inferred: "A thread of C's did this; the stack is inferred.",
+func basisNote(basis attribute.Basis, stack model.StackID) string {
+	if basis == attribute.Inferred {
+		return "A thread that C created did this. Its goroutine and stack are inferred."
+	} else if basis == attribute.Sampled && stack != 0 {
+		return "The stack is that of a like call."
+	}
+	return ""
 }
 
 // A namedKey sets apart the tags of work, ranges, pauses and short gaps.
@@ -100,10 +109,7 @@ type namedKey struct {
 func (p *processBuilder) namedTag(key namedKey) id {
 	n, ok := p.namedTags[key]
 	if !ok {
-		t := tag{Paint: key.paint, Text: p.name(key.name), Stack: p.stack(key.stack)}
-		if t.Stack != 0 {
-			t.Note = basisNotes[key.basis]
-		}
+		t := tag{Paint: key.paint, Text: p.name(key.name), Stack: p.stack(key.stack), Note: basisNote(key.basis, key.stack)}
 		n = p.tag(t)
 		p.namedTags[key] = n
 	}
@@ -128,10 +134,7 @@ func (p *processBuilder) describe(at attribute.Place, d *attribute.Device) tag {
 	t := tag{
 		Paint: paint(at.Cause), Text: p.name(at.Reason), Says: "was " + at.Cause.Meaning(), Subject: "The launcher",
 		Stack: p.stack(at.Stack), Next: p.stack(at.Next), IsBetween: at.Basis == attribute.Between,
-		WakerStack: p.stack(at.WakerStack), IsPassedOn: at.Hops > 0, WaitStack: p.stack(at.WaitStack),
-	}
-	if t.Stack != 0 {
-		t.Note = basisNotes[at.Basis]
+		WakerStack: p.stack(at.WakerStack), IsPassedOn: at.Hops > 0, WaitStack: p.stack(at.WaitStack), Note: basisNote(at.Basis, at.Stack),
 	}
 	switch at.Cause {
 	case attribute.STW:

@@ -1,18 +1,24 @@
 package page
 
 import (
+	"bufio"
+	"encoding/base64"
 	"encoding/binary"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
-// A track is items in order of time that do not overlap. Data holds varints for
-// each: the time since the last one's end, its length, and a value for each column.
+// A track is items in order of time that do not overlap. An item's numbers are the
+// time since the last one's end, its length, and a value for each column. In
+// data, a byte has a bit for each number that differs from the last item's, and
+// varints for those follow.
 type track struct {
 	Origin  int64    `json:"origin"`
 	Count   int      `json:"count"`
 	Columns []string `json:"columns"`
-	Data    []byte   `json:"data,omitempty"`
+	Text    [2]int   `json:"text"` // where data is in the page's text of all tracks
+	data    []byte
+	last    [8]uint64
 	end     int64
 	window  interval.Span
 }
@@ -28,9 +34,16 @@ func (t *track) add(s interval.Span, values ...id) {
 	} else if t.Count == 0 {
 		t.Origin, t.end = s.Start, s.Start
 	}
-	t.Data = binary.AppendUvarint(binary.AppendUvarint(t.Data, uint64(s.Start-t.end)), uint64(s.Len()))
-	for _, v := range values {
-		t.Data = binary.AppendUvarint(t.Data, uint64(v))
+	numbers, flags := [len(t.last)]uint64{uint64(s.Start - t.end), uint64(s.Len())}, len(t.data)
+	for i, v := range values {
+		numbers[2+i] = uint64(v)
+	}
+	t.data = append(t.data, 0)
+	for i, n := range numbers[:2+len(values)] {
+		if n != t.last[i] {
+			t.data[flags] |= 1 << i
+			t.data, t.last[i] = binary.AppendUvarint(t.data, n), n
+		}
 	}
 	t.Count, t.end = t.Count+1, s.End
 }
@@ -41,13 +54,25 @@ func (b *builder) newTrack(columns ...string) *track {
 	return t
 }
 
+// writeTracks writes each track's data in base 64, and tells it where that is.
+func (b *builder) writeTracks(out *bufio.Writer) {
+	at := 0
+	for _, t := range b.tracks {
+		encoder := base64.NewEncoder(base64.StdEncoding, out)
+		encoder.Write(t.data)
+		encoder.Close()
+		t.Text = [2]int{at, at + base64.StdEncoding.EncodedLen(len(t.data))}
+		at = t.Text[1]
+	}
+}
+
 // maxRows is well over the 128 kernels that a GPU can run at once.
 const maxRows = 256
 
 // rowFor returns the first of rows that is free for s, and adds one if none is.
 func (b *builder) rowFor(rows *[]*track, s interval.Span) *track {
 	for _, row := range *rows {
-		if row.end <= s.Start {
+		if row.Count == 0 || row.end <= s.Start {
 			return row
 		}
 	}

@@ -1,5 +1,5 @@
 // The flame graphs' trees. A leaf is a cause or a kernel, under the stack it had.
-import { allOfTag, data, devices, position, siteOf, stacksOf } from "./report.js";
+import { allOfTag, data, devices, position, siteOf, stacksOf, withoutInternals } from "./report.js";
 import { Sums, total } from "./sums.js";
 import { once } from "./track.js";
 /** @import { Lane } from "./report.js" */
@@ -49,7 +49,7 @@ export class CallTree {
       if (ns === 0) return;
       const tag = data.tags[i];
       for (const { stack, share } of stacksOf(tag)) {
-        const caller = data.stacks[stack].frames.reduceRight(
+        const caller = withoutInternals(stack).reduceRight(
           (parent, frame) => child(parent * functions.length + functions[frame], parent, frame), 0);
         const name = leafName(tag, stack), leaf = child(`${caller} ${tag.paint} ${name}`, caller, 0);
         this.leaves.set(leaf, { name, tag });
@@ -118,7 +118,7 @@ export class CallTree {
 /** @param {Tag} tag @param {number} stack */
 function causeAndLine(tag, stack) {
   const site = siteOf(stack);
-  return data.paints[tag.paint].name + (site ? ` ${tag.isBetween && !tag.mix ? "after" : "·"} ${position(site)}` : "");
+  return data.paints[tag.paint].name + (site ? ` ${tag.isBetween && !tag.mix ? "after" : "at"} ${position(site)}` : "");
 }
 
 export const idleTree = once(() => new CallTree("all idle time", devices.map(d => d.idle), causeAndLine));

@@ -22,17 +22,17 @@ export function evenEdges({ start, end }, width) {
  */
 export function snapEdges(edges, track) {
   const width = edges.length - 1, from = edges[0], step = (edges[width] - from) / width, wide = [];
-  for (let x = 0, index = 0; x < width; x++) {
-    const middle = from + (x + 0.5) * step;
-    index = track.after(middle, index);
+  for (let x = 0, done = 0; x < width; x += wideItem) {
+    const middle = from + (x + 0.5) * step, index = track.after(middle);
     if (index === track.count) break;
     const { start, end } = track.span(index);
     if (start > middle || end - start < wideItem * step) continue;
-    const left = x, right = Math.max(Math.min(Math.round((end - from) / step), width), x + 1);
+    const left = Math.max(Math.round((start - from) / step), done), right = Math.max(Math.min(Math.round((end - from) / step), width), x + 1);
     edges[left] = Math.max(start, edges[left] - step / 2);
     edges[right] = Math.min(end, edges[right] + step / 2);
     wide.push({ index: index - track.get("earlier", index), left, right });
-    x = right - 1;
+    done = right;
+    x = right - wideItem;
   }
   return wide;
 }
@@ -51,10 +51,10 @@ const goldenRatio = 0.6180339887;
  */
 export function stackColumns(pixels, edges, { sums, colors, top, height, speck }) {
   const width = edges.length - 1, paints = data.paints.length, bottom = top + height - 1;
-  const totals = new Float64Array(paints), hints = sums.map(() => 0);
+  const totals = new Float64Array(paints);
   for (let x = 0; x < width; x++) {
     const from = edges[x], to = edges[x + 1];
-    for (let i = 0; i < sums.length; i++) hints[i] = sums[i].add(totals, from, to, hints[i]);
+    for (let i = 0; i < sums.length; i++) sums[i].add(totals, from, to);
     const scale = height / (to - from) / sums.length, rounding = 0.01 + 0.98 * (x * goldenRatio % 1);
     let level = 0, y = 0;
     for (let paint = 0; paint < paints; paint++) {
@@ -72,8 +72,8 @@ export function stackColumns(pixels, edges, { sums, colors, top, height, speck }
  * @param {Uint32Array} pixels @param {Float64Array} edges @param {Track} track @param {Color} color @param {number} rows */
 export function flagColumns(pixels, edges, track, color, rows) {
   const width = edges.length - 1;
-  for (let x = 0, i = 0; x < width; x++) {
-    i = track.after(edges[x], i);
+  for (let x = 0; x < width; x++) {
+    const i = track.after(edges[x]);
     if (i === track.count || track.start[i] >= edges[x + 1]) continue;
     for (let y = 0; y < rows; y++) pixels[y * width + x] = color.pixel;
   }

@@ -5,7 +5,7 @@ interface PackedTrack {
   origin: number;
   count: number;
   columns: Column[];
-  data?: string;
+  text: [number, number];
 }
 
 type Column = "tag" | "who" | "waker" | "before" | "earlier" | "later" | "kib";
@@ -22,11 +22,13 @@ interface Frame {
   file: string;
   line: number;
   own?: boolean;
+  isRuntime?: boolean;
 }
 
 interface Stack {
   frames: number[];
   site: number;
+  caller?: number;
   place?: number;
 }
 

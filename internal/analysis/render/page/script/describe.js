@@ -48,7 +48,7 @@ export function factsOf(item, isFull) {
     return facts([
       ["after", nameOr(before.text), isFull && stack(before.stack)],
       ["before", nameOr(tag.text), isFull && stack(tag.stack)],
-      ["launcher", who],
+      ["launcher", who, isFull && !!tag.note && el("p", "faint", tag.note)],
       ["in range", range !== undefined && code(range)],
     ]);
   }

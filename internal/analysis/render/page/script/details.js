@@ -2,7 +2,7 @@
 import { factsOf, mixNote, placeOf, sentence, titleOf, whoLine } from "./describe.js";
 import { appendSome, byID, el, fill } from "./dom.js";
 import { facts, shareBar, shareLine, stackView } from "./parts.js";
-import { data, laneByGoroutine, processes, sharesIn, tagOf } from "./report.js";
+import { data, laneByGoroutine, processes, sharesIn, tagOf, withoutInternals } from "./report.js";
 import { around, isGap, selection, stepGap } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
 import { duration, moment, percent } from "./words.js";
@@ -24,7 +24,22 @@ function reasonsIn(lane, span) {
     reason.isBlended ||= track.isBlended(i);
     reasons.set(key, reason);
   }
-  return [...reasons.values()].sort((a, b) => b.ns - a.ns);
+  return withoutRepeats([...reasons.values()].sort(byTime)).sort(byTime);
+}
+
+/** @param {Reason} a @param {Reason} b */
+const byTime = (a, b) => b.ns - a.ns;
+
+/** Sums the reasons that differ only deep in the runtime into the first of them. @param {Reason[]} reasons */
+function withoutRepeats(reasons) {
+  /** @type {Map<string, Reason>} */
+  const kept = new Map();
+  for (const reason of reasons) {
+    const { tag, who, waker } = reason;
+    const key = JSON.stringify([{ ...tag, stack: withoutInternals(tag.stack), next: withoutInternals(tag.next) }, who, waker]), first = kept.get(key);
+    kept.set(key, first ? { ...first, ns: first.ns + reason.ns, isBlended: first.isBlended || reason.isBlended } : reason);
+  }
+  return [...kept.values()];
 }
 
 /** Where in the code a tag's time went. @param {Tag} tag @param {boolean} isOpen @returns {Child[]} */
@@ -65,12 +80,14 @@ function explain(chosen) {
   const who = slow?.instance.who ?? item?.track.get("who", item.index) ?? 0, own = laneByGoroutine.get(who);
   const meanwhile = own && (slow || item?.lane.kind === "ranges") ? [el("h3", "", "What its goroutine did"), ...causesView(own, chosen)] : [];
   if (slow) {
-    const causes = slow.instance.causes ?? [];
+    // The causes include what its wakers lost. If they lost nothing, the goroutine's own states say the same.
+    const causes = slow.instance.causes ?? [], states = own ? sharesIn([own], chosen) : [];
+    const isNews = causes.some(({ paint, ns }) => 100 * Math.abs(ns - (states.find(s => s.paint === paint)?.ns ?? 0)) > length);
     return {
       title: `${slow.range.name}, ${duration(length)}`,
       body: [
         el("p", "faint", `at ${moment(chosen.start)} · ${processes[slow.instance.process].name}`),
-        shareBar(causes, length), ...causes.map(share => shareLine(share, length)),
+        shareBar(causes, length), ...isNews ? causes.map(share => shareLine(share, length)) : [],
         facts([["usually", `${duration(slow.range.p50)} (p50)`], ["started by", whoLine(who)]]), ...meanwhile,
       ],
     };
@@ -90,6 +107,8 @@ export function showDetails() {
   byID("deselect").addEventListener("click", () => change({ selected: "" }));
   everyFrame(cached(() => state.selected, () => {
     const chosen = selection();
+    // The button that had the focus may be about to go.
+    if (byID(chosen ? "invitation" : "details").contains(document.activeElement)) byID("plot").focus({ preventScroll: true });
     byID("details").hidden = !chosen;
     byID("invitation").hidden = !!chosen;
     if (!chosen) return;

@@ -1,4 +1,4 @@
-// The flame graph of the time in view. A frame has the colours of the leaves under it.
+// The flame graph of the time in view. A leaf has its cause's colour, and the frames above it a tint of that.
 import { trees } from "./calltree.js";
 import { mixNote } from "./describe.js";
 import { byID, el, isNearView, setText } from "./dom.js";
@@ -12,9 +12,9 @@ import { duration, percent } from "./words.js";
 /** @import { CallTree } from "./calltree.js" */
 /** @import { Point } from "./tooltip.js" */
 
-/** @typedef {{node: number, depth: number, left: number, right: number}} Box */
+/** @typedef {{node: number, depth: number, left: number, right: number, isThin?: boolean}} Box */
 
-const frameHeight = 20, thinnestFrame = 2, stripe = 4;
+const frameHeight = 20, thinnestFrame = 4;
 
 const graphName = () => state.graph === "gpu" ? "gpu" : "idle";
 const shownTree = () => /** @type {() => CallTree} */ (trees.get(graphName()))();
@@ -35,13 +35,12 @@ function layOut(tree, width) {
   for (let i = boxes.length - 1; i < boxes.length && weights[top] > 0; i++) {
     const { node, depth, left } = boxes[i];
     if (!firstChild[node]) feet.push(boxes[i]);
-    for (let child = firstChild[node], x = left, drawn = left; child; child = nextSibling[child]) {
+    for (let child = firstChild[node], x = left; child; child = nextSibling[child]) {
       const from = x;
       x += weights[child] * scale;
       if (x - from >= thinnestFrame) boxes.push({ node: child, depth: depth + 1, left: from, right: x });
       // Thin frames still take their room, in the colour of the one that completes each pixel.
-      else if (Math.round(x) > Math.round(drawn)) feet.push({ node: child, depth, left: drawn, right: x });
-      drawn = x;
+      else if (Math.round(x) > Math.round(from)) feet.push({ node: child, depth, left: from, right: x, isThin: true });
     }
   }
   return { boxes, feet };
@@ -49,18 +48,21 @@ function layOut(tree, width) {
 
 /** @param {Surface} surface @param {CallTree} tree @param {{boxes: Box[], feet: Box[]}} layout */
 function drawFlame(surface, tree, { boxes, feet }) {
-  const colors = palette(), { width, height } = surface, paintAt = new Uint8Array(width);
+  const colors = palette(), { width, height } = surface, paintAt = new Uint8Array(width).fill(data.paints.length), counts = new Uint32Array(data.paints.length);
   const legible = boxes.filter(box => box.right - box.left > 40);
-  for (const { node, depth, left, right } of feet) {
+  for (const { node, depth, left, right, isThin } of feet) {
     const x = Math.round(left), wide = Math.round(right) - x, paint = tree.paints[node];
     paintAt.fill(paint, x, x + wide);
     surface.box(colors.tints[paint].css, x, 0, wide, (depth + 1) * frameHeight);
-    if (right - left >= thinnestFrame) surface.box(colors.paints[paint].css, x, depth * frameHeight, wide, frameHeight);
+    if (!isThin) surface.box(colors.paints[paint].css, x, depth * frameHeight, wide, frameHeight);
   }
-  // A frame of several causes keeps only a stripe of them, or it would look like several frames.
-  for (const { depth, left, right } of legible) {
-    const under = paintAt.subarray(Math.round(left), Math.round(right));
-    if (under.some(paint => paint !== under[0])) surface.box(colors.mixed.css, Math.round(left), depth * frameHeight, under.length, frameHeight - stripe - 1);
+  // A wide frame takes one colour, or it would look like several frames: that of most of its time, if any has most.
+  for (const { depth, left, right } of boxes.filter(box => box.right - box.left > 12 && !tree.leaves.has(box.node))) {
+    const x = Math.round(left), wide = Math.round(right) - x;
+    counts.fill(0);
+    for (let i = x; i < x + wide; i++) counts[paintAt[i]]++;
+    const most = counts.findIndex(n => n > 0.6 * wide);
+    if (counts[most] !== wide) surface.box((colors.tints[most] ?? colors.mixed).css, x, depth * frameHeight, wide, frameHeight);
   }
   for (let y = frameHeight - 1; y < height; y += frameHeight) surface.box(colors.paper.css, 0, y, width, 1);
   // Frames come in order of depth, so the first at each edge is where that edge begins.
@@ -73,9 +75,9 @@ function drawFlame(surface, tree, { boxes, feet }) {
   for (const isOwn of [false, true]) {
     surface.setFont(isOwn);
     for (const { node, depth, left, right } of legible.filter(box => isOwn === !!data.frames[tree.frames[box.node]].own)) {
-      const isFilled = tree.leaves.has(node) && tree.weights[node] > 0, time = ` ${duration(tree.weights[node])}`, label = tree.label(node);
-      const text = 7 * (label + time).length + 8 < right - left ? label + time : label;
-      surface.label(isFilled ? colors.inks[tree.paints[node]] : colors.ink.css, text, left, right, (depth + 0.5) * frameHeight - 2);
+      const isFilled = tree.leaves.has(node) && tree.weights[node] > 0;
+      const text = Surface.joinFitting([tree.label(node), duration(tree.weights[node])], right - left);
+      surface.label(isFilled ? colors.inks[tree.paints[node]] : colors.ink.css, text, left, right, (depth + 0.5) * frameHeight - 0.5);
     }
   }
 }

@@ -3,7 +3,7 @@ import { rangeAround, workBefore } from "./describe.js";
 import { byID, el, fill } from "./dom.js";
 import { mark } from "./marks.js";
 import { mainShare, nameOr, siteLine } from "./parts.js";
-import { data, devices, sharesIn, tagOf } from "./report.js";
+import { data, devices, lanes, sharesIn, tagOf } from "./report.js";
 import { itemOf, keyOf, visit } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
 import { flagCurrent, row, table } from "./table.js";
@@ -41,17 +41,17 @@ function pageOfGaps(skip, count) {
   return found;
 }
 
-/** The stack with the most time in a gap's main cause. @param {Item} gap */
-function mainStack(gap) {
+/** Where most of a gap's main cause was. @param {Item} gap */
+function mainSite(gap) {
   const pieces = gap.lane.track(), [first, stop] = pieces.within(gap), [{ paint }] = sharesIn([gap.lane], gap);
-  /** @type {Map<number | undefined, number>} */
+  /** @type {Map<Tag, number>} */
   const times = new Map();
   for (let i = first; i < stop; i++) {
     const tag = tagOf(pieces, i);
-    const stack = tag.isBetween ? 0 : tag.stack; // samples of the whole run do not say where one gap was
-    if (tag.paint === paint) times.set(stack, (times.get(stack) ?? 0) + pieces.end[i] - pieces.start[i]);
+    if (tag.paint === paint) times.set(tag, (times.get(tag) ?? 0) + pieces.end[i] - pieces.start[i]);
   }
-  return [...times].reduce((a, b) => b[1] > a[1] ? b : a)[0];
+  const [{ stack, isBetween }] = [...times].reduce((a, b) => b[1] > a[1] ? b : a);
+  return stack ? el("span", "", isBetween && "after ", siteLine(stack)) : "–";
 }
 
 /** @type {[...Heading, (gap: Item) => Child, boolean][]} the last says whether this report needs the column */
@@ -59,11 +59,11 @@ const allGapColumns = [
   ["at", "r", gap => moment(gap.start), true],
   ["length", "r", gap => duration(gap.end - gap.start), true],
   ["main cause", "l", gap => mainShare(sharesIn([gap.lane], gap), gap.end - gap.start), true],
-  ["where", "l", gap => siteLine(mainStack(gap)) || "–", data.stacks.length > 1],
+  ["where", "l", mainSite, data.stacks.length > 1],
   ["on", "l", gap => gap.lane.device?.name, devices.length > 1],
   ["after", "l", gap => nameOr(workBefore(gap).text), true],
   ["before", "l", gap => nameOr(tagOf(gap.track, gap.index).text), true],
-  ["in range", "l", gap => nameOr(rangeAround(gap)), !!data.ranges],
+  ["in range", "l", gap => nameOr(rangeAround(gap)), lanes.some(lane => lane.kind === "ranges")],
 ];
 
 export function showGapList() {
@@ -79,7 +79,10 @@ export function showGapList() {
   pageNumber.addEventListener("change", () => turn(pageNumber.valueAsNumber - 1));
   pageNumber.addEventListener("keydown", event => event.stopPropagation()); // digits and arrows are not shortcuts here
   for (const order of ["length", "time"]) byID(`by-${order}`).addEventListener("click", () => change({ order, skip: 0 }));
-  byID("longest").addEventListener("click", () => body.querySelector("tr")?.click());
+  byID("longest").addEventListener("click", () => {
+    change({ order: "length", skip: 0 });
+    for (const gap of pageOfGaps(0, 1)) visit(keyOf(gap), gap);
+  });
 
   everyFrame(cached(() => `${state.mark} ${state.order} ${state.skip}`, () => {
     fill(body, ...pageOfGaps(page() * gapsToAPage, gapsToAPage).map(gap => {
@@ -88,9 +91,8 @@ export function showGapList() {
       return tr;
     }));
     const marked = mark(), isByTime = state.order === "time";
-    byID("gap-count").textContent = grouped(ranking().sorted.length) + (marked ? ` ${marked.isWork ? "before" : "with"} ${marked.name}` : "");
+    byID("gap-count").textContent = grouped(ranking().sorted.length) + (marked ? ` ${marked.phrase}` : "");
     byID("gap-pages").textContent = grouped(lastPage() + 1);
-    byID("longest").hidden = isByTime || page() > 0 || !body.firstChild;
     Object.assign(byID("by-length"), { ariaPressed: String(!isByTime), textContent: marked && !marked.isWork ? "Most marked time" : "Longest" });
     byID("by-time").ariaPressed = String(isByTime);
     Object.assign(pageNumber, { max: lastPage() + 1, value: page() + 1 });

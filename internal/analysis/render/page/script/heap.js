@@ -13,7 +13,7 @@ class Series {
   /** @param {PackedTrack} packed @param {boolean} isStepped whether it holds each value until the next */
   constructor(packed, isStepped) {
     this.track = unpack(packed);
-    this.values = this.track.columns.kib ?? new Uint32Array();
+    this.values = this.track.columns.kib ?? new Uint32Array(this.track.count);
     this.peaks = new Peaks(this.values);
     this.peak = this.peaks.highest(0, this.track.count);
     this.isStepped = isStepped;
@@ -31,7 +31,7 @@ class Series {
   sample(edges) {
     let first = this.track.after(edges[0]);
     return edges.subarray(1).map((edge, x) => {
-      const stop = this.track.after(edge, first), highest = Math.max(this.at(edges[x], first), this.peaks.highest(first, stop));
+      const stop = this.track.after(edge), highest = Math.max(this.at(edges[x], first), this.peaks.highest(first, stop));
       first = stop;
       return highest;
     });

@@ -25,10 +25,9 @@ function sublabelOf(lane) {
 }
 
 /** @param {Lane} lane @param {Tag} tag */
-function labelOf(lane, tag) {
-  if (lane.kind !== "idle" && lane.kind !== "goroutine") return captionOf(tag);
-  const site = tag.isBetween ? undefined : siteOf(tag.stack), detail = site?.short ?? tag.text;
-  return data.paints[tag.paint].name + (detail ? ` · ${detail}` : "");
+function labelParts(lane, tag) {
+  if (lane.kind !== "idle" && lane.kind !== "goroutine") return [captionOf(tag)];
+  return [data.paints[tag.paint].name, tag.text, tag.isBetween ? "" : siteOf(tag.stack)?.short];
 }
 
 /** @param {Surface} surface @param {Lane} lane @param {Float64Array} edges */
@@ -39,18 +38,15 @@ function drawItems(surface, lane, edges) {
   surface.withPixels(pixels => {
     stackColumns(pixels, edges, { sums: [lane.sums()], colors: markedSums ? colors.dimmed : colors.paints, top, height, speck: colors.ink });
     if (markedSums) stackColumns(pixels, edges, { sums: [markedSums], colors: colors.paints, top, height });
-    if (flagged) flagColumns(pixels, edges, flagged.gaps, colors.accent, flagRows);
+    if (flagged) flagColumns(pixels, edges, flagged.gaps, colors.mark, flagRows);
   });
-  for (const { index, left, right } of wide) {
-    if (right - left < 12) continue;
-    const tag = tagOf(track, index), isDimmed = markedSums && markedSums.shareOf[track.get("tag", index)] < 0.5;
-    const { start, end } = track.span(index);
-    if (track.end[index] - track.start[index] < 0.8 * (end - start)) continue; // a blend with no one colour
-    if (left > 0 && track.end[index - 1] === track.start[index] && tagOf(track, index - 1).paint === tag.paint) {
-      surface.box(colors.paper.css, left, top, 1, height);
-    }
-    surface.label(isDimmed ? colors.faint.css : colors.inks[tag.paint], labelOf(lane, tag), left, right, top + height / 2);
-  }
+  wide.forEach(({ index, left, right }, i) => {
+    const tag = tagOf(track, index), previous = wide[i - 1], { start, end } = track.span(index);
+    if (right - left < 12 || track.end[index] - track.start[index] < 0.8 * (end - start)) return; // or a blend with no one colour
+    if (previous?.right === left && tagOf(track, previous.index).paint === tag.paint) surface.box(colors.paper.css, left, top, 1, height);
+    const isDimmed = markedSums && markedSums.shareOf[track.get("tag", index)] < 0.5;
+    surface.label(isDimmed ? colors.faint.css : colors.inks[tag.paint], Surface.joinFitting(labelParts(lane, tag), right - left), left, right, top + height / 2);
+  });
 }
 
 export const plotWidth = () => Math.max(byID("plot").clientWidth, 1);

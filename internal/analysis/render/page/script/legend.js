@@ -3,7 +3,7 @@ import { button, byID, el, fill, setText } from "./dom.js";
 import { mark, toggleMark } from "./marks.js";
 import { paintVariable } from "./palette.js";
 import { paintLabel, swatch } from "./parts.js";
-import { data, devices, paintOfTag, processes, sharesIn } from "./report.js";
+import { data, devices, hasGaps, paintOfTag, processes, sharesIn } from "./report.js";
 import { cached, change, everyFrame, state, view } from "./state.js";
 import { counted, duration, percent } from "./words.js";
 
@@ -20,14 +20,15 @@ function otherEntries(paints) {
     hasHeap && legendEntry("var(--goal)", "swatch line", "goal", "the heap size at which a cycle should end"),
     processes.some(p => p.limit.count > 0) && legendEntry("var(--limit)", "swatch dashes", "limit", "GOMEMLIMIT"),
     legendEntry("var(--ink)", "swatch speck", "dot", "something too brief to show at this zoom"),
-    legendEntry("var(--accent)", "swatch line", "mark", "gaps with the cause or frame that you chose"),
-    data.goroutines.some(g => g.role?.includes("waker")) && el("li", "", el("span", "paint", el("i", "arrow", "↑"), "link"), " ", el("span", "faint", "from a waker to the goroutine it woke")),
+    hasGaps && legendEntry("var(--mark)", "swatch line", "mark", "gaps with the cause or frame that you chose"),
+    devices.length > 0 && legendEntry("var(--mixed)", "swatch", "mixed", "a flame graph's frame with no one main cause"),
+    data.goroutines.some(g => g.role === "waker") && legendEntry("var(--ink)", "arrow", "link", "from a waker to the goroutine it woke"),
   ];
 }
 
 export function showLegend() {
   const idle = devices.map(d => d.idle), ranked = sharesIn(idle, data).map(share => share.paint);
-  const used = [...new Set([...ranked, ...paintOfTag.subarray(1)])];
+  const used = [...new Set([...ranked, ...paintOfTag.slice(1).sort()])];
   const causes = used.filter(paint => data.paints[paint].isCause).map(paint => {
     const name = `cause:${data.paints[paint].name}`, figure = el("span", "figure");
     const entry = button("", () => toggleMark(name), paintLabel(paint), " ", figure, " ", el("span", "faint", data.paints[paint].meaning));
@@ -50,6 +51,6 @@ export function showLegend() {
     const marked = mark();
     for (const { name, entry } of causes) entry.ariaPressed = String(name === state.mark);
     byID("unmark").hidden = !marked;
-    if (marked) byID("marked").textContent = `${counted(marked.gapCount, "gap")} ${marked.isWork ? "before" : "with"} ${marked.name}`;
+    if (marked) byID("marked").textContent = marked.gapCount ? `${counted(marked.gapCount, "gap")} ${marked.phrase}` : marked.name;
   }));
 }

@@ -8,7 +8,7 @@ import { showLegend } from "./legend.js";
 import { showOverlay } from "./overlay.js";
 import { showOverview } from "./overview.js";
 import { followTheme } from "./palette.js";
-import { devices, lanes } from "./report.js";
+import { devices, hasGaps, lanes } from "./report.js";
 import { drawFrame, followURL, redraw } from "./state.js";
 import { followMouse } from "./tooltip.js";
 import { showRanges, showSites } from "./totals.js";
@@ -17,7 +17,7 @@ followTheme();
 if (lanes.length > 0) {
   byID("timeline").hidden = byID("legend").hidden = false;
   byID("flame").hidden = devices.length === 0;
-  byID("gaps").hidden = devices.every(device => device.gaps.count === 0);
+  for (const element of document.querySelectorAll("[data-gaps]")) element.toggleAttribute("hidden", !hasGaps);
   // Each part is drawn after those above it, whose layout it may depend on.
   followURL();
   showDetails();

@@ -25,9 +25,9 @@ function parseMark() {
  * @param {Device} device @param {Float64Array} shares */
 function markedTimes({ gaps, idle }, shares) {
   const pieces = idle.track(), times = new Float64Array(gaps.count);
-  for (let gap = 0, i = 0; gap < gaps.count; gap++) {
+  for (let gap = 0; gap < gaps.count; gap++) {
     const ofWork = shares[gaps.get("tag", gap)];
-    for (i = pieces.after(gaps.start[gap], i); i < pieces.count && pieces.start[i] < gaps.end[gap]; i++) {
+    for (let i = pieces.after(gaps.start[gap]); i < pieces.count && pieces.start[i] < gaps.end[gap]; i++) {
       times[gap] += (ofWork || shares[pieces.get("tag", i)]) * (pieces.end[i] - pieces.start[i]);
     }
   }
@@ -46,6 +46,7 @@ export const mark = cached(() => state.mark, () => {
   const lanes = devices.flatMap(device => parsed.isWork ? device.work : [device.idle]);
   return {
     name: parsed.name,
+    phrase: `${parsed.isWork ? "before" : "with"} ${parsed.name}`,
     isWork: parsed.isWork,
     byDevice,
     gapCount: [...byDevice.values()].reduce((n, { gaps }) => n + gaps.count, 0),

@@ -20,7 +20,7 @@ function drawOverview(surface) {
   surface.reset(plotWidth(), overviewHeight);
   surface.withPixels(pixels => {
     stackColumns(pixels, edges, { sums: some.map(lane => lane.sums()), colors: colors.paints, top: flagRows + 1, height: overviewHeight - flagRows - 1 });
-    for (const { gaps } of mark()?.byDevice.values() ?? []) flagColumns(pixels, edges, gaps, colors.accent, flagRows);
+    for (const { gaps } of mark()?.byDevice.values() ?? []) flagColumns(pixels, edges, gaps, colors.mark, flagRows);
   });
 }
 

@@ -25,14 +25,14 @@ export const palette = cached(theme, () => {
     probe.style.color = value;
     return color((getComputedStyle(probe).color.match(/[\d.]+/g) ?? []).slice(0, 3).map(Number));
   }
-  const [paper, ink, faint, mixed, accent, heap, goal, limit] =
-    ["card", "ink", "faint", "mixed", "accent", "heap", "goal", "limit"].map(name => resolve(`var(--${name})`));
+  const [paper, ink, faint, mixed, mark, heap, goal, limit] =
+    ["card", "ink", "faint", "mixed", "mark", "heap", "goal", "limit"].map(name => resolve(`var(--${name})`));
   const paints = data.paints.map((_, paint) => resolve(paintVariable(paint)));
   probe.remove();
   /** @param {number} strength */
   const tinted = strength => paints.map(({ rgb }) => color(rgb.map((v, i) => Math.round(strength * v + (1 - strength) * paper.rgb[i]))));
   const inks = paints.map(({ rgb: [r, g, b] }) => 0.3 * r + 0.59 * g + 0.11 * b > 135 ? "#10141a" : "#fff");
-  return { paper, ink, faint, mixed, accent, heap, goal, limit, paints, inks, tints: tinted(0.38), dimmed: tinted(0.2) };
+  return { paper, ink, faint, mixed, mark, heap, goal, limit, paints, inks, tints: tinted(0.38), dimmed: tinted(0.2) };
 });
 
 export function followTheme() {

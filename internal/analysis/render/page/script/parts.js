@@ -43,8 +43,9 @@ function frameLine(frame) {
 
 /** The frame to look at first. @param {number | undefined} stack */
 export function siteLine(stack) {
-  const { frames } = data.stacks[stack ?? 0];
-  return frames.length > 0 && frameLine(siteOf(stack) ?? data.frames[frames[0]]);
+  const site = siteOf(stack), { caller } = data.stacks[stack ?? 0], line = site && frameLine(site);
+  if (caller) line?.append(" ", el("span", "faint", `← ${data.frames[caller].short}`));
+  return line;
 }
 
 /** A stack, innermost first, which can be folded to its site. @param {number | undefined} stack */

@@ -69,6 +69,7 @@ processes.forEach((p, process) => {
   });
 });
 
+export const hasGaps = devices.some(device => device.gaps.count > 0);
 export const laneByKey = new Map(lanes.map(lane => [lane.key, lane]));
 export const laneByGoroutine = new Map(lanes.filter(lane => lane.goroutine).map(lane => [lane.goroutine, lane]));
 
@@ -85,6 +86,12 @@ export function sharesIn(some, span) {
 export function siteOf(stack) {
   const { frames, site } = data.stacks[stack ?? 0];
   return site < 0 ? undefined : data.frames[frames[site]];
+}
+
+/** Keeps the function by which a stack entered the runtime, and none of those below it. @param {number | undefined} stack */
+export function withoutInternals(stack) {
+  const { frames } = data.stacks[stack ?? 0], outside = frames.findIndex(frame => !data.frames[frame].isRuntime);
+  return outside > 1 ? frames.slice(outside - 1) : frames;
 }
 
 /** The stacks that a tag's time goes to. @param {Tag} tag @returns {Sampled[]} */

@@ -27,17 +27,13 @@ export class Sums {
     }
   }
 
-  /**
-   * Adds each class's time between from and to into totals.
-   * @param {Float64Array} totals @param {number} from @param {number} to
-   * @param {number} hint what the call for an earlier span returned
-   */
-  add(totals, from, to, hint = 0) {
+  /** Adds each class's time between from and to into totals. @param {Float64Array} totals @param {number} from @param {number} to */
+  add(totals, from, to) {
     const { track, block, classes, before } = this;
-    const first = track.after(from, hint), last = track.after(to, first);
-    if (first === track.count) return last;
+    const first = track.after(from), last = track.after(to);
+    if (first === track.count) return;
     const inner = this.addEdge(totals, from, to, first);
-    if (last < inner) return last;
+    if (last < inner) return;
     const stop = last === track.count ? last : last - (this.earlier?.[last] ?? 0);
     if (last < track.count) this.addEdge(totals, from, to, last);
     const low = Math.ceil(inner / block), high = Math.floor(stop / block);
@@ -46,7 +42,6 @@ export class Sums {
       for (let c = 0; c < classes; c++) totals[c] += before[high * classes + c] - before[low * classes + c];
     }
     this.addItems(totals, low < high ? high * block : inner, stop, 1);
-    return last;
   }
 
   /** Adds the part of an item, or of its blend, that lies between from and to, and returns the next item.

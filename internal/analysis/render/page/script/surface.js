@@ -43,6 +43,13 @@ export class Surface {
     this.pen.fillRect(x, y, width, height);
   }
 
+  /** Joins as many of parts as fit whole in a width, and at least the first. @param {(string | undefined)[]} parts @param {number} width */
+  static joinFitting(parts, width) {
+    const given = parts.filter(Boolean);
+    while (given.length > 1 && given.join(" · ").length * letterWidth > width - 2 * textInset) given.pop();
+    return given.join(" · ");
+  }
+
   /** Writes as much of text as fits between left and right, if that is worth reading.
    * @param {string} css @param {string} text @param {number} left @param {number} right @param {number} y */
   label(css, text, left, right, y) {

@@ -2,7 +2,7 @@
 import { appendSome, button, byID, code, el } from "./dom.js";
 import { toggleMark } from "./marks.js";
 import { mainShare, paintLabel } from "./parts.js";
-import { data } from "./report.js";
+import { data, hasGaps } from "./report.js";
 import { visit } from "./selection.js";
 import { everyFrame, state } from "./state.js";
 import { flagCurrent, row, table } from "./table.js";
@@ -49,5 +49,7 @@ export function showRanges() {
     mainShare(range.causes ?? [], range.cpu), slowestButtons(range, i),
     ...hasGPU ? [range.gpu ? duration(range.gpu) : "–", grouped(range.launches)] : [],
   ]));
+  byID("slowest").hidden = hasGaps || ranges.length === 0;
+  byID("slowest").addEventListener("click", () => body.querySelector("button")?.click());
   everyFrame(() => flagCurrent(body, state.selected));
 }
