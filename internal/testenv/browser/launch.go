@@ -28,6 +28,7 @@ func serve(t testing.TB, announcement string, name string, args ...string) strin
 	}
 	cmd := exec.Command(name, args...)
 	cmd.Stdout, cmd.Stderr = in, in
+	cmd.Env = append(os.Environ(), "TMPDIR="+profile(t)) // for what it leaves behind
 	err = cmd.Start()
 	if in.Close(); err != nil {
 		t.Fatal(err)

@@ -46,6 +46,13 @@ function layOut(tree, width) {
   return { boxes, feet };
 }
 
+/** Short of room, a function does without its package, and a cause without its line. @param {CallTree} tree @param {number} node @param {number} width */
+function labelWithin(tree, node, width) {
+  const label = tree.label(node), leaf = tree.leaves.get(node), paint = leaf && data.paints[leaf.tag.paint];
+  if (Surface.fits(label, width)) return label;
+  return paint ? paint.isCause ? paint.name : label : label.slice(label.indexOf(".") + 1);
+}
+
 /** @param {Surface} surface @param {CallTree} tree @param {{boxes: Box[], feet: Box[]}} layout */
 function drawFlame(surface, tree, { boxes, feet }) {
   const colors = palette(), { width, height } = surface, paintAt = new Uint8Array(width).fill(data.paints.length), counts = new Uint32Array(data.paints.length);
@@ -76,7 +83,7 @@ function drawFlame(surface, tree, { boxes, feet }) {
     surface.setFont(isOwn);
     for (const { node, depth, left, right } of legible.filter(box => isOwn === !!data.frames[tree.frames[box.node]].own)) {
       const isFilled = tree.leaves.has(node) && tree.weights[node] > 0;
-      const text = Surface.joinFitting([tree.label(node), duration(tree.weights[node])], right - left);
+      const text = Surface.joinFitting([labelWithin(tree, node, right - left), duration(tree.weights[node])], right - left);
       surface.label(isFilled ? colors.inks[tree.paints[node]] : colors.ink.css, text, left, right, (depth + 0.5) * frameHeight - 0.5);
     }
   }

@@ -19,29 +19,26 @@ export function cover(element, span, within) {
 // Links that are closer than this, on average, would hide the lanes.
 const linkSpacing = 24;
 
-/** @param {Map<Lane | undefined, {top: number, bottom: number}>} places */
-function linkPaths(places) {
-  const width = plotWidth(), chosen = selection(), paths = { plain: "", chosen: "" };
-  /** @param {Lane} lane @param {Span} span @param {keyof paths} kind */
-  function link(lane, span, kind) {
-    const track = lane.track(), [first, stop] = track.within(span), woken = places.get(lane), ends = [];
-    if (!woken || stop - first > 8 * width / linkSpacing) return;
+/** @typedef {Map<Lane | undefined, {top: number, bottom: number}>} Places */
+
+/** Returns an SVG path of the links that end in some lanes within a span: all of them or, if they are too many, none.
+ * @param {Iterable<Lane | undefined>} some @param {Span} span @param {Places} places */
+function linkPath(some, span, places) {
+  const width = plotWidth(), most = width / linkSpacing, links = [];
+  for (const lane of some) {
+    const woken = places.get(lane);
+    if (lane?.kind !== "goroutine" || !woken) continue;
+    const track = lane.track(), [first, stop] = track.within(span);
+    if (stop - first > 32 * most) return "";
     for (let i = first; i < stop; i++) {
       const waker = places.get(laneByGoroutine.get(track.get("waker", i)));
-      if (waker && track.end[i] <= span.end) ends.push({ waker, x: Math.round(width * (track.end[i] - state.from) / (state.to - state.from)) });
-    }
-    if (ends.length > width / linkSpacing) return;
-    for (const { waker, x } of ends.filter(end => end.x >= 0 && end.x <= width)) {
+      const x = Math.round(width * (track.end[i] - state.from) / (state.to - state.from));
+      if (!waker || track.isBlended(i) || track.end[i] > span.end || x < 0 || x > width) continue;
       const from = (waker.top + waker.bottom) / 2, way = from < woken.top ? 1 : -1, to = (woken.top + woken.bottom) / 2 - 2 * way;
-      paths[kind] += `M${x - 2} ${from}a2 2 0 1 0 4 0a2 2 0 1 0-4 0M${x} ${from}V${to}l-3 ${-6 * way}h6l-3 ${6 * way}`;
+      links.push(`M${x - 2} ${from}a2 2 0 1 0 4 0a2 2 0 1 0-4 0M${x} ${from}V${to}l-3 ${-6 * way}h6l-3 ${6 * way}`);
     }
   }
-  for (const lane of places.keys()) {
-    if (lane?.kind !== "goroutine") continue;
-    link(lane, view(), "plain");
-    if (chosen && involved().has(lane)) link(lane, chosen, "chosen");
-  }
-  return paths;
+  return links.length > most ? "" : links.join("");
 }
 
 export function showOverlay() {
@@ -51,9 +48,9 @@ export function showOverlay() {
       const { top, bottom } = surface.canvas.getBoundingClientRect();
       return [lane, { top: top - origin, bottom: bottom - origin }];
     }));
-    const paths = linkPaths(places), own = chosen?.item && places.get(chosen.item.lane), outline = byID("outline");
-    byID("links").setAttribute("d", paths.plain);
-    byID("chosen-links").setAttribute("d", paths.chosen);
+    const own = chosen?.item && places.get(chosen.item.lane), outline = byID("outline");
+    byID("links").setAttribute("d", linkPath(places.keys(), view(), places));
+    byID("chosen-links").setAttribute("d", chosen ? linkPath(involved(), chosen, places) : "");
     cover(byID("highlight"), chosen, view());
     cover(outline, own && chosen, view());
     if (own) Object.assign(outline.style, { top: `${own.top}px`, height: `${own.bottom - own.top}px` });

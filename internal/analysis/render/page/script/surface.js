@@ -43,10 +43,15 @@ export class Surface {
     this.pen.fillRect(x, y, width, height);
   }
 
+  /** @param {string} text @param {number} width */
+  static fits(text, width) {
+    return text.length * letterWidth <= width - 2 * textInset;
+  }
+
   /** Joins as many of parts as fit whole in a width, and at least the first. @param {(string | undefined)[]} parts @param {number} width */
   static joinFitting(parts, width) {
     const given = parts.filter(Boolean);
-    while (given.length > 1 && given.join(" · ").length * letterWidth > width - 2 * textInset) given.pop();
+    while (given.length > 1 && !Surface.fits(given.join(" · "), width)) given.pop();
     return given.join(" · ");
   }
 
