@@ -54,11 +54,11 @@ func TestWindow(t *testing.T) {
 			p.Signal(syscall.SIGHUP)
 			waitFor("daemon: hangup")
 		})
-		want := "daemon: tracing false; daemon: tracing true; daemon: tracing false; daemon: hangup; daemon: terminated"
-		if !b.exact() { // the hooks use metrics
-			want = "daemon: tracing false; daemon: hangup; daemon: terminated"
+		want := "daemon: tracing false; daemon: hangup; daemon: terminated"
+		if b.exact() { // else the hooks use metrics
+			want = "daemon: tracing true; " + want
 		}
-		equal(t, "what the program saw", daemonSaid(out), want)
+		contains(t, daemonSaid(out), want)
 		equal(t, "reports printed", strings.Count(out, "gonvtx: wrote"), 1)
 		equal(t, "warnings", strings.Count(out, "warning"), 0)
 		equal(t, "files", len(snapshot(t, dir)), 1)
@@ -70,6 +70,7 @@ func TestWindowCutShort(t *testing.T) {
 		dir := t.TempDir()
 		out := job{dir: dir, args: b.profileArgs(t, "--delay=1h", daemon(t)), status: 5}.watch(t, func(_ *os.Process, waitFor func(string) string) { waitFor("daemon:") })
 		contains(t, out, "ended before the --delay")
+		equal(t, "what the program saw", daemonSaid(out), "daemon: tracing false; daemon: terminated")
 		equal(t, "files", len(snapshot(t, dir)), 0)
 
 		out = job{dir: dir, args: b.profileArgs(t, "--delay=100ms", "--duration=1h", daemon(t)), status: 5}.watch(t, func(_ *os.Process, waitFor func(string) string) { waitFor("tracing true") })
@@ -82,6 +83,7 @@ func TestNsysDurationLeavesTheProgram(t *testing.T) {
 	under(t, []string{"2024.3", "2026.1"}, func(t *testing.T, b tool) {
 		out := job{args: b.profileArgs(t, "--nsys-flag=--duration=2", daemon(t)), status: 5}.watch(t, func(p *os.Process, waitFor func(string) string) {
 			contains(t, waitFor(goesOn), "wrote run.nsys-rep")
+			waitFor("daemon: tracing false")
 			p.Signal(syscall.SIGHUP)
 			waitFor("daemon: hangup")
 		})

@@ -17,21 +17,22 @@ func main() {
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP)
 	tracing := trace.IsEnabled()
 	fmt.Println("daemon: tracing", tracing)
-	for limit := time.After(3 * time.Minute); ; {
+	for limit := time.Now().Add(3 * time.Minute); time.Now().Before(limit); {
+		var sig os.Signal
+		select {
+		case sig = <-signals:
+		case <-time.After(20 * time.Millisecond):
+			runtime.GC()
+		}
 		if now := trace.IsEnabled(); now != tracing {
 			tracing = now
 			fmt.Println("daemon: tracing", tracing)
 		}
-		select {
-		case sig := <-signals:
+		if sig != nil {
 			fmt.Println("daemon:", sig)
-			if sig == syscall.SIGTERM {
-				os.Exit(5)
-			}
-		case <-time.After(20 * time.Millisecond):
-			runtime.GC()
-		case <-limit:
-			return
+		}
+		if sig == syscall.SIGTERM {
+			os.Exit(5)
 		}
 	}
 }
