@@ -93,6 +93,7 @@ func acquire() {
 	defer shared.Unlock()
 }
 
+//lint:ignore U1000 storing here keeps the loop from being optimized away
 var sum float64
 
 // compute takes a few milliseconds of a CPU, however long it has to wait for one.
