@@ -8,6 +8,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // A callIndex says who made each CUDA call, and where.
@@ -142,27 +143,36 @@ func (p *Process) findCallStacks(launched []model.Name) {
 	type likeness struct {
 		who        Role
 		call, work model.Name
-		isShort    bool
+		isShort    uint32 // and not a bool, whose padding would make the key slow to hash
 	}
-	examples := map[likeness]sightings[model.StackID]{}
+	examples := map[likeness]*sightings[model.StackID]{}
+	examplesOf := func(key likeness) *sightings[model.StackID] {
+		like := examples[key]
+		if like == nil {
+			like = new(sightings[model.StackID])
+			examples[key] = like
+		}
+		return like
+	}
+	var near interval.Finger
 	p.callStacks, p.callBases = make([]model.StackID, len(p.Calls)), make([]Basis, len(p.Calls))
 	for i := range p.Calls {
 		c, h := &p.Calls[i], p.numbered[p.callers[i]]
 		if h.isC && p.askers != nil && p.askers[i] > 0 {
-			if last := p.lastCCall(p.askers[i].history(p), c.Start); last != nil {
+			if last := p.lastCCall(p.askers[i].history(p), &near, c.Start); last != nil {
 				p.callStacks[i], p.callBases[i] = last.Stack, Inferred
 			}
-		} else if around := p.lastCCall(h, c.Middle()); around != nil && around.End >= c.Middle() {
+		} else if around := p.lastCCall(h, &near, c.Middle()); around != nil && around.End >= c.Middle() {
 			p.callStacks[i] = around.Stack
-			key := likeness{h.role, c.Name, launched[i], around.Len() < model.LongCCall}
-			examples[key] = append(examples[key], sighting[model.StackID]{c.Start, around.Stack})
+			like := examplesOf(likeness{h.role, c.Name, launched[i], uint32(event.Bit(around.Len() < model.LongCCall))})
+			*like = like.extend(c.Start, around.Stack)
 		}
 	}
 	for i := range p.Calls {
 		if c, h := &p.Calls[i], p.numbered[p.callers[i]]; p.callStacks[i] == 0 && h.goroutine != 0 {
-			like := examples[likeness{h.role, c.Name, launched[i], true}]
-			if like == nil {
-				like = examples[likeness{h.role, c.Name, launched[i], false}]
+			like := examplesOf(likeness{h.role, c.Name, launched[i], 1})
+			if len(*like) == 0 {
+				like = examplesOf(likeness{h.role, c.Name, launched[i], 0})
 			}
 			p.callStacks[i], p.callBases[i] = like.nearest(c.Start), Sampled
 		}

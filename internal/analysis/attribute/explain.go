@@ -73,7 +73,7 @@ func (e *explainer) explain(h *history, window interval.Span, depth uint8) {
 func (l *level) inGo(window interval.Span) {
 	h := l.h
 	if h.born > window.Start && h.creator != 0 && !l.alone {
-		_, first := h.stacks.around(&l.near.stacks, h.born)
+		_, first := l.seenAround(h.born)
 		from := len(l.pieces)
 		l.waited(&model.Loss{Span: interval.Span{Start: window.Start, End: h.born}, Waker: h.creator, Stack: first})
 		for i := from; i < len(l.pieces); i++ {
@@ -176,7 +176,7 @@ func (l *level) solid(loss *model.Loss) {
 // waited passes on to a blocked goroutine what its waker lost to the runtime meanwhile.
 func (l *level) waited(wait *model.Loss) {
 	for _, s := range l.take(wait.Span) {
-		first, waker := len(l.pieces), l.histories[actor{goroutine: wait.Waker}]
+		first, waker := len(l.pieces), l.histories[actor{goroutine: wait.Waker}.key()]
 		if wait.Waker != 0 && waker != nil && l.depth < maxHops && !waker.isFinalizer && !l.alone {
 			l.explain(waker, s, l.depth+1)
 		}
@@ -211,7 +211,7 @@ func sum(list []int64) (total int64) {
 }
 
 func (l *level) addWait(s interval.Span, ns int64, wait *model.Loss) {
-	waker := l.histories[actor{goroutine: wait.Waker}]
+	waker := l.histories[actor{goroutine: wait.Waker}.key()]
 	if waker != nil && waker.isFinalizer && !l.alone {
 		if piece := l.add(s, ns, Place{Cause: Finalizer, Stack: wait.WakerStack, WaitStack: wait.Stack, Reason: wait.Reason}); piece != nil {
 			piece.Goroutine, piece.Who, piece.Hops = wait.Waker, waker.role, l.depth+1
@@ -256,7 +256,7 @@ func (l *level) remainder(window interval.Span) {
 		unseen := min(s.Len()-l.sawAll.Near(&l.near.sawAll, s).Overlap(s), l.left[i])
 		l.add(s, unseen, Place{Cause: Unknown})
 		at := Place{Cause: Running, Basis: Between}
-		at.Stack, at.Next = l.h.stacks.around(&l.near.stacks, s.Middle())
+		at.Stack, at.Next = l.seenAround(s.Middle())
 		l.onCPU(s, l.left[i]-unseen, at)
 	}
 }

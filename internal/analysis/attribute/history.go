@@ -1,10 +1,12 @@
 package attribute
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // An actor is a goroutine, or a thread whose goroutine is not known.
@@ -12,6 +14,14 @@ type actor struct {
 	goroutine uint64
 	tid       uint32 // only without a goroutine
 	isC       bool   // the thread is C's own: the hooks would have seen a goroutine on it
+}
+
+// key is a number, which is much faster to look up than the struct.
+func (a actor) key() uint64 {
+	if a.goroutine != 0 {
+		return a.goroutine << 2
+	}
+	return uint64(a.tid)<<2 | event.Bit(a.isC)<<1 | 1
 }
 
 // A history is what one actor did. Each list is sorted.
@@ -26,7 +36,7 @@ type history struct {
 	inCUpTo       []int64 // the length of each of those and all before it; only if any thread was throttled
 	overhead      interval.Set
 	solid, spread [model.LossKinds]*interval.List[*model.Loss] // mostly nil; there can be a goroutine for each launch
-	stacks        sightings[model.StackID]                     // where it stopped or called C
+	stacks        sightings[model.StackID]                     // where it stopped, or came to a thread
 	samples       sightings[model.StackID]
 	threads       sightings[uint32] // only if any thread was throttled
 	born          int64             // meaningful if there is a creator
@@ -71,6 +81,14 @@ func (s sightings[T]) around(f *interval.Finger, at int64) (before, after T) {
 	return before, after
 }
 
+// extend adds a value in order of time. Of a run of one value, it keeps the first and the last.
+func (s sightings[T]) extend(at int64, value T) sightings[T] {
+	if n := len(s); n >= 2 && s[n-1].value == value && s[n-2].value == value {
+		s = s[:n-1]
+	}
+	return append(s, sighting[T]{at, value})
+}
+
 func (s sightings[T]) nearest(at int64) (value T) {
 	if len(s) == 0 {
 		return value
@@ -83,17 +101,17 @@ func (s sightings[T]) nearest(at int64) (value T) {
 }
 
 func (p *Process) history(a actor) *history {
-	h := p.histories[a]
+	h := p.histories[a.key()]
 	if h == nil {
 		h = &history{actor: a, number: int32(len(p.numbered))}
-		p.histories[a], p.numbered = h, append(p.numbered, h)
+		p.histories[a.key()], p.numbered = h, append(p.numbered, h)
 	}
 	return h
 }
 
 // historyOf is history for readers, which may run concurrently.
 func (p *Process) historyOf(a actor) *history {
-	if h := p.histories[a]; h != nil {
+	if h := p.histories[a.key()]; h != nil {
 		return h
 	}
 	return &history{actor: a, number: -1}
@@ -120,7 +138,7 @@ func (p *Process) RoleName(r Role) string { return p.roles[r] }
 
 // GoroutineName returns the function that a goroutine was started with, or "" if it is unknown.
 func (p *Process) GoroutineName(goroutine uint64) string {
-	if h := p.histories[actor{goroutine: goroutine}]; h != nil {
+	if h := p.histories[actor{goroutine: goroutine}.key()]; h != nil {
 		return p.roles[h.role]
 	}
 	return ""
@@ -142,12 +160,12 @@ func (p *Process) indexGoroutines() {
 		}
 	}
 	interval.Sort(p.CCalls)
+	var h *history
 	for i, c := range p.CCalls {
-		h := p.meet(c.Goroutine, c.Stack)
-		h.cCalls = append(h.cCalls, int32(i))
-		if h.stacks.add(c.Start, c.Stack); len(p.Throttles) > 0 {
-			h.inCUpTo = append(h.inCUpTo, c.Len()+sum(h.inCUpTo[max(len(h.inCUpTo)-1, 0):]))
+		if h == nil || h.goroutine != c.Goroutine || h.role == 0 {
+			h = p.meet(c.Goroutine, c.Stack)
 		}
+		h.cCalls = append(h.cCalls, int32(i))
 	}
 	for _, s := range p.Samples {
 		h := p.meet(s.Goroutine, s.Stack)
@@ -183,6 +201,15 @@ func (p *Process) indexGoroutines() {
 		h.stacks.sort()
 		h.samples.sort()
 		h.threads.sort()
+		h.threads = slices.Clone(slices.CompactFunc(h.threads, func(a, b sighting[uint32]) bool { return a.value == b.value }))
+		if len(h.threads) > 0 {
+			h.inCUpTo = make([]int64, len(h.cCalls))
+			var total int64
+			for i, call := range h.cCalls {
+				total += p.CCalls[call].Len()
+				h.inCUpTo[i] = total
+			}
+		}
 	}
 }
 
@@ -194,6 +221,24 @@ func (p *Process) cCallsIn(h *history, f *interval.Finger, s interval.Span) []in
 		n++
 	}
 	return list[:n]
+}
+
+// seenAround returns the stacks with which a goroutine was last seen before a time, and next.
+func (l *level) seenAround(at int64) (before, after model.StackID) {
+	stops, calls := l.h.stacks, l.h.cCalls
+	stop := l.near.stacks.Search(len(stops), func(i int) bool { return stops[i].at >= at })
+	call := l.near.cCalls.Search(len(calls), func(i int) bool { return l.CCalls[calls[i]].Start >= at })
+	if call > 0 && (stop == 0 || l.CCalls[calls[call-1]].Start >= stops[stop-1].at) {
+		before = l.CCalls[calls[call-1]].Stack
+	} else if stop > 0 {
+		before = stops[stop-1].value
+	}
+	if call < len(calls) && (stop == len(stops) || l.CCalls[calls[call]].Start <= stops[stop].at) {
+		after = l.CCalls[calls[call]].Stack
+	} else if stop < len(stops) {
+		after = stops[stop].value
+	}
+	return before, after
 }
 
 // timeInC returns how much of a span a goroutine is known to have spent in C.
@@ -209,8 +254,8 @@ func (p *Process) timeInC(h *history, s interval.Span) int64 {
 }
 
 // lastCCall returns the last C call that a goroutine began by a time, or nil.
-func (p *Process) lastCCall(h *history, at int64) *model.CCall {
-	if next := sort.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].Start > at }); next > 0 {
+func (p *Process) lastCCall(h *history, f *interval.Finger, at int64) *model.CCall {
+	if next := f.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].Start > at }); next > 0 {
 		return &p.CCalls[h.cCalls[next-1]]
 	}
 	return nil

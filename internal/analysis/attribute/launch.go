@@ -117,7 +117,7 @@ func (p *Process) requestTime(window interval.Span, launch *Launch) int64 {
 			return p.CCalls[next-1].Start
 		}
 	}
-	last := p.lastCCall(launch.by, launch.Start)
+	last := p.lastCCall(launch.by, new(interval.Finger), launch.Start)
 	if last != nil && (last.End >= launch.Start || last.Start >= window.Start && last.Count == 1) {
 		return last.Start
 	}
@@ -136,7 +136,7 @@ func (l *level) inCUDA(h *history, window interval.Span, otherwise model.StackID
 	for _, call := range l.callsIn(h, &l.near.calls, window) {
 		at := l.callPlace(call)
 		if at.Stack == 0 && h.isC {
-			if around := l.lastCCall(l.h, l.Calls[call].Start); around != nil {
+			if around := l.lastCCall(l.h, &l.near.cCalls, l.Calls[call].Start); around != nil {
 				at.Stack = around.Stack
 			}
 			at.Stack, at.Basis = cmp.Or(at.Stack, otherwise), Inferred

@@ -23,7 +23,7 @@ type Process struct {
 
 	moves     map[uint32][]model.Move // by thread
 	throttles map[uint32]*interval.List[model.Throttle]
-	histories map[actor]*history
+	histories map[uint64]*history // by actor.key
 	numbered  []*history
 	roles     []string
 	roleOf    map[string]Role
@@ -39,7 +39,7 @@ type Process struct {
 func newProcess(raw *model.Process, names []string, window interval.Span) *Process {
 	p := &Process{
 		Process: raw, names: names, window: window.Clip(raw.Captured()), moves: map[uint32][]model.Move{}, throttles: map[uint32]*interval.List[model.Throttle]{},
-		histories: map[actor]*history{}, roles: []string{""}, roleOf: map[string]Role{},
+		histories: map[uint64]*history{}, roles: []string{""}, roleOf: map[string]Role{},
 	}
 	var half sync.WaitGroup
 	half.Go(func() {

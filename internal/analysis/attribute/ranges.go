@@ -128,25 +128,33 @@ func (p *Process) explainRanges(totals []*RangeTotal) {
 			at := sort.Search(n, func(i int) bool { return t.Slowest[i].Len() < s.Len() })
 			t.Slowest = slices.Insert(t.Slowest[:min(n, SlowestCount-1)], at, Instance{s, p, h.goroutine})
 		}
-		if len(launches) > 0 {
-			t.addLaunches(launches[h.actor], &near, s)
-			if h.goroutine != 0 && r.Goroutine == 0 { // the hooks may not have covered all of the range
-				t.addLaunches(launches[actor{tid: r.TID}], new(interval.Finger), s)
-			}
+		if h.number >= 0 {
+			t.addLaunches(launches[h.number], &near, s)
+		}
+		// The hooks may not have covered all of the range.
+		if thread := p.histories[actor{tid: r.TID}.key()]; thread != nil && thread != h && r.Goroutine == 0 {
+			t.addLaunches(launches[thread.number], new(interval.Finger), s)
 		}
 	}
 }
 
-func (p *Process) launchesByActor() map[actor][]launched {
-	launches := map[actor][]launched{}
-	for i := range p.Work {
-		if l, ok := p.launchOf(i); ok {
-			launches[l.by.actor] = append(launches[l.by.actor], launched{l.Start, p.Work[i].Len()})
-			if l.thread != l.by { // C may have ranges of its own
-				launches[l.thread.actor] = append(launches[l.thread.actor], launched{l.Start, p.Work[i].Len()})
+// launchesByActor returns a list for each history, by its number.
+func (p *Process) launchesByActor() [][]launched {
+	each := func(visit func(*history, launched)) {
+		for i := range p.Work {
+			if l, ok := p.launchOf(i); ok {
+				if visit(l.by, launched{l.Start, p.Work[i].Len()}); l.thread != l.by { // C may have ranges of its own
+					visit(l.thread, launched{l.Start, p.Work[i].Len()})
+				}
 			}
 		}
 	}
+	launches, counts := make([][]launched, len(p.numbered)), make([]int32, len(p.numbered))
+	each(func(h *history, _ launched) { counts[h.number]++ })
+	each(func(h *history, l launched) {
+		list := &launches[h.number]
+		*list = append(slices.Grow(*list, int(counts[h.number])-len(*list)), l)
+	})
 	for _, list := range launches {
 		slices.SortFunc(list, func(a, b launched) int { return cmp.Compare(a.at, b.at) })
 		for i := 1; i < len(list); i++ {

@@ -45,24 +45,17 @@ type annotation struct {
 	category, payload uint64
 }
 
-// A message is all that decides an event's kind, and a meaning is the outcome.
-type (
-	message struct {
-		name    model.Name
-		domain  domainClass
-		isRange bool
-	}
-	meaning struct {
-		kind   event.Kind
-		detail string
-	}
-)
+// A meaning is what event.KindOf makes of a message.
+type meaning struct {
+	kind   event.Kind
+	detail string
+}
 
 func (b *builder) meaningOf(a *annotation) meaning {
 	if a.domain == programs {
 		return meaning{}
 	}
-	key := message{a.name, a.domain, a.isRange}
+	key := uint64(a.name)<<16 | uint64(a.domain)<<8 | event.Bit(a.isRange)
 	m, ok := b.meanings[key]
 	if !ok {
 		m.kind, m.detail = event.KindOf(domainNames[a.domain], b.names[a.name], a.isRange)
@@ -79,7 +72,9 @@ func (b *builder) add(a *annotation) error {
 	if m.kind != event.None {
 		*e = event.Event{Kind: m.kind, Detail: m.detail, Start: a.Start, End: a.End}
 		e.SetCategory(a.category)
-		e.SetPayload(a.payload)
+		if a.payload != 0 {
+			e.SetPayload(a.payload)
+		}
 		b.readFields(e, a.fields)
 	}
 	if m.kind == event.StackDefinition {
@@ -105,24 +100,6 @@ func (b *builder) addRange(a *annotation, goroutine uint64) {
 	if a.isRange && plausible(a.Span) {
 		p := b.process(a.pid)
 		p.Ranges = push(p.Ranges, model.Range{Span: a.Span, Name: a.name, TID: a.tid, Goroutine: goroutine})
-	}
-}
-
-// shortText is the length up to which a field's text is likely to come again.
-const shortText = 128
-
-// readFields ignores what the kind does not have, which a later release may have added.
-func (b *builder) readFields(e *event.Event, object []byte) {
-	for key, value := range members(object) {
-		if value[0] != '"' {
-			if n, ok := parseUint(value); ok {
-				e.Set(key, n)
-			}
-		} else if text := unquote(value); len(text) > shortText {
-			e.SetText(key, string(text))
-		} else if len(text) > 0 {
-			e.SetText(key, b.names[b.name(text)])
-		}
 	}
 }
 

@@ -26,7 +26,8 @@ type builder struct {
 	between   string
 
 	frames      event.Frames
-	meanings    map[message]meaning
+	meanings    map[uint64]meaning
+	layouts     [event.KindCount]layout
 	corrections map[cycleKey]bool // whether the cycle was forced after all
 	event       event.Event       // the one being read
 	// tap, if set, gets the runtime's events in place of the model.
@@ -36,7 +37,7 @@ type builder struct {
 func newBuilder() *builder {
 	return &builder{
 		processes: map[uint32]*model.Process{}, names: []string{""}, indexes: map[string]model.Name{"": 0},
-		frames: event.Frames{}, meanings: map[message]meaning{}, corrections: map[cycleKey]bool{},
+		frames: event.Frames{}, meanings: map[uint64]meaning{}, corrections: map[cycleKey]bool{},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -23,6 +25,25 @@ func FuzzPlainObject(f *testing.F) {
 	f.Fuzz(func(t *testing.T, b []byte) {
 		if end := plainObjectEnd(b, 0, 1); end > 0 && !json.Valid(b[:end]) {
 			t.Errorf("%q passes for valid", b[:end])
+		}
+	})
+}
+
+// FuzzFields holds the quick way of reading an event's fields against the general one.
+func FuzzFields(f *testing.F) {
+	const usual = `{"start":1,"category":2,"goroutine":7,"busy_ns":100,"reason":"sleep  ","site":""}`
+	for _, mutant := range testenv.Mutants(1000, usual) {
+		f.Add([]byte(mutant))
+	}
+	f.Fuzz(func(t *testing.T, object []byte) {
+		if !json.Valid(object) {
+			return
+		}
+		primed, got, want := newBuilder(), event.Event{Kind: event.Blocked}, event.Event{Kind: event.Blocked}
+		primed.readFields(&event.Event{Kind: event.Blocked}, []byte(usual))
+		primed.readFields(&got, object)
+		if newBuilder().readFields(&want, object); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s:\ngot  %+v\nwant %+v", object, got, want)
 		}
 	})
 }
@@ -51,9 +72,9 @@ func FuzzRecording(f *testing.F) {
 // FuzzExport does the same for an export with a few rows of every table that is read.
 func FuzzExport(f *testing.F) {
 	var statements strings.Builder
-	fmt.Fprintf(&statements, "PRAGMA page_size = 512; ATTACH '%s' AS run;", testenv.Export(f, "producer-pinned"))
+	fmt.Fprintf(&statements, "PRAGMA page_size = 512; ATTACH '%s' AS run;", testenv.Export(f, "producer-stacks"))
 	for table, rows := range map[string]string{
-		"StringIds":                   "length(value) < 20",
+		"StringIds":                   "length(value) < 400",
 		"NVTX_EVENTS":                 "rowid IN (SELECT max(rowid) FROM run.NVTX_EVENTS GROUP BY textId, text)",
 		"CUPTI_ACTIVITY_KIND_KERNEL":  "rowid % 100 = 0",
 		"CUPTI_ACTIVITY_KIND_RUNTIME": "correlationId IN (SELECT correlationId FROM run.CUPTI_ACTIVITY_KIND_KERNEL WHERE rowid % 100 = 0)",
@@ -73,7 +94,7 @@ func FuzzExport(f *testing.F) {
 func checkOutputs(t *testing.T, r *model.Report) {
 	found := summary.Analyze(r, summary.Options{})
 	var text, document bytes.Buffer
-	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || page.Write(io.Discard, found, "") != nil ||
+	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.Pprof(io.Discard, found) != nil || page.Write(io.Discard, found, "") != nil ||
 		!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
 		t.Errorf("bad output:\n%s\n%s", &text, &document)
 	}

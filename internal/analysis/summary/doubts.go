@@ -19,6 +19,10 @@ const (
 
 // noteDevices says which parts of the result are unknown, inferred or misleading.
 func (f *Findings) noteDevices() {
+	if r := f.Request; r != nil && !f.blindSpots && ratio(r.Causes.By[attribute.Unknown], r.CPU) > worthANote {
+		f.note("%s of the time inside %q is unknown: the runtime's events are missing for it, or a goroutine starts these ranges for others. Start each on the goroutine that does its work.",
+			words.Percent(r.Causes.By[attribute.Unknown], r.CPU), r.Name)
+	}
 	switch {
 	case len(f.Devices) > 0:
 		f.noteUnknown()

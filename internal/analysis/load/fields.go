@@ -1,0 +1,96 @@
+package load
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// A layout is the members of one kind's JSON object, in order. A file writes
+// them the same way each time, so the last object's layout reads the next one
+// several times faster than taking it apart and looking each name up.
+type layout []slot
+
+type slot struct {
+	opening []byte       // all that comes before the value, as in ,"bytes":
+	field   *event.Field // nil if the kind has none of that name and type
+	isPlain bool         // it is the payload or the category
+	last    string       // a text's last value
+}
+
+func (s *slot) key() []byte { return s.opening[len(`,"`) : len(s.opening)-len(`":`)] }
+
+// shortText is the length up to which a field's text is likely to come again.
+const shortText = 128
+
+func (b *builder) text(value []byte) string {
+	if len(value) > shortText {
+		return string(value)
+	}
+	return b.names[b.name(value)]
+}
+
+// readFields ignores what the kind does not have, which a later release may have added.
+func (b *builder) readFields(e *event.Event, object []byte) {
+	known := &b.layouts[e.Kind]
+	if len(object) == 0 || b.readLike(*known, e, object) {
+		return
+	}
+	*known = (*known)[:0]
+	for key, value := range members(object) {
+		isText := value[0] == '"'
+		if isText {
+			e.SetText(key, b.text(unquote(value)))
+		} else if n, ok := parseUint(value); ok {
+			e.Set(key, n)
+		}
+		s := slot{opening: slices.Concat([]byte(`,"`), key, []byte(`":`)), isPlain: string(key) == event.PayloadField || string(key) == event.CategoryField}
+		fields := e.Kind.Spec().Fields
+		if i := slices.IndexFunc(fields, func(f event.Field) bool { return f.Name == string(key) && f.IsText == isText }); i >= 0 {
+			s.field = &fields[i]
+		}
+		if len(*known) == 0 {
+			s.opening[0] = '{'
+		}
+		*known = append(*known, s)
+	}
+}
+
+// readLike reports whether the object has that layout, with only whole numbers
+// and text without escapes. If not, it may have set some of its fields.
+func (b *builder) readLike(known layout, e *event.Event, rest []byte) bool {
+	for i := range known {
+		s := &known[i]
+		if len(rest) <= len(s.opening) || !bytes.HasPrefix(rest, s.opening) {
+			return false
+		}
+		if rest = rest[len(s.opening):]; rest[0] == '"' {
+			end := plainStringEnd(rest, 0)
+			if end == 0 || s.field != nil && !s.field.IsText {
+				return false
+			}
+			if value := bytes.TrimRight(rest[1:end-1], " "); s.field != nil {
+				if string(value) != s.last {
+					s.last = b.text(value)
+				}
+				*s.field.Text(e) = s.last
+			}
+			rest = rest[end:]
+			continue
+		}
+		n, digits := uint64(0), 0
+		for ; digits < len(rest) && rest[digits]-'0' <= 9; digits++ {
+			n = n*10 + uint64(rest[digits]-'0')
+		}
+		if rest = rest[digits:]; digits == 0 || digits > 19 || len(rest) == 0 || rest[0] != ',' && rest[0] != '}' || s.field != nil && s.field.IsText {
+			return false
+		}
+		if s.field != nil {
+			*s.field.Number(e), e.Exact = n, true
+		} else if s.isPlain {
+			e.Set(s.key(), n)
+		}
+	}
+	return string(rest) == "}"
+}
