@@ -67,6 +67,8 @@ func TestProfileScript(t *testing.T) {
 		atLeast(t, "cycles in the second", stalls(t, 0, filepath.Join(dir, reports[1])).Cycles, 200)
 		contains(t, o.stderr, "== "+reports[0], "== "+reports[1], "== all 2 together")
 	}
+	o := job{args: tool{}.profileArgs(t, "--between=step", "sh", "--", "-c", `"$0" 0; "$0" 10`, stepper(t))}.run(t)
+	contains(t, o.stderr, ".html "+wrote(t, o)[1]) // the page that is suggested is of the one with work
 }
 
 func TestProfileGate(t *testing.T) {

@@ -24,7 +24,11 @@ func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (fou
 		found = j.summarize(ctx, c.Reports, tool)
 		j.Console.Say("wrote %s", strings.Join(c.Reports, ", "))
 		if found != nil {
-			j.Console.Say("%s", j.nextSteps(c.Reports[0]))
+			worthOpening := c.Reports[0]
+			if found.Job != nil {
+				worthOpening = found.Job.Focus().Name
+			}
+			j.Console.Say("%s", j.nextSteps(worthOpening))
 		}
 	case c.TooShort:
 		j.Console.Say("no report was written: the program ended before the --delay of %v was over", j.Window.Delay)
