@@ -29,6 +29,7 @@ type history struct {
 	actor
 	number        int32 // its place in Process.numbered
 	role          Role
+	namedBy       uint8 // the depth of the stack that gave the role
 	isFinalizer   bool
 	callCount     int
 	calls         []int32 // indexes into Calls, without those inside another
@@ -117,29 +118,51 @@ func (p *Process) historyOf(a actor) *history {
 	return &history{actor: a, number: -1}
 }
 
-// meet returns a goroutine's history, and names it by one of its stacks.
+// meet returns a goroutine's history, and names it by one of its stacks. A name
+// of the system's gives way to the program's, or to that of a deeper stack: it
+// may be of an init function's caller, a wrapper, or a stack that was cut short.
 func (p *Process) meet(goroutine uint64, id model.StackID) *history {
 	h := p.history(actor{goroutine: goroutine})
-	if h.role != 0 || id == 0 || goroutine == 0 {
+	if h.namedBy == certainly || id == 0 || goroutine == 0 {
 		return h
 	}
-	if stack := p.Stacks[id]; len(stack) > 0 {
-		name := stack.Start().Function
-		if p.roleOf[name] == 0 {
-			p.roleOf[name], p.roles = Role(len(p.roles)), append(p.roles, name)
+	stack := p.Stacks[id]
+	if len(stack) == 0 {
+		return h
+	}
+	start, depth := stack.Start(), uint8(min(len(stack), certainly-1))
+	if start.Origin != event.System {
+		depth = certainly
+	}
+	if depth > h.namedBy {
+		if p.roleOf[start.Function] == 0 {
+			p.roleOf[start.Function], p.roles = Role(len(p.roles)), append(p.roles, start)
 		}
-		h.role, h.isFinalizer = p.roleOf[name], stack.IsFinalizer()
+		h.role, h.isFinalizer, h.namedBy = p.roleOf[start.Function], stack.IsFinalizer(), depth
 	}
 	return h
 }
 
+// certainly is the history.namedBy that no other stack can better.
+const certainly = 255
+
+// StackOf returns a stack of a goroutine with that role. One that has not run
+// yet has only the frame that starts it, which may be a wrapper's, so it gets its role's.
+func (p *Process) StackOf(id model.StackID, who Role) event.Stack {
+	stack := p.Stacks[id]
+	if len(stack) == 1 && stack[0].Origin == event.System && who != 0 {
+		return event.Stack{p.roles[who]}
+	}
+	return stack
+}
+
 // RoleName returns the function's name as pprof spells it, or "" if it is unknown.
-func (p *Process) RoleName(r Role) string { return p.roles[r] }
+func (p *Process) RoleName(r Role) string { return p.roles[r].Function }
 
 // GoroutineName returns the function that a goroutine was started with, or "" if it is unknown.
 func (p *Process) GoroutineName(goroutine uint64) string {
 	if h := p.histories[actor{goroutine: goroutine}.key()]; h != nil {
-		return p.roles[h.role]
+		return p.RoleName(h.role)
 	}
 	return ""
 }
@@ -162,14 +185,13 @@ func (p *Process) indexGoroutines() {
 	interval.Sort(p.CCalls)
 	var h *history
 	for i, c := range p.CCalls {
-		if h == nil || h.goroutine != c.Goroutine || h.role == 0 {
+		if h == nil || h.goroutine != c.Goroutine || h.namedBy != certainly {
 			h = p.meet(c.Goroutine, c.Stack)
 		}
 		h.cCalls = append(h.cCalls, int32(i))
 	}
 	for _, s := range p.Samples {
 		h := p.meet(s.Goroutine, s.Stack)
-		h.samples.add(s.At, s.Stack)
 		onThread(h, s.At, s.TID)
 	}
 	interval.Sort(p.Losses)
@@ -196,6 +218,13 @@ func (p *Process) indexGoroutines() {
 	for _, pause := range p.Pauses {
 		p.stops.Add(pause)
 		p.meet(pause.Goroutine, pause.Stack)
+	}
+	for _, s := range p.Samples {
+		// The runtime cannot follow a stack out of some assembly, such as time.now.
+		h, stack := p.history(actor{goroutine: s.Goroutine}), p.Stacks[s.Stack]
+		if len(stack) == 0 || stack.Site() >= 0 || stack.Start().Function == p.RoleName(h.role) {
+			h.samples.add(s.At, s.Stack)
+		}
 	}
 	for _, h := range p.numbered {
 		h.stacks.sort()

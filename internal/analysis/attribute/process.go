@@ -8,6 +8,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // clockSlack covers the error in placing a deferred event. A thread cannot
@@ -25,7 +26,7 @@ type Process struct {
 	throttles map[uint32]*interval.List[model.Throttle]
 	histories map[uint64]*history // by actor.key
 	numbered  []*history
-	roles     []string
+	roles     []*event.Frame
 	roleOf    map[string]Role
 	sleeps    map[sleepKey]usualSleep
 	callIndex
@@ -39,7 +40,7 @@ type Process struct {
 func newProcess(raw *model.Process, names []string, window interval.Span) *Process {
 	p := &Process{
 		Process: raw, names: names, window: window.Clip(raw.Captured()), moves: map[uint32][]model.Move{}, throttles: map[uint32]*interval.List[model.Throttle]{},
-		histories: map[uint64]*history{}, roles: []string{""}, roleOf: map[string]Role{},
+		histories: map[uint64]*history{}, roles: []*event.Frame{{}}, roleOf: map[string]Role{},
 	}
 	var half sync.WaitGroup
 	half.Go(func() {

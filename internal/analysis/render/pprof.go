@@ -63,7 +63,7 @@ func label(s *profile.Sample, key, value string) {
 
 func (b *profileBuilder) add(p *attribute.Process, leaf string, stack model.StackID, who attribute.Role, basis attribute.Basis, idle, gpu int64) *profile.Sample {
 	s := &profile.Sample{Value: []int64{idle, gpu}, Label: map[string][]string{}, Location: []*profile.Location{b.location(event.Frame{Function: leaf})}}
-	for _, frame := range p.Stacks[stack] {
+	for _, frame := range p.StackOf(stack, who) {
 		s.Location = append(s.Location, b.location(*frame))
 	}
 	if len(s.Location) == 1 {

@@ -69,7 +69,7 @@ func allocTable(f *summary.Findings, l Limits) Table {
 			size /= 10 // there is little to be done about it
 		}
 		if !l.isMinor(size, int64(max(f.Allocated, f.AllocSites[0].Bytes))) {
-			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Bytes / max(s.Count, 1)), located(s.Location)})
+			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Size), located(s.Location)})
 		}
 	}
 	return t

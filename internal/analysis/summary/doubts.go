@@ -31,6 +31,7 @@ func (f *Findings) noteDevices() {
 		f.noteShortKernels()
 	case f.Options.From != "" || f.Options.To != "":
 		f.note("No GPU work and no range that stands for it lies between --from and --to, so there are no gaps to explain. Their times are those of the worst gaps' column \"at\".")
+	case f.Options.Between == "": // a note has said that all the work ran with the hooks off
 	case f.Options.Between != defaultBetween:
 		f.note("The report has no ranges named %q, so there are no gaps to explain.", f.Options.Between)
 	case f.Request == nil:

@@ -110,7 +110,10 @@ type AllocSite struct {
 	Location
 	Bytes, Count uint64
 	Live         uint64 // at the last cycle
-	mostLive     uint64
+	// Size is the mean size of the objects of the stack that allocated the most.
+	Size uint64
+
+	mostLive, mostBytes uint64
 }
 
 // garbage leaves out what was ever live at once, such as a table that lasts until main returns.
@@ -140,6 +143,9 @@ func sumAllocations(processes []*attribute.Process, window interval.Span) (a All
 		for _, s := range stacks.list {
 			t := sites.at(s.Location, AllocSite{Location: s.Location})
 			t.Bytes, t.Count, t.Live, t.mostLive = t.Bytes+s.Bytes, t.Count+s.Count, t.Live+s.Live, t.mostLive+s.mostLive
+			if s.Bytes > t.mostBytes {
+				t.Size, t.mostBytes = s.Bytes/max(s.Count, 1), s.Bytes
+			}
 		}
 		var t *AllocTotal // of the last one's goroutine, which is mostly the next one's too
 		var last uint64

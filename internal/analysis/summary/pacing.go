@@ -38,8 +38,8 @@ func (a *adviser) onGarbage(saves int64) {
 	cycles := words.Count(a.heap.Cycles, "cycle")
 	if len(all.AllocSites) > 0 {
 		if s := slices.MaxFunc(all.AllocSites, func(a, b AllocSite) int { return cmp.Compare(a.garbage(), b.garbage()) }); s.Frame != nil && s.garbage() > 0 {
-			a.say("garbage", saves, "Reuse memory (keep it, or use sync.Pool): %s made the most garbage. It allocated about %s, in objects of %s on average.",
-				s.Location, words.Bytes(s.Bytes), words.Bytes(s.Bytes/max(s.Count, 1)))
+			a.say("garbage", saves, "Reuse memory (keep it, or use sync.Pool): %s made the most garbage. It allocated about %s, in objects of %s.",
+				s.Location, words.Bytes(s.Bytes), words.Bytes(s.Size))
 			// The line's own time goes too, which is mostly the zeroing of new memory.
 			a.alsoSaves(func(t *Site) bool {
 				return t.Frame == s.Frame && t.Cause == attribute.Running && t.Basis == attribute.Sampled

@@ -212,7 +212,7 @@ func (sums *siteSums) add(p *attribute.Process, places []attribute.PlaceTotal) *
 	for i := range places {
 		t := &places[i]
 		key := SiteKey{
-			Location: at(t.Stack), Cause: t.Cause, IsGC: t.IsGC(), Basis: t.Basis, Reason: sums.names[t.Reason], Goroutine: p.RoleName(t.Who),
+			Location: Locate(p.StackOf(t.Stack, t.Who)), Cause: t.Cause, IsGC: t.IsGC(), Basis: t.Basis, Reason: sums.names[t.Reason], Goroutine: p.RoleName(t.Who),
 			Waker: p.RoleName(t.WakerWho), WakerAt: at(t.WakerStack), Until: at(t.Next), WaitAt: at(t.WaitStack),
 		}
 		if t.IsUnborn {

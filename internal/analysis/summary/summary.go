@@ -68,7 +68,7 @@ type Findings struct {
 func Analyze(r *model.Report, options Options) *Findings {
 	f := &Findings{Report: r, Options: options}
 	f.Options.Between = cmp.Or(options.Between, r.Between)
-	if !slices.ContainsFunc(r.Processes, func(p *model.Process) bool { return len(p.Work) > 0 }) {
+	if !hasWork(r) {
 		f.Options.Between = cmp.Or(f.Options.Between, defaultBetween)
 	}
 	var err error
@@ -87,6 +87,10 @@ func Analyze(r *model.Report, options Options) *Findings {
 	f.Verdict = f.verdict()
 	f.advise()
 	return f
+}
+
+func hasWork(r *model.Report) bool {
+	return slices.ContainsFunc(r.Processes, func(p *model.Process) bool { return len(p.Work) > 0 })
 }
 
 // Window returns the part of the report that From and To choose.
@@ -135,6 +139,9 @@ func (f *Findings) GCShare() float64 {
 func (f *Findings) GCShareBounds() (least, most float64) {
 	for _, d := range f.Devices {
 		least, most = max(least, d.GCShare()), max(most, ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown], d.Span.Len()))
+	}
+	if slices.ContainsFunc(f.Report.Warnings, isImportError) { // the work that nsys lost could hide anything
+		most = 1
 	}
 	return least, most
 }

@@ -61,6 +61,19 @@ func TestVerdict(t *testing.T) {
 			r.Lose(2, model.Assist, 0, 300, "main.decode", "main.worker")
 			r.Lose(3, model.Sweep, 0, 300, "main.worker")
 		}, "main.worker lost the most to the runtime: 600 µs", ""},
+		"a goroutine is not named by its first stacks": {func(r *modeltest.Run) {
+			r.Work = nil
+			r.Lose(2, model.Runnable, 0, 100, "runtime.wrapper")
+			r.Lose(2, model.Assist, 100, 200, "app.init", "runtime.doInit1", "runtime.doInit", "runtime.main")
+			r.Lose(2, model.Assist, 200, 300, "main.main")
+		}, "main.main lost the most", ""},
+		"a sample whose stack was cut short": {func(r *modeltest.Run) {
+			cut := r.Stack("runtime.nanotime")
+			r.Samples = []model.Sample{{At: 1100e3, Goroutine: 1, Stack: cut}, {At: 1200e3, Goroutine: 1, Stack: cut}, {At: 1300e3, Goroutine: 1, Stack: r.Stack("main.main")}}
+		}, "own code, in main.main", ""},
+		"all the work ran with the hooks off": {func(r *modeltest.Run) {
+			r.Work, r.Ranges = []model.Work{{Span: span(-900, -800)}}, []model.Range{{Span: span(100, 200), Name: r.Name("step"), Goroutine: 1}}
+		}, "The part that was analysed holds no GPU work.", ""},
 		"the remembered name of a server's requests": {func(r *modeltest.Run) {
 			r.Report.Between = "request"
 			for i := range int64(20) {

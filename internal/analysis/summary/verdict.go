@@ -16,7 +16,7 @@ func (f *Findings) verdict() string {
 	case f.AboutRequest() && len(f.Devices) > 0:
 		sentences = []string{f.requestVerdict(), f.headline() + "."}
 	case f.AboutRequest():
-		sentences = []string{"The report holds no GPU work.", f.requestVerdict()}
+		sentences = []string{f.noWork() + ".", f.requestVerdict()}
 	case len(f.Devices) == 0:
 		sentences = []string{f.verdictWithoutDevice()}
 	case f.Request != nil:
@@ -158,15 +158,26 @@ func (f *Findings) requestVerdict() string {
 	return text + "."
 }
 
+// noWork opens a verdict that has no device to speak of.
+func (f *Findings) noWork() string {
+	switch {
+	case !hasWork(f.Report):
+		return "The report holds no GPU work"
+	case f.Options.Between != "":
+		return fmt.Sprintf("The part that was analysed holds no range named %q", f.Options.Between)
+	}
+	return "The part that was analysed holds no GPU work"
+}
+
 func (f *Findings) verdictWithoutDevice() string {
 	h, named := f.Heap, slices.IndexFunc(f.Goroutines, func(g GoroutineTotal) bool { return g.key() != Group{PID: g.PID} })
 	switch {
 	case f.Source == "none":
-		return "The report holds no GPU work and no runtime events."
+		return f.noWork() + " and no runtime events."
 	case named < 0:
-		return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s.", words.Count(h.Cycles, "cycle"))
+		return fmt.Sprintf("%s; the garbage collector ran %s.", f.noWork(), words.Count(h.Cycles, "cycle"))
 	}
 	worst := f.Goroutines[named]
-	return fmt.Sprintf("The report holds no GPU work; the garbage collector ran %s, the world was stopped for %s, and %s lost the most to the runtime: %s.",
-		words.Count(h.Cycles, "cycle"), words.Duration(h.Paused), cmp.Or(ShortName(worst.Function), fmt.Sprint("goroutine ", worst.Goroutine)), words.Duration(worst.stalled()))
+	return fmt.Sprintf("%s; the garbage collector ran %s, the world was stopped for %s, and %s lost the most to the runtime: %s.",
+		f.noWork(), words.Count(h.Cycles, "cycle"), words.Duration(h.Paused), cmp.Or(ShortName(worst.Function), fmt.Sprint("goroutine ", worst.Goroutine)), words.Duration(worst.stalled()))
 }

@@ -66,9 +66,9 @@ func (f *Findings) findRequest() {
 // AboutRequest reports whether the findings are about the time inside Request
 // more than about gaps: there is no GPU, and the ranges are where the time is.
 func (f *Findings) AboutRequest() bool {
-	if f.Request == nil || f.Options.Between == "" {
+	if f.Request == nil {
 		return false
 	}
 	gc := f.Request.Causes.GC()
-	return len(f.Devices) == 0 || gc > f.Totals.GC() && ratio(gc, f.Request.CPU) >= worthFixing
+	return len(f.Devices) == 0 || f.Options.Between != "" && gc > f.Totals.GC() && ratio(gc, f.Request.CPU) >= worthFixing
 }
