@@ -159,9 +159,11 @@ func (c *Capture) stop() {
 	if life.running != c {
 		return
 	}
-	c.Sink.Hurry()
-	partsErr := c.stopParts()
+	// Annotations end first, so that the runtime's events cover them all.
 	Active.Store(false)
+	c.Sink.Hurry()
+	endOpenRanges(false)
+	partsErr := c.stopParts()
 	c.ending.Store(true)
 	endOpenRanges(false)
 	c.markBetween()

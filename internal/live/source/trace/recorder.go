@@ -59,6 +59,8 @@ type emptiedRecorder struct {
 }
 
 // heldGeneration is the layout of a generation inside the flight recorder.
+//
+//lint:ignore U1000 the names are compared with the flight recorder's
 type heldGeneration struct {
 	gen     uint64
 	size    int
