@@ -3,21 +3,24 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
-// TestDocs compiles the manual's Go snippets, and holds the README's reports against the golden files.
+// TestDocs compiles the manual's Go snippets, holds its reports against the golden files, and follows its links.
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../docs/*.md")
-	golden := snapshot(t, "../internal/analysis/render/testdata")
+	golden := strings.Join(slices.Collect(maps.Values(snapshot(t, "../internal/analysis/render/testdata"))), "")
 	snippets := files{"go.mod": appMod + fmt.Sprintf("require github.com/gonvtx/gonvtx v0.0.0\nreplace github.com/gonvtx/gonvtx => %q\n", testenv.Root())}
 	for _, page := range append(pages, "../README.md") {
 		text, err := os.ReadFile(page)
@@ -25,8 +28,17 @@ func TestDocs(t *testing.T) {
 		for _, block := range regexp.MustCompile("(?s)```(go|text)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 			if block[1] == "go" {
 				snippets[fmt.Sprint("snippet", len(snippets), "/main.go")] = block[2]
-			} else if !strings.Contains(golden["gcstall.txt"]+golden["gcstall-fixed.txt"], block[2]) {
-				t.Errorf("%s shows a report that the command does not print:\n%s", page, block[2])
+				continue
+			}
+			for part := range strings.SplitSeq(block[2], "\n\n") {
+				if !strings.Contains(golden, part) {
+					t.Errorf("%s: got this, want a part of a report that the command prints:\n%s", page, part)
+				}
+			}
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(string(text), -1) {
+			if target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))); !hasAnchor(target, link[2]) {
+				t.Errorf("%s: got a link to %s#%s, want one that exists", page, target, link[2])
 			}
 		}
 	}
@@ -35,4 +47,24 @@ func TestDocs(t *testing.T) {
 	snippets["go.sum"] = string(sums)
 	equal(t, "has snippets", len(snippets) > 2, true)
 	testenv.Run(t, snippets.write(t), "go", "vet", "-mod=mod", "./...")
+}
+
+func hasAnchor(path, anchor string) bool {
+	if _, err := os.Stat(path); err != nil || anchor == "" {
+		return err == nil
+	}
+	text, _ := os.ReadFile(path)
+	return slices.ContainsFunc(regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(string(text), -1), func(heading []string) bool {
+		return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-") == anchor
+	})
+}
+
+func TestFindAStall(t *testing.T) {
+	t.Parallel()
+	testenv.Newest(t)
+	dir := checkout(t, "planted")
+	o := shell(t, job{dir: dir}, fenced(t, "find.md", "sh", 1)[0])
+	contains(t, o.stderr, "Where in your code", "assist main.")
+	contains(t, o.stdout, "Type: idle", "main.producer.func1")
+	contains(t, snapshot(t, dir)["page.html"], "<canvas")
 }
