@@ -66,5 +66,5 @@ func TestFindAStall(t *testing.T) {
 	o := shell(t, job{dir: dir}, fenced(t, "find.md", "sh", 1)[0])
 	contains(t, o.stderr, "Where in your code", "assist main.")
 	contains(t, o.stdout, "Type: idle", "main.producer.func1")
-	contains(t, snapshot(t, dir)["page.html"], "<canvas")
+	contains(t, snapshot(t, dir)["page.html"], "<!doctype html>", "main.producer.func1")
 }
