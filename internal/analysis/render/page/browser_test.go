@@ -17,7 +17,8 @@ func TestInBrowsers(t *testing.T) {
 		name string
 		do   func(user)
 	}{
-		{"selected gap", selectedGap}, {"goroutine lanes", goroutineLanes}, {"blend", blendHasNoOrder}, {"collector", collectorLanes},
+		{"selected gap", selectedGap}, {"goroutine lanes", goroutineLanes}, {"new goroutine", newGoroutine},
+		{"blend", blendHasNoOrder}, {"collector", collectorLanes},
 		{"proportion", coloursInProportion}, {"producer plant", producerPlant}, {"devices", severalDevices},
 		{"flame graph", flameGraph}, {"samples", sampledCode}, {"marks", marks}, {"all gaps", allGaps}, {"ranges", ranges}, {"server", server},
 		{"tooltip", tooltip}, {"URL", viewInURL}, {"overview", overview}, {"mouse", mouse}, {"keyboard", keyboard}, {"touch", touch},
@@ -75,6 +76,19 @@ func goroutineLanes(u user) {
 		`["main.main","main.produce"]`)
 	u.Mouse(u.inLane("main.main", 0.5))
 	u.reads("#details", "blocked, 7.00 ms", "chan receive", "main.receive main.go:20", "woken by main.produce (goroutine 7)")
+}
+
+// A launcher that did not exist when the gap began waited for the goroutine that started it.
+func newGoroutine(u user) {
+	s := newStory()
+	a := s.process(100, 30*ms)
+	a.launch("first", span(9*ms, 10*ms), 0)
+	a.launch("second", span(20*ms, 21*ms), 0)
+	a.lose(model.Assist, launcher, span(11*ms, 15*ms), 0)
+	a.Moves = append(a.Moves, model.Move{At: 19 * ms, Age: 3 * ms, Goroutine: 9, Creator: launcher, TID: launcherThread})
+	u.open(s.findings(), between(10*ms, 20*ms)+"&selected=gpu0:10000000")
+	u.reads("#details", "launcher goroutine 9", "goroutine 1 was made to help the GC mark")
+	u.sees(`across("#chosen-links")`, "6 to 6")
 }
 
 // A merged loss says how long it took in all, and the page must not make up when.

@@ -78,10 +78,11 @@ type tag struct {
 }
 
 type goroutine struct {
-	ID     uint64 `json:"id,string"`
-	Name   string `json:"name,omitempty"`
-	Role   string `json:"role,omitempty"`
-	States *track `json:"states,omitempty"`
+	ID      uint64 `json:"id,string"`
+	Name    string `json:"name,omitempty"`
+	Role    string `json:"role,omitempty"`
+	States  *track `json:"states,omitempty"`
+	Creator id     `json:"creator,omitempty"` // if States begins with its birth
 	// IsMinor is set if it has little to do with the idle time.
 	IsMinor bool `json:"isMinor,omitempty"`
 }

@@ -109,6 +109,7 @@ func server(u user) {
 	u.open(s.findings(), "")
 	u.sees(`all("#flame, #gaps, #longest").length`, "0")
 	u.sees(`all(".lane.ranges").length`, "3")
+	u.reads(".lane.ranges", "your ranges (3 of 40)")
 	u.click("#slowest", "")
 	u.reads("#details", "request, 89.0 ms", "assist 40.0 ms", "main.handle (goroutine 139) was made to help the GC mark", "main.go:9")
 	u.sees(`all(".lane.ranges").length`, "4")

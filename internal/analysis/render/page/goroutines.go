@@ -82,4 +82,9 @@ func (p *processBuilder) addGoroutines() {
 			p.out.Goroutines, done = append(p.out.Goroutines, n), done+1
 		}
 	}
+	for _, move := range p.source.Moves {
+		if out := &p.Goroutines[p.goroutines[move.Goroutine]]; out.States != nil && move.Age > 0 && out.States.Origin == move.At-move.Age {
+			out.Creator = p.goroutines[move.Creator]
+		}
+	}
 }

@@ -57,6 +57,7 @@ interface Goroutine {
   name?: string;
   role?: string;
   states?: PackedTrack;
+  creator?: number;
   isMinor?: boolean;
 }
 

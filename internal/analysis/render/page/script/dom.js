@@ -62,9 +62,3 @@ export function appendSome(list, items, few, make) {
   show(few);
   return more;
 }
-
-/** Whether any of an element is within a screen's height of the view. @param {Element} element */
-export function isNearView(element) {
-  const box = element.getBoundingClientRect();
-  return box.width > 0 && box.bottom > -innerHeight && box.top < 2 * innerHeight;
-}

@@ -1,7 +1,7 @@
 // The flame graph of the time in view. A leaf has its cause's colour, and the frames above it a tint of that.
 import { trees } from "./calltree.js";
 import { mixNote } from "./describe.js";
-import { byID, el, isNearView, setText } from "./dom.js";
+import { byID, el, setText } from "./dom.js";
 import { look } from "./lanes.js";
 import { palette } from "./palette.js";
 import { data } from "./report.js";
@@ -126,24 +126,23 @@ export function showFlame() {
     const { left, top } = holder.getBoundingClientRect(), depth = Math.floor((y - top) / frameHeight);
     return boxes.find(box => box.depth === depth && box.left <= x - left && x - left < box.right);
   }
-  const resetDepths = cached(graphName, () => {
+  const resetDepths = cached(() => [graphName(), state.mark, state.selected].join(), () => {
     depths = 1;
     for (const name of trees.keys()) byID(`graph-${name}`).ariaPressed = String(name === graphName());
   });
-  const draw = cached(() => [look(), holder.clientWidth, graphName(), state.from, state.to].join(), () => {
+  const draw = cached(() => [look(), holder.clientWidth, graphName(), state.selected, state.from, state.to].join(), () => {
     const tree = shownTree(), width = Math.max(holder.clientWidth, 1);
     tree.weigh(view());
     const layout = layOut(tree, width);
     boxes = layout.boxes;
     resetDepths();
-    depths = Math.max(depths, boxes[boxes.length - 1].depth + 1); // it only grows, or the page would jump about
+    depths = Math.max(depths, boxes[boxes.length - 1].depth + 1); // if it shrank in a zoom, the page would jump about
     surface.reset(width, depths * frameHeight);
     drawFlame(surface, tree, layout);
   });
   everyFrame(() => {
-    if (isNearView(holder)) draw();
+    draw();
     const box = focusedBox();
-    if (!box) return;
     Object.assign(cursor.style, { left: `${box.left}px`, width: `${box.right - box.left}px`, top: `${box.depth * frameHeight}px` });
     const node = holder.matches(":focus-visible") ? box.node : chosenNode(), tree = shownTree();
     setText(byID("flame-status"), node ? `${tree.label(node)}: ${timeOfNode(tree, node)}` : "Choose a frame to widen it and to mark its gaps.");

@@ -1,7 +1,7 @@
 // The timeline's rows: which are shown, and what is drawn in each.
 import { evenEdges, flagColumns, snapEdges, stackColumns } from "./columns.js";
 import { captionOf } from "./describe.js";
-import { byID, el, fill, isNearView } from "./dom.js";
+import { byID, el, fill, setText } from "./dom.js";
 import { drawHeap, heapScale } from "./heap.js";
 import { mark } from "./marks.js";
 import { palette, theme } from "./palette.js";
@@ -12,7 +12,7 @@ import { Surface } from "./surface.js";
 import { counted } from "./words.js";
 /** @import { Lane } from "./report.js" */
 
-/** @typedef {{lane: Lane, element: HTMLElement, surface: Surface, draw: () => void}} Row */
+/** @typedef {{lane: Lane, element: HTMLElement, name: HTMLElement, surface: Surface, draw: () => void}} Row */
 
 const laneHeights = { work: 22, idle: 52, cycles: 18, pauses: 18, heap: 48, ranges: 18, goroutine: 28 };
 export const flagRows = 3;
@@ -32,6 +32,8 @@ function labelParts(lane, tag) {
 
 /** @param {Surface} surface @param {Lane} lane @param {Float64Array} edges */
 function drawItems(surface, lane, edges) {
+  const [first, stop] = lane.track().within(view());
+  if (first === stop) return;
   const colors = palette(), track = lane.track(), marked = mark(), markedSums = marked?.sums.get(lane)?.();
   const top = lane.kind === "idle" ? flagRows + 2 : 0, height = surface.height - top;
   const wide = snapEdges(edges, track), flagged = top && lane.device && marked?.byDevice.get(lane.device);
@@ -62,7 +64,7 @@ let scene = "", sceneWidth = 1; // read once a frame, since reading the layout i
 function rowOfLane(lane) {
   const made = madeRows.get(lane);
   if (made) return made;
-  const label = el("div", "label", el("span", "", lane.label), el("small", "", sublabelOf(lane)));
+  const name = el("span", "", lane.label), label = el("div", "label", name, el("small", "", sublabelOf(lane)));
   label.title = `${lane.label} ${sublabelOf(lane)}`;
   const element = el("div", `lane ${lane.kind}`, label), surface = new Surface(element);
   surface.reset(1, laneHeights[lane.kind]);
@@ -72,17 +74,24 @@ function rowOfLane(lane) {
     if (lane.kind === "heap") drawHeap(surface, lane.process, edges);
     else drawItems(surface, lane, edges);
   });
-  const fresh = { lane, element, surface, draw };
+  const fresh = { lane, element, name, surface, draw };
   madeRows.set(lane, fresh);
   return fresh;
 }
 
-const extraLanes = lanes.filter(lane => lane.isExtra), lanesAtATime = 24;
+const lanesAtATime = 24;
+
+/** @param {Lane[]} some @param {Lane} lane */
+const countLike = (some, lane) => some.filter(other => other.group === lane.group).length;
 
 /** The rows that are on the page, from the top. */
 export const shownRows = cached(() => `${state.more} ${state.selected}`, () => {
-  const wanted = new Set([...extraLanes.slice(0, Math.max(state.more, 0)), ...involved()]);
-  const rows = lanes.filter(lane => !lane.isExtra || wanted.has(lane)).map(rowOfLane);
+  const shown = lanes.filter(lane => lane.rank < Math.max(state.more, 0) || involved().has(lane)), rows = shown.map(rowOfLane);
+  // A row that is empty must not suggest that the hidden ones are too.
+  for (const { lane, name } of rows.filter(row => row.lane.group && row.lane.label)) {
+    const some = countLike(shown, lane), all = countLike(lanes, lane);
+    setText(name, some < all ? `${lane.label} (${some} of ${all})` : lane.label);
+  }
   fill(byID("rows"), ...rows.flatMap(({ lane, element }, i) => {
     element.classList.toggle("involved", involved().has(lane));
     const isFirst = processes.length > 1 && lane.process !== rows[i - 1]?.lane.process;
@@ -94,11 +103,20 @@ export const shownRows = cached(() => `${state.more} ${state.selected}`, () => {
   return rows;
 });
 
+// With more rows than this, only those on the screen are drawn.
+const alwaysDrawn = 30, scrollMargin = 200;
+
+/** @param {Row} row */
+function isNearView({ element }) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > -scrollMargin && top < innerHeight + scrollMargin;
+}
+
 export function showLanes() {
   byID("more-lanes").addEventListener("click", () => change({ more: Math.max(state.more, 0) + lanesAtATime }));
   byID("fewer-lanes").addEventListener("click", () => change({ more: 0 }));
   everyFrame(() => {
-    const near = shownRows().filter(({ element }) => isNearView(element));
+    const near = shownRows().length <= alwaysDrawn ? shownRows() : shownRows().filter(isNearView);
     [scene, sceneWidth] = [`${look()} ${state.from} ${state.to}`, plotWidth()];
     for (const { draw } of near) draw();
   });

@@ -22,7 +22,7 @@ function otherEntries(paints) {
     legendEntry("var(--ink)", "swatch speck", "dot", "something too brief to show at this zoom"),
     hasGaps && legendEntry("var(--mark)", "swatch line", "mark", "gaps with the cause or frame that you chose"),
     devices.length > 0 && legendEntry("var(--mixed)", "swatch", "mixed", "a flame graph's frame with no one main cause"),
-    data.goroutines.some(g => g.role === "waker") && legendEntry("var(--ink)", "arrow", "link", "from a waker to the goroutine it woke"),
+    data.goroutines.some(g => g.role === "waker") && legendEntry("var(--ink)", "arrow", "link", "from a waker to the goroutine it woke or started"),
   ];
 }
 

@@ -1,7 +1,7 @@
 // What is drawn across the lanes: the selection, and links from wakers to woken.
 import { byID } from "./dom.js";
 import { plotWidth, shownRows } from "./lanes.js";
-import { laneByGoroutine } from "./report.js";
+import { data, laneByGoroutine } from "./report.js";
 import { involved, selection } from "./selection.js";
 import { everyFrame, state, view } from "./state.js";
 import { clamp } from "./words.js";
@@ -24,19 +24,25 @@ const linkSpacing = 24;
 /** Returns an SVG path of the links that end in some lanes within a span: all of them or, if they are too many, none.
  * @param {Iterable<Lane | undefined>} some @param {Span} span @param {Places} places */
 function linkPath(some, span, places) {
-  const width = plotWidth(), most = width / linkSpacing, links = [];
+  const width = plotWidth(), most = width / linkSpacing;
+  /** @type {string[]} */
+  const links = [];
+  /** @param {number | undefined} goroutine @param {{top: number, bottom: number}} woken @param {number} t */
+  function link(goroutine, woken, t) {
+    const waker = places.get(laneByGoroutine.get(goroutine)), x = Math.round(width * (t - state.from) / (state.to - state.from));
+    if (!waker || t < span.start || t > span.end || x < 0 || x > width) return;
+    const from = (waker.top + waker.bottom) / 2, way = from < woken.top ? 1 : -1, to = (woken.top + woken.bottom) / 2 - 2 * way;
+    links.push(`M${x - 2} ${from}a2 2 0 1 0 4 0a2 2 0 1 0-4 0M${x} ${from}V${to}l-3 ${-6 * way}h6l-3 ${6 * way}`);
+  }
   for (const lane of some) {
     const woken = places.get(lane);
     if (lane?.kind !== "goroutine" || !woken) continue;
     const track = lane.track(), [first, stop] = track.within(span);
     if (stop - first > 32 * most) return "";
     for (let i = first; i < stop; i++) {
-      const waker = places.get(laneByGoroutine.get(track.get("waker", i)));
-      const x = Math.round(width * (track.end[i] - state.from) / (state.to - state.from));
-      if (!waker || track.isBlended(i) || track.end[i] > span.end || x < 0 || x > width) continue;
-      const from = (waker.top + waker.bottom) / 2, way = from < woken.top ? 1 : -1, to = (woken.top + woken.bottom) / 2 - 2 * way;
-      links.push(`M${x - 2} ${from}a2 2 0 1 0 4 0a2 2 0 1 0-4 0M${x} ${from}V${to}l-3 ${-6 * way}h6l-3 ${6 * way}`);
+      if (!track.isBlended(i)) link(track.get("waker", i), woken, track.end[i]);
     }
+    link(data.goroutines[lane.goroutine ?? 0].creator, woken, track.start[0]);
   }
   return links.length > most ? "" : links.join("");
 }

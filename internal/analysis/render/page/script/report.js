@@ -19,7 +19,8 @@ export const paintNamed = name => data.paints.findIndex(paint => paint.name === 
  * @property {"work" | "idle" | "cycles" | "pauses" | "heap" | "ranges" | "goroutine"} kind
  * @property {string} label
  * @property {number} process
- * @property {boolean} isExtra whether it is left out until it is asked for
+ * @property {number} rank among the lanes of its group, less the number that are shown at first
+ * @property {string} [group] the same for the rows of one kind of thing
  * @property {() => Track} track
  * @property {() => Sums} sums by paint
  * @property {number} [goroutine]
@@ -49,8 +50,8 @@ const firstLanes = { work: isCrowded ? 1 : 4, ranges: isCrowded ? 0 : 3, gorouti
 function addDevice(d, process) {
   const key = `gpu${devices.length}`;
   const work = d.work.map((row, i) =>
-    addLane({ key: `${key}.${i}`, kind: "work", label: i ? "" : d.label, process, isExtra: i >= firstLanes.work }, row));
-  const idle = addLane({ key, kind: "idle", label: "idle, by cause", process, isExtra: false }, d.idle);
+    addLane({ key: `${key}.${i}`, kind: "work", label: i ? "" : d.label, process, group: key, rank: i - firstLanes.work }, row));
+  const idle = addLane({ key, kind: "idle", label: "idle, by cause", process, rank: -1 }, d.idle);
   const device = { name: d.name, gaps: unpack(d.gaps), idle, work };
   for (const lane of [idle, ...work]) lane.device = device;
   devices.push(device);
@@ -58,14 +59,14 @@ function addDevice(d, process) {
 
 processes.forEach((p, process) => {
   for (const d of p.devices ?? []) addDevice(d, process);
-  addLane({ key: `gc${process}`, kind: "cycles", label: "GC cycles", process, isExtra: false }, p.cycles);
-  addLane({ key: `stw${process}`, kind: "pauses", label: "STW pauses", process, isExtra: isCrowded }, p.pauses);
-  addLane({ key: `heap${process}`, kind: "heap", label: "heap", process, isExtra: isCrowded }, p.heap);
+  addLane({ key: `gc${process}`, kind: "cycles", label: "GC cycles", process, rank: -1 }, p.cycles);
+  addLane({ key: `stw${process}`, kind: "pauses", label: "STW pauses", process, rank: isCrowded ? 0 : -1 }, p.pauses);
+  addLane({ key: `heap${process}`, kind: "heap", label: "heap", process, rank: isCrowded ? 0 : -1 }, p.heap);
   p.ranges?.forEach((row, i) =>
-    addLane({ key: `range${process}.${i}`, kind: "ranges", label: i ? "" : "your ranges", process, isExtra: i >= firstLanes.ranges }, row));
+    addLane({ key: `range${process}.${i}`, kind: "ranges", label: i ? "" : "your ranges", process, group: `range${process}`, rank: i - firstLanes.ranges }, row));
   p.goroutines?.forEach((goroutine, i) => {
-    const { id, name, states, isMinor } = data.goroutines[goroutine], isExtra = isMinor || i >= firstLanes.goroutines;
-    if (states) addLane({ key: `g${process}.${id}`, kind: "goroutine", label: name ?? `goroutine ${id}`, process, goroutine, isExtra }, states);
+    const { id, name, states, isMinor } = data.goroutines[goroutine], rank = Math.max(i - firstLanes.goroutines, isMinor ? 0 : -1);
+    if (states) addLane({ key: `g${process}.${id}`, kind: "goroutine", label: name ?? `goroutine ${id}`, process, goroutine, rank }, states);
   });
 });
 

@@ -67,6 +67,7 @@ export const involved = cached(() => state.selected, () => {
   add(chosen.slow?.instance.who ?? item?.track.get("who", item.index));
   for (const lane of found) {
     const track = lane.track(), [first, stop] = track.within(chosen);
+    if (track.start[0] > chosen.start) add(data.goroutines[lane.goroutine ?? 0].creator);
     for (let i = first; i < stop && found.size < mostInvolved; i++) {
       if (tagOf(track, i).isPassedOn) add(track.get("who", i));
       add(track.get("waker", i));

@@ -49,7 +49,7 @@ export function showRanges() {
     mainShare(range.causes ?? [], range.cpu), slowestButtons(range, i),
     ...hasGPU ? [range.gpu ? duration(range.gpu) : "–", grouped(range.launches)] : [],
   ]));
-  byID("slowest").hidden = hasGaps || ranges.length === 0;
+  byID("slowest").hidden &&= hasGaps || ranges.length === 0;
   byID("slowest").addEventListener("click", () => body.querySelector("button")?.click());
   everyFrame(() => flagCurrent(body, state.selected));
 }
