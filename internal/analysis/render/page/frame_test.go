@@ -46,7 +46,11 @@ globalThis.worstError = () => Math.max(...lanes.filter(lane => lane.kind !== "he
 })));`
 
 func runningTotals(u user) {
-	u.Open(save(u.t, fixture(u.t, "starve-unpinned"), "", script()+sumsProbe))
+	s := launchBound(2000, 5)
+	for i := range s.Processes[0].Losses { // each is now spread over most of its gap
+		s.Processes[0].Losses[i].End += 100 * µs
+	}
+	u.Open(save(u.t, s.findings(), "", script()+sumsProbe))
 	u.seesBetween("worstError()", 0, 0.5)
 }
 
