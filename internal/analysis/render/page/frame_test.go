@@ -48,7 +48,8 @@ globalThis.worstError = () => Math.max(...lanes.filter(lane => lane.kind !== "he
 func runningTotals(u user) {
 	s := launchBound(2000, 5)
 	for i := range s.Processes[0].Losses { // each is now spread over most of its gap
-		s.Processes[0].Losses[i].End += 100 * µs
+		loss := &s.Processes[0].Losses[i]
+		loss.End, loss.Busy = loss.End+100*µs, 50*µs
 	}
 	u.Open(save(u.t, s.findings(), "", script()+sumsProbe))
 	u.seesBetween("worstError()", 0, 0.5)
