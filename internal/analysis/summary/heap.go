@@ -126,6 +126,19 @@ type AllocTotal struct {
 	Bytes, Largest uint64
 }
 
+// fitSites scales sites down to the true total. They are reported late, so
+// those of a window include allocations from before it.
+func fitSites(sites []AllocSite, total uint64) {
+	var sum float64
+	for _, s := range sites {
+		sum += float64(s.Bytes)
+	}
+	for i := 0; i < len(sites) && total > 0 && sum > float64(total); i++ {
+		s, factor := &sites[i], float64(total)/sum
+		s.Bytes, s.Count, s.mostLive = uint64(float64(s.Bytes)*factor), uint64(float64(s.Count)*factor), uint64(float64(s.mostLive)*factor)
+	}
+}
+
 func sumAllocations(processes []*attribute.Process, window interval.Span) (a Allocations) {
 	var sites ranking[Location, AllocSite]
 	var large ranking[Group, AllocTotal]
@@ -162,6 +175,9 @@ func sumAllocations(processes []*attribute.Process, window interval.Span) (a All
 		if o := sumOverhead(p.Process, window); o != nil {
 			a.Allocated += o.Allocated
 		}
+	}
+	if window != interval.Always {
+		fitSites(sites.list, a.Allocated)
 	}
 	a.AllocSites = sites.largestFirst(func(s AllocSite) int64 { return int64(s.Bytes) })
 	slices.SortFunc(large.list, func(a, b AllocTotal) int { return a.compare(b.Group) })

@@ -46,7 +46,7 @@ func (f *Findings) noteNsys() {
 
 // isImportError reports whether nsys failed to turn some of what it had captured into the report.
 func isImportError(w model.Warning) bool {
-	return w.IsError && strings.Contains(w.Text, "processing events")
+	return strings.Contains(w.Text, "Error when processing events")
 }
 
 // abridge keeps both ends of a long message. The middle is mostly nsys's C++ types.

@@ -113,6 +113,10 @@ func TestNotes(t *testing.T) {
 			r.Work, r.Calls[0].Name = nil, r.Name("cuLaunchKernel")
 			r.Report.Warnings = []model.Warning{{Text: "Installed CUDA driver version is not supported."}, {PID: 5, Text: "No CUDA events collected."}}
 		}, "gonvtx profile sees to the second. nsys warns: Installed CUDA driver", "No CUDA events"},
+		"a failed import": {func(r *modeltest.Run) {
+			r.Shutdown, r.Decoded[0].Span = false, span(0, 1500)
+			r.Report.Warnings = []model.Warning{{Text: "Error when processing events: " + strings.Repeat("boost::detail ", 99) + "Cannot find string"}}
+		}, "nsys could not import all that it captured", "Shutdown"},
 		"gonvtx's own garbage": {func(r *modeltest.Run) {
 			r.Lose(1, model.Assist, 1000, 1990, "main.decode")
 			r.Costs = []model.Cost{{Span: span(0, 5000), OwnBytes: 50 * mib, Allocated: 100 * mib, Cycles: 10}}
@@ -184,6 +188,18 @@ func TestAdvice(t *testing.T) {
 			r.Work, r.Ranges = nil, []model.Range{{Span: span(100, 1000), Name: r.Name("kernel"), TID: 7}, {Span: span(2000, 4000), Name: r.Name("kernel"), TID: 8}}
 		}, "Move work off the launcher", "Queue"},
 	})
+}
+
+func TestBoundsOfTheGCShare(t *testing.T) {
+	r := modeltest.OneGap()
+	r.Lose(1, model.Assist, 1500, 1700, "main.decode")
+	r.Dropped = []model.Dropped{{Span: span(1100, 1400)}}
+	for _, want := range []string{"0.1 0.25", "0.1 1"} {
+		if got := fmt.Sprint(Analyze(r.Report, Options{}).GCShareBounds()); got != want {
+			t.Errorf("with the warnings %v: got %s, want %s", r.Report.Warnings, got, want)
+		}
+		r.Report.Warnings = []model.Warning{{Text: "Error when processing events"}}
+	}
 }
 
 func TestWindowByTimeOrRange(t *testing.T) {

@@ -45,7 +45,7 @@ func (f *Findings) findRequest() {
 		gc := r.Causes.GC()
 		switch {
 		case !KnowsGC(&r.Causes, r.CPU):
-		case asked && len(f.Devices) > 0:
+		case asked:
 			if r.Name == f.Options.Between {
 				f.Request = r
 			}

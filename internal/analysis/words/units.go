@@ -26,7 +26,7 @@ func Bytes(n uint64) string {
 		return strconv.FormatUint(n, 10) + " B"
 	}
 	v, units := float64(n)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
-	for ; v >= 1024 && len(units) > 1; units = units[1:] {
+	for ; v >= 1023.5 && len(units) > 1; units = units[1:] {
 		v /= 1024
 	}
 	return digits(v) + " " + units[0]
