@@ -122,14 +122,18 @@ func (p *Process) indexLaunches() {
 		}
 		p.launches[i] = call
 	}
-	var guess *guesser
+	var byC []int32
+	var times []int64
 	for i := range p.Calls {
 		if isLaunch[i] && p.numbered[p.callers[i]].isC {
-			if guess == nil {
-				guess, p.askers = p.newGuesser(), make([]asker, len(p.Calls))
-			}
-			p.askers[i] = guess.next(p.Calls[i].Start)
+			byC, times = append(byC, int32(i)), append(times, p.Calls[i].Start)
 		}
+	}
+	if len(byC) > 0 {
+		p.askers = make([]asker, len(p.Calls))
+	}
+	for i, a := range p.guessAskers(times) {
+		p.askers[byC[i]] = a
 	}
 	if len(p.CCalls) > 0 {
 		p.findCallStacks(launched)

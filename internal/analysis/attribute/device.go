@@ -1,7 +1,6 @@
 package attribute
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 
@@ -116,20 +115,21 @@ func (p *Process) devices(options Options) (devices []*Device) {
 // rangeDevices returns the one device that the ranges stand for, if there are any.
 func (p *Process) rangeDevices(options Options) []*Device {
 	var work []model.Work
-	var guess *guesser
-	askers := map[int]asker{}
+	var byC []int
+	var times []int64
 	for i := range p.Ranges {
 		r := &p.Ranges[i]
 		if p.names[r.Name] != options.Between {
 			continue
 		}
 		if p.starter(r).isC {
-			if guess == nil {
-				guess = p.newGuesser()
-			}
-			askers[len(work)] = guess.next(r.Start)
+			byC, times = append(byC, len(work)), append(times, r.Start)
 		}
 		work = append(work, model.Work{Span: r.Span, Name: r.Name, Correlation: uint32(i)})
+	}
+	askers := map[int]asker{}
+	for i, a := range p.guessAskers(times) {
+		askers[byC[i]] = a
 	}
 	d := p.newDevice(work, options, func(i int) (Launch, bool) { return p.rangeLaunch(&p.Ranges[work[i].Correlation], askers[i]), true })
 	if d == nil {
@@ -263,37 +263,4 @@ func (d *Device) sum() {
 			d.Slices[slice].count(&total.Place, ns)
 		}
 	}
-}
-
-// A WorkTotal is the work of one name that one stack launched.
-type WorkTotal struct {
-	WorkKey
-	Count int
-	Time  int64
-}
-
-// A WorkKey is what sets a WorkTotal apart.
-type WorkKey struct {
-	Stack model.StackID
-	Name  model.Name
-	Who   Role
-	Basis Basis
-}
-
-// WorkByStack sums the device's work by what launched it, largest first.
-func (d *Device) WorkByStack() (totals []WorkTotal) {
-	places := map[WorkKey]int{}
-	for i := range d.Work {
-		launch, _ := d.launchOf(i)
-		key := WorkKey{launch.Stack, d.Work[i].Name, launch.Who, launch.Basis}
-		at, ok := places[key]
-		if !ok {
-			at = len(totals)
-			places[key], totals = at, append(totals, WorkTotal{WorkKey: key})
-		}
-		totals[at].Count++
-		totals[at].Time += d.Work[i].Clip(d.Span).Len()
-	}
-	slices.SortStableFunc(totals, func(a, b WorkTotal) int { return cmp.Compare(b.Time, a.Time) })
-	return totals
 }

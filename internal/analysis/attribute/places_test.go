@@ -142,6 +142,23 @@ func TestPlaces(t *testing.T) {
 	}
 }
 
+// One goroutine asks a thread of C's for 50 launches, and collects before each.
+// Another is in C for two thirds of the time, at a pace of its own.
+func TestALoaderInCIsNoAsker(t *testing.T) {
+	r := modeltest.OneGap()
+	r.Work, r.Calls, r.Decoded[0].Span = nil, nil, span(0, 60_000)
+	for i := range int64(50) {
+		r.Lose(1, model.WaitingForGC, 1000*i+100, 1000*i+900, "main.collect", "main.main")
+		r.CallC(1, 1000*i+900, 1000*i+1100, "main.execute", "main.main")
+		r.CallC(2, 1170*i, 1170*i+780, "main.decodeJPEG", "main.loader")
+		r.Calls = append(r.Calls, model.Call{Span: span(1000*i+950, 1000*i+1000), Correlation: uint32(i + 1), TID: 99})
+		r.Work = append(r.Work, model.Work{Span: span(1000*i+1000, 1000*i+1100), Correlation: uint32(i + 1)})
+	}
+	if got, want := places(r), "gc_wait main.collect 39200, native main.execute 2450"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestPiecesAreInOrderAtTheirTrueTimes(t *testing.T) {
 	r := modeltest.OneGap()
 	r.Lose(1, model.Blocked, 1100, 1900, "main.receive").Waker = 2

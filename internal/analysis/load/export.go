@@ -60,7 +60,6 @@ func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) (*
 	}
 	x.adopt(calls)
 	r := x.finish()
-	r.Epoch = x.epoch
 	r.Warnings, err = readWarnings(db)
 	return r, err
 }

@@ -95,7 +95,7 @@ func addContext(p *model.Process, e *event.Event) {
 	case event.Settings:
 		s := model.Settings{
 			At: e.Start, GCPercent: count(e.GCPercent), MemoryLimit: size(e.MemoryLimit), ContainerMemory: size(e.ContainerMemory), MaxProcs: count(e.MaxProcs),
-			CPUs: count(e.CPUs), ContainerMilliCPUs: count(e.ContainerCPU), SamplePeriod: duration(e.SamplePeriod), SeesThrottling: e.HasRunQueue != 0,
+			CPUs: count(e.CPUs), ContainerMilliCPUs: count(e.ContainerCPU), SamplePeriod: duration(e.SamplePeriod),
 		}
 		if e.GCOff != 0 {
 			s.GCPercent = -1

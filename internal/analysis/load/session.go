@@ -14,7 +14,6 @@ import (
 // A session is what an export says about the capture as a whole.
 type session struct {
 	shift    int64 // that --ts-normalize and --ts-shift added to every time
-	epoch    int64
 	duration int64 // 0 if unknown
 	stopTime int64
 }
@@ -35,7 +34,6 @@ func readSession(db *database) (s session, err error) {
 	err = cmp.Or(
 		db.scan("META_DATA_EXPORT", "name value", note),
 		db.scan("EXPORT_META_DATA", "name value", note), // its name in older versions
-		db.scan("TARGET_INFO_SESSION_START_TIME", "utcEpochNs?", func(r row) { s.epoch = r.Int(0) }),
 		db.scan("ANALYSIS_DETAILS", "duration? stopTime?", func(r row) { s.duration, s.stopTime = min(r.Int(0), maxTime-1), r.Int(1) }),
 	)
 	if facts["EXPORT_PARAM_TIMES_TO_EXPORT"] != "" {

@@ -14,8 +14,6 @@ type Report struct {
 	CutShort  bool       // the file ends in mid-stream
 	Between   string     // the name given to gonvtx profile --between
 	Warnings  []Warning
-	// Epoch is the wall-clock time of 0, in nanoseconds since 1970, or 0 if unknown.
-	Epoch int64
 }
 
 // A Name is an index into Report.Names.

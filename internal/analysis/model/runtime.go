@@ -129,7 +129,6 @@ type Settings struct {
 	MaxProcs, CPUs               int
 	ContainerMilliCPUs           int
 	SamplePeriod                 int64
-	SeesThrottling               bool
 }
 
 // A Cost is what gonvtx took over a span, beside what the whole process did.

@@ -243,7 +243,12 @@ func (a *adviser) onQueueing() {
 			lengths = append(lengths, length)
 		}
 	}
+	var launcher Location
+	if len(a.f.GPUSites) > 0 {
+		launcher = a.f.GPUSites[0].Location
+	}
 	cover := quantile(lengths, 0.95)
 	each := max((a.span-a.Total()-d.ShortGaps)/int64(len(d.Work)), 1)
-	a.say("queue_ahead", saves, "Queue work ahead, and synchronize less often: %s of it (about %s) would cover 95%% of the gaps.", words.Duration(cover), words.Count(int(cover/each+1), "kernel"))
+	a.say("queue_ahead", saves, "Queue work ahead%s, and synchronize less often: %s of it (about %s) would cover 95%% of the gaps.",
+		launcher.after(" in "), words.Duration(cover), words.Count(int(cover/each+1), "kernel"))
 }

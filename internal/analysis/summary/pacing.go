@@ -58,6 +58,11 @@ func (a *adviser) onGarbage(saves int64) {
 	}
 }
 
+// stalledMost returns the site of the collector's largest cause.
+func (a *adviser) stalledMost() Location {
+	return Location{Frame: topSite(a.sites, a.OnlyGC().Top(), true).Frame}
+}
+
 // limitFor returns a memory limit with a quarter to spare, in steps of 64 MiB.
 func limitFor(heap uint64) uint64 { return (heap + heap/4 + 64<<20) >> 26 << 26 }
 
@@ -81,7 +86,8 @@ func (a *adviser) onLimit(saves int64) {
 	if h.Goal > h.Live {
 		pace = "runs after " + words.Bytes(h.Goal-h.Live) + " of allocation"
 	}
-	a.say("memory_limit", saves, "The memory limit of %s binds: a cycle leaves %s, so the GC %s, whatever GOGC is. %s.", words.Bytes(limit), words.Bytes(h.Live), pace, remedy)
+	a.say("memory_limit", saves, "The memory limit of %s binds: a cycle leaves %s, so the GC %s, whatever GOGC is%s. %s.",
+		words.Bytes(limit), words.Bytes(h.Live), pace, a.stalledMost().after(", and stalls "), remedy)
 }
 
 // onPacing suggests four times the headroom, which makes cycles four times rarer, and at least Go's default.
@@ -103,6 +109,7 @@ func (a *adviser) onPacing(saves int64) {
 		guard = "the memory limit of " + words.Bytes(limit) + " still caps it"
 	}
 	if limit > h.Goal+h.Goal/4 { // or there is no memory to trade
-		a.say("gogc", saves, "Trade memory for fewer cycles: %s. GOGC=%d lets the heap reach about %s; %s.", now, percent, words.Bytes(min(peak, limit)), guard)
+		a.say("gogc", saves, "Trade memory for fewer cycles%s: %s. GOGC=%d lets the heap reach about %s; %s.",
+			a.stalledMost().after(", which stall "), now, percent, words.Bytes(min(peak, limit)), guard)
 	}
 }

@@ -111,13 +111,17 @@ func (f *Findings) gapVerdict() string {
 	return opening + " The garbage collector cost " + cost + "."
 }
 
-// busyEnough is the idle share under which short gaps are no bottleneck: each launch leaves one.
+// busyEnough is the idle share under which short gaps are not worth a remedy: each launch leaves one.
 const busyEnough = 0.2
 
 func (f *Findings) shortGapVerdict(gc int64, cost string) string {
 	text := ", mostly in gaps under " + words.Duration(int64(f.Options.MinGap))
-	if f.Options.Between == "" && ratio(f.ShortGaps(), f.Span()) >= busyEnough {
+	switch {
+	case f.Options.Between != "" && f.Options.Between != defaultBetween: // such ranges are no launches
+	case ratio(f.ShortGaps(), f.Span()) >= busyEnough:
 		text += ": launching is the bottleneck" + f.busiestLaunchers()
+	default:
+		text += ": launching is the bottleneck, and a small one" + f.busiestLaunchers()
 	}
 	if ratio(gc, f.Span()) >= worthFixing/10 {
 		return text + ". In the longer gaps, the garbage collector cost " + cost + "."
@@ -131,13 +135,13 @@ func (f *Findings) busiestLaunchers() string {
 	var names []string
 	for _, s := range slices.SortedStableFunc(slices.Values(f.GPUSites), func(a, b GPUSite) int { return cmp.Compare(b.Count, a.Count) }) {
 		if s.Frame != nil && len(names) < 2 && (len(names) == 0 || ratio(int64(s.Count), all) >= noticeable) {
-			names = append(names, fmt.Sprintf("%d from %s", s.Count, s.Location))
+			names = append(names, fmt.Sprintf("%s are from %s", words.Percent(int64(s.Count), all), s.Location))
 		}
 	}
 	if len(names) == 0 {
-		return fmt.Sprintf(", with %d launches", all)
+		return fmt.Sprintf(". There are %d launches", all)
 	}
-	return fmt.Sprintf(", with %d launches, %s", all, strings.Join(names, " and "))
+	return fmt.Sprintf(". Of %d launches, %s", all, strings.Join(names, " and "))
 }
 
 func (f *Findings) requestVerdict() string {
