@@ -73,7 +73,7 @@ func TestFixItAndProveIt(t *testing.T) {
 	equal(t, "the first range", c.Ranges[0], struct{ Name, Change string }{"prepare", "better"})
 	equal(t, "the other way", compared(t, dir, "--fail-over 5% after.* before.*", 1).GC.Change, "worse")
 
-	shown := shell(t, job{args: []string{fixture("gcstall"), fixture("gcstall-fixed")}}, `gonvtx diff "$@"`)
+	shown := shell(t, job{args: []string{fixture("gcstall-stacks"), fixture("gcstall-fixed-stacks")}}, `gonvtx diff "$@"`)
 	equal(t, "the output that the page shows", shown.stdout, fenced(t, "compare.md", "console", 1)[0])
 }
 
