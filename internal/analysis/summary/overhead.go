@@ -58,27 +58,28 @@ const noticeable = 0.2
 
 // noteOverhead warns where the cost is a large part of something that the verdict rests on.
 func (f *Findings) noteOverhead() {
-	s := f.focus()
-	if s == nil {
-		return
-	}
 	var ways []string
 	say := func(format string, args ...any) { ways = append(ways, fmt.Sprintf(format, args...)) }
-	if held := s.By[attribute.Profiler]; s.matters(held) && ratio(held, s.lost) >= noticeable {
-		say("the profiler itself caused %s of the lost time", words.Percent(held, s.lost))
+	// With no gaps and no ranges, the verdict is about the cycles and all that goroutines lost.
+	lostShare, isAboutCPUs, isAboutGC := 1.0, true, f.Heap.Cycles > 0
+	if s := f.focus(); s != nil {
+		if held := s.By[attribute.Profiler]; s.matters(held) && ratio(held, s.lost) >= noticeable {
+			say("the profiler itself caused %s of the lost time", words.Percent(held, s.lost))
+		}
+		lostShare, isAboutGC = ratio(s.lost, s.span), s.matters(s.GC())
+		isAboutCPUs = s.matters(s.By[attribute.Runnable] + s.By[attribute.RunnableGC] + s.By[attribute.Throttled])
 	}
-	o := f.Overhead
-	if o != nil {
-		if share := ratio(o.Tracer, o.Span); s.matters(s.lost) && share >= 2*worthFixing && share >= noticeable*ratio(s.lost, s.span) {
+	if o := f.Overhead; o != nil {
+		if share := ratio(o.Tracer, o.Span); lostShare >= worthFixing && share >= 2*worthFixing && share >= noticeable*lostShare {
 			say("Go's tracer took about %s of CPU time from the program's goroutines", words.Duration(o.Tracer))
 		}
-		if s.matters(s.By[attribute.Runnable]+s.By[attribute.RunnableGC]+s.By[attribute.Throttled]) && ratio(o.CPU, o.Span*int64(max(f.Heap.MaxProcs, 1))) >= noticeable {
+		if isAboutCPUs && ratio(o.CPU, o.Span*int64(max(f.Heap.MaxProcs, 1))) >= noticeable {
 			say("gonvtx used %s of CPU time while goroutines waited for a CPU", words.Duration(o.CPU))
 		}
-		if s.matters(s.GC()) && 2*f.Heap.Forced <= f.Heap.Cycles && ratio(int64(o.OwnBytes), int64(o.Allocated)) >= noticeable {
-			say("gonvtx made %s of the allocations, and so about %.0f of the cycles", words.Percent(int64(o.OwnBytes), int64(o.Allocated)), o.OwnCycles())
+		if isAboutGC && 2*f.Heap.Forced <= f.Heap.Cycles && ratio(int64(o.OwnBytes), int64(o.Allocated)) >= noticeable {
+			say("gonvtx made %s of the allocations, and so about %.0f of the cycles", words.Percent(int64(min(o.OwnBytes, o.Allocated)), int64(o.Allocated)), o.OwnCycles())
 		}
-		if s.matters(s.GC()) && f.Heap.Goal > 0 && ratio(int64(o.OwnHeap), int64(f.Heap.Goal)) >= noticeable {
+		if isAboutGC && 2*f.Heap.Forced <= f.Heap.Cycles && f.Heap.Goal > 0 && ratio(int64(o.OwnHeap), int64(f.Heap.Goal)) >= noticeable {
 			say("gonvtx kept up to %s on a heap whose goal is %s, which changes how often the GC runs", words.Bytes(o.OwnHeap), words.Bytes(f.Heap.Goal))
 		}
 		o.Distorts = len(ways) > 0

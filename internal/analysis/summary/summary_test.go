@@ -117,6 +117,9 @@ func TestNotes(t *testing.T) {
 			r.Shutdown, r.Decoded[0].Span = false, span(0, 1500)
 			r.Report.Warnings = []model.Warning{{Text: "Error when processing events: " + strings.Repeat("boost::detail ", 99) + "Cannot find string"}}
 		}, "nsys could not import all that it captured", "Shutdown"},
+		"the tracer's cost, with no gaps": {func(r *modeltest.Run) {
+			r.Work, r.Costs = nil, []model.Cost{{Span: span(0, 5000), Tracer: 2e6}}
+		}, "enough to change this verdict: Go's tracer took about 2.00 ms", ""},
 		"gonvtx's own garbage": {func(r *modeltest.Run) {
 			r.Lose(1, model.Assist, 1000, 1990, "main.decode")
 			r.Costs = []model.Cost{{Span: span(0, 5000), OwnBytes: 50 * mib, Allocated: 100 * mib, Cycles: 10}}
