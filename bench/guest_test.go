@@ -52,3 +52,12 @@ func BenchmarkRegions(b *testing.B) {
 	b.ReportMetric(figures[1][1], "c-ns")
 	b.ReportMetric(figures[0][0]/figures[1][1], "region/c")
 }
+
+// BenchmarkLaunches is a loop of tiny kernels, against itself under nsys with no callbacks. It means most on a GPU.
+func BenchmarkLaunches(b *testing.B) {
+	profiled := underNsys(b, "cuda,nvtx", goProgram(b, "../examples/launches"))
+	figures := medians(b, profiled.with("GO_NVTX_CALLBACKS="), profiled.with("GO_NVTX_CALLBACKS=all"), append(profiled.with("GO_NVTX_CALLBACKS="), "-trace"))
+	b.ReportMetric(figures[0][0], "base-s")
+	b.ReportMetric(figures[1][0]/figures[0][0], "all/base")
+	b.ReportMetric(figures[2][0]/figures[0][0], "bare/base")
+}

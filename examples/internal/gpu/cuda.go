@@ -6,6 +6,7 @@ package gpu
 #cgo LDFLAGS: -ldl
 #include <dlfcn.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 
 // The kernel spins on the GPU's clock for the given number of nanoseconds.
@@ -160,3 +161,5 @@ func check(status C.int) error {
 	}
 	return fmt.Errorf("CUDA error %d", status)
 }
+
+func marshal() { C.free(C.malloc(64)) }

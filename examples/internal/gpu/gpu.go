@@ -71,3 +71,6 @@ func (d Device) QueueHostWork(stream int, length time.Duration) error {
 	}
 	return queueHostWork(stream%maxStreams, length)
 }
+
+// Marshal makes the pair of C calls with which bindings pass an argument.
+func Marshal() { marshal() }

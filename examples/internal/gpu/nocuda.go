@@ -22,3 +22,5 @@ func wait(length time.Duration) {
 	for end := time.Now().Add(length); time.Now().Before(end); {
 	}
 }
+
+func marshal() {}
