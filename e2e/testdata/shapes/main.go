@@ -87,9 +87,12 @@ func profiled() {
 }
 
 var (
-	table   []*float64
+	//lint:ignore U1000 storing here puts memory on the heap
+	table []*float64
+	//lint:ignore U1000 storing here puts memory on the heap
 	scratch []byte
-	small   *[64]int
+	//lint:ignore U1000 storing here puts memory on the heap
+	small *[64]int
 )
 
 func fillTable() {
