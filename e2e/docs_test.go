@@ -45,7 +45,7 @@ func TestDocs(t *testing.T) {
 	sums, err := os.ReadFile("../go.sum")
 	check(t, err)
 	snippets["go.sum"] = string(sums)
-	equal(t, "has snippets", len(snippets) > 2, true)
+	above(t, "files, with go.mod and go.sum", len(snippets), 2)
 	testenv.Run(t, snippets.write(t), "go", "vet", "-mod=mod", "./...")
 }
 

@@ -60,6 +60,10 @@ type Stack []*Frame
 func (s Stack) Site() int {
 	for _, origin := range [...]Origin{MainModule, Dependency} {
 		if i := slices.IndexFunc(s, func(f *Frame) bool { return f.Origin == origin }); i >= 0 {
+			// cgo wraps some calls in a closure, on the line of the call.
+			if f := s[i]; i+1 < len(s) && strings.Contains(f.Function, ".func") && s[i+1].File == f.File && s[i+1].Line == f.Line && s[i+1].Origin == origin {
+				return i + 1
+			}
 			return i
 		}
 	}

@@ -25,10 +25,14 @@ type Device struct {
 	GapCount int
 	// ShortGaps is its idle time in gaps under Options.MinGap, which get no cause.
 	ShortGaps int64
-	Doubts    [DoubtCount]int64 // Totals.By[Unknown], by reason
-	Inferred  int64             // the time of the gaps whose launcher was inferred
-	Places    []PlaceTotal      // Totals by place, largest first
-	Worst     []Gap             // longest first
+	// WhileMarking is the idle time during cycles that is not charged to the
+	// collector, though it takes CPUs and memory bandwidth: short gaps, and the
+	// launcher's own code and calls.
+	WhileMarking int64
+	Doubts       [DoubtCount]int64 // Totals.By[Unknown], by reason
+	Inferred     int64             // the time of the gaps whose launcher was inferred
+	Places       []PlaceTotal      // Totals by place, largest first
+	Worst        []Gap             // longest first
 
 	// The same for each slice of Span.
 	Slices      [SliceCount]Split
@@ -238,6 +242,7 @@ func (d *Device) sum() {
 		if s := (interval.Span{Start: d.Work[before].End, End: d.Work[after].Start}); s.Len() < d.minGap {
 			ns := s.Len() - d.othersBusy.Overlap(s)
 			d.ShortGaps += ns
+			d.WhileMarking += min(ns, d.Process.marking.Overlap(s))
 			d.ShortSlices.add(d.Span, s, ns)
 		}
 	}
@@ -245,6 +250,8 @@ func (d *Device) sum() {
 	for gap := range d.Gaps {
 		d.GapCount++
 		t.add(gap.pieces)
+		onCPU := gap.By[Running] + gap.By[Native] + gap.By[CUDAAPI] + gap.By[Throttled]
+		d.WhileMarking += min(onCPU, max(d.Process.marking.Overlap(gap.Span)-gap.GC(), 0))
 		if gap.Launch.ByC && gap.Goroutine != 0 {
 			d.Inferred += gap.Len()
 		}

@@ -19,7 +19,7 @@ const worthFixing = 0.01
 type Advice struct {
 	Kind string // a word that stays the same when the text is reworded
 	Text string
-	// Saves is the most that it can take off the time that the causes add up to.
+	// Saves is the most idle time that it can remove.
 	Saves int64
 
 	weight int64 // the time of the cause that it is for, by which advice is ordered
@@ -141,6 +141,9 @@ func (a *adviser) onFinalizers() {
 	}
 	a.say("device_memory", saves, "Reuse device memory, or free it explicitly: finalizers made %d of the %d calls that free it%s, and the GC does not know its size.%s",
 		m.ByFinalizers, m.Frees, Locate(a.process.Stacks[m.Stack]).after(", in "), held)
+	if a.device != nil { // most allocations are quick, and their gaps too short for a cause
+		a.f.Advice[len(a.f.Advice)-1].Saves += a.device.ShortGaps
+	}
 }
 
 func (a *adviser) onCPUs() {

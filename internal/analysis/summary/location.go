@@ -25,10 +25,6 @@ func Locate(stack event.Stack) Location {
 		}
 		return Location{Frame: stack.Start()}
 	}
-	// cgo wraps some calls in a closure, on the line of the call.
-	if next := site + 1; next < len(stack) && strings.Contains(stack[site].Function, ".func") && stack[next].File == stack[site].File && stack[next].Line == stack[site].Line && stack[next].Origin == stack[site].Origin {
-		site = next
-	}
 	at := Location{Frame: stack[site]}
 	for _, f := range stack[site+1:] {
 		switch {

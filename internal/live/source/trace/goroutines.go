@@ -81,7 +81,7 @@ func (d *decoder) status(t *thread, id, threadID uint64, in state, s *stack) {
 
 // adopt learns whose g is from one of its stacks.
 func (g *goroutine) adopt(s *stack) {
-	if g.start == nil {
+	if g.start == nil && s != noStack {
 		g.role, g.start = s.role, s.start
 	}
 }
@@ -89,11 +89,7 @@ func (g *goroutine) adopt(s *stack) {
 func (d *decoder) create(t *thread, id uint64, start *stack, blocked bool) {
 	g := d.goroutines.create(id)
 	g.state, g.since, g.born, g.stack = runnable, d.now, d.now, start
-	// WaitGroup.Go and the like say nothing yet of what the goroutine is for.
-	if g.role = start.role; !start.isStarter {
-		g.start = start.start
-	}
-	if blocked {
+	if g.adopt(start); blocked {
 		g.state = waiting
 	}
 	if t.g != nil {
@@ -160,7 +156,7 @@ func (d *decoder) switchTo(t *thread, g *goroutine, ending bool) {
 	if t.g != nil && ending {
 		d.destroy(t)
 	} else if t.g != nil {
-		d.stop(t, waiting, "coroutine", t.g.stack)
+		d.stop(t, waiting, "coroutine", noStack) // the trace has none for it
 	}
 	d.start(t, g)
 }

@@ -23,11 +23,10 @@ const (
 // A stack is frames, and what the decoder needs to know of them.
 type stack struct {
 	frames event.Stack
-	start  *event.Frame
+	start  *event.Frame  // nil if the stack does not say what its goroutine is for
 	id     event.StackID // once it has been in an event
 
 	role       role
-	isStarter  bool // it is only a function such as WaitGroup.Go's
 	callsC     bool // if it is a system call's
 	returnsToC bool // a thread of C's leaves Go
 	inLibrary  bool // recording or flushing
@@ -141,7 +140,11 @@ func describe(frames event.Stack) *stack {
 		return noStack
 	}
 	outermost := frames[len(frames)-1].Function
-	s := &stack{frames: frames, start: frames.Start(), role: roleOf(outermost), isStarter: len(frames) == 1 && event.IsStarter(outermost)}
+	s := &stack{frames: frames, role: roleOf(outermost)}
+	// WaitGroup.Go has yet to call its function, and the main goroutine to call main.
+	if start := frames.Start(); !event.IsStarter(start.Function) && !strings.HasPrefix(outermost, "runtime.doInit") {
+		s.start = start
+	}
 	s.callsC = !isSystemCall(frames[0].Function)
 	s.returnsToC = !slices.ContainsFunc(frames, func(f *event.Frame) bool { return !strings.HasPrefix(f.Function, "runtime.cgocallback") })
 	inSystem := true
