@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ func BenchmarkGuest(b *testing.B) {
 			plain, bare, hooked := figures[0], figures[1], figures[2]
 			b.ReportMetric(plain[0], "plain-s")
 			b.ReportMetric(bare[0]/plain[0], "bare/plain")
+			size, _ := strconv.ParseFloat(program[2], 64)
+			b.ReportMetric((bare[3]-plain[3])*1e9/size, "tracer-ns/each")
 			b.ReportMetric(hooked[0]/bare[0], "time/bare")
 			b.ReportMetric(hooked[3]/bare[3], "cpu/bare")
 			b.ReportMetric(bare[1], "bare-MiB")

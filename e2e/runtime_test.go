@@ -255,7 +255,7 @@ func TestGoTestTrace(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	tests := built(t, "root.test", "go", "test", "-c", "..")
-	o := tool{}.profile(t, job{dir: dir, args: []string{tests, "-test.run=Example", "-test.trace=own.trace"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
+	o := tool{}.profile(t, job{dir: dir, args: []string{tests, "-test.run=^$", "-test.trace=own.trace"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
 	o.wantWarnings()
 	info, err := os.Stat(filepath.Join(dir, "own.trace"))
 	check(t, err)

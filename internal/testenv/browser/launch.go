@@ -104,6 +104,7 @@ const firefoxSettings = `
 user_pref("network.dns.disabled", true);
 user_pref("network.proxy.type", 0);
 user_pref("general.smoothScroll", false);
+user_pref("widget.disable-swipe-tracker", true);
 user_pref("dom.w3c_touch_events.enabled", 1);
 user_pref("layout.css.prefers-color-scheme.content-override", 0);
 `

@@ -3,7 +3,9 @@ const all = selector => [...document.querySelectorAll(selector)].filter(e => e.c
 const tidy = e => e.innerText.replace(/\s+/g, " ").trim();
 const text = selector => all(selector).map(tidy).join(" | ");
 const box = selector => all(selector)[0].getBoundingClientRect();
-const frames = async () => { for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame); };
+// A browser owes a page no frame, and a test that gets none should go by what it sees, not hang.
+const frame = () => new Promise(resolve => { requestAnimationFrame(resolve); setTimeout(resolve, 2000); });
+const frames = async () => { await frame(); await frame(); };
 
 const lane = label => all(".lane").find(e => tidy(e.firstElementChild).startsWith(label));
 
