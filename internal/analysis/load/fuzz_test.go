@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,8 +24,29 @@ func FuzzPlainObject(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, b []byte) {
-		if end := plainObjectEnd(b, 0, 1); end > 0 && !json.Valid(b[:end]) {
-			t.Errorf("%q passes for valid", b[:end])
+		var got, want []member
+		end := plainObjectEnd(b, 0, &got)
+		for key, value := range members(b[:end]) {
+			want = append(want, member{key, value})
+		}
+		if end > 0 && (!json.Valid(b[:end]) || !reflect.DeepEqual(got, want)) {
+			t.Errorf("%q passes for valid with the members %q, want valid JSON and %q", b[:end], got, want)
+		}
+	})
+}
+
+// FuzzMicros holds the quick way of reading a time against the general one.
+func FuzzMicros(f *testing.F) {
+	for _, seed := range testenv.Mutants(500, "5922545.702", "-0.250", "1.5e3", "1.0e1", "999999999999.999") {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, b []byte) {
+		var micros float64
+		if json.Unmarshal(b, &micros) != nil || len(bytes.Trim(b, "nul \t\r\n")) < len(b) || math.Abs(micros) >= 1e12 {
+			return
+		}
+		if got, ok := parseMicros(b); !ok || got != int64(math.Round(micros*1000)) {
+			t.Errorf("%q: got %d ns and %v, want %v µs", b, got, ok, micros)
 		}
 	})
 }

@@ -48,26 +48,36 @@ func valueEnd(b []byte) (end, deepest int) {
 	return -1, deepest
 }
 
+// A member is a key, without its quotes, and its value.
+type member struct{ key, value []byte }
+
 // plainObjectEnd returns where the object at b[i] ends, if it is valid JSON in
 // the narrow form of most of the recorder's events: with no white space, escape,
 // exponent or array. Otherwise it returns 0. It spares them json.Valid, which
-// takes longer than all the rest of reading.
-func plainObjectEnd(b []byte, i, nesting int) int {
+// takes longer than all the rest of reading, and a second pass: it appends the
+// members to found. An object inside it has a nil found, and holds no other.
+func plainObjectEnd(b []byte, i int, found *[]member) int {
 	for separator := byte('{'); i < len(b) && b[i] == separator; separator = ',' {
-		if i = plainStringEnd(b, i+1); i == 0 || i+1 >= len(b) || b[i] != ':' {
+		key := i + 1
+		if i = plainStringEnd(b, key); i == 0 || i+1 >= len(b) || b[i] != ':' {
 			return 0
 		}
+		colon := i
 		switch i++; {
 		case b[i] == '"':
 			i = plainStringEnd(b, i)
-		case b[i] == '{' && nesting > 0:
-			i = plainObjectEnd(b, i, nesting-1)
+		case b[i] == '{' && found != nil:
+			i = plainObjectEnd(b, i, nil)
 		default:
 			i = plainNumberEnd(b, i)
 		}
 		if i == 0 {
 			return 0
-		} else if i < len(b) && b[i] == '}' {
+		}
+		if found != nil {
+			*found = append(*found, member{b[key+1 : colon-1], b[colon+1 : i]})
+		}
+		if i < len(b) && b[i] == '}' {
 			return i + 1
 		}
 	}
@@ -154,4 +164,17 @@ func parseUint(value []byte) (n uint64, ok bool) {
 		n = n*10 + uint64(c-'0')
 	}
 	return n, len(value) > 0
+}
+
+// parseMicros reads microseconds, and returns nanoseconds.
+func parseMicros(value []byte) (nanos int64, ok bool) {
+	// The recorder writes three decimals, which need no floating point.
+	if point := len(value) - len(".000"); point > 0 && point < len("1000000000000") && value[point] == '.' {
+		whole, isWhole := parseUint(value[:point])
+		if a, b, c := value[point+1]-'0', value[point+2]-'0', value[point+3]-'0'; isWhole && max(a, b, c) <= 9 && value[0] != '-' {
+			return int64(whole)*1000 + int64(a)*100 + int64(b)*10 + int64(c), true
+		}
+	}
+	micros, err := strconv.ParseFloat(string(value), 64)
+	return int64(math.Round(micros * 1000)), err == nil && math.Abs(micros) < maxTime/1000
 }

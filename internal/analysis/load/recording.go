@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -46,7 +45,7 @@ func (b *builder) readRecording(ctx context.Context, in io.Reader) (*model.Repor
 				return nil, err
 			}
 		case err == nil:
-			err = r.event(object)
+			err = r.event(s.members)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("event %d, near byte %d: %w", count+1, s.offset, err)
@@ -96,12 +95,12 @@ type stackKey struct {
 // noID stands for a pid or tid that an event leaves out.
 var noID = []byte("0")
 
-func (r *recording) event(object []byte) error {
+func (r *recording) event(object []member) error {
 	var a annotation
 	var phase, name, domain, args, id, ts []byte
 	pid, tid := noID, noID
-	for key, value := range members(object) {
-		switch string(key) {
+	for _, m := range object {
+		switch value := m.value; string(m.key) {
 		case "ph":
 			phase = unquote(value)
 		case "name":
@@ -126,8 +125,8 @@ func (r *recording) event(object []byte) error {
 	if !slices.Contains([]byte("ibeBE"), phase[0]) {
 		return nil
 	}
-	micros, err := strconv.ParseFloat(string(ts), 64)
-	if err != nil || math.Abs(micros) >= maxTime/1000 {
+	at, isTime := parseMicros(ts)
+	if !isTime {
 		return fmt.Errorf(`"ts" is %.40q, which is not a time`, ts)
 	}
 	process, isProcess := parseUint(pid)
@@ -136,8 +135,7 @@ func (r *recording) event(object []byte) error {
 		return fmt.Errorf(`"pid" and "tid" are %.40q and %.40q, which are not both ids`, pid, tid)
 	}
 	a.pid, a.tid = uint32(process), uint32(thread)
-	a.Start = int64(math.Round(micros * 1000))
-	a.End, a.name, r.last = a.Start, r.name(name), max(r.last, a.Start)
+	a.Start, a.End, a.name, r.last = at, at, r.name(name), max(r.last, at)
 	if a.domain = domainNamed(string(domain)); a.domain != programs {
 		a.fields = args
 	}

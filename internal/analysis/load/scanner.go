@@ -19,6 +19,7 @@ type eventScanner struct {
 	in      *bufio.Reader
 	offset  int64
 	wrapped bool
+	members []member // of the last value, if it is an object
 }
 
 func (s *eventScanner) discard(n int) {
@@ -79,7 +80,8 @@ func (s *eventScanner) value() ([]byte, error) {
 		return nil, err
 	}
 	b, _ := s.in.Peek(s.in.Buffered())
-	if end := plainObjectEnd(b, 0, 1); end > 0 {
+	s.members = s.members[:0]
+	if end := plainObjectEnd(b, 0, &s.members); end > 0 {
 		s.discard(end)
 		return b[:end], nil
 	}
@@ -100,6 +102,10 @@ func (s *eventScanner) value() ([]byte, error) {
 		return nil, readErr
 	case end <= 0 || !json.Valid(b[:end]):
 		return nil, errors.New("not valid JSON")
+	}
+	s.members = s.members[:0]
+	for key, value := range members(b[:end]) {
+		s.members = append(s.members, member{key, value})
 	}
 	s.discard(end)
 	return b[:end], nil

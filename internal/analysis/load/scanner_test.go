@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"math"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 )
@@ -15,19 +15,18 @@ import (
 type tally struct {
 	events, text int
 	ids          uint64
-	micros       float64
+	nanos        int64
 }
 
 func tallyByScanner(content []byte) (t tally, err error) {
 	s := &eventScanner{in: bufio.NewReaderSize(bytes.NewReader(content), maxEventBytes)}
 	for err = s.open(); err == nil; {
-		var object []byte
-		if object, err = s.next(); err == io.EOF {
+		if _, err = s.next(); err == io.EOF {
 			return t, nil
 		}
 		t.events++
-		for key, value := range members(object) {
-			switch string(key) {
+		for _, m := range s.members {
+			switch value := m.value; string(m.key) {
 			case "ph", "name", "cat", "id":
 				t.text += len(unquote(value))
 			case "args":
@@ -36,8 +35,8 @@ func tallyByScanner(content []byte) (t tally, err error) {
 				id, _ := parseUint(value)
 				t.ids += id
 			case "ts":
-				micros, _ := strconv.ParseFloat(string(value), 64)
-				t.micros += micros
+				nanos, _ := parseMicros(value)
+				t.nanos += nanos
 			}
 		}
 	}
@@ -61,7 +60,7 @@ func tallyByStandardLibrary(content []byte) (t tally, err error) {
 		err = in.Decode(e)
 		t.text += len(e.Ph) + len(e.Name) + len(e.Cat) + len(e.ID) + len(e.Args)
 		t.ids += e.PID + e.TID
-		t.micros += e.TS
+		t.nanos += int64(math.Round(e.TS * 1000))
 	}
 	return t, err
 }
