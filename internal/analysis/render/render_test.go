@@ -11,6 +11,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
@@ -43,6 +44,20 @@ func TestText(t *testing.T) {
 			if i > 55 || utf8.RuneCountInString(line) > textWidth {
 				t.Errorf("%s: line %d is off the screen", name, i+1)
 			}
+		}
+	}
+}
+
+func TestGoroutinesAreCounted(t *testing.T) {
+	for want, goroutines := range map[string][]uint64{"main.worker ×2 ": {2, 3}, "main.worker ×2+ ": {2, 3, 0}, "main.worker  ": {0}} {
+		r := modeltest.OneGap()
+		r.Work = nil
+		for _, g := range goroutines {
+			r.Lose(g, model.Assist, 0, 300, "main.worker")
+		}
+		var got bytes.Buffer
+		if Text(&got, summary.Analyze(r.Report, summary.Options{})); !strings.Contains(got.String(), want) {
+			t.Errorf("got %s\nwant %q in it", &got, want)
 		}
 	}
 }

@@ -78,7 +78,7 @@ func allocTable(f *summary.Findings, l Limits) Table {
 func largeAllocTable(f *summary.Findings) Table {
 	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
 	for _, a := range f.Allocs {
-		row := []string{groupName(f, a.Group, 0, "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
+		row := []string{groupName(f, a.Group, "", "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
 		if a.Goroutine == 0 { // sums from the metrics source, not single objects
 			row[1], row[3] = "-", "-"
 		}

@@ -148,16 +148,14 @@ func (t *Table) dropColumn(i int) {
 }
 
 // groupName names the process too if there are several.
-func groupName(f *summary.Findings, g summary.Group, members int, ifNone string) string {
+func groupName(f *summary.Findings, g summary.Group, count, ifNone string) string {
 	name := ifNone
 	if g.Function != "" {
 		name = words.Printable(summary.ShortName(g.Function))
 	} else if g.Goroutine != 0 {
 		name = strconv.FormatUint(g.Goroutine, 10)
 	}
-	if members > 1 {
-		name += fmt.Sprintf(" ×%d", members)
-	}
+	name += count
 	for _, p := range f.Report.Processes {
 		if p.UsesUs && p.PID != g.PID {
 			return fmt.Sprintf("%s (process %d)", name, g.PID)
@@ -177,7 +175,13 @@ func goroutineTable(f *summary.Findings, l Limits) Table {
 		t.Head = append(t.Head, c.String())
 	}
 	for _, g := range f.Goroutines {
-		row := []string{groupName(f, g.Group, g.Members, "others")}
+		count := ""
+		if g.HasMore && g.Members > 0 {
+			count = fmt.Sprintf(" ×%d+", g.Members)
+		} else if g.Members > 1 {
+			count = fmt.Sprintf(" ×%d", g.Members)
+		}
+		row := []string{groupName(f, g.Group, count, "others")}
 		for _, c := range causes {
 			row = append(row, durationOrDash(g.By[c]))
 		}

@@ -35,7 +35,8 @@ func (g Group) compare(other Group) int {
 // A GoroutineTotal sums what the runtime cost a group.
 type GoroutineTotal struct {
 	Group
-	Members int // that were reported one by one
+	Members int  // that were reported one by one
+	HasMore bool // the hooks summed the time of others without counting them
 	attribute.Split
 }
 
@@ -96,6 +97,7 @@ func (f *Findings) sumGoroutines(p *attribute.Process) []GoroutineTotal {
 		} else {
 			t.By[attribute.CauseOf(l.Kind)] += int64(float64(l.Busy) * ratio(inside.Len(), l.Len()))
 		}
+		t.HasMore = t.HasMore || l.Goroutine == 0
 		assist, seen := assists[l.Goroutine]
 		if !seen && l.Goroutine != 0 {
 			t.Members++
