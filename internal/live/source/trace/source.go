@@ -33,6 +33,8 @@ const (
 	// often, and with very many it is left to the runtime, which does it each second.
 	periodPerGoroutine = int64(50 * time.Microsecond)
 	runtimePeriod      = int64(time.Second)
+	// Stopping the tracer visits them all once more, and with this many nobody waits for that.
+	slowToStop = 200_000
 	// If decoding falls behind twice in overloadWindow, the tracer rests that long.
 	overloadWindow = int64(3 * time.Second)
 	// What the runtime's tracer takes for an event, and for a stack; docs/benchmarks.md has the method.
@@ -49,6 +51,7 @@ type Source struct {
 	totals       *metrics.Totals
 	open         func() recorder
 	subscription *subscription // nil before the first Deliver, and during a rest
+	slowToStop   int           // goroutines
 	maySample    bool
 	isSampling   bool
 	announced    bool
@@ -80,7 +83,7 @@ type cut struct {
 
 // NewSource returns a source that begins with its first Deliver.
 func NewSource(out *outlet.Outlet, totals *metrics.Totals, maySample bool) *Source {
-	return &Source{out: out, totals: totals, open: newRecorder, maySample: maySample, stacks: newStackCache(out), period: snapshotPeriod}
+	return &Source{out: out, totals: totals, open: newRecorder, slowToStop: slowToStop, maySample: maySample, stacks: newStackCache(out), period: snapshotPeriod}
 }
 
 // Period returns how long to wait before the next Deliver.
@@ -89,7 +92,9 @@ func (*Source) Period() time.Duration { return checkPeriod }
 // Close gives up the flight recorder and the CPU profiler.
 func (s *Source) Close() {
 	s.sample(false)
-	if s.subscription != nil {
+	if s.subscription != nil && runtime.NumGoroutine() >= s.slowToStop {
+		sys.Go(s.subscription.cancel)
+	} else if s.subscription != nil {
 		s.subscription.cancel()
 	}
 	s.subscription, s.totals.Tracing = nil, metrics.Tracing{}

@@ -230,3 +230,19 @@ func TestManyGoroutines(t *testing.T) {
 	}
 	r.want([]uint64{0, 1}, 0, "")
 }
+
+func TestSlowStopIsNotWaitedFor(t *testing.T) {
+	r := newRig(t, newRecorder)
+	r.slowToStop = 1
+	feed.Lock() // holds the stop up
+	r.Close()
+	feed.Unlock()
+	for running := true; running; time.Sleep(time.Millisecond) { // the test's own timeout bounds this
+		feed.Lock()
+		running = feed.recorder != nil
+		feed.Unlock()
+	}
+	if rtrace.IsEnabled() {
+		t.Error("got a running tracer, want it stopped")
+	}
+}
