@@ -48,9 +48,11 @@ func BenchmarkServer(b *testing.B) {
 
 // BenchmarkRegions is a runtime/trace region on the calling goroutine, against C's range pair, both under nsys.
 func BenchmarkRegions(b *testing.B) {
-	figures := medians(b,
-		underNsys(b, "nvtx", goProgram(b, "./testdata/guest"), "regions", "200000").with("GO_NVTX_CALLBACKS=all"),
-		underNsys(b, "nvtx", goProgram(b, "./testdata/workload"), peer(b), "pair", "1", "4000"))
+	regions := underNsys(b, "nvtx", goProgram(b, "./testdata/guest"), "regions", "200000")
+	figures := medians(b, regions.with("GO_NVTX_CALLBACKS=all"),
+		underNsys(b, "nvtx", goProgram(b, "./testdata/workload"), peer(b), "pair", "1", "4000"),
+		regions.with("GO_NVTX_CALLBACKS=", "BARE=1"))
+	b.ReportMetric(figures[2][0]/figures[1][1], "bare/c")
 	b.ReportMetric(figures[0][0], "region-ns")
 	b.ReportMetric(figures[1][1], "c-ns")
 	b.ReportMetric(figures[0][0]/figures[1][1], "region/c")
