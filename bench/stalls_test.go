@@ -31,7 +31,7 @@ func repeatedExport(b *testing.B, kernels int) string {
 // recording returns a run of gcstall with very short kernels, two ranges to each.
 func recording(b *testing.B, kernels int) string {
 	path := filepath.Join(b.TempDir(), "run.json")
-	testenv.Run(b, "", "env", "GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT="+path,
+	testenv.Run(b, "", "env", "GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT="+path, "GO_NVTX_OUTPUT_LIMIT=off",
 		goProgram(b, "../examples/gcstall"), "-fixed", "-kernel=2us", fmt.Sprint("-steps=", kernels))
 	return path
 }
