@@ -17,9 +17,8 @@ type decoder struct {
 	tables *tables
 	stacks *stackCache
 
-	began, now int64
-	// certain is a time up to which the generations so far hold everything.
-	certain             int64
+	// The generations so far hold everything from began to now.
+	began, now          int64
 	generation          uint32
 	events, stackEvents uint64
 	cursors             []cursor
@@ -94,9 +93,8 @@ func (d *decoder) apply(c *cursor, mayPutOff bool) bool {
 		other.sequence, other.sequenceOf = uint32(a[1]), d.generation
 	}
 	d.events++
-	d.now = max(d.now, d.tables.clock.at(c.ticks))
-	if t.id != noThread { // the states of idle goroutines are written once the generation is over
-		d.certain = d.now
+	if t.id != noThread { // the states of idle goroutines are written during the next generation
+		d.now = max(d.now, d.tables.clock.at(c.ticks))
 	}
 	switch c.tag {
 	case tagProcStart:

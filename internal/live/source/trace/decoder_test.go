@@ -2,6 +2,8 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"runtime"
 	rtrace "runtime/trace"
 	"testing"
@@ -74,6 +76,42 @@ func TestEveryWaitOfABusyPairIsCounted(t *testing.T) {
 	// On each exchange, whichever comes first waits. Waits that the clock cannot see are left out.
 	if err != nil || waits < 2*rounds*9/10 || waits > 2*rounds+100 || unwoken > 10 {
 		t.Errorf("got %v and %d waits, %d of them with no waker; want about %d, all woken", err, waits, unwoken, 2*rounds)
+	}
+}
+
+// The runtime writes idle goroutines' states into a generation while the next one is under way.
+func TestLateStatesDoNotMoveTheClock(t *testing.T) {
+	const nsPerTick, thread, want = 64, 7, 3000 * 64
+	batchOf := func(generation, thread, ticks uint64, numbers ...uint64) (b []byte) {
+		var body []byte
+		for _, n := range numbers {
+			body = binary.AppendUvarint(body, n)
+		}
+		for _, n := range []uint64{tagBatch, generation, thread, ticks, uint64(len(body))} {
+			b = binary.AppendUvarint(b, n)
+		}
+		return append(b, body...)
+	}
+	clock := func(generation, ticks uint64) []byte {
+		return batchOf(generation, noThread, ticks, tagSync, tagFrequency, 1e9/nsPerTick, tagClockSnapshot, 0, ticks*nsPerTick, 0, 0)
+	}
+	var source tables
+	var d *decoder
+	out := outlet.New(everything, 0, func(*event.Event) {})
+	for _, g := range []generation{
+		{1, [][]byte{clock(1, 1000), batchOf(1, noThread, 5000, tagGoStatus, 0, 9, noThread, uint64(waiting))}},
+		{2, [][]byte{clock(2, 2000), batchOf(2, thread, 3000, tagGCEnd, 0, 1)}},
+	} {
+		err := source.load(g)
+		if d == nil {
+			d = newDecoder(out, &source, newStackCache(out))
+		}
+		if err = cmp.Or(err, d.decode()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if d.cycles.lastEnd != want {
+		t.Errorf("got a cycle that ends at %d, want %d", d.cycles.lastEnd, want)
 	}
 }
 

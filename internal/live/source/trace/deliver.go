@@ -8,10 +8,10 @@ import "github.com/gonvtx/gonvtx/internal/event"
 // interrupt delivers what the decoder has, since the trace breaks off there.
 func (s *Source) interrupt(why string) {
 	// After a break with no reading since, its cycles' numbers cannot be known.
-	if d := s.decoder; d != nil && s.lost == "" && d.certain > s.delivered {
-		s.cycles += uint64(d.cycles.endedBy(d.certain))
-		s.complete(d.certain, s.totals.Last.Goal, true)
-		s.markDecoded(d.certain, s.totals.Last.MaxProcs)
+	if d := s.decoder; d != nil && s.lost == "" && d.now > s.delivered {
+		s.cycles += uint64(d.cycles.endedBy(d.now))
+		s.complete(d.now, s.totals.Last.Goal, true)
+		s.markDecoded(d.now, s.totals.Last.MaxProcs)
 	}
 	s.account(0)
 	s.decoder, s.lost = nil, why

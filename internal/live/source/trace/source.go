@@ -185,7 +185,7 @@ func (s *Source) snapshot(flush, last bool) error {
 	if advanced {
 		s.period = min(snapshotPeriod, (now.At-s.endedAt)*snapshotBytes/int64(max(bytes, 1)))
 		s.endedAt = now.At
-	} else if reached = slices.IndexFunc(s.cuts, func(c cut) bool { return s.decoder == nil || c.At > s.decoder.certain-int64(time.Millisecond) }); flush {
+	} else if reached = slices.IndexFunc(s.cuts, func(c cut) bool { return s.decoder == nil || c.At > s.decoder.now-int64(time.Millisecond) }); flush {
 		s.interrupt(event.DroppedStopped) // just now, or the flush would have ended a generation
 		reached = len(s.cuts)
 	}
