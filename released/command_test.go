@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -23,6 +23,11 @@ func TestCommand(t *testing.T) {
 		"stalls --format json -o a --output a --min-gap 1ms --between a --fail-over 5% --nsys a",
 		"profile -o a --output a -f --force --callbacks gc --nsys a --recorder --nsys-flag a --build-flag a --min-gap 1ms --between a",
 		"doctor --nsys a",
+		"stalls --from 1s --to 2s",
+		"profile --delay 1s --duration 1s --max-size 1MiB --fail-over 5% --from 1s --to 2s",
+		"test -o a --output a -f --force --callbacks gc --nsys a --recorder --nsys-flag a --build-flag a --min-gap 1ms",
+		"test --between a --delay 1s --duration 1s --max-size 1MiB --fail-over 5% --from 1s --to 2s",
+		"diff --format json -o a --output a --fail-over 5% --min-gap 1ms --between a --from 1s --to 2s --nsys a",
 		"build -o a -tags a",
 	} {
 		if out, err := exec.Command(command, strings.Fields(line+" --help")...).CombinedOutput(); err != nil || !strings.Contains(string(out), "Usage:") {
@@ -40,10 +45,25 @@ func TestCommand(t *testing.T) {
 			compare(t, "", []byte(testenv.Run(t, "", command, "stalls", "--format=json", path)), want)
 		})
 	}
+
+	for name, line := range map[string]string{
+		"stalls": "stalls --format=json before.json.gz",
+		"ranks":  "stalls --format=json before.json.gz after.json.gz",
+		"diff":   "diff --format=json before.json.gz after.json.gz",
+	} {
+		t.Run("aa31d20/"+name, func(t *testing.T) {
+			want, err := os.ReadFile(testenv.Unpack(t, "testdata/aa31d20/"+name+".want.gz"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := testenv.Run(t, "testdata/aa31d20", command, strings.Fields(line)...)
+			compare(t, "", []byte(got), want)
+		})
+	}
 }
 
 // Sentences may be reworded, and the JSON may gain keys.
-var prose = []string{".verdict", ".notes", ".advice"}
+var prose = regexp.MustCompile(`\.(verdict|notes|advice|text)$`)
 
 // compare checks that got has every key of want, with the same value.
 func compare(t *testing.T, path string, got, want json.RawMessage) {
@@ -52,7 +72,7 @@ func compare(t *testing.T, path string, got, want json.RawMessage) {
 	switch {
 	case len(got) == 0:
 		t.Errorf("%s is missing, want %.60s", path, want)
-	case slices.Contains(prose, path):
+	case prose.MatchString(path):
 		if got[0] != want[0] {
 			t.Errorf("%s: got %.60s, want the type of %.60s", path, got, want)
 		}
