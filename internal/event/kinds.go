@@ -34,6 +34,9 @@ const (
 	Between
 	Stopped
 	Shutdown
+	Created
+	Calls
+	Paging
 	KindCount
 )
 
@@ -83,7 +86,7 @@ var specs = withFields([KindCount]Spec{
 	Cycle:      spec("Cycle", Domain, "GC", span, "cycle", TopicGC, CategoryAuto, colorGC, "one collection, up to the end of marking; `stack` started it"),
 	CycleStart: spec("CycleStart", "", "", mark, "", TopicGC, 0, 0, ""),
 	Correction: spec("Correction", Domain, "GC was ", mark, "cycle", TopicGC, CategoryAuto, colorGC, "`forced` or `automatic`: the metrics source guessed the cycle's category wrongly"),
-	Pause:      spec("Pause", Domain, "STW ", span, "", TopicGC, CategoryPause, colorPause, "a stop-the-world, by its reason; gonvtx's and fgprof's are `profiler (reason)`"),
+	Pause:      spec("Pause", Domain, "STW ", span, "", TopicGC, CategoryPause, colorPause, "a stop-the-world, by its reason; `holder` was the last to stop, after `stopping_ns`; gonvtx's and fgprof's are `profiler (reason)`"),
 	Assist:     spec("Assist", Domain, "GC assist", span, "", TopicGC, CategoryWork, colorAssist, "a goroutine marks for the collector"),
 	Sweep:      spec("Sweep", Domain, "GC sweep", span, "", TopicGC, CategoryWork, colorSweep, "a goroutine sweeps before it may allocate"),
 	Heap:       spec("Heap", "", "", mark, "", TopicGC, 0, 0, ""),
@@ -92,12 +95,21 @@ var specs = withFields([KindCount]Spec{
 	AllocSite: spec("AllocSite", Domain, "allocations", mark, "", TopicAllocSites, CategoryMemory, colorAlloc, "what `stack` has allocated since its last such mark, and has live in all; estimated from samples, up to two cycles late"),
 	Free:      spec("Free", Domain, "free", mark, "bytes", TopicFrees, CategoryMemory, colorFree, "bytes freed since the last one"),
 
-	Runnable:  spec("Runnable", Domain, "runnable", span, "", TopicSched, CategorySched, colorRunnable, "a goroutine waits for a CPU"),
-	Blocked:   spec("Blocked", Domain, "blocked", span, "", TopicSched, CategorySched, colorBlocked, "a goroutine sleeps or waits, until `waker` ends that at `waker_stack`"),
+	Runnable:  spec("Runnable", Domain, "runnable", span, "", TopicSched, CategorySched, colorRunnable, "a goroutine waits for a CPU, which `holder` had last"),
+	Blocked:   spec("Blocked", Domain, "blocked", span, "", TopicSched, CategorySched, colorBlocked, "a goroutine sleeps or waits, until `waker` ends that at `waker_stack`, or a timer does, up to `late_ns` late for want of a CPU"),
 	OnThread:  spec("OnThread", Domain, "on thread", mark, "", TopicSched, CategorySched, colorUs, "C calls on `tid` are `goroutine`'s from here on, or C's own if that is 0; repeated each second with `moved` 0"),
 	Call:      spec("Call", Domain, "in C", span, "", TopicCode, CategorySched, colorC, "a goroutine is in a C call: every one of 50 µs or more, and a sample of those from 1.5 µs, each standing for `count`"),
-	Sample:    spec("Sample", Domain, "sample", mark, "", TopicCode, CategorySched, colorUs, "a CPU sample of a goroutine that calls C or wakes one that does"),
+	Sample:    spec("Sample", Domain, "sample", mark, "", TopicCode, CategorySched, colorUs, "a CPU sample"),
 	Throttled: spec("Throttled", Domain, "throttled", span, "", TopicCode, CategorySched, colorThrottled, "the system kept `tid` off the CPU for `busy_ns` while it had code to run, and let it run for `cpu_ns`; the container was over its quota for `quota_ns`"),
+
+	// Kinds that are added to format 1 must be marks. An older reader passes over
+	// a mark that it does not know, but takes such a range for the program's own.
+	Created: spec("Created", Domain, "created", mark, "", TopicCode, CategorySched, colorUs,
+		"`creator`, or a timer, started `goroutine` at `stack`, `age_ns` ago, to run the function in `start_stack`"),
+	Calls: spec("Calls", Domain, "calls", mark, "", TopicCode, CategorySched, colorC,
+		"in the last `span_ns`, `stack` made `count` calls to C, however short, or to the system if `reason` is `syscall`"),
+	Paging: spec("Paging", Domain, "paging", mark, "", TopicCode, CategorySched, colorThrottled,
+		"in the last `span_ns`, `tid` had Go code to run for `running_ns`, and page faults took about `busy_ns` of that"),
 
 	Region: spec("Region", TraceDomain, "", span, "", TopicContext, 0, colorRegion, "a region or a task of package `runtime/trace`, by its name"),
 	Log:    spec("Log", TraceDomain, "", mark, "", TopicContext, 0, colorRegion, "a `trace.Log`, as `category: message`"),

@@ -40,6 +40,7 @@ const (
 	ReasonNetwork   = "network"
 	ReasonPreempted = "preempted"
 	ReasonSyscall   = "syscall"
+	ReasonCoroutine = "coroutine"
 	ReasonProfiler  = "profiler"
 	ReasonMixed     = "various"
 	// The next two are on ranges that sum up many goroutines' time. Their

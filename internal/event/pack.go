@@ -29,7 +29,7 @@ type Packer struct {
 // Packable reports whether a Packer takes events of kind k.
 func (k Kind) Packable() bool {
 	switch k {
-	case Assist, Sweep, Runnable, Blocked, OnThread, Call, Sample:
+	case Assist, Sweep, Runnable, Blocked, OnThread, Call, Sample, Created, Calls:
 		return true
 	}
 	return false

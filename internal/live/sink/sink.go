@@ -92,7 +92,7 @@ type Event struct {
 }
 
 // MaxFields is the most fields that a Schema can have.
-const MaxFields = 10
+const MaxFields = 14
 
 // A Schema gives the names and types of a Timed event's values.
 type Schema struct {

@@ -59,7 +59,7 @@ func siteLabel(f *event.Frame, forTool bool) string {
 
 // use notes the event's stacks, and fills in its site.
 func (st *stackTable) use(e *event.Event) {
-	for _, id := range [...]event.StackID{e.WakerStack, e.Stack} {
+	for _, id := range [...]event.StackID{e.WakerStack, e.HolderStack, e.StartStack, e.Stack} {
 		s := st.known[id]
 		if s == nil {
 			continue

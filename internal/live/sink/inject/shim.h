@@ -56,7 +56,7 @@ int gonvtx_pop(uint32_t index);
 void gonvtx_pop_all(void);
 
 // deferred.c
-enum { GONVTX_MAX_FIELDS = 10, GONVTX_LABEL_WORDS = 24 };
+enum { GONVTX_MAX_FIELDS = 14, GONVTX_LABEL_WORDS = 24 };
 typedef struct {
 	int64_t start, end;
 	uint64_t message;

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"os"
 	"runtime"
 	"time"
 
@@ -32,6 +33,7 @@ type Totals struct {
 	sites       allocSites
 	settings    event.Event
 	containerAt int64
+	stdinIsPipe bool
 	charged     Reading // as of the last Overhead
 	chargedCPU  int64
 }
@@ -46,10 +48,17 @@ type Tracing struct {
 
 // NewTotals counts from now.
 func NewTotals(out *outlet.Outlet) *Totals {
-	t := &Totals{Gauges: NewGauges(), out: out, chargedCPU: sys.ThreadCPU()}
+	t := &Totals{Gauges: NewGauges(), out: out, chargedCPU: sys.ThreadCPU(), stdinIsPipe: isPipe(os.Stdin)}
 	t.Last = t.Read()
 	t.charged, t.sites = t.Last, newAllocSites(out, t.Last)
 	return t
+}
+
+// isPipe reports whether another process is at the other end of a file. The
+// stack of a read does not tell that from a file on a disk.
+func isPipe(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
 }
 
 // Emit sends the totals as of now. exact says whether the source's times are.
@@ -81,6 +90,7 @@ func (t *Totals) emitSettings(now Reading) {
 		GCPercent: uint64(max(now.gcPercent, 0)), GCOff: event.Bit(now.gcPercent < 0), MemoryLimit: now.memoryLimit,
 		MaxProcs: now.MaxProcs, CPUs: uint64(runtime.NumCPU()), ContainerCPU: t.Container.MilliCPUs, ContainerMemory: t.Container.Memory,
 		SamplePeriod: uint64(t.Tracing.SamplePeriod), HasRunQueue: event.Bit(t.Tracing.HasRunQueue),
+		Parent: uint64(os.Getppid()), StdinIsPipe: event.Bit(t.stdinIsPipe),
 	}
 	due := now.At-t.settings.End >= repeatPeriod
 	for _, f := range event.Settings.Spec().Fields {
