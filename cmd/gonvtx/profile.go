@@ -18,7 +18,8 @@ const profileHelp = `Usage: gonvtx profile [flags] PKG|PKG@VERSION|BINARY [-- AR
 Builds PKG with the hooks in it, runs it under nsys, or under the built-in
 recorder if there is no nsys, and prints on stderr why the GPU was idle. Stdin,
 stdout and the exit status are the program's. Ctrl-C and SIGTERM end the capture
-and then reach the program.
+and then reach the program. If the program succeeds and leaves no report, the
+exit status is 2.
 
 ` + profileFlagsHelp + `
 Examples:
@@ -85,7 +86,11 @@ func runJob(ctx context.Context, stderr *console.Console, name, help string, arg
 	case err != nil:
 		return 0, err
 	}
-	return cmp.Or(result.Status, budget.apply(stderr, result.Check)), nil
+	gateStatus := budget.apply(stderr, result.Check)
+	if result.Summary == nil { // the job has said why
+		gateStatus = exitBadInput
+	}
+	return cmp.Or(result.Status, gateStatus), nil
 }
 
 // lengthInto reads a duration. A bare number is seconds, as it is for nsys.

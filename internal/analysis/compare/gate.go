@@ -31,6 +31,19 @@ func (r *ruling) add(outcome Outcome, share float64, sentence string) {
 
 const gcShare = "the GC's share"
 
+// mostTelling is above every share, so that a ruling keeps the sentence that comes with it.
+const mostTelling = 2
+
+// cutShortSentence says why r decides nothing. The rest of the run could have
+// raised the share or lowered it, so even a part that is over the budget is no breach.
+func cutShortSentence(r *Run, withName bool) string {
+	name := "the report"
+	if withName {
+		name = r.Name
+	}
+	return fmt.Sprintf("%s is cut short, so it cannot show %s: %s", name, gcShare, r.CutShort)
+}
+
 func gcShareInside(name string) string {
 	return fmt.Sprintf("%s of the ranges named %q", gcShare, name)
 }
@@ -44,6 +57,10 @@ func CheckBudget(runs []*Run, budget float64) (_ Outcome, sentence string) {
 		in := ""
 		if len(runs) > 1 {
 			in = " in " + r.Name
+		}
+		if r.CutShort != "" {
+			result.add(Undecided, mostTelling, cutShortSentence(r, len(runs) > 1))
+			continue
 		}
 		check := func(what string, gc Amount) {
 			if most := gc.Value + gc.Hidden; gc.Value > budget {
@@ -69,6 +86,11 @@ func worstGC(runs []*Run) *Run {
 
 // CheckGrowth holds the growth of the same shares against budget, both in points.
 func (d *Diff) CheckGrowth(budget float64) (_ Outcome, sentence string) {
+	for _, r := range []*Run{d.Before, d.After} {
+		if r.CutShort != "" {
+			return Undecided, cutShortSentence(r, true)
+		}
+	}
 	if !d.sameWork() {
 		return Undecided, "the reports cannot show how " + gcShare + " changed; the notes say what is missing"
 	}

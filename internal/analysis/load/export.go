@@ -60,6 +60,10 @@ func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) (*
 	}
 	x.adopt(calls)
 	r := x.finish()
+	r.IsWindow, err = readIsWindow(db)
+	if err != nil {
+		return nil, err
+	}
 	r.Warnings, err = readWarnings(db)
 	return r, err
 }

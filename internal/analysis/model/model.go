@@ -12,6 +12,7 @@ type Report struct {
 	Processes []*Process // in order of PID
 	Names     []string   // what a Name indexes; the first is empty
 	CutShort  bool       // the file ends in mid-stream
+	IsWindow  bool       // nsys ended the capture at the time or the range that the user chose
 	Between   string     // the name given to gonvtx profile --between
 	Warnings  []Warning
 }
