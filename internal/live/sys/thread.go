@@ -21,7 +21,26 @@ func (n ThreadName) String() string {
 }
 
 // ThreadTimes is how many nanoseconds a thread has run, and has waited for a CPU.
-type ThreadTimes struct{ CPU, RunQueue int64 }
+type ThreadTimes struct {
+	CPU, RunQueue int64
+	Faults        ThreadFaults
+}
+
+// ThreadFaults counts a thread's page faults. A major one reads the disk.
+// System is the nanoseconds for which it has run in the kernel, for any reason.
+type ThreadFaults struct{ Minor, Major, System int64 }
+
+// Since returns what was added after an earlier reading.
+func (t ThreadTimes) Since(before ThreadTimes) ThreadTimes {
+	return ThreadTimes{
+		CPU: t.CPU - before.CPU, RunQueue: t.RunQueue - before.RunQueue,
+		Faults: ThreadFaults{
+			Minor:  max(t.Faults.Minor-before.Faults.Minor, 0),
+			Major:  max(t.Faults.Major-before.Faults.Major, 0),
+			System: max(t.Faults.System-before.Faults.System, 0),
+		},
+	}
+}
 
 // TracedThreadIDName is how TracedThreadID appears in a stack.
 const TracedThreadIDName = "github.com/gonvtx/gonvtx/internal/live/sys.TracedThreadID"

@@ -118,6 +118,7 @@ func (l *ThreadLister) Times(tid uint32) (t ThreadTimes, ok bool) {
 	if ok {
 		t.CPU, _ = strconv.ParseInt(string(cpu), 10, 64)
 		t.RunQueue, _ = strconv.ParseInt(string(waited), 10, 64)
+		t.Faults = l.faults(tid)
 	}
 	return t, ok && t.CPU > 0
 }

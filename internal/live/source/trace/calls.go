@@ -26,7 +26,7 @@ func (d *decoder) enterFromC(t *thread, id uint64) {
 
 func (d *decoder) beginSyscall(t *thread, s *stack) {
 	g := t.g
-	d.noteProfiler(t)
+	d.leaveGo(t, s)
 	g.state, g.since, g.reason, g.stack = inSyscall, d.now, "", s
 	d.sawStack(g, s)
 	if s.returnsToC || g.ofC && s == noStack {
@@ -42,8 +42,14 @@ func (d *decoder) beginSyscall(t *thread, s *stack) {
 // endSyscall leaves the goroutine running or, if it has lost its P, runnable.
 func (d *decoder) endSyscall(t *thread, lostProc bool) {
 	g := t.g
-	if g.state == inSyscall && d.now-g.since >= shortestLaunch {
-		d.reportSyscall(g, t.tid(), d.now)
+	t.countUse(d.now)
+	if g.state == inSyscall {
+		if g.stack != noStack && !g.stack.inLibrary && g.isReported() {
+			d.callSums.add(g.id, g.stack, d.now-g.since)
+		}
+		if d.now-g.since >= shortestLaunch {
+			d.reportSyscall(g, t.tid(), d.now)
+		}
 	}
 	if g.state, g.since, g.reason = running, d.now, ""; lostProc {
 		g.state = runnable
@@ -87,7 +93,7 @@ func (d *decoder) callC(t *thread, s *stack, at int64) {
 		return
 	}
 	t.tenant, t.markedAt = g.id, at
-	in := instant{kind: event.OnThread, at: at, goroutine: g.id, tid: g.tid, moved: moved, stack: s}
+	in := instant{kind: event.OnThread, at: at, goroutine: g.id, tid: g.tid, moved: moved, stack: s.number(d.out)}
 	if g.born != 0 {
 		in.creator, in.value = g.creator, uint64(at-g.born)
 	}
@@ -114,19 +120,4 @@ func (c *callSampler) weigh(now int64) int {
 		c.picked, c.oneIn = callBudget, 4*c.oneIn
 	}
 	return weight
-}
-
-// addSamples runs after the generation's events, when its goroutines have their ranks.
-func (d *decoder) addSamples() {
-	if !d.out.Wants(event.Sample) {
-		return
-	}
-	for _, s := range d.tables.samples {
-		stack := d.stacks.lookup(s.stack)
-		// A goroutine that has ended may have been made for one launch.
-		if g := d.goroutines.find(s.goroutine); s.goroutine != 0 && stack.role == roleProgram && (g == nil || g.rank > 0) {
-			at := max(d.tables.clock.at(s.ticks), d.began)
-			d.instants = append(d.instants, instant{kind: event.Sample, at: at, goroutine: s.goroutine, tid: uint32(s.thread), stack: stack})
-		}
-	}
 }

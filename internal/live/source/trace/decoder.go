@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -26,47 +25,45 @@ type decoder struct {
 
 	goroutines goroutineTable
 	threads    map[uint64]*thread
-	procs      []proc
+	procs      procTable
 	forcing    []*goroutine // that may be inside runtime.GC
 
 	merger       merger
 	calls        callSampler
+	callSums     callSums
 	samplePeriod time.Duration
 	allocs       allocFinder
 	cycles       cycleList
 	regions      regionTable
 	instants     []instant // held back, to be delivered in order
 
+	startStacks    map[*event.Frame]event.StackID
+	unrankedStacks int // that samples have brought in
+
 	pause        pause
 	lastPauseEnd int64
 }
 
-// An instant is an Alloc, OnThread, Sample or Log event, in less space.
+// An instant is an Alloc, OnThread, Created, Sample or Log event, in less space.
 type instant struct {
 	at               int64
 	goroutine, value uint64 // bytes, age or task
 	creator          uint64
-	stack            *stack
+	stack, start     event.StackID
 	text             string
 	tid              uint32
 	kind             event.Kind
-	moved            bool
-}
-
-type pause struct {
-	start    int64 // 0 if the world is running
-	by       *goroutine
-	reason   string
-	stack    *stack
-	profiler bool
+	moved, byTimer   bool
 }
 
 func newDecoder(out *outlet.Outlet, t *tables, stacks *stackCache) *decoder {
-	return &decoder{
+	d := &decoder{
 		out: out, tables: t, stacks: stacks, began: t.clock.ns, now: t.clock.ns,
 		goroutines: goroutineTable{settled: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
-		merger: newMerger(out), regions: newRegionTable(),
+		regions: newRegionTable(), callSums: callSums{since: t.clock.ns}, startStacks: map[*event.Frame]event.StackID{},
 	}
+	d.merger = merger{out: out, find: d.goroutines.find, created: d.addCreation}
+	return d
 }
 
 // decode takes the generation that the tables hold.
@@ -98,18 +95,26 @@ func (d *decoder) apply(c *cursor, mayPutOff bool) bool {
 	}
 	switch c.tag {
 	case tagProcStart:
-		t.proc = int(a[0] & 0xffff)
+		t.proc = procNumber(a[0])
+		d.procs.setIdle(t.proc, false, d.now)
+	case tagProcStop:
+		d.procs.setIdle(t.proc, true, d.now)
+	case tagProcSteal:
+		d.procs.setIdle(procNumber(a[0]), true, d.now)
 	case tagProcStatus:
 		if a[1] == procRunning {
-			t.proc = int(a[0] & 0xffff)
+			t.proc = procNumber(a[0])
 		}
+		d.procs.setIdle(procNumber(a[0]), a[1] == procIdle, d.now)
+	case tagProcsChange:
+		d.procs.resize(procNumber(a[0]), d.now)
+		d.pause.isEnding = true
 	case tagGoStatus:
 		d.status(t, a[0], a[1], state(a[2]), noStack)
 	case tagGoStatusStack:
 		d.status(t, a[0], a[1], state(a[2]), d.stacks.lookup(a[3]))
 	case tagGoCreate, tagGoCreateBlocked:
-		d.stackEvents++
-		d.create(t, a[0], d.stacks.lookup(a[1]), c.tag == tagGoCreateBlocked)
+		d.create(t, a[0], d.stacks.lookup(a[1]), d.stackOf(a[2]), c.tag == tagGoCreateBlocked)
 	case tagGoCreateSyscall:
 		d.enterFromC(t, a[0])
 	case tagGoStart:
@@ -156,9 +161,7 @@ func (d *decoder) applyToRunning(c *cursor, t *thread, g *goroutine) {
 	case tagSyscallEnd, tagSyscallEndBlocked:
 		d.endSyscall(t, c.tag == tagSyscallEndBlocked)
 	case tagSTWBegin:
-		reason, s := d.stacks.text(a[0]), d.stackOf(a[1])
-		d.sawStack(g, s)
-		d.pause = pause{d.now, g, reason, s, g.role == roleProfiler && !strings.HasPrefix(reason, event.PauseGC)}
+		d.beginPause(g, d.stacks.text(a[0]), d.stackOf(a[1]))
 	case tagGCBegin:
 		s := d.stackOf(a[1])
 		d.cycles.begin(d.now, s)
@@ -209,18 +212,6 @@ func (d *decoder) heapChanged(t *thread, bytes uint64) {
 	}
 }
 
-func (d *decoder) endPause(t *thread) {
-	d.findAllocs(d.now)
-	if p := &d.pause; p.start != 0 && d.out.Wants(event.Pause) {
-		e := event.Event{Kind: event.Pause, Start: p.start, End: d.now, Detail: p.reason, Reason: p.reason, Goroutine: p.by.id, Thread: uint64(t.tid()), Stack: p.stack.number(d.out)}
-		if p.profiler {
-			e.Detail = event.PauseProfiler + " (" + p.reason + ")"
-		}
-		d.out.Emit(e)
-	}
-	d.pause, d.lastPauseEnd = pause{}, d.now
-}
-
 func (d *decoder) findAllocs(before int64) {
 	d.allocs.resolve(before, max(d.out.AllocMin, SmallestAllocMin), func(at heapSize, bytes uint64) {
 		d.instants = append(d.instants, instant{kind: event.Alloc, at: at.at, goroutine: at.goroutine, tid: at.tid, value: bytes})
@@ -241,12 +232,14 @@ func (d *decoder) finish(at int64, last bool) {
 	n := 0
 	for ; n < len(d.instants) && d.instants[n].at <= at; n++ {
 		in := &d.instants[n]
-		e := event.Event{Kind: in.kind, Start: in.at, End: in.at, Goroutine: in.goroutine, Thread: uint64(in.tid), Stack: in.stack.number(d.out)}
+		e := event.Event{Kind: in.kind, Start: in.at, End: in.at, Goroutine: in.goroutine, Thread: uint64(in.tid), Stack: in.stack}
 		switch in.kind {
 		case event.Alloc:
 			e.Bytes = in.value
 		case event.OnThread:
 			e.Moved, e.Creator, e.Age = event.Bit(in.moved), in.creator, in.value
+		case event.Created:
+			e.Creator, e.Age, e.StartStack, e.Timer = in.creator, in.value, in.start, event.Bit(in.byTimer)
 		case event.Sample:
 			e.Busy = uint64(d.samplePeriod)
 		case event.Log:
@@ -255,6 +248,7 @@ func (d *decoder) finish(at int64, last bool) {
 		d.out.Emit(e)
 	}
 	d.instants = slices.Delete(d.instants, 0, n)
+	d.emitCallSums(at)
 	d.forgetIdleThreads()
 }
 

@@ -16,11 +16,6 @@ const (
 	waiting
 )
 
-// callerRank is the rank of a goroutine that calls C or annotates. One that
-// wakes it has one less, and so on down to 0. A GPU can be waiting for any
-// goroutine with a rank, so those are reported in detail.
-const callerRank = 4
-
 type goroutine struct {
 	id, creator uint64
 	born        int64 // 0 if before the trace
@@ -28,6 +23,7 @@ type goroutine struct {
 	reason      string
 	stack       *stack // where it did; never nil
 	start       *event.Frame
+	createdAt   *stack // nil once its creation has been reported, and if it is older than the trace
 
 	// sequence counts its starts and wake-ups in the generation sequenceOf.
 	sequence, sequenceOf uint32
@@ -36,6 +32,7 @@ type goroutine struct {
 	rank                 uint8
 	isSettled            bool // in goroutineTable.settled
 	ofC                  bool // it stands for a thread of C's that has called Go
+	afterLateTimer       bool // it is runnable, and its timer had to wait for a P too
 
 	assistSince int64
 	assistStack *stack
@@ -43,8 +40,9 @@ type goroutine struct {
 	forcedSince, forcedUntil int64
 	forcedStack              *stack
 
-	tid    uint32 // where it last called C
-	bundle *bundle
+	tid      uint32 // where it last called C
+	lastStep stepNumber
+	bundle   *bundle
 }
 
 // isReadyFor reports whether all that must come before that event has come.
@@ -86,40 +84,61 @@ func (g *goroutine) adopt(s *stack) {
 	}
 }
 
-func (d *decoder) create(t *thread, id uint64, start *stack, blocked bool) {
+// create handles a go statement at a stack. The new goroutine's own stack is start.
+func (d *decoder) create(t *thread, id uint64, start, at *stack, isCoroutine bool) {
 	g := d.goroutines.create(id)
-	g.state, g.since, g.born, g.stack = runnable, d.now, d.now, start
-	if g.adopt(start); blocked {
-		g.state = waiting
+	g.state, g.since, g.born, g.stack, g.createdAt = runnable, d.now, d.now, start, at
+	g.adopt(start)
+	if isCoroutine {
+		g.state, g.reason = waiting, event.ReasonCoroutine
 	}
-	if t.g != nil {
-		g.creator = t.g.id
+	if at.startsChain {
+		g.rank = wakerRank
+	}
+	if creator := t.g; creator != nil {
+		creator.adopt(at)
+		d.reportCreation(creator)
+		g.creator, g.lastStep = creator.id, creator.lastStep
 	}
 }
 
 func (d *decoder) start(t *thread, g *goroutine) {
+	p := d.procOf(t)
 	if g.state == runnable {
-		s := span{kind: event.Runnable, start: g.since, end: d.now, tid: t.tid(), reason: g.reason, stack: g.stack}
-		if p := d.procOf(t); g.rank > 0 && p.end-max(p.start, s.start) >= longSpan {
-			// It was waiting for the CPU that the profiler was using.
-			before, held := s, s
-			held.start, held.end, held.reason = max(p.start, s.start), p.end, event.ReasonProfiler
-			before.end, s.start = held.start, held.end
-			d.report(g, &before)
-			d.report(g, &held)
-		}
-		d.report(g, &s)
+		d.reportRunnable(t, p, g)
 	}
 	if g.forcedSince != 0 {
 		g.forcedUntil = d.now
 	}
-	g.state, g.since, t.g, t.activeSince = running, d.now, g, d.now
+	g.state, g.since, g.afterLateTimer = running, d.now, false
+	t.g, t.activeSince, p.scheduledAt = g, d.now, d.now
+}
+
+// reportRunnable reports the wait of a goroutine that gets a P now.
+func (d *decoder) reportRunnable(t *thread, p *proc, g *goroutine) {
+	s := span{kind: event.Runnable, start: g.since, end: d.now, tid: t.tid(), reason: g.reason, stack: g.stack}
+	s.alone = g.afterLateTimer && g.rank > 0
+	// A P fires its timers just after its goroutine has stopped.
+	if (s.alone || s.end-s.start >= longSpan) && p.heldUntil > s.start-longSpan && p.holder != g.id {
+		s.waker, s.wakerStack = p.holder, p.holderStack
+	}
+	if from := max(p.profilerFrom, s.start); g.rank > 0 && p.profilerTo-from >= longSpan {
+		// It was waiting for the CPU that the profiler was using.
+		before, held := s, s
+		held.start, held.end, held.reason = from, p.profilerTo, event.ReasonProfiler
+		held.waker, held.wakerStack = 0, nil
+		before.end, s.start = held.start, held.end
+		d.report(g, &before)
+		d.report(g, &held)
+	}
+	d.report(g, &s)
 }
 
 // stop takes the thread's goroutine off it.
 func (d *decoder) stop(t *thread, to state, reason string, s *stack) {
 	g := t.g
-	d.noteProfiler(t)
+	d.leaveGo(t, s)
+	d.releaseProc(t, s)
 	t.release(d.now)
 	g.state, g.since, g.reason, g.stack = to, d.now, reason, s
 	d.sawStack(g, s)
@@ -138,11 +157,18 @@ func (d *decoder) unblock(t *thread, g *goroutine, at *stack) {
 		switch waker := t.g; {
 		case s.reason == event.ReasonPreempted: // suspended to have its stack scanned
 			s.kind = event.Runnable
-		case waker == nil || s.reason == event.ReasonSleep || s.reason == event.ReasonNetwork: // whoever polled is no cause
-		default:
-			if waker.adopt(at); waker.isReported() {
-				s.waker, s.wakerStack = waker.id, at
-				d.rankWaker(waker, g)
+		case s.reason == event.ReasonNetwork: // whoever polled is no cause
+		case s.reason == event.ReasonSleep || waker == nil && isChannelWait(s.reason):
+			// The scheduler fires timers between goroutines, and uses channels for nothing else.
+			s.byTimer = true
+			if late := min(d.procs.timersHeldFor(d.procOf(t), d.now), s.end-s.start); late >= longSpan {
+				s.late, g.afterLateTimer = late, true
+			}
+		case waker != nil:
+			waker.adopt(at)
+			if waker.isReported() {
+				d.linkWaker(waker, g, s.end-s.start)
+				s.waker, s.wakerStack, s.wakerStep = waker.id, at, waker.lastStep
 			}
 		}
 		d.report(g, &s)
@@ -150,43 +176,28 @@ func (d *decoder) unblock(t *thread, g *goroutine, at *stack) {
 	g.state, g.since, g.reason = runnable, d.now, ""
 }
 
+func isChannelWait(reason string) bool { return reason == "chan receive" || reason == "select" }
+
 // switchTo handles a hand-over between coroutines, as in iter.Pull.
 func (d *decoder) switchTo(t *thread, g *goroutine, ending bool) {
 	d.unblock(t, g, noStack)
 	if t.g != nil && ending {
 		d.destroy(t)
 	} else if t.g != nil {
-		d.stop(t, waiting, "coroutine", noStack) // the trace has none for it
+		d.stop(t, waiting, event.ReasonCoroutine, noStack) // the trace has none for it
 	}
 	d.start(t, g)
 }
 
 func (d *decoder) destroy(t *thread) {
 	g := t.g
+	d.leaveGo(t, g.stack)
+	d.releaseProc(t, g.stack)
 	t.release(d.now)
 	d.endForcedGC(g)
 	d.endRegions(g.id, d.now)
 	d.merger.close(g)
 	d.goroutines.remove(g)
-}
-
-// rankWaker ranks a goroutine on which g depended just now.
-func (d *decoder) rankWaker(waker, g *goroutine) {
-	if g.rank > 1 {
-		waker.rank = max(waker.rank, g.rank-1)
-		d.merger.divide(waker)
-	}
-}
-
-// rankCaller ranks a goroutine that may be launching work just now.
-func (d *decoder) rankCaller(g *goroutine) {
-	if g.rank < callerRank {
-		g.rank = callerRank
-		if creator := d.goroutines.find(g.creator); creator != nil {
-			d.rankWaker(creator, g)
-		}
-	}
-	d.merger.divide(g)
 }
 
 func (d *decoder) report(g *goroutine, s *span) {

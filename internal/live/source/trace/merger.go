@@ -20,36 +20,24 @@ const (
 	negligible = int64(5 * time.Microsecond)
 	// bundleSums is how many different kinds and stacks a bundle holds.
 	bundleSums = 6
-
-	budgetWindow = int64(100 * time.Millisecond)
-	// maxOverflows is how many start functions have sums of their own in a window.
-	maxOverflows = 64
+	// Once it holds wakerSums, a further waker gets no sum of its own, which
+	// leaves room for other kinds and stacks.
+	wakerSums = 4
 )
-
-// A class of spans has a budget of events for each window, past which its spans
-// are summed over goroutines.
-type class uint8
-
-const (
-	classOther class = iota
-	// classWaker is the waits of wakers that are no doing of the collector's.
-	classWaker
-	// classNeeded is what a gap's cause cannot be told without.
-	classNeeded
-	classCount
-)
-
-var budgets = [classCount]int{classOther: 400, classWaker: 1000, classNeeded: 10000}
 
 // A span is time that a goroutine lost, or a sum of such.
 type span struct {
-	start, end        int64
-	busy, count       int64
+	start, end  int64
+	busy, count int64
+	late        int64 // of a timer, at most
+	// waker ended a wait, or had the P before a runnable goroutine, or created one.
 	waker             uint64
 	reason            string
 	stack, wakerStack *stack
+	wakerStep         stepNumber // the waker's last, as it ended the wait
 	tid               uint32
 	kind              event.Kind
+	byTimer           bool
 	alone             bool // not to be merged, however short
 	ofGC              bool // the collector may be to blame
 }
@@ -62,12 +50,16 @@ func (sum *span) absorb(s *span) {
 	if sum.reason != s.reason {
 		sum.reason = event.ReasonMixed
 	}
-	if sum.waker != s.waker {
-		sum.waker, sum.wakerStack = 0, nil
+	sum.late, sum.byTimer = 0, sum.byTimer && s.byTimer
+	if sum.waker == s.waker || sum.waker != 0 && sum.wakerStack == s.wakerStack {
+		// The last of several wakers stands for all, if they ran the same code.
+		sum.waker, sum.wakerStep = s.waker, s.wakerStep
+	} else {
+		sum.waker, sum.wakerStack, sum.wakerStep = 0, nil, 0
 	}
 }
 
-// A bundle sums one goroutine's short spans by kind and stack.
+// A bundle sums one goroutine's short spans by kind, stack and waker.
 type bundle struct {
 	owner       *goroutine
 	index       int // in merger.open
@@ -78,15 +70,21 @@ type bundle struct {
 
 // absorb returns false if there is no room.
 func (b *bundle) absorb(s *span) bool {
-	i := 0
-	for i < b.used && (b.sums[i].kind != s.kind || b.sums[i].stack != s.stack) {
-		i++
+	var alike *span
+	for i := range b.sums[:b.used] {
+		if sum := &b.sums[i]; sum.kind == s.kind && sum.stack == s.stack {
+			alike = sum
+			if sum.waker == s.waker {
+				break
+			}
+		}
 	}
 	switch {
-	case i < b.used:
-		b.sums[i].absorb(s)
-	case i < len(b.sums):
-		b.sums[i], b.used = *s, i+1
+	case alike != nil && (alike.waker == s.waker || b.used >= wakerSums):
+		alike.absorb(s)
+	case b.used < len(b.sums):
+		b.sums[b.used] = *s
+		b.used++
 	default:
 		return false
 	}
@@ -94,29 +92,23 @@ func (b *bundle) absorb(s *span) bool {
 	return true
 }
 
-// An overflow sums the spans past a budget.
-type overflow struct {
-	start  *event.Frame // of their goroutines; nil for any
-	needed bool
-	sum    span
-}
-
 // A merger bounds the number of events without losing any time from the totals.
 type merger struct {
-	out *outlet.Outlet
+	out  *outlet.Outlet
+	find func(id uint64) *goroutine
+	// created takes the creations that are to be reported.
+	created func(goroutine uint64, start *event.Frame, s *span)
+
 	// open holds the bundles in use, and past its length the ones to reuse.
 	open []*bundle
 
-	windowEnd int64
-	spent     [classCount]int
-	overflows []overflow
+	trail  trail
+	budget budget
 }
-
-func newMerger(out *outlet.Outlet) merger { return merger{out: out} }
 
 func (m *merger) add(g *goroutine, s *span) {
 	s.busy, s.count = s.end-s.start, 1
-	if s.alone || s.busy >= longSpan {
+	if s.alone || s.busy >= longSpan && (s.busy >= rankedBundle || !m.sumsLongSpans(g)) {
 		m.close(g)
 		m.send(g, s)
 		return
@@ -171,59 +163,6 @@ func (m *merger) flush() {
 	for len(m.open) > 0 {
 		m.close(m.open[len(m.open)-1].owner)
 	}
+	m.release(len(m.trail.steps))
 	m.flushOverflows()
-}
-
-func (m *merger) send(g *goroutine, s *span) {
-	if s.end > m.windowEnd {
-		m.flushOverflows()
-		m.windowEnd, m.spent = s.end+budgetWindow, [classCount]int{}
-	}
-	c := classOther
-	if g.rank == callerRank || g.rank > 0 && s.ofGC {
-		c = classNeeded
-	} else if g.rank > 0 {
-		c = classWaker
-	}
-	if m.spent[c]++; m.spent[c] <= budgets[c] {
-		m.emit(g.id, s, s.stack.number(m.out))
-	} else {
-		m.overflow(g.start, c == classNeeded, s)
-	}
-}
-
-func (m *merger) overflow(start *event.Frame, needed bool, s *span) {
-	for i := range m.overflows {
-		if o := &m.overflows[i]; o.sum.kind == s.kind && o.needed == needed && (o.start == start || start != nil && o.start != nil && o.start.Function == start.Function) {
-			o.sum.absorb(s)
-			return
-		}
-	}
-	if len(m.overflows) >= maxOverflows && start != nil {
-		m.overflow(nil, needed, s)
-	} else {
-		m.overflows = append(m.overflows, overflow{start, needed, *s})
-	}
-}
-
-func (m *merger) flushOverflows() {
-	for i := range m.overflows {
-		o, id := &m.overflows[i], event.NoStack
-		o.sum.reason, o.sum.tid, o.sum.waker, o.sum.wakerStack = event.ReasonOverflow, 0, 0, nil
-		if o.needed {
-			o.sum.reason = event.ReasonOverflowCallers
-		}
-		if o.start != nil {
-			id = m.out.StackID(event.Stack{o.start})
-		}
-		m.emit(0, &o.sum, id)
-	}
-	m.overflows = m.overflows[:0]
-}
-
-func (m *merger) emit(goroutine uint64, s *span, stack event.StackID) {
-	m.out.Emit(event.Event{
-		Kind: s.kind, Start: s.start, End: s.end, Goroutine: goroutine, Thread: uint64(s.tid), Reason: s.reason,
-		Busy: uint64(s.busy), Count: uint64(s.count), Stack: stack, Waker: s.waker, WakerStack: s.wakerStack.number(m.out),
-	})
 }

@@ -32,6 +32,9 @@ type stack struct {
 	inLibrary  bool // recording or flushing
 	inForcedGC bool
 	inGCPhase  bool // starting a cycle, or finishing its marking
+
+	startsChain bool   // a caller has waited for a goroutine that was created here
+	callSum     uint16 // where in callSums.list its sum was last
 }
 
 // noStack stands for an empty stack, so that none is nil. It is never changed.

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// procRunning is the trace's number for a P that a thread holds.
-const procRunning = 1
-
 // A thread is an OS thread, as the trace shows it.
 type thread struct {
 	id     uint64
@@ -18,6 +15,7 @@ type thread struct {
 	// active is the time for which it has had a goroutine, up to activeSince.
 	active, activeSince int64
 	ranRanked           bool
+	use                 threadUse
 
 	// tenant is the goroutine of its last OnThread, at markedAt.
 	tenant   uint64
@@ -26,9 +24,6 @@ type thread struct {
 	sweepSince int64
 	sweepStack *stack
 }
-
-// A proc remembers when one of the profiler's goroutines last ran on a P.
-type proc struct{ start, end int64 }
 
 func (t *thread) tid() uint32 {
 	if t.id == noThread {
@@ -56,22 +51,4 @@ func (d *decoder) threadOf(id uint64) *thread {
 // on a forgotten thread was due for an OnThread anyway.
 func (d *decoder) forgetIdleThreads() {
 	maps.DeleteFunc(d.threads, func(_ uint64, t *thread) bool { return t.g == nil && d.now-t.seenAt > int64(10*time.Second) })
-}
-
-func (d *decoder) procOf(t *thread) *proc {
-	for t.proc >= len(d.procs) {
-		d.procs = append(d.procs, proc{})
-	}
-	return &d.procs[t.proc]
-}
-
-// noteProfiler is called when the thread's goroutine stops running Go code.
-func (d *decoder) noteProfiler(t *thread) {
-	if t.g.role == roleProfiler {
-		p := d.procOf(t)
-		if t.g.since-p.end > longSpan {
-			p.start = t.g.since
-		}
-		p.end = d.now
-	}
 }

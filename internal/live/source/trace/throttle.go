@@ -9,7 +9,7 @@ import (
 
 const (
 	// maxThreadsRead is how many threads a process may have for all of them to
-	// be read, at about 8 µs each. Past it, only those that have mattered are.
+	// be read, at about 20 µs each. Past it, only those that have mattered are.
 	maxThreadsRead = 48
 	// Less time off the CPU than both of these is within the error of the kernel's counts.
 	leastThrottled      = int64(200 * time.Microsecond)
@@ -61,11 +61,13 @@ func (f *throttleFinder) emit(d *decoder, now threadTimes, at int64) {
 		if t.active = 0; t.g != nil && t.activeSince < at {
 			active, t.activeSince = active+at-t.activeSince, at
 		}
+		use := t.takeUse(at)
 		before, hadBefore := f.last.byThread[t.tid()]
 		after, hasAfter := now.byThread[t.tid()]
 		if !t.matters() || !hasAfter || !hadBefore && !f.last.isAll {
 			continue
 		}
+		d.emitPaging(t, use, before, after, f.lastAt, at)
 		// A thread also waits for a CPU on its way to a goroutine, which the trace shows
 		// as that goroutine's wait. And in C it may sleep. Each bound leaves one of these out.
 		cpu := after.CPU - before.CPU

@@ -1,0 +1,177 @@
+package trace
+
+import (
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+const (
+	budgetWindow = int64(100 * time.Millisecond)
+	// maxOverflows is how many start functions have sums of their own in a window.
+	maxOverflows = 64
+
+	// When wakers have had this many spans in a window, short waits no longer
+	// divide their bundles. Two that take turns would use up any budget so.
+	wakersAreBusy = 500
+	// At this many, their spans of up to rankedBundle are bundled too. A sum
+	// that keeps its goroutine and its waker says more than an overflow.
+	wakersAreCrowded = 2500
+)
+
+// A class of spans has a budget of events for each window, past which its spans
+// are summed over goroutines.
+type class uint8
+
+const (
+	classOther class = iota
+	// classWaker is the waits of wakers that are no doing of the collector's.
+	classWaker
+	// classNeeded is what a gap's cause cannot be told without.
+	classNeeded
+	classCount
+)
+
+var (
+	budgets = [classCount]int{classOther: 400, classWaker: 1000, classNeeded: 10000}
+	// Creations have budgets of their own, past which they are left out. They
+	// hold no time, and must not take the place of spans that do.
+	creationBudgets = [classCount]int{classOther: 100, classWaker: 100, classNeeded: 1000}
+)
+
+// A budget is what has been used in the current window.
+type budget struct {
+	windowEnd        int64
+	spent, creations [classCount]int
+	overflows        []overflow
+
+	// The trail delays spending, so the wakers' spans are counted as they come too.
+	wakerWindowEnd int64
+	wakerSpans     int
+}
+
+// An overflow sums the spans past a budget.
+type overflow struct {
+	start  *event.Frame // of their goroutines; nil for any
+	needed bool
+	sum    span
+}
+
+func (m *merger) sumsLongSpans(g *goroutine) bool {
+	return g.rank == wakerRank && m.budget.wakerSpans >= wakersAreCrowded
+}
+
+// dividesWaker reports whether a wait of g, of that length, is exact enough for
+// it to matter what its waker lost before the end of it, and what after.
+func (m *merger) dividesWaker(g *goroutine, length int64) bool {
+	switch {
+	case length < longSpan:
+		return g.rank > 0 && m.budget.wakerSpans < wakersAreBusy
+	case length < rankedBundle && m.sumsLongSpans(g):
+		return false
+	}
+	return m.trail.isOn
+}
+
+// send takes a span or a sum that is complete.
+func (m *merger) send(g *goroutine, s *span) {
+	if b := &m.budget; s.end > b.wakerWindowEnd {
+		b.wakerWindowEnd, b.wakerSpans = s.end+budgetWindow, 0
+	}
+	c := classOther
+	switch {
+	case g.rank == callerRank:
+		if s.kind == event.Blocked && s.waker != 0 {
+			m.follow(s.wakerStep, s.start)
+		}
+		m.spend(g.id, g.start, s, classNeeded, false)
+		return
+	case g.rank > 0 && s.ofGC:
+		c = classNeeded
+	case g.rank > 0:
+		c = classWaker
+		m.budget.wakerSpans++
+	}
+	if m.trail.isOn {
+		m.hold(g, s, c)
+	} else {
+		m.spend(g.id, g.start, s, c, false)
+	}
+}
+
+// spend emits a span if its class has room. One that a walk from a caller has
+// passed may use the first half of the callers' budget as well.
+func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, isNeeded bool) {
+	b := &m.budget
+	if s.end > b.windowEnd {
+		m.flushOverflows()
+		b.windowEnd, b.spent, b.creations = s.end+budgetWindow, [classCount]int{}, [classCount]int{}
+	}
+	spent, limits := &b.spent, &budgets
+	if s.kind == event.Created {
+		spent, limits = &b.creations, &creationBudgets
+	}
+	if isNeeded && spent[classNeeded] < limits[classNeeded]/2 {
+		c = classNeeded
+	}
+	spent[c]++
+	switch hasRoom := spent[c] <= limits[c]; {
+	case s.kind == event.Created && hasRoom:
+		m.created(goroutine, start, s)
+	case s.kind == event.Created:
+	case hasRoom:
+		m.emit(goroutine, s, s.stack.number(m.out))
+	default:
+		m.overflow(start, c == classNeeded, s)
+	}
+}
+
+func isSameFunction(a, b *event.Frame) bool {
+	return a == b || a != nil && b != nil && a.Function == b.Function
+}
+
+func (m *merger) overflow(start *event.Frame, needed bool, s *span) {
+	b := &m.budget
+	for i := range b.overflows {
+		if o := &b.overflows[i]; o.sum.kind == s.kind && o.needed == needed && isSameFunction(o.start, start) {
+			o.sum.absorb(s)
+			return
+		}
+	}
+	if len(b.overflows) >= maxOverflows && start != nil {
+		m.overflow(nil, needed, s)
+	} else {
+		b.overflows = append(b.overflows, overflow{start, needed, *s})
+	}
+}
+
+func (m *merger) flushOverflows() {
+	b := &m.budget
+	for i := range b.overflows {
+		o, id := &b.overflows[i], event.NoStack
+		sum := span{kind: o.sum.kind, start: o.sum.start, end: o.sum.end, busy: o.sum.busy, count: o.sum.count}
+		sum.reason = event.ReasonOverflow
+		if o.needed {
+			sum.reason = event.ReasonOverflowCallers
+		}
+		if o.start != nil {
+			id = m.out.StackID(event.Stack{o.start})
+		}
+		m.emit(0, &sum, id)
+	}
+	b.overflows = b.overflows[:0]
+}
+
+func (m *merger) emit(goroutine uint64, s *span, stack event.StackID) {
+	e := event.Event{
+		Kind: s.kind, Start: s.start, End: s.end, Goroutine: goroutine, Thread: uint64(s.tid), Reason: s.reason,
+		Busy: uint64(s.busy), Count: uint64(s.count), Stack: stack,
+	}
+	if s.kind == event.Runnable {
+		e.Holder, e.HolderStack = s.waker, s.wakerStack.number(m.out)
+	} else {
+		e.Waker, e.WakerStack = s.waker, s.wakerStack.number(m.out)
+		e.Timer, e.Late = event.Bit(s.byTimer), uint64(s.late)
+	}
+	m.out.Emit(e)
+}

@@ -1,0 +1,65 @@
+package trace
+
+import "github.com/gonvtx/gonvtx/internal/event"
+
+// maxUnrankedStacks is how many stacks the samples of goroutines without a rank
+// may bring into a capture. The rest of its stacks are kept for those with one.
+const maxUnrankedStacks = event.MaxStacks / 4
+
+// addSamples runs after the generation's events, when its goroutines have their ranks.
+func (d *decoder) addSamples() {
+	if !d.out.Wants(event.Sample) {
+		return
+	}
+	for _, sample := range d.tables.samples {
+		s, g := d.stacks.lookup(sample.stack), d.goroutines.find(sample.goroutine)
+		if t := d.threads[sample.thread]; t != nil && isInGo(s) {
+			t.use.samplesInGo++
+		}
+		// A sample's own stack may be cut short, or be the runtime's stand-in for one that it could not walk.
+		role := s.role
+		if g != nil && g.role != roleUnknown {
+			role = g.role
+		}
+		if sample.goroutine == 0 || s == noStack || role == roleProfiler {
+			continue
+		}
+		d.instants = append(d.instants, instant{
+			kind: event.Sample, at: max(d.tables.clock.at(sample.ticks), d.began),
+			goroutine: sample.goroutine, tid: uint32(sample.thread), stack: d.sampleStack(g, role, s),
+		})
+	}
+}
+
+// sampleStack numbers as much of a sample's stack as is worth keeping. g is nil if it has ended.
+func (d *decoder) sampleStack(g *goroutine, role role, s *stack) event.StackID {
+	outermost := s.frames[len(s.frames)-1]
+	switch {
+	case role == roleRuntime && g != nil && g.start != nil:
+		return d.startStack(g.start)
+	case role == roleRuntime:
+		return d.startStack(outermost)
+	case g == nil || g.rank > 0 || s.id != event.NoStack: // one that has ended may have been made for one batch
+		return s.number(d.out)
+	case d.unrankedStacks < maxUnrankedStacks:
+		d.unrankedStacks++
+		return s.number(d.out)
+	}
+	return d.startStack(s.frames.Start())
+}
+
+// startStack numbers the stack whose one frame is a goroutine's start function, which may be nil.
+func (d *decoder) startStack(start *event.Frame) event.StackID {
+	id, known := d.startStacks[start]
+	if !known && start != nil {
+		if len(d.startStacks) >= maxStartStacks {
+			clear(d.startStacks)
+		}
+		id = d.out.StackID(event.Stack{start})
+		d.startStacks[start] = id
+	}
+	return id
+}
+
+// maxStartStacks bounds a cache. Few programs have as many go statements.
+const maxStartStacks = 1024
