@@ -3,11 +3,7 @@ package sys
 import (
 	"bytes"
 	"strconv"
-	"time"
 )
-
-// clockTick is the unit of times in /proc, which is the same on every architecture that Go supports.
-const clockTick = 10 * time.Millisecond
 
 // faults returns zeros if the thread has ended.
 func (l *ThreadLister) faults(tid uint32) ThreadFaults { return parseFaults(l.read(tid, "stat")) }
@@ -27,7 +23,7 @@ func parseFaults(stat []byte) (faults ThreadFaults) {
 			faults.Major, _ = strconv.ParseInt(string(text), 10, 64)
 		case systemField:
 			ticks, _ := strconv.ParseInt(string(text), 10, 64)
-			faults.System = ticks * int64(clockTick)
+			faults.System = ticks * int64(ClockTick)
 			return faults
 		}
 	}

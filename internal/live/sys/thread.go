@@ -1,6 +1,9 @@
 package sys
 
-import "os"
+import (
+	"os"
+	"time"
+)
 
 // IsMainThread reports whether tid is the process's first thread. Only Linux can
 // tell; elsewhere thread and process ids never coincide.
@@ -29,6 +32,9 @@ type ThreadTimes struct {
 // ThreadFaults counts a thread's page faults. A major one reads the disk.
 // System is the nanoseconds for which it has run in the kernel, for any reason.
 type ThreadFaults struct{ Minor, Major, System int64 }
+
+// ClockTick is the unit in which Linux gives System, on every architecture that Go supports.
+const ClockTick = 10 * time.Millisecond
 
 // Since returns what was added after an earlier reading.
 func (t ThreadTimes) Since(before ThreadTimes) ThreadTimes {

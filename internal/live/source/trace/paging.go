@@ -11,9 +11,10 @@ import (
 const (
 	// A fault that reads the disk takes no longer than a seek of a slow one.
 	slowestMajorFault = int64(10 * time.Millisecond)
-	// Any other takes from the time to map and clear a page to the time to clear a huge one.
-	fastestMinorFault = int64(500 * time.Nanosecond)
-	slowestMinorFault = int64(200 * time.Microsecond)
+	// The kernel's own work for such a fault, and for any other, takes less than
+	// this even in a virtual machine. Huge pages take longer, and are underrated.
+	majorFaultWork = int64(100 * time.Microsecond)
+	minorFaultWork = int64(20 * time.Microsecond)
 	// Page faults are reported when they take at least this part of the time in Go
 	// code. The kernel counts in ticks, so less than that can be chance.
 	leastPagingShare = 10
@@ -79,13 +80,15 @@ func pagingTime(use threadUse, change sys.ThreadTimes, samplePeriod time.Duratio
 
 	// Go code sleeps only for the disk, but C and system calls sleep for anything.
 	asleep := use.inGo + use.inCalls - change.CPU - change.RunQueue
-	notSampled := use.inGo - use.samplesInGo*int64(samplePeriod)
+	notSampled := use.inGo - change.RunQueue - use.samplesInGo*int64(samplePeriod)
 	onDisk := max(min(asleep, notSampled, faults.Major*slowestMajorFault), 0)
 
-	// Time in the kernel is either more than the calls can explain, or the least that so many faults take.
-	count := faults.Minor + faults.Major
-	inKernel := max(faults.System-use.inCalls, count*fastestMinorFault-use.inCalls, 0)
-	inKernel = min(inKernel, faults.System, count*slowestMinorFault)
+	// Time in the kernel counts where the calls cannot explain it, nor a tick that fell there by chance.
+	unexplained := max(faults.System-use.inCalls-int64(sys.ClockTick), 0)
+	inKernel := min(unexplained, faults.Minor*minorFaultWork+faults.Major*majorFaultWork)
+	if onDisk*leastPagingShare >= use.inGo { // so the major faults were in Go code
+		inKernel = max(inKernel, min(faults.System, faults.Major*majorFaultWork))
+	}
 
 	return min(onDisk+inKernel, use.inGo)
 }

@@ -25,6 +25,8 @@ type proc struct {
 type procTable struct {
 	list []proc
 	idle int
+	// count is GOMAXPROCS, or 0 until the trace gives it. Ps past it are reported as idle, and are gone.
+	count int
 	// allBusySince is when the last idle one was put to work.
 	allBusySince int64
 }
@@ -41,6 +43,7 @@ func (t *procTable) at(number int) *proc {
 
 func (t *procTable) setIdle(number int, isIdle bool, now int64) {
 	p := t.at(number)
+	isIdle = isIdle && (t.count == 0 || number < t.count)
 	switch {
 	case isIdle && !p.isIdle:
 		t.idle++
@@ -53,6 +56,7 @@ func (t *procTable) setIdle(number int, isIdle bool, now int64) {
 
 // resize forgets the Ps that a lower GOMAXPROCS has removed.
 func (t *procTable) resize(count int, now int64) {
+	t.count = count
 	for number := count; number < len(t.list); number++ {
 		t.setIdle(number, false, now)
 	}
