@@ -29,6 +29,8 @@ type Config struct {
 	// Source is GO_NVTX_SOURCE: "auto", "trace" or "metrics".
 	Source string
 	// Samples is GO_NVTX_SAMPLES: "auto", or "off" to leave the CPU profiler alone.
+	// After a plain go build, a program with C code gets CPU samples only with "on",
+	// which promises that its C code leaves SIGPROF alone.
 	Samples string
 	// WallOutput is GO_NVTX_WALL_OUTPUT: the file of the wall callback's profile.
 	WallOutput string

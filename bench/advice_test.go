@@ -54,7 +54,7 @@ func (r plantRunner) profile(b *testing.B, args ...string) (report plantedReport
 	} else {
 		program = program.with("GO_NVTX_OUTPUT=" + path)
 	}
-	cmd := exec.Command("env", program.with("GO_NVTX_CALLBACKS=all")...)
+	cmd := exec.Command("env", program.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_SAMPLES=on")...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", cmd, err, out)

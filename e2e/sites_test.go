@@ -52,7 +52,7 @@ func diagnose(t *testing.T, args ...string) (d diagnosis) {
 
 func (b tool) withHooks(t *testing.T, args ...string) *outcome {
 	t.Helper()
-	return b.profile(t, job{args: args, env: []string{"GO_NVTX_CALLBACKS=all"}})
+	return b.profile(t, job{args: args, env: []string{"GO_NVTX_CALLBACKS=all", "GO_NVTX_SAMPLES=on"}})
 }
 
 // shapes is built without paths or symbols, which a report must not need.

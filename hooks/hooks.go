@@ -126,6 +126,7 @@ func (h *hooked) apply(topics event.Topics) error {
 func (h *hooked) watch() {
 	c := &h.capture.Config
 	config := source.Config{Topics: h.topics | event.TopicContext, AllocMin: cmp.Or(c.MinAlloc, source.DefaultAllocMin), Metrics: c.Metrics, NoSamples: c.NoSamples}
+	config.TrustC = c.TrustC
 	if !config.Metrics && !h.capture.Sink.Deferred() {
 		config.Metrics = true
 		warnOfFallback("this profiler takes no deferred events (nsys does from 2025.2)")

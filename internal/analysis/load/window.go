@@ -19,7 +19,9 @@ func readIsWindow(db *database) (bool, error) {
 		}
 	})
 	messagesErr := db.scan("DIAGNOSTIC_EVENT", "text", func(r row) {
-		if strings.HasPrefix(string(r.Text(0)), "Stopping the profiling session using ") {
+		text := string(r.Text(0))
+		if strings.HasPrefix(text, "Stopping the profiling session ") ||
+			strings.HasPrefix(text, "Profiling stopped due to cudaProfilerStop") {
 			rangeEnded = true
 		}
 	})

@@ -106,7 +106,8 @@ func (f *Findings) noteInferences() {
 	if ratio(between, all) >= noticeable && ratio(between, f.Span()) >= worthFixing {
 		why := "There are too few CPU samples to name the code that was running"
 		if s := f.Heap.Settings; s != nil && s.SamplePeriod == 0 {
-			why = "gonvtx took no CPU samples (they need Linux, and gonvtx build if the program links runtime/pprof) to name the code that was running"
+			why = "gonvtx took no CPU samples (they need Linux, and gonvtx build if the program has C code or links runtime/pprof)" +
+				" to name the code that was running"
 		}
 		f.note("%s, so it is named by the sites on either side.", why)
 	}

@@ -48,6 +48,7 @@ type Config struct {
 	MinAlloc  uint64 // 0 for the default
 	Metrics   bool
 	NoSamples bool
+	TrustC    bool // take samples even if C code could get their signal
 }
 
 // What the callbacks stand for.
@@ -79,8 +80,10 @@ func (v Variables) Parse() (c Config, faults []Fault) {
 	case "", "auto":
 	case "off":
 		c.NoSamples = true
+	case "on":
+		c.TrustC = true
 	default:
-		fault("GO_NVTX_SAMPLES", v.Samples, "auto or off", "auto")
+		fault("GO_NVTX_SAMPLES", v.Samples, "auto, on or off", "auto")
 	}
 	const units = " (the units are B, KiB, MiB, GiB and TiB)"
 	if size, ok := ParseSize(Unquote(v.AllocMin)); ok {

@@ -30,6 +30,7 @@ type Config struct {
 	AllocMin  uint64
 	Metrics   bool // do not try the trace
 	NoSamples bool // leave the CPU profiler alone
+	TrustC    bool // the user says that the program's C code leaves SIGPROF alone
 }
 
 // A source emits events when it is told to.
@@ -125,7 +126,8 @@ func (w *Watcher) work(config Config, out *outlet.Outlet) {
 	if config.Metrics {
 		poll("")
 	} else {
-		from = trace.NewSource(out, totals, !config.NoSamples)
+		maySample := !config.NoSamples && (config.TrustC || trace.SamplesAreSafe())
+		from = trace.NewSource(out, totals, maySample)
 	}
 	defer func() { from.Close() }()
 

@@ -32,7 +32,7 @@ type reliance struct {
 	fingerprint string
 }
 
-var patches = []patch{{
+var patches = append([]patch{{
 	file: "runtime/trace/trace.go",
 	relies: []reliance{
 		{"runtime/trace/trace.go", nil, "d9869668ab81efd4"},
@@ -53,7 +53,7 @@ var patches = []patch{{
 		{"\t<-cpu.done", "\t<-cpu.done; gonvtxTell(false)"},
 	},
 	insert: "pprof",
-}}
+}}, samplerPatches...)
 
 func (j *job) patchStandardLibrary() error {
 	for _, p := range patches {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -30,7 +29,7 @@ func TestPatchesCheckTheSource(t *testing.T) {
 			source, err := os.ReadFile(path)
 			return bytes.ReplaceAll(source, []byte(c.old), []byte(c.new)), err
 		}
-		for i, p := range patches {
+		for i, p := range patches[:len(c.want)] {
 			patched, err := p.apply(settings, read)
 			if got := err == nil; got != c.want[i] {
 				t.Errorf("%s, %s: applies is %v (%v), want %v", c.name, p.file, got, err, c.want[i])
@@ -46,9 +45,6 @@ func TestPatchesCheckTheSource(t *testing.T) {
 	for _, p := range patches {
 		if _, err := p.apply(settings, os.ReadFile); !errors.Is(err, ErrRootInCache) {
 			t.Errorf("%s in the module cache: got %v, want %v", p.file, err, ErrRootInCache)
-		}
-		if !strings.HasPrefix(p.file, "runtime/trace/") && !strings.HasPrefix(p.file, "runtime/pprof/") {
-			t.Errorf("got a patch of %s, want only runtime/trace and runtime/pprof", p.file)
 		}
 	}
 }

@@ -18,11 +18,18 @@ import (
 // cannot suffer: if the program has no pprof.StartCPUProfile linked in, or if
 // "gonvtx build" has patched that function to ask first.
 
-// sampleRate is the most that common kernels' clock ticks allow.
-const sampleRate = 250
+// The profiler also ticks with SIGPROF, which C code may handle or reset at any
+// moment. "gonvtx build" patches the runtime to use a harmless signal. Without
+// that patch, gonvtx takes samples only where there is no such C code.
 
-// The patch defines the first of these, and calls the second.
+// sampleRate is just under the most that common kernels' clock ticks allow.
+// The patched runtime knows gonvtx's samples by this rate.
+const sampleRate = 249
+
+// The patches define the first two of these, and call the third.
 var (
+	//go:linkname sparesSIGPROF gonvtx.samplesSpareSIGPROF
+	sparesSIGPROF bool
 	//go:linkname profilerIsShared gonvtx.cpuProfileShared
 	profilerIsShared bool
 	//go:linkname profilerHook gonvtx.cpuProfileHook
@@ -38,6 +45,7 @@ var sampler struct {
 	sync.Mutex
 	users              int
 	programHasIt, isOn bool
+	timers             sys.TimerReaper
 }
 
 func init() {
@@ -51,20 +59,25 @@ var maySample = sync.OnceValue(func() bool {
 	}) {
 		return false
 	}
-	if profilerIsShared {
-		return true
-	}
-	ends := 0 // of the program's code, to be sure that all of it has been seen
-	for name := range sys.Functions {
-		switch name {
-		case "runtime/pprof.StartCPUProfile":
-			return false
-		case "runtime.main", "main.main":
-			ends++
-		}
-	}
-	return ends >= 2
+	return profilerIsShared || !linked().mayProfile
 })
+
+// SamplesAreSafe reports whether no C code of the program can be harmed by CPU samples.
+func SamplesAreSafe() bool { return sparesSIGPROF || !linked().mayRunC }
+
+// deleteLeftTimers makes up for a runtime that is not patched, which leaves a
+// timer behind for each thread that ends while the profiler is on.
+func deleteLeftTimers() {
+	// The runtime still owns the timer of a C thread that has called Go, and crashes if that is gone.
+	if sparesSIGPROF || linked().mayRunC {
+		return
+	}
+	sampler.Lock()
+	defer sampler.Unlock()
+	if sampler.isOn {
+		sampler.timers.Reap()
+	}
+}
 
 // useSampler counts one more or one less user.
 func useSampler(change int) { changeSampler(func() { sampler.users += change }) }
@@ -77,9 +90,11 @@ func changeSampler(change func()) {
 	switch {
 	case on && !sampler.isOn:
 		runtime.SetCPUProfileRate(sampleRate)
-		// Go's threads have timers of their own. The process's would interrupt
-		// C's threads too, and would outlive an exec and kill the new program.
-		unix.Setitimer(unix.ItimerProf, unix.Itimerval{})
+		if !sparesSIGPROF {
+			// Go's threads have timers of their own. The process's would interrupt
+			// C's threads too, and would outlive an exec and kill the new program.
+			unix.Setitimer(unix.ItimerProf, unix.Itimerval{})
+		}
 	case !on && sampler.isOn:
 		runtime.SetCPUProfileRate(0)
 		// The profiler is free once its buffer has been read to the end.

@@ -6,5 +6,9 @@ import "time"
 
 // Here there are samples only while the program's own CPU profile runs.
 
+// SamplesAreSafe reports whether no C code of the program can be harmed by CPU samples.
+func SamplesAreSafe() bool { return true }
+
 func useSampler(int)              {}
+func deleteLeftTimers()           {}
 func samplePeriod() time.Duration { return 0 }

@@ -105,6 +105,9 @@ func (s *Source) sample(on bool) {
 		useSampler(map[bool]int{true: 1, false: -1}[on])
 	}
 	s.isSampling = on
+	if on {
+		deleteLeftTimers()
+	}
 }
 
 // Deliver emits what is due or, with flush, all so far. With last it also ends
