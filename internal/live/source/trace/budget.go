@@ -117,7 +117,7 @@ func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, i
 	spent[c]++
 	switch hasRoom := spent[c] <= limits[c]; {
 	case s.kind == event.Created && hasRoom:
-		m.created(goroutine, start, s)
+		m.created(goroutine, start, *s)
 	case s.kind == event.Created:
 	case hasRoom:
 		m.emit(goroutine, s, s.stack.number(m.out))

@@ -198,7 +198,7 @@ func TestFastCoroutineKeepsItsWaker(t *testing.T) {
 // hogTheProc makes a call, since the trace's stacks can miss a function that makes none.
 func hogTheProc(stopped *atomic.Bool) {
 	for !stopped.Load() {
-		time.Now()
+		runtime.KeepAlive(time.Now())
 	}
 }
 
@@ -253,7 +253,7 @@ func copyAtLength(stopped *atomic.Bool) {
 //
 //go:noinline
 func copyOnce(to, from []byte) {
-	time.Now()
+	runtime.KeepAlive(time.Now())
 	copy(to, from)
 }
 
@@ -282,6 +282,21 @@ func TestPauseNamesTheLastToStop(t *testing.T) {
 	}
 	if held == 0 || held < all/2 {
 		t.Errorf("got %d ns of stopping, %d of them for copyAtLength; want most", all, held)
+	}
+}
+
+func TestDecoderMakesNoGarbageForAnEvent(t *testing.T) {
+	const batches = 10_000
+	data := traceOf(t, func() {
+		launch()
+		for range batches {
+			var all sync.WaitGroup
+			all.Go(func() {})
+			all.Wait()
+		}
+	})
+	if got := testing.AllocsPerRun(1, func() { decodeAll(data, func(*event.Event) {}) }); got > batches/2 {
+		t.Errorf("got %v allocations for %d goroutines, want only those of the tables", got, batches)
 	}
 }
 

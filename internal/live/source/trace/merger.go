@@ -97,7 +97,8 @@ type merger struct {
 	out  *outlet.Outlet
 	find func(id uint64) *goroutine
 	// created takes the creations that are to be reported.
-	created func(goroutine uint64, start *event.Frame, s *span)
+	// It takes a copy, or every span would escape to the heap.
+	created func(goroutine uint64, start *event.Frame, s span)
 
 	// open holds the bundles in use, and past its length the ones to reuse.
 	open []*bundle

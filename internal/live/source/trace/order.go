@@ -34,12 +34,14 @@ func (c *cursor) next() bool {
 	for i := range count {
 		var n uint64
 		for shift := uint(0); ; shift += 7 {
-			if at >= len(b) {
+			if uint(at) >= uint(len(b)) {
 				c.err = errDamaged
 				return false
 			}
-			n |= uint64(b[at]&0x7f) << (shift & 63)
-			if at++; b[at-1] < 0x80 {
+			part := b[at]
+			at++
+			n |= uint64(part&0x7f) << (shift & 63)
+			if part < 0x80 {
 				break
 			}
 		}

@@ -55,7 +55,7 @@ func (d *decoder) sendCreation(g *goroutine) {
 }
 
 // addCreation holds a creation back with the other instants.
-func (d *decoder) addCreation(goroutine uint64, start *event.Frame, s *span) {
+func (d *decoder) addCreation(goroutine uint64, start *event.Frame, s span) {
 	d.instants = append(d.instants, instant{
 		kind: event.Created, at: s.end, goroutine: goroutine, creator: s.waker, value: uint64(s.end - s.start),
 		stack: s.stack.number(d.out), start: d.startStack(start), byTimer: s.byTimer,
