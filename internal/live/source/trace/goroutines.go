@@ -116,7 +116,9 @@ func (d *decoder) start(t *thread, g *goroutine) {
 
 // reportRunnable reports the wait of a goroutine that gets a P now.
 func (d *decoder) reportRunnable(t *thread, p *proc, g *goroutine) {
-	s := span{kind: event.Runnable, start: g.since, end: d.now, tid: t.tid(), reason: g.reason, stack: g.stack}
+	var s span
+	s.setState(event.Runnable, g, d.now)
+	s.tid = t.tid()
 	s.alone = g.afterLateTimer && g.rank > 0
 	// A P fires its timers just after its goroutine has stopped.
 	if (s.alone || s.end-s.start >= longSpan) && p.heldUntil > s.start-longSpan && p.holder != g.id {
@@ -153,7 +155,8 @@ func (d *decoder) stop(t *thread, to state, reason string, s *stack) {
 
 func (d *decoder) unblock(t *thread, g *goroutine, at *stack) {
 	if g.state == waiting {
-		s := span{kind: event.Blocked, start: g.since, end: d.now, reason: g.reason, stack: g.stack}
+		var s span
+		s.setState(event.Blocked, g, d.now)
 		switch waker := t.g; {
 		case s.reason == event.ReasonPreempted: // suspended to have its stack scanned
 			s.kind = event.Runnable

@@ -42,6 +42,12 @@ type span struct {
 	ofGC              bool // the collector may be to blame
 }
 
+// setState makes s the time that g has spent in its state. The compiler builds a
+// literal of this size aside and then copies it, which the decoder's hottest paths cannot afford.
+func (s *span) setState(kind event.Kind, g *goroutine, end int64) {
+	s.kind, s.start, s.end, s.reason, s.stack = kind, g.since, end, g.reason, g.stack
+}
+
 func (sum *span) absorb(s *span) {
 	sum.start, sum.end = min(sum.start, s.start), max(sum.end, s.end)
 	sum.busy += s.busy

@@ -28,9 +28,17 @@ type sample struct {
 type traceClock struct {
 	ticks, ns int64 // one instant: the generation's start
 	nsPerTick float64
+	// wholeNs is nsPerTick if that is a whole number, as it is but on Windows.
+	// Converting to floating point and back takes a tenth of the decoder's time.
+	wholeNs int64
 }
 
-func (c *traceClock) at(ticks int64) int64 { return c.ns + int64(float64(ticks-c.ticks)*c.nsPerTick) }
+func (c *traceClock) at(ticks int64) int64 {
+	if c.wholeNs != 0 {
+		return c.ns + (ticks-c.ticks)*c.wholeNs
+	}
+	return c.ns + int64(float64(ticks-c.ticks)*c.nsPerTick)
+}
 
 func (t *tables) load(g generation) error {
 	t.release()
@@ -93,7 +101,7 @@ func (t *tables) add(b batch) error {
 		// But for Windows, the ticks are the monotonic clock itself, and the two
 		// readings differ only by the delay between them.
 		if same := t.clock.ticks * int64(math.Round(t.clock.nsPerTick)); time.Duration(same-t.clock.ns).Abs() < time.Second && t.clock.nsPerTick == math.Round(t.clock.nsPerTick) {
-			t.clock.ns = same
+			t.clock.ns, t.clock.wholeNs = same, int64(t.clock.nsPerTick)
 		}
 	default:
 		t.batches = append(t.batches, b)
