@@ -28,6 +28,10 @@ const (
 	DroppedStopped = "the program stopped the tracer"
 	// DroppedCycles is any other loss: the runtime counted cycles that the trace lacks.
 	DroppedCycles = "cycles are missing"
+	// DroppedSuspended is time in which none of the process ran, as after SIGSTOP.
+	DroppedSuspended = "the process was stopped"
+	// DroppedAnnotations has no length. Its Events counts open regions and tasks that were forgotten.
+	DroppedAnnotations = "too many regions or tasks are open"
 )
 
 // Reasons for a wait that gonvtx assigns or interprets. Others come from the runtime as they are.

@@ -29,17 +29,16 @@ func ThisContainer() Container { return containerIn(os.DirFS("/")) }
 func containerIn(files fs.FS) Container {
 	c := Container{files: files}
 	groups, _ := fs.ReadFile(files, "proc/self/cgroup")
+	mounts := cgroupMounts(files)
 	for line := range strings.Lines(string(groups)) {
-		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		parts := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
 		if len(parts) < 3 {
 			continue
 		}
-		// A parent's limit binds too. And inside a container, only the root may exist.
-		for group := path.Clean("/" + parts[2]); ; group = path.Dir(group) {
-			c.readGroup(parts[1], path.Join("sys/fs/cgroup", parts[1], group))
-			if group == "/" {
-				break
-			}
+		controllers, group := parts[1], parts[2]
+		// A parent's limit binds too.
+		for _, dir := range groupFolders(mounts, controllers, group) {
+			c.readGroup(controllers, dir)
 		}
 	}
 	return c
@@ -47,13 +46,16 @@ func containerIn(files fs.FS) Container {
 
 func (c *Container) readGroup(controllers, dir string) {
 	has := func(name string) bool { return slices.Contains(strings.Split(controllers, ","), name) }
-	switch {
-	case controllers == "": // version 2
+	if controllers == "" { // version 2
 		c.limitMemory(c.number(dir, "memory.max", 0))
+		// Over this one the kernel does not kill the process, but it slows it to a crawl.
+		c.limitMemory(c.number(dir, "memory.high", 0))
 		c.limitCPU(c.number(dir, "cpu.max", 0), c.number(dir, "cpu.max", 1), dir, "throttled_usec", time.Microsecond)
-	case has("memory"):
+	}
+	if has("memory") {
 		c.limitMemory(c.number(dir, "memory.limit_in_bytes", 0))
-	case has("cpu"):
+	}
+	if has("cpu") {
 		c.limitCPU(c.number(dir, "cpu.cfs_quota_us", 0), c.number(dir, "cpu.cfs_period_us", 0), dir, "throttled_time", time.Nanosecond)
 	}
 }
