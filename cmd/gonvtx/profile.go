@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/tool/console"
@@ -26,11 +27,13 @@ Examples:
   gonvtx profile ./cmd/app -- -port 8080
   gonvtx profile --delay 30s --duration 10s --build-flag=-tags=cuda ./cmd/server
   gonvtx profile --recorder --between batch -o before ./app
+  gonvtx profile --count 5 -o before/ ./cmd/app
 `
 
 const profileFlagsHelp = `Flags:
   -o, --output NAME   name the report (default gonvtx-PROGRAM, numbered if taken)
   -f, --force         overwrite a report of that name
+  --count N           run it N times, for gonvtx diff; -o then names a folder
   --delay D           start the capture after D, such as 30s
   --duration D        end it after D and report at once; the program goes on
   --fail-over N%      as for gonvtx stalls; a failing program's status comes first
@@ -57,6 +60,7 @@ func runJob(ctx context.Context, stderr *console.Console, name, help string, arg
 	flags.StringVar(&job.Callbacks, "callbacks", cmp.Or(os.Getenv("GO_NVTX_CALLBACKS"), "all"), "")
 	flags.StringVar(&job.Nsys, "nsys", "", "")
 	flags.BoolVar(&job.Recorder, "recorder", false, "")
+	flags.Func("count", "", countInto(&job.Count))
 	flags.Func("delay", "", lengthInto(&job.Window.Delay))
 	flags.Func("duration", "", lengthInto(&job.Window.Duration))
 	flags.StringVar(&job.MaxSize, "max-size", "", "")
@@ -91,6 +95,16 @@ func runJob(ctx context.Context, stderr *console.Console, name, help string, arg
 		gateStatus = exitBadInput
 	}
 	return cmp.Or(result.Status, gateStatus), nil
+}
+
+func countInto(count *int) func(string) error {
+	return func(value string) (err error) {
+		*count, err = strconv.Atoi(value)
+		if err != nil || *count < 1 {
+			return errors.New("want a number of runs, such as 5")
+		}
+		return nil
+	}
 }
 
 // lengthInto reads a duration. A bare number is seconds, as it is for nsys.

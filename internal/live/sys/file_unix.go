@@ -10,7 +10,7 @@ import (
 // openUnlessLocked returns nil if another process is writing the file.
 func openUnlessLocked(path string, inherited bool) (*os.File, error) {
 	// Without O_NONBLOCK, a FIFO that nobody reads would hang the program.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK, 0o666)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK, OwnerOnly)
 	if err != nil || !IsRegular(file) {
 		return file, err
 	}

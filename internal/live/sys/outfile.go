@@ -14,6 +14,9 @@ import (
 // were built with a release that takes no lock for its descendants.
 const TakenVariable = "GO_NVTX_OUTPUT_TAKEN"
 
+// OwnerOnly is the mode of a new report. A report tells much about a program and its machine.
+const OwnerOnly = 0o600
+
 // An Output names a file for the library to write.
 type Output struct {
 	// Pattern is a path, in which %p is the process id and %% is %.
@@ -46,7 +49,7 @@ func (o Output) Create() (*os.File, error) {
 	}
 	ext := filepath.Ext(path)
 	for suffix, n := pid, 2; file == nil; suffix, n = pid+"-"+strconv.Itoa(n), n+1 {
-		file, err = os.OpenFile(strings.TrimSuffix(path, ext)+"."+suffix+ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err = os.OpenFile(strings.TrimSuffix(path, ext)+"."+suffix+ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, OwnerOnly)
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}

@@ -17,6 +17,13 @@ import (
 	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
 
+func (j *Job) announceTool(p *Program) {
+	j.Console.Say("profiling with %s", p.tool)
+	if p.tool.nsys != nil && j.MaxSize != "" {
+		j.Console.Say("warning: --max-size limits the built-in recorder, and not nsys; use --duration")
+	}
+}
+
 // announce prints the findings, the files, and how to look further into them.
 func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (found *reports.Summary) {
 	switch {
@@ -45,13 +52,30 @@ func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (fou
 	return found
 }
 
-func (j *Job) summarize(ctx context.Context, paths []string, tool *nsys.Tool) *reports.Summary {
+// readQuietly prints nothing, unless something is wrong.
+func (j *Job) readQuietly(ctx context.Context, c run.Capture, tool *nsys.Tool) *reports.Summary {
+	if len(c.Reports) == 0 {
+		return j.announce(ctx, c, tool)
+	}
+	found, err := j.Reader(tool).Summarize(ctx, c.Reports)
+	if err != nil && ctx.Err() == nil {
+		j.Console.Say("%v", err)
+	}
+	return found
+}
+
+// Reader returns a reader for the reports that tool wrote. The tool is nil for the recorder.
+func (j *Job) Reader(tool *nsys.Tool) reports.Reader {
 	reader := reports.Reader{Console: j.Console, Options: j.Options}
 	if tool != nil {
 		reader.Nsys = tool.Path
 	}
+	return reader
+}
+
+func (j *Job) summarize(ctx context.Context, paths []string, tool *nsys.Tool) *reports.Summary {
 	var text bytes.Buffer
-	found, err := read(ctx, reader, paths, &text)
+	found, err := read(ctx, j.Reader(tool), paths, &text)
 	if err == nil {
 		fmt.Fprintln(&text)
 		err = found.Text(&text)

@@ -3,13 +3,11 @@
 package profile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -17,7 +15,6 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
-	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
@@ -32,6 +29,7 @@ type Job struct {
 
 	Output                string
 	Force                 bool
+	Count                 int // if not 0, the number of runs, and Output is a folder
 	Callbacks             string
 	Options               summary.Options
 	MaxSize               string
@@ -67,61 +65,44 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 	brokenPipes := make(chan os.Signal, 1)
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	defer signal.Stop(brokenPipes)
-	if err := j.check(); err != nil {
-		return result, err
-	}
-	config, _ := capture.Variables{Callbacks: j.Callbacks}.Parse() // the program warns of words that it does not know
-	t, err := findTarget(j.Targets, j.Tests)
+	p, err := j.Find(ctx)
 	if err != nil {
 		return result, err
 	}
-	if t.binary != "" && len(j.BuildFlags) > 0 {
-		return result, fmt.Errorf("--build-flag does not apply: %s is a binary", j.Targets[0])
+	defer p.Close()
+	if j.Count > 0 {
+		return j.repeat(ctx, p)
 	}
-	tool, err := j.chooseTool(ctx, t)
-	if err != nil {
-		return result, err
-	}
-	r := &run.Run{
-		Binary: t.binary, Args: j.Args, Env: j.environment(), Window: j.Window, NsysFlags: j.NsysFlags,
-		Wall:  config.Wall && os.Getenv(run.WallVariable) == "",
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Console: j.Console,
-	}
-	naming := run.Naming{Asked: j.Output, Program: t.name, Ext: tool.ext(), Wall: r.Wall, Overwrite: j.Force}
 	// Before the build, so that a bad name is found out at once.
-	if r.Report, err = run.Reserve(naming); err != nil {
+	report, err := p.Reserve(j.Output)
+	if err != nil {
 		return result, err
 	}
-	defer r.Report.Release()
-	if t.binary == "" {
-		dir, err := os.MkdirTemp("", "gonvtx-profile-")
+	defer report.Release()
+	reservedExt := p.tool.ext()
+	if err := p.Build(ctx); err != nil {
+		return result, err
+	}
+	if reservedExt != p.tool.ext() { // the build has changed the tool
+		report.Release()
+		report, err = p.Reserve(j.Output)
 		if err != nil {
 			return result, err
 		}
-		defer os.RemoveAll(dir)
-		if r.Binary, err = filepath.Abs(filepath.Join(dir, t.executable())); err != nil {
-			return result, err
-		}
-		if tool, err = j.build(ctx, r, tool); err != nil {
-			return result, err
-		}
+		defer report.Release()
 	}
-	if naming.Ext != tool.ext() {
-		r.Report.Release()
-		naming.Ext = tool.ext()
-		if r.Report, err = run.Reserve(naming); err != nil {
-			return result, err
-		}
-		defer r.Report.Release()
-	}
+	j.announceTool(p)
+	return j.record(ctx, p.NewRun(report), j.announce)
+}
 
-	j.Console.Say("profiling with %s", tool)
-	if tool.nsys != nil && j.MaxSize != "" {
-		j.Console.Say("warning: --max-size limits the built-in recorder, and not nsys; use --duration")
-	}
-	r.Nsys = tool.nsys
-	r.Captured = func(ctx context.Context, c run.Capture) { result.Summary = j.announce(ctx, c, tool.nsys) }
-	if result.Status, err = r.Wait(ctx); err != nil && !errors.Is(err, context.Canceled) {
+// A captureReader says what a run left. It returns nil if there is no report that it can read.
+type captureReader func(ctx context.Context, c run.Capture, tool *nsys.Tool) *reports.Summary
+
+// record runs the program once.
+func (j *Job) record(ctx context.Context, r *run.Run, read captureReader) (result Result, err error) {
+	r.Captured = func(ctx context.Context, c run.Capture) { result.Summary = read(ctx, c, r.Nsys) }
+	result.Status, err = r.Wait(ctx)
+	if err != nil && !errors.Is(err, context.Canceled) {
 		err = fmt.Errorf("%w: %w", ErrNotRun, err)
 	}
 	return result, err
@@ -152,42 +133,4 @@ func (j *Job) environment() []string {
 		env = append(env, limitVariable+"="+j.MaxSize)
 	}
 	return env
-}
-
-// build writes r.Binary. It returns the recorder in place of nsys if the program builds only without cgo.
-func (j *Job) build(ctx context.Context, r *run.Run, tool choice) (choice, error) {
-	b, err := build.ParseArgs(j.BuildFlags)
-	if err != nil {
-		return tool, err
-	} else if len(b.Targets) > 0 || b.Output != "" {
-		return tool, errors.New("--build-flag takes flags of go build other than -o, as in --build-flag=-tags=cuda")
-	}
-	b.Targets, b.Output, b.Tests, b.Console = j.Targets, r.Binary, j.Tests, j.Console
-	if j.Tests {
-		var more []string
-		if more, r.Args, err = build.SplitTestFlags(j.Args); err != nil {
-			return tool, err
-		}
-		b.Flags = append(b.Flags, more...)
-	}
-
-	var log bytes.Buffer
-	first := b
-	if tool.forceCgo {
-		first.Cgo, first.Log = true, &log
-	}
-	built, err := first.Run(ctx)
-	if err != nil && tool.forceCgo && ctx.Err() == nil {
-		withCgo := nsys.LastLines(append([]byte(err.Error()+"\n"), log.Bytes()...), 4)
-		if built, err = b.Run(ctx); err == nil {
-			tool, err = j.useRecorder(fmt.Sprintf("%s, and with CGO_ENABLED=1 the program does not build: %s", needsCgo, withCgo))
-		}
-	} else {
-		j.Console.Write(log.Bytes())
-	}
-	if j.Tests { // as go test runs them
-		path := filepath.Join(built.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
-		r.Dir, r.Env = built.Dir, append(r.Env, "PWD="+built.Dir, "PATH="+strings.TrimSuffix(path, string(os.PathListSeparator)))
-	}
-	return tool, err
 }

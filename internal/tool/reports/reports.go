@@ -87,6 +87,8 @@ func (r Reader) runs(ctx context.Context, paths []string, visit visitor) (runs [
 type Summary struct {
 	Findings *summary.Findings // of the only report, or nil
 	Job      *compare.Job      // of several, or nil
+
+	name string // of the only report
 }
 
 // Summarize takes at least one path.
@@ -101,7 +103,7 @@ func (r Reader) summarize(ctx context.Context, paths []string, visit visitor) (*
 			return nil, err
 		}
 		visit(load.Name(paths[0]), f)
-		return &Summary{Findings: f}, nil
+		return &Summary{Findings: f, name: load.Name(paths[0])}, nil
 	}
 	runs, err := r.runs(ctx, paths, visit)
 	if err != nil {
@@ -128,8 +130,13 @@ func (s *Summary) JSON(w io.Writer) error {
 
 // Check is the gate: it holds the GC's share of the worst device against budget.
 func (s *Summary) Check(budget float64) (_ compare.Outcome, sentence string) {
+	return compare.CheckBudget(s.Runs(), budget)
+}
+
+// Runs returns what a comparison needs of each report.
+func (s *Summary) Runs() []*compare.Run {
 	if s.Job != nil {
-		return compare.CheckBudget(s.Job.Runs, budget)
+		return s.Job.Runs
 	}
-	return compare.CheckBudget([]*compare.Run{compare.NewRun("", s.Findings)}, budget)
+	return []*compare.Run{compare.NewRun(s.name, s.Findings)}
 }

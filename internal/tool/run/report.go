@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // The endings of the files that a run writes.
@@ -98,7 +100,7 @@ func reserve(stem string, n Naming) (_ *Report, err error) {
 		exts = append(exts, wallExt)
 	}
 	for _, ext := range exts {
-		if file, err := os.OpenFile(r.stem+ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+		if file, err := os.OpenFile(r.stem+ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, sys.OwnerOnly); err == nil {
 			file.Close()
 			r.created = append(r.created, r.stem+ext)
 		} else if !errors.Is(err, fs.ErrExist) {
@@ -168,6 +170,19 @@ func (r *Report) written(path string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// makePrivate lets only their owner read the files that this run wrote. nsys creates them
+// for everyone to read, although they hold the whole environment, tokens included.
+func (r *Report) makePrivate() {
+	// nsys leaves a raw capture if it cannot import it, and an export if --nsys-flag asks for one.
+	for _, ext := range []string{r.ext, wallExt, ".qdstrm", ".sqlite"} {
+		for _, path := range family(r.stem + ext) {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && r.isNew(info) {
+				os.Chmod(path, sys.OwnerOnly)
+			}
+		}
+	}
 }
 
 // isNew allows for a file system's clock, which lags.

@@ -27,6 +27,8 @@ type Run struct {
 	Dir    string   // empty for the working folder
 	Env    []string // on top of this process's
 	Window Window
+	// Abort, if it is closed, kills the program and its process group at once.
+	Abort <-chan struct{}
 
 	Nsys      *nsys.Tool // nil for the recorder
 	NsysFlags []string
@@ -110,6 +112,7 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 		if began && !warned && link.path != "" && !link.everConnected() {
 			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, noHooks)
 		}
+		r.Report.makePrivate()
 		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), TooShort: tooShort, GoesOn: func() bool { return !isClosed(p.gone) }})
 	}()
 	r.supervise(p, link, shutter, signals, exited)
@@ -130,9 +133,12 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan os.Signal, exited <-chan struct{}) {
 	ended := make(chan struct{}, 1)
 	var held os.Signal
-	ending := false
+	ending, abort := false, r.Abort
 	for {
 		select {
+		case <-abort:
+			p.forward(os.Kill)
+			abort = nil
 		case <-exited:
 			return
 		case <-ended:

@@ -1,0 +1,179 @@
+package profile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/tool/build"
+	"github.com/gonvtx/gonvtx/internal/tool/nsys"
+	"github.com/gonvtx/gonvtx/internal/tool/run"
+)
+
+// A Command says how to start a program.
+type Command struct {
+	Binary string
+	Args   []string
+	Dir    string   // empty for the working folder
+	Env    []string // on top of this process's
+}
+
+// A Program is the target of a Job, with the tool that will record it. It can be run many times.
+type Program struct {
+	job     *Job
+	target  target
+	tool    choice
+	command Command // Binary is empty until a package is built
+	scratch string  // the folder of what was built
+}
+
+// Find checks the job, finds its target and chooses the tool. The caller must call Close.
+func (j *Job) Find(ctx context.Context) (*Program, error) {
+	if err := j.check(); err != nil {
+		return nil, err
+	}
+	t, err := findTarget(j.Targets, j.Tests)
+	if err != nil {
+		return nil, err
+	}
+	if t.binary != "" && len(j.BuildFlags) > 0 {
+		return nil, fmt.Errorf("--build-flag does not apply: %s is a binary", j.Targets[0])
+	}
+	tool, err := j.chooseTool(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return &Program{job: j, target: t, tool: tool, command: Command{Binary: t.binary, Args: j.Args}}, nil
+}
+
+// Close removes what was built.
+func (p *Program) Close() {
+	if p.scratch != "" {
+		os.RemoveAll(p.scratch)
+	}
+}
+
+// Build builds a package with the hooks in it. A binary is taken as it is.
+func (p *Program) Build(ctx context.Context) error {
+	if p.target.binary != "" {
+		return nil
+	}
+	scratch, err := os.MkdirTemp("", "gonvtx-profile-")
+	if err != nil {
+		return err
+	}
+	p.scratch, err = filepath.Abs(scratch)
+	if err != nil {
+		return err
+	}
+	b, args, err := p.describeBuild(p.scratch)
+	if err != nil {
+		return err
+	}
+	built, err := p.buildWithHooks(ctx, b)
+	if err != nil {
+		return err
+	}
+	p.command = Command{Binary: b.Output, Args: args}
+	if p.job.Tests { // as go test runs them
+		path := filepath.Join(built.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+		p.command.Dir = built.Dir
+		p.command.Env = []string{"PWD=" + built.Dir, "PATH=" + strings.TrimSuffix(path, string(os.PathListSeparator))}
+	}
+	return nil
+}
+
+// BuildPlain returns the program as its user ships it, with no hooks added. It must follow Build.
+func (p *Program) BuildPlain(ctx context.Context) (Command, error) {
+	plain := p.command
+	if p.target.binary != "" {
+		return plain, nil
+	}
+	dir, err := os.MkdirTemp(p.scratch, "plain-")
+	if err != nil {
+		return plain, err
+	}
+	b, _, err := p.describeBuild(dir)
+	if err != nil {
+		return plain, err
+	}
+	plain.Binary = b.Output
+	return plain, b.RunPlain(ctx)
+}
+
+// describeBuild returns a build that writes into dir, and the arguments that are left for the program.
+func (p *Program) describeBuild(dir string) (b build.Build, args []string, err error) {
+	j := p.job
+	b, err = build.ParseArgs(j.BuildFlags)
+	if err != nil {
+		return b, nil, err
+	}
+	if len(b.Targets) > 0 || b.Output != "" {
+		return b, nil, errors.New("--build-flag takes flags of go build other than -o, as in --build-flag=-tags=cuda")
+	}
+	b.Targets, b.Tests, b.Console = j.Targets, j.Tests, j.Console
+	b.Output = filepath.Join(dir, p.target.executable())
+	if !j.Tests {
+		return b, j.Args, nil
+	}
+	more, args, err := build.SplitTestFlags(j.Args)
+	b.Flags = append(b.Flags, more...)
+	return b, args, err
+}
+
+// buildWithHooks takes the recorder in place of nsys if the program builds only without cgo.
+func (p *Program) buildWithHooks(ctx context.Context, b build.Build) (build.Result, error) {
+	if !p.tool.forceCgo {
+		return b.Run(ctx)
+	}
+	var log bytes.Buffer
+	withCgo := b
+	withCgo.Cgo, withCgo.Log = true, &log
+	built, err := withCgo.Run(ctx)
+	if err == nil || ctx.Err() != nil {
+		p.job.Console.Write(log.Bytes())
+		return built, err
+	}
+	failure := nsys.LastLines(append([]byte(err.Error()+"\n"), log.Bytes()...), 4)
+	built, err = b.Run(ctx)
+	if err != nil {
+		return built, err
+	}
+	why := fmt.Sprintf("%s, and with CGO_ENABLED=1 the program does not build: %s", needsCgo, failure)
+	p.tool, err = p.job.useRecorder(why)
+	return built, err
+}
+
+// Tool says in words what records the program.
+func (p *Program) Tool() string { return p.tool.String() }
+
+// Reserve settles where a report goes. The name is as for the flag -o.
+func (p *Program) Reserve(name string) (*run.Report, error) {
+	return run.Reserve(run.Naming{
+		Asked: name, Program: p.target.name, Ext: p.tool.ext(), Wall: p.writesWall(), Overwrite: p.job.Force,
+	})
+}
+
+// writesWall reports whether a wall profile goes beside the report.
+func (p *Program) writesWall() bool {
+	// The program itself warns of words that it does not know.
+	config, _ := capture.Variables{Callbacks: p.job.Callbacks}.Parse()
+	return config.Wall && os.Getenv(run.WallVariable) == ""
+}
+
+// NewRun returns a run of the built program, on this process's standard files. The caller sets Captured.
+func (p *Program) NewRun(report *run.Report) *run.Run {
+	j := p.job
+	return &run.Run{
+		Binary: p.command.Binary, Args: p.command.Args, Dir: p.command.Dir,
+		Env:    slices.Concat(j.environment(), p.command.Env),
+		Window: j.Window, Nsys: p.tool.nsys, NsysFlags: j.NsysFlags, Report: report, Wall: p.writesWall(),
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Console: j.Console,
+	}
+}

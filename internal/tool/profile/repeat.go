@@ -1,0 +1,113 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/reports"
+	"github.com/gonvtx/gonvtx/internal/tool/run"
+)
+
+// repeatedReport matches the files that repeat writes: the reports, those of
+// the program's child processes, and the wall profiles.
+var repeatedReport = regexp.MustCompile(`^run-\d+\.`)
+
+// repeat profiles the program Count times, into one folder. It stops at the first run that fails.
+func (j *Job) repeat(ctx context.Context, p *Program) (Result, error) {
+	folder, older, err := j.chooseFolder(p.target.name)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := p.Build(ctx); err != nil {
+		return Result{}, err
+	}
+	// The older reports go only now, so that a build that fails loses nothing.
+	for _, path := range older {
+		if err := os.Remove(path); err != nil {
+			return Result{}, err
+		}
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return Result{}, err
+	}
+	j.announceTool(p)
+	rewind := run.Rewinder(os.Stdin, j.Console)
+	var runs []*compare.Run
+	for number := 1; number <= j.Count; number++ {
+		rewind()
+		j.Console.Say("run %d of %d", number, j.Count)
+		result, err := j.recordOneOfMany(ctx, p, folder, number)
+		if err == nil && result.Status == 0 {
+			err = ctx.Err()
+		}
+		if err != nil || result.Status != 0 || result.Summary == nil {
+			j.Console.Say("stopped at run %d of %d", number, j.Count)
+			return result, err
+		}
+		runs = append(runs, result.Summary.Runs()...)
+	}
+	j.Console.Say("%s holds %s; to compare them with others: gonvtx diff %[1]s OTHER",
+		shellWord(folder), words.Count(j.Count, "run"))
+	return Result{Summary: &reports.Summary{Job: compare.NewJob(runs)}}, nil
+}
+
+// recordOneOfMany prints the findings of the last run only, since the others would say the same.
+func (j *Job) recordOneOfMany(ctx context.Context, p *Program, folder string, number int) (Result, error) {
+	report, err := p.Reserve(filepath.Join(folder, fmt.Sprint("run-", number)))
+	if err != nil {
+		return Result{}, err
+	}
+	defer report.Release()
+	if number == j.Count {
+		return j.record(ctx, p.NewRun(report), j.announce)
+	}
+	return j.record(ctx, p.NewRun(report), j.readQuietly)
+}
+
+// chooseFolder returns where the reports go, and the files there that Force replaces.
+// Reports of an earlier version of the program must not stay, because gonvtx diff would count them.
+func (j *Job) chooseFolder(program string) (folder string, older []string, err error) {
+	if j.Output == "" {
+		return freeName("gonvtx-" + program), nil, nil
+	}
+	held, err := reports.InFolder(j.Output)
+	if errors.Is(err, fs.ErrNotExist) {
+		return j.Output, nil, nil
+	} else if err != nil {
+		return "", nil, fmt.Errorf("--count writes into a folder: %w", err)
+	}
+	for _, path := range held {
+		if !repeatedReport.MatchString(filepath.Base(path)) {
+			return "", nil, fmt.Errorf("gonvtx diff would take %s for one of the runs; choose another folder with -o", path)
+		}
+	}
+	if len(held) > 0 && !j.Force {
+		return "", nil, fmt.Errorf("%s holds runs already; choose another folder with -o, or pass --force to replace them",
+			j.Output)
+	}
+	entries, err := os.ReadDir(j.Output)
+	for _, entry := range entries {
+		if j.Force && repeatedReport.MatchString(entry.Name()) {
+			older = append(older, filepath.Join(j.Output, entry.Name()))
+		}
+	}
+	return j.Output, older, err
+}
+
+// freeName numbers name, if a file or folder has it.
+func freeName(name string) string {
+	free := name
+	for number := 2; ; number++ {
+		if _, err := os.Lstat(free); err != nil {
+			return free
+		}
+		free = fmt.Sprintf("%s-%d", name, number)
+	}
+}
