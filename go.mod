@@ -4,8 +4,8 @@ go 1.26.0
 
 require (
 	github.com/felixge/fgprof v0.9.5
-	golang.org/x/mod v0.43.0
-	golang.org/x/sys v0.50.0
+	golang.org/x/mod v0.18.0
+	golang.org/x/sys v0.22.0
 )
 
-require github.com/google/pprof v0.0.0-20261016150608-1facf8f91b50
+require github.com/google/pprof v0.0.0-20240227163752-401108e1b7e7

@@ -156,11 +156,11 @@ func TestBuildLayouts(t *testing.T) {
 		"imports gonvtx": {files: files{"go.mod": appMod + requiresUs, "main.go": usesUs}, prepare: []string{"mod tidy"}, prints: "true"},
 		"vendors gonvtx": {files: files{"go.mod": appMod + requiresUs, "main.go": usesUs}, prepare: []string{"mod tidy", "mod vendor"}, prints: "true", warning: "does not use your vendored copy"},
 		"older dependency": {
-			files:   files{"go.mod": appMod + "require golang.org/x/sys v0.43.0\n", "main.go": appPrinting(`import "golang.org/x/sys/unix"`, "unix.Getpid() > 0")},
-			prepare: []string{"mod tidy"}, prints: "true", warning: "raised golang.org/x/sys from v0.43.0 to",
+			files:   files{"go.mod": appMod + "require golang.org/x/sys v0.13.0\n", "main.go": appPrinting(`import "golang.org/x/sys/unix"`, "unix.Getpid() > 0")},
+			prepare: []string{"mod tidy"}, prints: "true", warning: "raised golang.org/x/sys from v0.13.0 to",
 		},
 		"older dependency of the command alone": {
-			files:   files{"go.mod": appMod + "require golang.org/x/mod v0.20.0\n", "main.go": appPrinting(`import "golang.org/x/mod/semver"`, `semver.Major("v1.2")`)},
+			files:   files{"go.mod": appMod + "require golang.org/x/mod v0.14.0\n", "main.go": appPrinting(`import "golang.org/x/mod/semver"`, `semver.Major("v1.2")`)},
 			prepare: []string{"mod tidy"}, prints: "v1",
 		},
 		"trimmed paths, build constraint and byte order mark": {

@@ -95,20 +95,42 @@ func (j *job) copyModuleSettings(work *modfile.WorkFile, path string) error {
 	if err != nil {
 		return err
 	}
-	// go has accepted the file, so any spelling of a version will do.
-	theirs, err := modfile.Parse(path, content, func(modulePath, v string) (string, error) {
-		_, major, _ := module.SplitPathVersion(modulePath)
-		return cmp.Or(module.CanonicalVersion(v), cmp.Or(module.PathMajorPrefix(major), "v0")+".0.0"), nil
-	})
-	if err != nil { // a later Go's directive, perhaps
-		if theirs, err = modfile.ParseLax(path, content, nil); err != nil {
-			return err
-		}
+	theirs, err := parseSettings(path, content)
+	if err != nil {
+		return err
 	}
 	if j.remote {
 		theirs.Toolchain = nil
 	}
 	return copySettings(work, cmp.Or(theirs.Go, &modfile.Go{Version: defaultModuleGo}), theirs.Toolchain, theirs.Godebug)
+}
+
+// parseSettings parses only the go, toolchain and godebug lines of a go.mod.
+// The file may have directives that are newer than our x/mod, such as tool.
+// modfile.Parse would refuse those, and ParseLax alone would skip godebug too.
+func parseSettings(path string, content []byte) (*modfile.File, error) {
+	// go has accepted the file, so any spelling of a version will do.
+	whole, err := modfile.ParseLax(path, content, func(modulePath, v string) (string, error) {
+		_, major, _ := module.SplitPathVersion(modulePath)
+		return cmp.Or(module.CanonicalVersion(v), cmp.Or(module.PathMajorPrefix(major), "v0")+".0.0"), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var settings modfile.FileSyntax
+	for _, statement := range whole.Syntax.Stmt {
+		var directive string
+		switch s := statement.(type) {
+		case *modfile.Line:
+			directive = s.Token[0]
+		case *modfile.LineBlock:
+			directive = s.Token[0]
+		}
+		if directive == "go" || directive == "toolchain" || directive == "godebug" {
+			settings.Stmt = append(settings.Stmt, statement)
+		}
+	}
+	return modfile.Parse(path, modfile.Format(&settings), nil)
 }
 
 func copySettings(work *modfile.WorkFile, goLine *modfile.Go, toolchain *modfile.Toolchain, debug []*modfile.Godebug) error {
