@@ -1,34 +1,22 @@
 package browser
 
-import "strconv"
-
 // A Point is a place in the view, in CSS pixels.
 type Point struct{ X, Y int }
 
-// A Key is a character, or WebDriver's code for another key.
-type Key rune
+// A Key is a character, or the name that KeyboardEvent.key has for another key.
+type Key string
 
 const (
-	TabKey  Key = '\ue004'
-	Enter   Key = '\ue006'
-	Shift   Key = '\ue008'
-	Control Key = '\ue009'
-	Escape  Key = '\ue00c'
-	Left    Key = '\ue012'
-	Up      Key = '\ue013'
-	Right   Key = '\ue014'
-	Down    Key = '\ue015'
+	TabKey  Key = "Tab"
+	Enter   Key = "Enter"
+	Shift   Key = "Shift"
+	Control Key = "Control"
+	Escape  Key = "Escape"
+	Left    Key = "ArrowLeft"
+	Up      Key = "ArrowUp"
+	Right   Key = "ArrowRight"
+	Down    Key = "ArrowDown"
 )
-
-func (b *Tab) perform(sources ...object) {
-	b.t.Helper()
-	b.call("input.performActions", object{"context": b.context, "actions": sources})
-}
-
-func (b *Tab) key(action string, k Key) {
-	b.t.Helper()
-	b.perform(object{"type": "key", "id": "keyboard", "actions": []object{{"type": action, "value": string(k)}}})
-}
 
 // Press presses and releases each key in turn.
 func (b *Tab) Press(keys ...Key) {
@@ -41,50 +29,46 @@ func (b *Tab) Press(keys ...Key) {
 // Holding keeps a key down during do.
 func (b *Tab) Holding(k Key, do func()) {
 	b.t.Helper()
-	b.key("keyDown", k)
+	b.call("keyDown", k)
+	defer b.call("keyUp", k)
 	do()
-	b.key("keyUp", k)
-}
-
-func moveTo(p Point) object { return object{"type": "pointerMove", "x": p.X, "y": p.Y} }
-
-func pointer(kind string, id int, actions []object) object {
-	return object{"type": "pointer", "id": kind + strconv.Itoa(id), "parameters": object{"pointerType": kind}, "actions": actions}
-}
-
-// stroke goes down at the first point, and comes up at the last.
-func stroke(path []Point) []object {
-	actions := []object{moveTo(path[0]), {"type": "pointerDown", "button": 0}}
-	for _, p := range path[1:] {
-		actions = append(actions, moveTo(p))
-	}
-	return append(actions, object{"type": "pointerUp", "button": 0})
 }
 
 // Hover moves the mouse.
 func (b *Tab) Hover(p Point) {
 	b.t.Helper()
-	b.perform(pointer("mouse", 0, []object{moveTo(p)}))
+	b.call("mouseMove", p)
+}
+
+// Dragging presses the mouse button at p, and keeps it down during do.
+func (b *Tab) Dragging(p Point, do func()) {
+	b.t.Helper()
+	b.Hover(p)
+	b.call("mouseDown")
+	defer b.call("mouseUp")
+	do()
 }
 
 // Mouse clicks at one point, or drags through several.
 func (b *Tab) Mouse(path ...Point) {
 	b.t.Helper()
-	b.perform(pointer("mouse", 0, stroke(path)))
+	b.Dragging(path[0], func() {
+		for _, p := range path[1:] {
+			b.Hover(p)
+		}
+	})
 }
 
-// Touch moves one finger along each path, all at once. A path of one point is a tap.
+// Touch moves one finger along each path, all at once. The paths have the same
+// number of points, and a path of one point is a tap.
 func (b *Tab) Touch(paths ...[]Point) {
 	b.t.Helper()
-	var fingers []object
-	for i, path := range paths {
-		fingers = append(fingers, pointer("touch", i, stroke(path)))
-	}
-	b.perform(fingers...)
+	b.call("touch", paths)
 }
 
 // Wheel turns the wheel over p, by that many pixels to the right and down.
 func (b *Tab) Wheel(p Point, right, down int) {
 	b.t.Helper()
-	b.perform(object{"type": "wheel", "id": "wheel", "actions": []object{{"type": "scroll", "x": p.X, "y": p.Y, "deltaX": right, "deltaY": down}}})
+	b.Hover(p)
+	b.call("wheel", right, down)
 }

@@ -21,7 +21,7 @@ func flameGraph(u user) {
 	u.Hover(u.inFlame(0, 0.5))
 	u.reads("#tip", "17.0 ms")
 	u.sees(`area(`+flame+`, "assist")`, "0")
-	u.Press('-')
+	u.Press("-")
 	u.reads("#tip", "36.0 ms")
 
 	u.click("#graph-gpu", "")
@@ -67,7 +67,7 @@ func marks(u user) {
 
 	u.click("#sites tbody tr", "gc_wait main.checkpoint")
 	u.reads("#unmark", "49 gaps with gc_wait at main.checkpoint")
-	u.Press('n')
+	u.Press("n")
 	u.reads("#details", "at 0.5120 s")
 }
 
@@ -82,8 +82,8 @@ func allGaps(u user) {
 	u.click("#by-time", "")
 	u.reads("#gaps tbody", "0.0120 s", "0.0220 s")
 	u.click("#gap-page", "")
-	u.Holding(browser.Control, func() { u.Press('a') })
-	u.Press('1', '0', browser.Enter)
+	u.Holding(browser.Control, func() { u.Press("a") })
+	u.Press("1", "0", browser.Enter)
 	u.click("#gaps tbody tr:last-child", "")
 	u.reads("#details", "at 0.9920 s")
 	u.seesBetween(`box("#highlight").top`, 0, 900)

@@ -16,7 +16,7 @@ func tooltip(u user) {
 		u.Hover(u.inLane("idle", across))
 		u.reads("#tip", "Gap of 9.00 ms", "at 0.2110 s", "assist 4.00 ms 44.4%", "after matmul", "before softmax")
 	}
-	u.Press('-', '-')
+	u.Press("-", "-")
 	u.reads("#tip", "Gap of 8.00 ms", "at 0.2320 s")
 
 	u.Resize(400, 420, 1)
@@ -38,10 +38,10 @@ func viewInURL(u user) {
 	u.sees(everything, last)
 	link := u.look("location.href")
 	for i := range steps {
-		u.Go(-1)
+		u.Back()
 		u.sees(everything, steps[len(steps)-1-i])
 	}
-	u.Go(1)
+	u.Forward()
 	u.sees(everything, steps[1])
 	u.Open(link)
 	u.sees(everything, last)
@@ -52,7 +52,7 @@ func viewInURL(u user) {
 	dragged := u.look(everything)
 	u.Reload()
 	u.sees(everything, dragged)
-	u.Go(-1)
+	u.Back()
 	u.sees(everything, last)
 }
 
@@ -92,11 +92,11 @@ func mouse(u user) {
 
 func keyboard(u user) {
 	u.open(pipeline().findings(), between(100*ms, 200*ms))
-	u.Press('w')
+	u.Press("w")
 	u.sees(viewText, "50.0 ms from 0.12500 s")
 	u.Press(browser.Right)
 	u.sees(viewText, "50.0 ms from 0.13500 s")
-	u.Press('0', 'n', 'n', 'n', 'p')
+	u.Press("0", "n", "n", "n", "p")
 	u.reads("#details", "at 0.0220 s")
 	u.Press(browser.Escape)
 	u.sees(`text("#details")`, "")
@@ -110,7 +110,7 @@ func keyboard(u user) {
 		}
 		u.t.Fatalf("Tab never reaches %s", selector)
 	}
-	u.Press('0')
+	u.Press("0")
 	tabTo("#flame-graph")
 	u.Press(browser.Down, browser.Right, browser.Down)
 	u.reads("#flame-status", "main.decode: 200 ms")
