@@ -30,12 +30,6 @@ const commands = {
   async reload() {
     await page.reload();
   },
-  async back() {
-    await page.goBack();
-  },
-  async forward() {
-    await page.goForward();
-  },
   /** @param {number} width @param {number} height @param {number} deviceScaleFactor */
   resize: (width, height, deviceScaleFactor) => page.setViewport({ width, height, deviceScaleFactor }),
   screenshot: () => page.screenshot({ encoding: "base64" }),

@@ -9,6 +9,7 @@ package browser
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -87,16 +88,11 @@ func (b *Tab) Reload() {
 	b.call("reload")
 }
 
-// Back is the browser's button of that name.
-func (b *Tab) Back() {
+// Go is the Back button for a step of -1, and Forward for 1. The step must stay
+// within the page. Puppeteer's goBack never returns from such a step in Firefox.
+func (b *Tab) Go(step int) {
 	b.t.Helper()
-	b.call("back")
-}
-
-// Forward is the browser's button of that name.
-func (b *Tab) Forward() {
-	b.t.Helper()
-	b.call("forward")
+	b.Eval(fmt.Sprintf(`await new Promise(done => { addEventListener("popstate", done); history.go(%d); })`, step))
 }
 
 // Resize sets the size of the view in CSS pixels, and the screen's pixels to each.

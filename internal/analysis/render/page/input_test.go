@@ -38,10 +38,10 @@ func viewInURL(u user) {
 	u.sees(everything, last)
 	link := u.look("location.href")
 	for i := range steps {
-		u.Back()
+		u.Go(-1)
 		u.sees(everything, steps[len(steps)-1-i])
 	}
-	u.Forward()
+	u.Go(1)
 	u.sees(everything, steps[1])
 	u.Open(link)
 	u.sees(everything, last)
@@ -52,7 +52,7 @@ func viewInURL(u user) {
 	dragged := u.look(everything)
 	u.Reload()
 	u.sees(everything, dragged)
-	u.Back()
+	u.Go(-1)
 	u.sees(everything, last)
 }
 

@@ -4,7 +4,7 @@ const { configs } = require("@eslint/js");
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "write"];
 
 module.exports = [{
-  files: ["*.js"],
+  files: ["**/*.js", "**/*.cjs"],
   rules: {
     ...configs.recommended.rules,
     "no-undef": "off", // the type checker knows the browser's names

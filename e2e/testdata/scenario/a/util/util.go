@@ -1,0 +1,10 @@
+// Package util shares its name, and one function's, with another package.
+package util
+
+import "github.com/gonvtx/gonvtx/nvtx"
+
+// Load is in both.
+func Load() { defer nvtx.Func().End() }
+
+// Store is only here.
+func Store() { defer nvtx.Func().End() }
