@@ -284,6 +284,10 @@ func TestInstalled(t *testing.T) {
 		} else if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
+		// In a worktree, .git is a file. A copy would send the commit below to the real repository.
+		if path == ".git" {
+			return nil
+		}
 		content, err := os.ReadFile(filepath.Join(testenv.Root(), path))
 		source[path] = string(content)
 		return err
