@@ -113,9 +113,6 @@ func TestGoTestEndings(t *testing.T) {
 // gonvtx imports this package, so its tests cannot import gonvtx.
 func TestGoTestOfADependencyOfOurs(t *testing.T) {
 	t.Parallel()
-	if strings.HasPrefix(goEnv(t, "GOROOT"), goEnv(t, "GOMODCACHE")) {
-		t.Skip("go allows no overlay of this GOROOT")
-	}
 	o, report := tool{}.goTest(t, t.TempDir(), 0, "text/tabwriter", "--", "-run=^Test$", "-v")
 	contains(t, o.stdout, "--- PASS: Test")
 	wantWhole(t, report, 0)

@@ -72,7 +72,13 @@ func scenario(t *testing.T) string {
 	return built(t, "scenario", "go", "build", fmt.Sprint("-race=", race), "./testdata/scenario")
 }
 
-func command(t *testing.T) string { return built(t, "gonvtx", "go", "build", "../cmd/gonvtx") }
+// command builds one program with the command before it returns it. Otherwise
+// parallel tests would each compile the patched standard library.
+func command(t *testing.T) string {
+	path := built(t, "gonvtx", "go", "build", "../cmd/gonvtx")
+	built(t, "first", path, "build", "./testdata/pacing")
+	return path
+}
 
 func example(t *testing.T, name string) string {
 	return built(t, name, "go", "build", "../examples/"+name)

@@ -16,17 +16,7 @@ func TestPatchedStandardLibrary(t *testing.T) {
 	check(t, err)
 	dir := files{"go.mod": appMod, "main.go": string(source)}.write(t)
 
-	var env []string
-	if root := goEnv(t, "GOROOT"); strings.HasPrefix(root, goEnv(t, "GOMODCACHE")) {
-		binary, stderr := buildIn(t, dir, nil)
-		equal(t, "messages with GOROOT in the module cache", stderr, "")
-		equal(t, "output", job{args: []string{binary}}.run(t).stdout, "patched false\n")
-		// The same release, as if it were installed.
-		installed := filepath.Join(t.TempDir(), "go")
-		check(t, os.Symlink(root, installed))
-		env = []string{"GOROOT=" + installed, "GOTOOLCHAIN=local", "PATH=" + filepath.Join(installed, "bin") + ":" + os.Getenv("PATH")}
-	}
-	binary, stderr := buildIn(t, dir, env)
+	binary, stderr := buildIn(t, dir, nil)
 	equal(t, "messages", stderr, "")
 	equal(t, "output", job{dir: dir, args: []string{binary}}.run(t).stdout, `patched true
 wanted true
@@ -47,7 +37,7 @@ func TestUnknownStandardLibraryIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	root := goEnv(t, "GOROOT")
 	if strings.HasPrefix(root, goEnv(t, "GOMODCACHE")) {
-		t.Skip("go allows no overlay of this GOROOT")
+		t.Skip("the user can give no overlay of this GOROOT")
 	}
 	path := filepath.Join(root, "src", "runtime", "pprof", "pprof.go")
 	original, err := os.ReadFile(path)

@@ -61,6 +61,7 @@ func Start(config Config, handle func(Event)) (*Watcher, error) {
 		if e.Kind == event.StackDefinition {
 			stacks[e.Stack] = Stack{new(e.Frames)}
 		} else {
+			defer sys.SetOwn(sys.SetOwn(false))
 			handle(publish(e, stacks))
 		}
 	})}, nil

@@ -105,9 +105,12 @@ func Start(config Config) (*Capture, error) {
 	case Disabled():
 		return nil, ErrDisabled
 	}
+	sys.TellOwnApart(true)
+	defer sys.SetOwn(sys.SetOwn(true))
 	c := &Capture{Config: config, afterRecording: life.recorded, done: make(chan struct{})}
 	c.parts.Store(new([]Part))
 	if err := c.openSink(); err != nil {
+		sys.TellOwnApart(false)
 		return nil, err
 	}
 	introduce(c.Sink)
@@ -133,6 +136,7 @@ func Flush() {
 	if !Active.Load() {
 		return
 	}
+	defer sys.SetOwn(sys.SetOwn(true))
 	c := Current()
 	if !sys.Within(flushPatience, func() {
 		for _, p := range slices.Backward(*c.parts.Load()) {
@@ -159,6 +163,7 @@ func (c *Capture) stop() {
 	if life.running != c {
 		return
 	}
+	defer sys.TellOwnApart(false)
 	// Annotations end first, so that the runtime's events cover them all.
 	Active.Store(false)
 	c.Sink.Hurry()

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gonvtx/gonvtx/internal/live/sink"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // A tool never forgets a registered string, so the cache never evicts. Once
@@ -105,6 +106,7 @@ func (c *messageCache) find(d *Domain, s string) (*atomic.Pointer[cached], *cach
 }
 
 func (c *messageCache) add(d *Domain, s string) *cached {
+	defer sys.SetOwn(sys.SetOwn(true))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot, entry := c.find(d, s)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/live/sink"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 // A Slot holds one open start/end range. Slots make a second End harmless and
@@ -91,7 +92,9 @@ func claimSlot() (*Slot, uint64) {
 			size = 2 * len(t.slots)
 		}
 		if newestTable.Load() == t {
+			was := sys.SetOwn(true)
 			newestTable.CompareAndSwap(t, &slotTable{make([]Slot, size), t})
+			sys.SetOwn(was)
 		}
 	}
 }

@@ -9,10 +9,11 @@ import (
 // started here.
 const GoPrefix = "github.com/gonvtx/gonvtx/internal/live/sys.Go"
 
-// Go runs f on a new goroutine.
+// Go runs f on a new goroutine, whose allocations are gonvtx's own.
 //
 //go:noinline
 func Go(f func()) {
+	defer SetOwn(SetOwn(true))
 	go func() { f() }()
 }
 

@@ -83,7 +83,8 @@ func (j *job) run() error {
 			return err
 		}
 	}
-	for _, step := range []func() error{j.makeOverlayable, j.addHooks, j.patchStandardLibrary, j.wrapCover} {
+	patch := func() error { return j.patchStandardLibrary(before) }
+	for _, step := range []func() error{j.makeOverlayable, j.addHooks, patch, j.wrapCover} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -96,6 +97,7 @@ func (j *job) run() error {
 		return fmt.Errorf("adding gonvtx and its dependencies: %w", err)
 	}
 	j.noteRaised(modulesOf(before), modulesOf(after))
+	j.nameAddedPackages(before, after)
 
 	args := []string{"build"}
 	if j.Tests {

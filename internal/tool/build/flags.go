@@ -58,13 +58,14 @@ var goflagsWord = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
 
 // readSettings merges GOFLAGS with the user's flags, so that ours can be added to both.
 func (j *job) readSettings() (err error) {
-	j.flags, j.env = nil, nil
+	j.flags, j.env, j.program = nil, nil, ""
 	if j.remote {
 		j.env = []string{"GOWORK=off"}
 	}
 	if j.settings, err = queryOne[goSettings](&j.goCommand, "env", "-json"); err != nil {
 		return err
 	}
+	j.linkToolchain()
 	var inherited, kept []string
 	for _, word := range goflagsWord.FindAllStringSubmatch(j.settings.GOFLAGS, -1) {
 		flag := word[1] + word[2] + word[3]

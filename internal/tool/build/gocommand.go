@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 // A goCommand runs go in one setting.
 type goCommand struct {
 	ctx      context.Context
+	program  string // empty for the go on PATH
 	dir      string
 	env      []string // on top of this process's
 	flags    []string // for list and build
@@ -23,7 +25,7 @@ type goCommand struct {
 	settings goSettings
 }
 
-type goSettings struct{ GOMOD, GOWORK, GOFLAGS, GOMODCACHE, GOROOT, CGO_ENABLED, CC string }
+type goSettings struct{ GOMOD, GOWORK, GOFLAGS, GOMODCACHE, GOROOT, GOVERSION, CGO_ENABLED, CC string }
 
 type goPackage struct {
 	Name, Dir, ImportPath     string
@@ -38,7 +40,7 @@ type goModule struct {
 }
 
 func (g *goCommand) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(g.ctx, "go", args...)
+	cmd := exec.CommandContext(g.ctx, cmp.Or(g.program, "go"), args...)
 	cmd.Dir = g.dir
 	cmd.Env = append(cmd.Environ(), g.env...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it cleans up

@@ -91,7 +91,7 @@ func (j *job) useLibrary(work *modfile.WorkFile, modules map[string]goModule, ve
 // libraryNeeds returns the modules that the library in dir imports. The others
 // in its go.mod serve the tests and the command, and must not raise a user's versions.
 func (j *job) libraryNeeds(dir string) (needs []module.Version, err error) {
-	g := goCommand{ctx: j.ctx, dir: dir, env: append(slices.Clone(j.env), "GOWORK=off")}
+	g := goCommand{ctx: j.ctx, program: j.program, dir: dir, env: append(slices.Clone(j.env), "GOWORK=off")}
 	packages, err := g.dependencies([]string{"./..."})
 	modules := modulesOf(packages)
 	for _, path := range slices.Sorted(maps.Keys(modules)) {

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,65 +11,109 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"go/version"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// A patch changes one file of the standard library, and keeps its line numbers.
-// It applies only where the code that it relies on is exactly what it was
-// written for. Without it a program still works, as one built by go build does.
+// A patch changes some files of one standard package, and keeps their line
+// numbers. It applies whole or not at all, and only where the code that it
+// relies on is exactly what it was written for. No patch needs another, and
+// without them a program still works, as one built by go build does.
 type patch struct {
-	file   string // under GOROOT/src
-	relies []reliance
-	edits  [][2]string // a text that occurs once, and its replacement
-	insert string      // goes at the end
+	relies  []reliance
+	changes []change
+	// counting is set if package testing counts gonvtx's allocations without this patch.
+	counting bool
 }
 
 // A reliance is some functions of a file, with their fingerprint.
 type reliance struct {
-	file        string
+	file        string   // under GOROOT/src
 	functions   []string // nil for all
 	fingerprint string
 }
 
-var patches = append([]patch{{
-	file: "runtime/trace/trace.go",
-	relies: []reliance{
-		{"runtime/trace/trace.go", nil, "d9869668ab81efd4"},
-		{"runtime/trace/subscribe.go", nil, "852c4edfd4713cdd"},
-	},
-	edits: [][2]string{
-		{"\npackage trace", "\npackage trace; import (\"sync\"; \"sync/atomic\")"},
-		{"tracing.subscribeTraceStartWriter(w)", "gonvtxStart(w)"},
-		{"tracing.unsubscribeTraceStartWriter()", "gonvtxStop()"},
-	},
-	insert: "trace",
-}, {
-	file:   "runtime/pprof/pprof.go",
-	relies: []reliance{{"runtime/pprof/pprof.go", []string{"StartCPUProfile", "StopCPUProfile", "profileWriter"}, "9ddebca1bf39dfb8"}},
-	edits: [][2]string{
-		{"\t\"unsafe\"", "\t\"unsafe\""}, // go:linkname needs it
-		{"\truntime.SetCPUProfileRate(hz)", "\tgonvtxTell(true); runtime.SetCPUProfileRate(hz)"},
-		{"\t<-cpu.done", "\t<-cpu.done; gonvtxTell(false)"},
-	},
-	insert: "pprof",
-}}, samplerPatches...)
+// A change is a patch's part in one file.
+type change struct {
+	file   string // under GOROOT/src
+	edits  []edit
+	insert string // the name of the code that goes at the end, if any
+}
 
-func (j *job) patchStandardLibrary() error {
+// An edit replaces a text that occurs once.
+type edit struct{ old, new string }
+
+func prefix(text, code string) edit { return edit{text, code + "; " + text} }
+func suffix(text, code string) edit { return edit{text, text + "; " + code} }
+
+// knownVersions are those of Go that the patches compile with. They use more of
+// the runtime's names than fingerprints could cover.
+var knownVersions = []string{"go1.26", "go1.27"}
+
+func (s goSettings) hasPatches() bool {
+	release, _, _ := strings.Cut(s.GOVERSION, " ") // experiments follow
+	return slices.Contains(knownVersions, version.Lang(release))
+}
+
+// patchStandardLibrary takes the packages that the program is built from.
+func (j *job) patchStandardLibrary(packages []goPackage) error {
+	loadsPlugins := slices.ContainsFunc(packages, func(p goPackage) bool { return p.ImportPath == "plugin" })
+	var miscounts error
 	for _, p := range patches {
-		if patched, err := p.apply(j.settings, j.readFile); err == nil {
-			if err := j.overlayFile(j.settings.standardFile(p.file), patched); err != nil {
+		files, err := p.apply(j.settings, j.readFile)
+		if loadsPlugins || j.flagValue("buildmode") == "plugin" {
+			files, err = nil, errPlugins
+		} else if err == nil && j.settings.inModuleCache(j.settings.GOROOT) {
+			files, err = nil, errRootInCache
+		}
+		if p.counting {
+			miscounts = cmp.Or(miscounts, err)
+		}
+		for name, content := range files {
+			if err := j.overlayFile(j.settings.standardFile(name), content); err != nil {
 				return err
 			}
 		}
 	}
+	if j.Tests && miscounts != nil {
+		j.Console.Say("-benchmem and testing.AllocsPerRun will count gonvtx's allocations too, because %v", miscounts)
+	}
 	return nil
 }
 
-// CheckPatches says why builds here leave the standard library as it is, or returns nil.
+// These are the reasons to leave out every patch.
+var (
+	errPlugins     = errors.New("a program and its plugins must share one standard library, so gonvtx cannot patch it")
+	errRootInCache = errors.New("GOROOT is in the module cache, and gonvtx could make no link to it")
+)
+
+// nameAddedPackages tells the patched runtime which packages the program has
+// only for gonvtx's sake. Without the patch, the linker ignores it.
+func (j *job) nameAddedPackages(without, with []goPackage) {
+	had := map[string]bool{}
+	for _, p := range without {
+		had[p.ImportPath] = true
+	}
+	var added strings.Builder
+	for _, p := range with {
+		// A name with a space is a package that is built again for a test.
+		if !had[p.ImportPath] && !strings.Contains(p.ImportPath, " ") {
+			added.WriteString(p.ImportPath + ",")
+		}
+	}
+	for i, flag := range j.flags {
+		if name, _ := splitFlag(flag); name == "ldflags" {
+			j.flags[i] += " -X=runtime.gonvtxAdded=" + added.String()
+		}
+	}
+}
+
+// CheckPatches says why builds here leave a part of the standard library as it is, or returns nil.
 func CheckPatches(ctx context.Context) error {
-	settings, err := queryOne[goSettings](&goCommand{ctx: ctx}, "env", "-json", "GOROOT", "GOMODCACHE")
+	settings, err := queryOne[goSettings](&goCommand{ctx: ctx}, "env", "-json", "GOROOT", "GOVERSION")
 	for _, p := range patches {
 		if err == nil {
 			_, err = p.apply(settings, os.ReadFile)
@@ -77,17 +122,14 @@ func CheckPatches(ctx context.Context) error {
 	return err
 }
 
-// ErrRootInCache means that go downloaded the toolchain in use.
-var ErrRootInCache = errors.New("GOROOT is in the module cache, where go allows no overlay")
-
 func (s goSettings) standardFile(name string) string {
 	return filepath.Join(s.GOROOT, "src", filepath.FromSlash(name))
 }
 
-// apply returns the patched file.
-func (p patch) apply(settings goSettings, readFile func(string) ([]byte, error)) ([]byte, error) {
-	if settings.inModuleCache(settings.GOROOT) {
-		return nil, ErrRootInCache
+// apply returns the patched files, by their names under GOROOT/src.
+func (p patch) apply(settings goSettings, readFile func(string) ([]byte, error)) (map[string][]byte, error) {
+	if !settings.hasPatches() {
+		return nil, fmt.Errorf("gonvtx has no patches for %s", settings.GOVERSION)
 	}
 	for _, r := range p.relies {
 		source, err := readFile(settings.standardFile(r.file))
@@ -98,17 +140,24 @@ func (p patch) apply(settings goSettings, readFile func(string) ([]byte, error))
 			return nil, fmt.Errorf("%s is not the one that gonvtx knows (its fingerprint is %s)", r.file, got)
 		}
 	}
-	source, err := readFile(settings.standardFile(p.file))
-	if err != nil {
-		return nil, err
-	}
-	for _, edit := range p.edits {
-		if n := bytes.Count(source, []byte(edit[0])); n != 1 {
-			return nil, fmt.Errorf("%s has %q %d times, not once", p.file, edit[0], n)
+	files := map[string][]byte{}
+	for _, c := range p.changes {
+		source, err := readFile(settings.standardFile(c.file))
+		if err != nil {
+			return nil, err
 		}
-		source = bytes.Replace(source, []byte(edit[0]), []byte(edit[1]), 1)
+		for _, e := range c.edits {
+			if n := bytes.Count(source, []byte(e.old)); n != 1 {
+				return nil, fmt.Errorf("%s has %q %d times, not once", c.file, e.old, n)
+			}
+			source = bytes.Replace(source, []byte(e.old), []byte(e.new), 1)
+		}
+		if c.insert != "" {
+			source = append(source, insert(c.insert)...)
+		}
+		files[c.file] = source
 	}
-	return append(source, insert(p.insert)...), nil
+	return files, nil
 }
 
 // fingerprint sums up the code of the named functions, less comments and spacing.

@@ -2,49 +2,80 @@ package build
 
 import (
 	"bytes"
-	"errors"
 	"os"
-	"path/filepath"
+	"slices"
 	"testing"
 )
 
-func TestPatchesCheckTheSource(t *testing.T) {
-	settings, err := queryOne[goSettings](&goCommand{ctx: t.Context()}, "env", "-json", "GOROOT")
+func thisGo(t *testing.T) goSettings {
+	settings, err := queryOne[goSettings](&goCommand{ctx: t.Context()}, "env", "-json", "GOROOT", "GOVERSION")
 	if err != nil {
 		t.Fatal(err)
 	}
-	settings.GOMODCACHE = t.TempDir()
+	return settings
+}
+
+func TestPatchesKeepLineNumbers(t *testing.T) {
+	settings := thisGo(t)
+	lines := func(text []byte) int { return bytes.Count(text, []byte("\n")) }
+	for _, p := range patches {
+		files, err := p.apply(settings, os.ReadFile)
+		if err != nil {
+			t.Error(err)
+			continue
+		}
+		for _, c := range p.changes {
+			original, _ := os.ReadFile(settings.standardFile(c.file))
+			got := lines(files[c.file])
+			if c.insert != "" {
+				got -= lines(insert(c.insert))
+			}
+			if got != lines(original) {
+				t.Errorf("%s: got %d lines before the insert, want %d", c.file, got, lines(original))
+			}
+		}
+	}
+}
+
+func TestPatchesCheckTheSource(t *testing.T) {
+	settings := thisGo(t)
 	for _, c := range []struct {
 		name, old, new string
-		want           [2]bool // whether each patch applies
+		refused        []string // the first file of each patch that must be left out
 	}{
-		{"as it is", "", "", [2]bool{true, true}},
-		{"another comment", "// Double-check.", "// Check again.", [2]bool{true, true}},
-		{"another function", "func Lookup(", "func Find(", [2]bool{true, true}},
-		{"another rate", "const hz = 100", "const hz = 250", [2]bool{true, false}},
-		{"another count of subscribers", "t.subscribers--", "t.subscribers -= 2", [2]bool{false, true}},
-		{"not Go", "\nimport (", "\nimport ((", [2]bool{false, false}},
+		{"another comment", "// Double-check.", "// Check again.", nil},
+		{"another function", "func Lookup(", "func Find(", nil},
+		{"another rate", "const hz = 100", "const hz = 250", []string{"runtime/pprof/pprof.go"}},
+		{"another count of subscribers", "t.subscribers--", "t.subscribers -= 2", []string{"runtime/trace/trace.go"}},
+		{"another pacer", "const minRunway = 64 << 10", "const minRunway = 1 << 20", []string{"runtime/runtime2.go"}},
+		{"another goroutine", "valgrindStackID uintptr", "stackID uintptr", []string{"runtime/runtime2.go"}},
+		{"not Go", "package testing\n", "package testing (\n", []string{"testing/allocs.go"}},
 	} {
 		read := func(path string) ([]byte, error) {
 			source, err := os.ReadFile(path)
 			return bytes.ReplaceAll(source, []byte(c.old), []byte(c.new)), err
 		}
-		for i, p := range patches[:len(c.want)] {
-			patched, err := p.apply(settings, read)
-			if got := err == nil; got != c.want[i] {
-				t.Errorf("%s, %s: applies is %v (%v), want %v", c.name, p.file, got, err, c.want[i])
-			} else if original, _ := read(settings.standardFile(p.file)); got {
-				lines := func(text []byte) int { return bytes.Count(text, []byte("\n")) }
-				if got, want := lines(patched)-lines(insert(p.insert)), lines(original); got != want {
-					t.Errorf("%s, %s: got %d lines before the insert, want %d", c.name, p.file, got, want)
-				}
+		var refused []string
+		for _, p := range patches {
+			if files, _ := p.apply(settings, read); files == nil {
+				refused = append(refused, p.changes[0].file)
 			}
 		}
+		if !slices.Equal(refused, c.refused) {
+			t.Errorf("%s: left out the patches of %q, want %q", c.name, refused, c.refused)
+		}
 	}
-	settings.GOMODCACHE = filepath.Dir(settings.GOROOT)
-	for _, p := range patches {
-		if _, err := p.apply(settings, os.ReadFile); !errors.Is(err, ErrRootInCache) {
-			t.Errorf("%s in the module cache: got %v, want %v", p.file, err, ErrRootInCache)
+}
+
+func TestPatchesKnowTheirVersions(t *testing.T) {
+	settings := thisGo(t)
+	for version, want := range map[string]bool{
+		"go1.26.0": true, "go1.27rc1": true, "go1.26.8 X:nogreenteagc": true, "go1.26.8-X:jsonv2": true,
+		"go1.28.0": false, "devel +abcdef": false,
+	} {
+		settings.GOVERSION = version
+		if _, err := ownMemory.apply(settings, os.ReadFile); (err == nil) != want {
+			t.Errorf("%s: got error %v, want it to apply: %v", version, err, want)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"go/version"
 	"io"
@@ -80,14 +79,12 @@ func passedOver(other, chosen nsys.Tool) Check {
 }
 
 func checkPatches(ctx context.Context) Check {
-	const name, loss = "  patches", "no: builds take no CPU samples, and the program's own trace.Start and trace.Stop can disturb a capture, as "
-	switch err := build.CheckPatches(ctx); {
-	case errors.Is(err, build.ErrRootInCache):
-		return Check{name, loss + err.Error(), "install this version of Go from go.dev/dl, in place of the copy that go downloaded"}
-	case err != nil:
+	const name = "  patches"
+	const loss = "no: a profiled program may collect less often than it does alone, or have no CPU samples, as "
+	if err := build.CheckPatches(ctx); err != nil {
 		return Check{name, loss + err.Error(), "upgrade gonvtx, or use Go 1.26 or 1.27"}
 	}
-	return Check{Name: name, Found: "runtime/trace and runtime/pprof can be shared with the program"}
+	return Check{Name: name, Found: "profiling leaves the program's collections, traces and CPU profiles as they are"}
 }
 
 func output(ctx context.Context, name string, args ...string) (string, error) {

@@ -20,7 +20,7 @@ func (r *recorder) NameCategory(d *sink.Domain, id uint32, name sink.Text) {
 
 func (r *recorder) NameThread(tid uint32, name sink.Text) {
 	s := &r.shards[tid%shardCount] // one shard for each thread keeps its names in order
-	s.Lock()
+	s.lockToAdd()
 	s.buf = r.appendThreadName(s.buf, tid, name)
 	r.unlock(s)
 }

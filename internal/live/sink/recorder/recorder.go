@@ -47,14 +47,14 @@ type category struct{ domain, id uint32 }
 // A shard buffers the events of some of the threads.
 type shard struct {
 	sync.Mutex
-	buf       []byte
+	buf       []byte     // starts in block, and moves to the heap only if an event overflows that
+	block     *sys.Block // nil while there is nothing to write
 	lastID    uint64
 	sightings map[uint32]struct{}
 	lastTID   uint32
 	closed    bool // it has been written out for the last time
 
-	writing sync.Mutex // guards written, and keeps the shard's writes in order
-	written []byte
+	writing sync.Mutex // keeps the shard's writes in order
 
 	_ [64]byte // keeps neighbours off each other's cache line
 }
@@ -119,23 +119,36 @@ func (r *recorder) lock() (s *shard, tid uint32, now int64) {
 
 func (r *recorder) lockFor(tid uint32) *shard {
 	s := &r.shards[tid%shardCount]
-	s.Lock()
+	s.lockToAdd()
 	if s.lastTID != tid && len(s.sightings) < maxSightings {
+		was := sys.SetOwn(true)
 		if s.sightings == nil {
 			s.sightings = map[uint32]struct{}{}
 		}
 		s.lastTID, s.sightings[tid] = tid, struct{}{}
+		sys.SetOwn(was)
 	}
 	return s
 }
 
-func (r *recorder) unlock(s *shard) {
-	if s.closed {
-		s.buf = nil
+// lockToAdd locks the shard and gives it a buffer.
+func (s *shard) lockToAdd() {
+	s.Lock()
+	if s.block == nil {
+		s.block = sys.TakeBlock()
+		s.buf = s.block[:0]
 	}
-	if len(s.buf) >= shardBytes {
+}
+
+func (r *recorder) unlock(s *shard) {
+	switch {
+	case s.closed:
+		s.block.Release()
+		s.buf, s.block = nil, nil
+		s.Unlock()
+	case len(s.buf) >= shardBytes:
 		r.unlockAndDrain(s)
-	} else {
+	default:
 		s.Unlock()
 	}
 }
@@ -144,13 +157,12 @@ func (r *recorder) unlock(s *shard) {
 func (r *recorder) unlockAndDrain(s *shard) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if s.buf, s.written = s.written[:0], s.buf; s.closed {
-		s.buf = nil
-	}
+	events, block := s.buf, s.block
+	s.buf, s.block = nil, nil
 	s.Unlock()
-	r.out.write(s.written)
-	if r.closed.Load() { // a stopped capture can stay reachable
-		s.written = nil
+	if block != nil {
+		r.out.write(events)
+		block.Release()
 	}
 }
 

@@ -46,6 +46,7 @@ func (r *recorder) Push(e sink.Event) int {
 	p := &pushed[tid%shardCount]
 	p.Lock()
 	defer p.Unlock()
+	defer sys.SetOwn(sys.SetOwn(true))
 	st := p.stacks[tid]
 	if st == nil {
 		if p.stacks == nil {

@@ -46,6 +46,7 @@ func newStream(w io.Writer, closer io.Closer) *stream {
 }
 
 func (s *stream) copyTo(w io.Writer) {
+	sys.SetOwn(false) // w may be the program's code
 	defer close(s.ended)
 	s.err = errors.New("the writer ended its goroutine")
 	defer func() {
@@ -74,6 +75,7 @@ func (s *stream) copyTo(w io.Writer) {
 func (s *stream) hurry() { s.hurryOnce.Do(func() { close(s.hurried) }) }
 
 func (s *stream) append(events []byte) error {
+	defer sys.SetOwn(sys.SetOwn(true))
 	var chunk []byte
 	select {
 	case chunk = <-s.spare:

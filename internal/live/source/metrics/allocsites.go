@@ -1,8 +1,10 @@
 package metrics
 
 import (
+	"hash/maphash"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -22,8 +24,9 @@ const (
 // profile changes when a cycle ends, and holds samples from the process's start.
 type allocSites struct {
 	out     *outlet.Outlet
-	records []runtime.MemProfileRecord
-	sites   map[[32]uintptr]*allocSite
+	records []profileRecord
+	sites   map[uint64]*allocSite // by the hash of their stacks
+	seed    maphash.Seed
 	readAt  int64
 	cycles  uint64 // at that time
 }
@@ -31,6 +34,7 @@ type allocSites struct {
 // An allocSite is a stack's totals as last emitted, and as just read.
 type allocSite struct {
 	before, now allocated
+	pcs         []uintptr // until it has been named
 	id          event.StackID
 	whose       allocator
 }
@@ -47,7 +51,7 @@ const (
 )
 
 func newAllocSites(out *outlet.Outlet, now Reading) allocSites {
-	a := allocSites{out: out, sites: map[[32]uintptr]*allocSite{}, readAt: now.At, cycles: now.Cycles}
+	a := allocSites{out: out, sites: map[uint64]*allocSite{}, seed: maphash.MakeSeed(), readAt: now.At, cycles: now.Cycles}
 	// What came before the capture is not its own. Before the first cycle there
 	// is next to nothing, and the runtime gives an early look only once.
 	if now.Cycles > 0 && out.Wants(event.AllocSite) {
@@ -60,14 +64,14 @@ func newAllocSites(out *outlet.Outlet, now Reading) allocSites {
 }
 
 func (a *allocSites) heap() uint64 {
-	return uint64(cap(a.records)+len(a.sites)) * uint64(unsafe.Sizeof(runtime.MemProfileRecord{}))
+	return uint64(uintptr(cap(a.records))*unsafe.Sizeof(profileRecord{}) + uintptr(len(a.sites))*unsafe.Sizeof(allocSite{}))
 }
 
 func (a *allocSites) read() {
-	n, ok := runtime.MemProfile(a.records[:cap(a.records)], true)
+	n, ok := readHeapProfile(a.records[:cap(a.records)], true)
 	for !ok {
-		a.records = make([]runtime.MemProfileRecord, n+n/4+16)
-		n, ok = runtime.MemProfile(a.records, true)
+		a.records = make([]profileRecord, n+n/4+16)
+		n, ok = readHeapProfile(a.records, true)
 	}
 	a.records = a.records[:n]
 	for _, s := range a.sites {
@@ -75,20 +79,30 @@ func (a *allocSites) read() {
 	}
 	// There is a record for each stack and size.
 	for i := range a.records {
-		r := &a.records[i]
-		if r.AllocObjects == 0 {
+		sampled, pcs := a.records[i].contents()
+		if sampled.objects == 0 {
 			continue
 		}
-		s := a.sites[r.Stack0]
-		if s == nil {
-			s = new(allocSite)
-			a.sites[r.Stack0] = s
-		}
-		weight := sampleWeight(float64(r.AllocBytes)/float64(r.AllocObjects), runtime.MemProfileRate)
-		s.now.bytes += uint64(weight * float64(r.AllocBytes))
-		s.now.objects += uint64(weight * float64(r.AllocObjects))
-		s.now.live += uint64(weight * float64(r.InUseBytes()))
+		s := a.siteOf(pcs)
+		weight := sampleWeight(float64(sampled.bytes)/float64(sampled.objects), runtime.MemProfileRate)
+		s.now.bytes += uint64(weight * float64(sampled.bytes))
+		s.now.objects += uint64(weight * float64(sampled.objects))
+		s.now.live += uint64(weight * float64(sampled.live))
 	}
+}
+
+func (a *allocSites) siteOf(pcs []uintptr) *allocSite {
+	var hash maphash.Hash
+	hash.SetSeed(a.seed)
+	for _, pc := range pcs {
+		maphash.WriteComparable(&hash, pc)
+	}
+	s := a.sites[hash.Sum64()]
+	if s == nil {
+		s = &allocSite{pcs: slices.Clone(pcs)}
+		a.sites[hash.Sum64()] = s
+	}
+	return s
 }
 
 // sampleWeight returns how many objects of a size one sample stands for. The
@@ -108,12 +122,12 @@ func (a *allocSites) emit(now Reading, flush bool) (own uint64) {
 	}
 	a.readAt, a.cycles = now.At, now.Cycles
 	a.read()
-	for pcs, s := range a.sites {
+	for _, s := range a.sites {
 		if s.now == s.before {
 			continue
 		}
 		if s.whose == unnamed {
-			a.name(s, pcs)
+			a.name(s)
 		}
 		bytes, objects := s.now.bytes-min(s.before.bytes, s.now.bytes), s.now.objects-min(s.before.objects, s.now.objects)
 		if s.before = s.now; s.whose == library {
@@ -125,10 +139,11 @@ func (a *allocSites) emit(now Reading, flush bool) (own uint64) {
 	return own
 }
 
-func (a *allocSites) name(s *allocSite, pcs [32]uintptr) {
+func (a *allocSites) name(s *allocSite) {
 	var stack event.Stack
 	s.whose = program
-	frames := runtime.CallersFrames((&runtime.MemProfileRecord{Stack0: pcs}).Stack())
+	frames := runtime.CallersFrames(s.pcs)
+	s.pcs = nil
 	for more, inSystem := true, true; more; {
 		var f runtime.Frame
 		if f, more = frames.Next(); f.Function == "" || f.Function == "runtime.goexit" || f.Function == "runtime.main" {

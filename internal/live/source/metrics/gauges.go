@@ -22,6 +22,10 @@ type Reading struct {
 	allocated, largeAllocs, freed uint64
 	gcPercent                     int64  // negative for off
 	memoryLimit                   uint64 // 0 for none
+
+	// These are known if the runtime is patched to tell gonvtx's allocations apart.
+	ownAllocated, ownCounted uint64
+	ownIsApart               bool
 }
 
 const (
@@ -94,6 +98,7 @@ func (g *Gauges) decode(at int64) Reading {
 		Goroutines: runtime.NumGoroutine(), MaxProcs: g.value(gaugeMaxProcs),
 		gcPercent: int64(g.value(gaugePercent)), memoryLimit: g.value(gaugeLimit),
 	}
+	r.ownAllocated, r.ownCounted, r.ownIsApart = sys.OwnAllocations()
 	if r.memoryLimit == math.MaxInt64 {
 		if r.memoryLimit = 0; r.gcPercent < 0 {
 			r.Goal = 0

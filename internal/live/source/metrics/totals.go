@@ -17,6 +17,8 @@ const (
 	overheadPeriod = int64(100 * time.Millisecond)
 	// containerPeriod is how often the container's limits are read again.
 	containerPeriod = int64(10 * time.Second)
+	// fixedHeap is what every capture keeps on the heap, mostly its table of messages.
+	fixedHeap = 192 << 10
 )
 
 // Totals emits what both sources take from the runtime's counts. It belongs to
@@ -104,11 +106,17 @@ func (t *Totals) emitSettings(now Reading) {
 
 func (t *Totals) emitOverhead(now Reading) {
 	cpu := sys.ThreadCPU()
-	t.out.Emit(event.Event{
+	e := event.Event{
 		Kind: event.Overhead, Start: now.At, End: now.At, Span: uint64(now.At - t.charged.At),
-		CPU: uint64(cpu - t.chargedCPU), Events: t.Tracing.Events, Tracer: t.Tracing.Nanos, OwnBytes: t.Tracing.Bytes, OwnHeap: t.Tracing.Heap + t.sites.heap(),
+		CPU: uint64(cpu - t.chargedCPU), Events: t.Tracing.Events, Tracer: t.Tracing.Nanos,
+		OwnBytes: t.Tracing.Bytes, OwnHeap: fixedHeap + t.Tracing.Heap + t.out.Heap() + t.sites.heap(),
 		Allocated: now.allocated - t.charged.allocated, Cycles: now.Cycles - t.charged.Cycles,
-	})
+	}
+	if now.ownIsApart {
+		e.OwnBytes, e.OwnHeap = now.ownCounted-t.charged.ownCounted, 0
+		e.Allocated -= min(now.ownAllocated-t.charged.ownAllocated-e.OwnBytes, e.Allocated)
+	}
+	t.out.Emit(e)
 	t.charged, t.chargedCPU = now, cpu
 	t.Tracing.Events, t.Tracing.Nanos, t.Tracing.Bytes = 0, 0, 0
 }

@@ -5,6 +5,7 @@ package outlet
 import (
 	"hash/maphash"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -22,6 +23,8 @@ type Outlet struct {
 	frames event.Frames
 	seed   maphash.Seed
 	ids    map[uint64]event.StackID // by hash, so that the stacks need not be kept
+
+	stackBytes uint64 // of the stacks in ids, which the source and the handler keep
 }
 
 // New returns an outlet that passes each event to handle, for the length of the call.
@@ -55,6 +58,13 @@ func (o *Outlet) Frame(function, file string, line int) *event.Frame {
 	return o.frames.Intern(event.Frame{Function: function, File: file, Line: line, Origin: originOf(function, file)})
 }
 
+// These are about what a frame takes with its two names, and a stack without its
+// frames, each with its entries in the maps that find it.
+const bytesPerFrame, bytesPerStack = 256, 256
+
+// Heap estimates what the frames and stacks so far keep on the Go heap.
+func (o *Outlet) Heap() uint64 { return uint64(len(o.frames))*bytesPerFrame + o.stackBytes }
+
 // stackCount is for the whole process, since one report can hold several captures.
 var stackCount atomic.Uint64
 
@@ -77,6 +87,7 @@ func (o *Outlet) StackID(s event.Stack) event.StackID {
 	}
 	id = event.FirstStack + event.StackID(stackCount.Add(1)-1)
 	o.ids[hash.Sum64()] = id
+	o.stackBytes += bytesPerStack + uint64(cap(s))*uint64(unsafe.Sizeof(s[0]))
 	o.Emit(event.Event{Kind: event.StackDefinition, Stack: id, Frames: s})
 	return id
 }

@@ -99,8 +99,8 @@ func TestLateStatesDoNotMoveTheClock(t *testing.T) {
 	var d *decoder
 	out := outlet.New(everything, 0, func(*event.Event) {})
 	for _, g := range []generation{
-		{1, [][]byte{clock(1, 1000), batchOf(1, noThread, 5000, tagGoStatus, 0, 9, noThread, uint64(waiting))}},
-		{2, [][]byte{clock(2, 2000), batchOf(2, thread, 3000, tagGCEnd, 0, 1)}},
+		{number: 1, batches: [][]byte{clock(1, 1000), batchOf(1, noThread, 5000, tagGoStatus, 0, 9, noThread, uint64(waiting))}},
+		{number: 2, batches: [][]byte{clock(2, 2000), batchOf(2, thread, 3000, tagGCEnd, 0, 1)}},
 	} {
 		err := source.load(g)
 		if d == nil {

@@ -40,6 +40,7 @@ func subscribe(open func() recorder) (*subscription, error) {
 func (s *subscription) cancel() {
 	feed.Lock()
 	defer feed.Unlock()
+	releaseAll(s.backlog)
 	if feed.subscribers = slices.DeleteFunc(feed.subscribers, func(other *subscription) bool { return other == s }); len(feed.subscribers) == 0 {
 		feed.recorder.Stop()
 		feed.recorder = nil
@@ -52,12 +53,16 @@ func distribute(advance bool) (advanced bool, err error) {
 	for _, s := range feed.subscribers {
 		// The gap in the generations' numbers will tell it.
 		for s.bytes > backlogBytes {
-			s.bytes, s.backlog = s.bytes-s.backlog[0].size(), slices.Delete(s.backlog, 0, 1)
+			s.bytes -= s.backlog[0].size()
+			s.backlog[0].storage.release()
+			s.backlog = slices.Delete(s.backlog, 0, 1)
 		}
 		for _, g := range fresh {
+			g.storage.share()
 			s.backlog, s.bytes = append(s.backlog, g), s.bytes+g.size()
 		}
 	}
+	releaseAll(fresh)
 	// With the tracer off, nothing has been ended.
 	return advanced && rtrace.IsEnabled(), err
 }

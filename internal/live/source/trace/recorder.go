@@ -15,13 +15,17 @@ type recorder interface {
 	Stop()
 	// take returns the generations that have ended since the last call. With
 	// advance it ends the current one first, and it may do so anyway.
+	// The caller must release them.
 	take(advance bool) (fresh []generation, advanced bool, err error)
 }
 
-// newRecorder prefers to empty the flight recorder. Its API only copies, and
-// what it keeps for the next copy is live on the Go heap, which makes the
-// program's cycles rarer.
+// newRecorder returns the kind that leaves the least on the Go heap, where it
+// would change how often the program collects. The flight recorder's API only
+// copies, and keeps its backlog for the next copy.
 func newRecorder() recorder {
+	if r := newDivertedRecorder(); r != nil {
+		return r
+	}
 	if r := newEmptiedRecorder(); r != nil {
 		return r
 	}
@@ -111,7 +115,7 @@ func (r *emptiedRecorder) take(advance bool) (fresh []generation, advanced bool,
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, held := range *r.ring {
-		fresh = append(fresh, generation{held.gen, held.batches})
+		fresh = append(fresh, generation{number: held.gen, batches: held.batches})
 	}
 	*r.ring = nil
 	return fresh, advance, nil

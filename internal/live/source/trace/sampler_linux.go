@@ -83,6 +83,7 @@ func deleteLeftTimers() {
 func useSampler(change int) { changeSampler(func() { sampler.users += change }) }
 
 func changeSampler(change func()) {
+	defer sys.SetOwn(sys.SetOwn(true)) // the profiler's buffer is a megabyte
 	sampler.Lock()
 	defer sampler.Unlock()
 	change()

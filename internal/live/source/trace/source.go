@@ -27,7 +27,7 @@ const (
 	// snapshotPeriod leaves 100 ms for decoding within the promised 250.
 	snapshotPeriod = int64(150 * time.Millisecond)
 	// snapshotBytes brings the next snapshot forward in a busy program, since
-	// a generation is on the Go heap until it has been decoded.
+	// a generation takes memory until it has been decoded.
 	snapshotBytes = 1 << 20
 	// Ending a generation visits every goroutine, so with many it is done less
 	// often, and with very many it is left to the runtime, which does it each second.
@@ -170,6 +170,7 @@ func (s *Source) snapshot(flush, last bool) error {
 	s.cuts = append(s.cuts, now)
 	wait := int64(now.Goroutines) * periodPerGoroutine
 	fresh, advanced, err := s.subscription.take(flush || wait < runtimePeriod && now.At-s.endedAt >= wait)
+	defer releaseAll(fresh)
 	if err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func (s *Source) snapshot(flush, last bool) error {
 		if err := s.decode(g, now); err != nil {
 			return err
 		}
-		fresh[i] = generation{}
+		releaseAll(fresh[i : i+1])
 	}
 	s.account(bytes)
 
@@ -230,7 +231,9 @@ func (s *Source) decode(g generation, now cut) error {
 // account adds to what the trace has cost.
 func (s *Source) account(bytes int) {
 	t := &s.totals.Tracing
-	t.Bytes, t.SamplePeriod, t.Heap = t.Bytes+uint64(bytes), samplePeriod(), uint64(2*profileBuffer+bytes)
+	t.Bytes, t.SamplePeriod = t.Bytes+uint64(bytes), samplePeriod()
+	// A generation grows steadily until it is decoded, so a cycle finds half of it on average.
+	t.Heap = uint64(2*profileBuffer + bytes/2)
 	if t.SamplePeriod > 0 {
 		t.Heap += profileBuffer
 	}

@@ -138,10 +138,12 @@ func parseBatch(b []byte) (parsed batch, size int, err error) {
 	return parsed, len(b) - len(r.rest), nil
 }
 
-// A generation is a stretch of the trace, as the runtime wrote it. Nothing changes its bytes.
+// A generation is a stretch of the trace, as the runtime wrote it. Nothing
+// changes its bytes until its storage is released.
 type generation struct {
 	number  uint64
 	batches [][]byte
+	storage *storage
 }
 
 func (g generation) size() (bytes int) {

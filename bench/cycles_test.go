@@ -1,0 +1,45 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"fmt"
+	"testing"
+)
+
+// hookedProgram builds a package with gonvtx build.
+func hookedProgram(b *testing.B, name, pkg string) string {
+	return built(b, name, func(out string) []string {
+		return []string{goProgram(b, "../cmd/gonvtx"), "build", "-o", out, pkg}
+	})
+}
+
+// BenchmarkCycles counts a program's GC cycles under all hooks, against a plain go build of it.
+func BenchmarkCycles(b *testing.B) {
+	plain := goProgram(b, "./testdata/paced")
+	hooked := hookedProgram(b, "paced-hooked", "./testdata/paced")
+	// roomKiB is about what the program allocates from one cycle to the next.
+	compare := func(name string, liveKiB, roomKiB int, change string, variables ...string) {
+		b.Run(name, func(b *testing.B) {
+			// With 30 cycles or more, one more or less is no more than 3%.
+			garbageMiB := max(200, 30*roomKiB>>10)
+			args := run{fmt.Sprint("-live=", liveKiB), fmt.Sprint("-garbage=", garbageMiB), "-change=" + change}
+			figures := medians(b, args.with(plain).with(variables...), args.with(hooked).with(variables...).with(recorded...))
+			b.ReportMetric(figures[0][0], "plain-cycles")
+			b.ReportMetric(figures[1][0]/figures[0][0], "cycles/plain")
+			b.ReportMetric(figures[1][1]/figures[0][1], "time/plain")
+		})
+	}
+	for _, liveKiB := range []int{512, 1 << 10, 2 << 10, 4 << 10, 8 << 10, 64 << 10} {
+		name := fmt.Sprintf("live=%gMiB/", float64(liveKiB)/1024)
+		for _, percent := range []int{50, 100, 400} {
+			variable := fmt.Sprint("GOGC=", percent)
+			compare(name+variable, liveKiB, max(liveKiB, 4<<10)*percent/100, "", variable)
+		}
+		// The runtime itself takes about 5 MiB of the limit, so this binds well before GOGC=400 does.
+		limitKiB := liveKiB + liveKiB/4 + 12<<10
+		compare(name+"limit", liveKiB, limitKiB-liveKiB, "", "GOGC=400", fmt.Sprintf("GOMEMLIMIT=%dKiB", limitKiB))
+		compare(name+"changes_GOGC", liveKiB, max(liveKiB, 4<<10), "gogc")
+		compare(name+"changes_limit", liveKiB, 16<<10, "limit")
+	}
+}

@@ -1,0 +1,138 @@
+package trace
+
+import (
+	rtrace "runtime/trace"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gonvtx/gonvtx/internal/live/sys"
+)
+
+// A divertedRecorder gets each batch from a flight recorder that "gonvtx build"
+// has patched, and keeps it off the Go heap. So tracing makes no garbage.
+type divertedRecorder struct {
+	*rtrace.FlightRecorder
+
+	mu      sync.Mutex
+	current generation // being written; it has no storage if there is none
+	ended   []generation
+	bytes   int // of ended
+}
+
+// newDivertedRecorder returns nil without the patch.
+func newDivertedRecorder() *divertedRecorder {
+	r := &divertedRecorder{FlightRecorder: rtrace.NewFlightRecorder(rtrace.FlightRecorderConfig{})}
+	patched, ok := any(r.FlightRecorder).(interface{ GonvtxDivert(func(batch []byte)) })
+	if !ok {
+		return nil
+	}
+	patched.GonvtxDivert(r.add)
+	return r
+}
+
+// add runs on the runtime's reader. The decoder reports any damage.
+func (r *divertedRecorder) add(batch []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	g := &r.current
+	if g.storage == nil {
+		g.storage = newStorage()
+	}
+	if len(batch) != 1 || batch[0] != tagEndGeneration {
+		parsed, _, _ := parseBatch(batch)
+		g.number, g.batches = max(g.number, parsed.generation), g.storage.add(batch)
+		return
+	}
+	// The gap in the generations' numbers will tell the decoder.
+	for r.bytes > backlogBytes {
+		r.bytes -= r.ended[0].size()
+		r.ended[0].storage.release()
+		r.ended = slices.Delete(r.ended, 0, 1)
+	}
+	r.ended, r.bytes = append(r.ended, *g), r.bytes+g.size()
+	*g = generation{}
+}
+
+func (r *divertedRecorder) take(advance bool) (fresh []generation, advanced bool, err error) {
+	if advance {
+		if _, err := r.WriteTo(headerChecker{}); err != errOnlyHeader {
+			return nil, false, err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fresh, r.ended, r.bytes = r.ended, nil, 0
+	return fresh, advance, nil
+}
+
+func (r *divertedRecorder) Stop() {
+	r.FlightRecorder.Stop()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	releaseAll(r.ended)
+	r.current.storage.release()
+	r.current, r.ended, r.bytes = generation{}, nil, 0
+}
+
+// A storage holds one generation's bytes until its last user releases it. The
+// storage of a generation on the Go heap is nil, and its methods do nothing.
+type storage struct {
+	users   atomic.Int32
+	blocks  []*sys.Block
+	free    []byte // the rest of the last block
+	batches [][]byte
+}
+
+// spareStorage saves their lists. Few generations are in use at once.
+var spareStorage = make(chan *storage, 8)
+
+// newStorage returns an empty storage with one user.
+func newStorage() (s *storage) {
+	select {
+	case s = <-spareStorage:
+	default:
+		s = new(storage)
+	}
+	s.users.Store(1)
+	return s
+}
+
+// add copies a batch, and returns all of them so far.
+func (s *storage) add(batch []byte) [][]byte {
+	if len(batch) > len(s.free) {
+		block := sys.TakeBlock()
+		s.blocks, s.free = append(s.blocks, block), block[:]
+	}
+	n := copy(s.free, batch)
+	s.batches, s.free = append(s.batches, s.free[:n:n]), s.free[n:]
+	return s.batches
+}
+
+func (s *storage) share() {
+	if s != nil {
+		s.users.Add(1)
+	}
+}
+
+func (s *storage) release() {
+	if s == nil || s.users.Add(-1) > 0 {
+		return
+	}
+	for _, block := range s.blocks {
+		block.Release()
+	}
+	s.blocks, s.free, s.batches = s.blocks[:0], nil, s.batches[:0]
+	select {
+	case spareStorage <- s:
+	default:
+	}
+}
+
+// releaseAll ends one use of each generation, and empties it.
+func releaseAll(generations []generation) {
+	for _, g := range generations {
+		g.storage.release()
+	}
+	clear(generations)
+}

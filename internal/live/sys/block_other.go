@@ -1,0 +1,7 @@
+//go:build !linux
+
+package sys
+
+func mapBlock() *Block { return new(Block) }
+
+func (*Block) discard() {}
