@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -19,7 +20,7 @@ program's ranges, in two reports. It compares shares of time, so the runs may
 differ in length, and it calls a difference a change only if it is beyond noise.
 
 Flags:
-  --format FORMAT     text (default) or json
+  --format FORMAT     text or json (default: as -o ends, or text)
   -o, --output FILE   write there and not to stdout
   --fail-over N%      exit with 1 if the GC's share grew by more than N points
   --min-gap, --between, --from, --to, --nsys  as for gonvtx stalls, for both
@@ -35,7 +36,7 @@ Examples:
 func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, error) {
 	flags := flag.NewFlagSet("diff", flag.ContinueOnError)
 	options, output, budget := gapFlags(flags), outputFlag(flags), budgetFlag(flags)
-	format, nsysPath := flags.String("format", "text", ""), flags.String("nsys", "", "")
+	format, nsysPath := flags.String("format", "", ""), flags.String("nsys", "", "")
 	paths, rest, err := parse(flags, diffHelp, args)
 	if err != nil {
 		return 0, err
@@ -43,6 +44,7 @@ func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, 
 	if paths = append(paths, rest...); len(paths) != 2 {
 		return 0, errors.New("name two reports, before and after; see gonvtx diff --help")
 	}
+	*format = cmp.Or(*format, formatOf(*output))
 	write, ok := map[string]func(*compare.Diff, io.Writer) error{"text": (*compare.Diff).Text, "json": (*compare.Diff).JSON}[*format]
 	if !ok {
 		return 0, fmt.Errorf("unknown format %q; the formats of diff are text and json", *format)

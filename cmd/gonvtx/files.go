@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
@@ -16,6 +17,19 @@ import (
 )
 
 func isStdout(output string) bool { return output == "" || output == "-" }
+
+// formatOf returns the format that the name of an output stands for.
+func formatOf(output string) string {
+	switch strings.ToLower(filepath.Ext(output)) {
+	case ".html", ".htm":
+		return "html"
+	case ".json":
+		return "json"
+	case ".pprof", ".prof":
+		return "pprof"
+	}
+	return "text"
+}
 
 func isTerminal(output string) bool {
 	if isStdout(output) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -23,7 +24,7 @@ from the built-in recorder. It may be gzipped, and - is standard input. Several
 reports, as from the ranks of one job, get one summary.
 
 Flags:
-  --format FORMAT     text (default), json, html or pprof
+  --format FORMAT     text, json, html or pprof (default: as -o ends, or text)
   -o, --output FILE   write there and not to stdout
   --min-gap DURATION  ignore shorter gaps (default 100us)
   --between NAME      take ranges of this name for the work; with no GPU work
@@ -49,12 +50,13 @@ Examples:
 func runStalls(ctx context.Context, stderr *console.Console, args []string) (int, error) {
 	flags := flag.NewFlagSet("stalls", flag.ContinueOnError)
 	options, output, budget := gapFlags(flags), outputFlag(flags), budgetFlag(flags)
-	format, nsysPath := flags.String("format", "text", ""), flags.String("nsys", "", "")
+	format, nsysPath := flags.String("format", "", ""), flags.String("nsys", "", "")
 	paths, rest, err := parse(flags, stallsHelp, args)
 	if err != nil {
 		return 0, err
 	}
 	paths = append(paths, rest...)
+	*format = cmp.Or(*format, formatOf(*output))
 	switch {
 	case len(paths) == 0:
 		return 0, errors.New("name one report or more; see gonvtx stalls --help")

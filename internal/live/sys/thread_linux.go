@@ -129,3 +129,10 @@ func ThreadCPU() int64 {
 	unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t)
 	return t.Nano()
 }
+
+// ProcessCPU returns the nanoseconds for which all of the process's threads have run.
+func ProcessCPU() int64 {
+	var t unix.Timespec
+	unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t)
+	return t.Nano()
+}

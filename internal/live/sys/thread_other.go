@@ -21,3 +21,6 @@ func (*ThreadLister) Times(uint32) (ThreadTimes, bool) { return ThreadTimes{}, f
 
 // ThreadCPU returns 0: it is not known here.
 func ThreadCPU() int64 { return 0 }
+
+// ProcessCPU returns 0: it is not known here.
+func ProcessCPU() int64 { return 0 }

@@ -19,9 +19,6 @@ type schemaKey struct {
 func (t *Timeline) submit(e *event.Event, m *sink.Message) {
 	spec, d := e.Kind.Spec(), t.runtime
 	if spec.Domain == event.TraceDomain {
-		if t.regions == nil { // only now, or every report would list it
-			t.regions = capture.NewDomain(event.TraceDomain)
-		}
 		d = t.regions
 		theirs := d.Message(e.Detail)
 		defer theirs.Release()

@@ -42,9 +42,12 @@ type decoder struct {
 
 	pause        pause
 	lastPauseEnd int64
+
+	// wasSuspended, if not nil, reports whether the process was stopped over a time with no events.
+	wasSuspended func(from, to int64) bool
 }
 
-// An instant is an Alloc, OnThread, Created, Sample or Log event, in less space.
+// An instant is an Alloc, OnThread, Created, Sample, Log or Dropped event, in less space.
 type instant struct {
 	at               int64
 	goroutine, value uint64 // bytes, age or task
@@ -91,7 +94,7 @@ func (d *decoder) apply(c *cursor, mayPutOff bool) bool {
 	}
 	d.events++
 	if t.id != noThread { // the states of idle goroutines are written during the next generation
-		d.now = max(d.now, d.tables.clock.at(c.ticks))
+		d.advance(d.tables.clock.at(c.ticks))
 	}
 	switch c.tag {
 	case tagProcStart:
@@ -242,6 +245,8 @@ func (d *decoder) finish(at int64, last bool) {
 			e.Creator, e.Age, e.StartStack, e.Timer = in.creator, in.value, in.start, event.Bit(in.byTimer)
 		case event.Sample:
 			e.Busy = uint64(d.samplePeriod)
+		case event.Dropped:
+			e.Span, e.Reason = in.value, event.DroppedSuspended
 		case event.Log:
 			e.Detail, e.Task = in.text, in.value
 		}
@@ -249,6 +254,7 @@ func (d *decoder) finish(at int64, last bool) {
 	}
 	d.instants = slices.Delete(d.instants, 0, n)
 	d.emitCallSums(at)
+	d.reportLostAnnotations(at)
 	d.forgetIdleThreads()
 }
 

@@ -1,20 +1,29 @@
 package trace
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// Regions and tasks that are never ended must not fill memory. Past these many
-// open ones, on one goroutine and in all, the oldest region and the newest task are lost.
-const maxRegionDepth, maxTasks = 1024, 1 << 17
+// Regions and tasks that are never ended must not fill memory. At these limits
+// the older half is forgotten, since those are the likeliest to have leaked.
+const (
+	// maxOpen applies to tasks, and to regions, and comes to about 10 MiB of each.
+	maxOpen = 1 << 17
+	// A goroutine with fewer open regions than this keeps them, however many others have.
+	leastLeakedRegions = 1024
+)
 
 // A regionTable holds the open regions and tasks of package runtime/trace.
 type regionTable struct {
 	regions map[uint64][]region // by goroutine, innermost last
 	tasks   map[uint64]region   // by task
 	spare   []region
+
+	openRegions int
+	lost        uint64 // regions and tasks that have been forgotten, and not yet reported
 }
 
 type region struct {
@@ -41,9 +50,13 @@ func (d *decoder) annotation(c *cursor, g *goroutine) {
 		open, ok := t.regions[g.id]
 		if !ok {
 			open, t.spare = t.spare, nil
-		} else if len(open) == maxRegionDepth {
-			open = slices.Delete(open, 0, 1)
+		} else if len(open) >= leastLeakedRegions && t.openRegions >= maxOpen {
+			half := len(open) / 2
+			open = slices.Delete(open, 0, half)
+			t.openRegions -= half
+			t.lost += uint64(half)
 		}
+		t.openRegions++
 		t.regions[g.id] = append(open, region{d.stacks.text(c.args[1]), d.now, g.id, task})
 	case tagRegionEnd: // it may have begun before the trace, and nothing makes regions nest
 		open, name := t.regions[g.id], d.stacks.text(c.args[1])
@@ -51,13 +64,15 @@ func (d *decoder) annotation(c *cursor, g *goroutine) {
 			if r.name == name && r.task == task {
 				d.emitRegion(r, d.now, false)
 				t.regions[g.id] = slices.Delete(open, i, i+1)
+				t.openRegions--
 				break
 			}
 		}
 	case tagTaskBegin:
-		if len(t.tasks) < maxTasks {
-			t.tasks[task] = region{d.stacks.text(c.args[2]), d.now, g.id, task}
+		if len(t.tasks) >= maxOpen {
+			t.forgetOlderTasks()
 		}
+		t.tasks[task] = region{d.stacks.text(c.args[2]), d.now, g.id, task}
 	case tagTaskEnd:
 		if r, ok := t.tasks[task]; ok {
 			d.emitRegion(r, d.now, true)
@@ -69,6 +84,24 @@ func (d *decoder) annotation(c *cursor, g *goroutine) {
 			text = category + ": " + text
 		}
 		d.instants = append(d.instants, instant{kind: event.Log, at: d.now, goroutine: g.id, value: task, text: text})
+	}
+}
+
+// forgetOlderTasks relies on the runtime's numbering tasks in order.
+func (t *regionTable) forgetOlderTasks() {
+	numbers := slices.Sorted(maps.Keys(t.tasks))
+	for _, task := range numbers[:len(numbers)/2] {
+		delete(t.tasks, task)
+		t.lost++
+	}
+}
+
+func (d *decoder) reportLostAnnotations(at int64) {
+	if d.regions.lost > 0 {
+		d.out.Emit(event.Event{
+			Kind: event.Dropped, Start: at, End: at, Events: d.regions.lost, Reason: event.DroppedAnnotations,
+		})
+		d.regions.lost = 0
 	}
 }
 
@@ -85,6 +118,7 @@ func (d *decoder) endRegions(goroutine uint64, at int64) {
 			d.emitRegion(r, at, false)
 		}
 		delete(d.regions.regions, goroutine)
+		d.regions.openRegions -= len(open)
 		d.regions.spare = open[:0]
 	}
 }

@@ -62,6 +62,8 @@ type Source struct {
 	next     uint64   // the generation that it expects
 	throttle throttleFinder
 
+	suspensions suspensionFinder
+
 	cuts             []cut // that the trace has not reached yet
 	readAt, endedAt  int64 // of the last cut, and the last generation that was ended for one
 	period           int64 // between cuts
@@ -113,6 +115,7 @@ func (s *Source) sample(on bool) {
 // Deliver emits what is due or, with flush, all so far. With last it also ends
 // the waits that are still open.
 func (s *Source) Deliver(flush, last bool) (err error) {
+	s.suspensions.note(sys.Now(), sys.ProcessCPU())
 	revived := false
 	if s.subscription != nil {
 		revived, err = revive()
@@ -222,6 +225,7 @@ func (s *Source) decode(g generation, now cut) error {
 	}
 	if s.decoder == nil {
 		s.decoder = newDecoder(s.out, &s.tables, s.stacks)
+		s.decoder.wasSuspended = s.wasSuspended
 		s.decoder.cycles.goal, s.decoder.cycles.heap = now.Goal, now.Objects
 	}
 	s.next, s.decoder.samplePeriod = g.number+1, cmp.Or(samplePeriod(), usualSamplePeriod)

@@ -51,6 +51,18 @@ func (f *throttleFinder) read(d *decoder, container *sys.Container) threadTimes 
 	return times
 }
 
+// longestWait returns the most that a thread has waited for a CPU since the last emit.
+func (f *throttleFinder) longestWait(d *decoder, container *sys.Container) time.Duration {
+	now := f.read(d, container)
+	var longest int64
+	for tid, after := range now.byThread {
+		if before, ok := f.last.byThread[tid]; ok {
+			longest = max(longest, after.RunQueue-before.RunQueue)
+		}
+	}
+	return time.Duration(longest) + now.overQuota - f.last.overQuota
+}
+
 func (t *thread) matters() bool { return t != nil && (t.ranRanked || t.g != nil && t.g.rank > 0) }
 
 // emit reports on the time since the last call.
