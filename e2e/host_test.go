@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,5 +81,25 @@ func TestFormatFollowsTheOutput(t *testing.T) {
 		if start := string(content[:len(c.start)]); !strings.EqualFold(start, c.start) {
 			t.Errorf("%v -o %s: got a file that starts with %q, want %q", c.args, c.output, start, c.start)
 		}
+	}
+}
+
+func TestExecGoesOnInTheSameReport(t *testing.T) {
+	t.Parallel()
+	// In the last script, the program's output has been taken by an earlier one.
+	for script, wantKernels := range map[string]string{
+		`"$0" exec`:            "[50]",
+		`"$0" exec early`:      "[50 2]",
+		`"$0" exec; "$0" exec`: "[50 50]",
+	} {
+		dir := t.TempDir()
+		job{dir: dir, args: tool{}.profileArgs(t, anyShare, "sh", "--", "-c", script, unruly(t))}.run(t)
+		others, err := filepath.Glob(filepath.Join(dir, "run.*.json"))
+		check(t, err)
+		var kernels []int
+		for _, report := range append([]string{tool{}.reportIn(dir)}, others...) {
+			kernels = append(kernels, len(tool{}.read(t, report).named("kernel")))
+		}
+		equal(t, script+": kernels in each report", fmt.Sprint(kernels), wantKernels)
 	}
 }

@@ -73,9 +73,14 @@ func stop() {
 	runtime.KeepAlive(live)
 }
 
-// execAgain replaces the program with itself twice, before any work.
+// execAgain replaces the program with itself twice. With a second argument, it does some work first.
 func execAgain() {
 	if rounds := os.Getenv("ROUNDS"); len(rounds) < 2 {
+		if rounds == "" && len(os.Args) > 2 {
+			kernel()
+			kernel()
+			gonvtx.Flush()
+		}
 		self, _ := os.Executable()
 		os.Setenv("ROUNDS", rounds+"x")
 		panic(syscall.Exec(self, os.Args, os.Environ()))

@@ -2,7 +2,9 @@ package sys
 
 import (
 	"errors"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,33 +27,40 @@ type Output struct {
 	Inherited bool
 	// Keep protects a file that is not empty, as one that is being written is protected.
 	Keep bool
+	// AfterExec, if not nil, gets what this process wrote to the file before it
+	// replaced its program, and reports whether that is worth a file of its own.
+	AfterExec func(earlier *os.File) bool
 }
 
 // Create opens the file and empties it. If an ancestor or a running process
 // writes there, it takes a new name with the process id before the extension.
+// After an exec, a process goes on with the name that it had.
 func (o Output) Create() (*os.File, error) {
 	pid := strconv.Itoa(os.Getpid())
 	path, err := filepath.Abs(strings.NewReplacer("%%", "%", "%p", pid).Replace(o.Pattern))
 	if err != nil {
 		return nil, err
 	}
+	if o.Inherited {
+		for _, own := range []string{path, numbered(path, pid)} {
+			if wroteBeforeExec(own) {
+				return o.takeBack(own, path)
+			}
+		}
+	}
 	var file *os.File
 	if !slices.Contains(filepath.SplitList(os.Getenv(TakenVariable)), strings.ReplaceAll(path, string(os.PathListSeparator), "%")) {
-		if file, err = openUnlessLocked(path, o.Inherited); err != nil {
+		if file, err = o.openUnlessTaken(path); err != nil {
 			return nil, err
 		}
 	}
-	if file != nil && o.Keep {
-		if info, err := file.Stat(); err == nil && info.Size() > 0 {
-			file.Close()
-			file = nil
-		}
-	}
-	ext := filepath.Ext(path)
-	for suffix, n := pid, 2; file == nil; suffix, n = pid+"-"+strconv.Itoa(n), n+1 {
-		file, err = os.OpenFile(strings.TrimSuffix(path, ext)+"."+suffix+ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, OwnerOnly)
-		if err != nil && !errors.Is(err, fs.ErrExist) {
+	if file == nil {
+		file, err = createNumbered(path)
+		if err != nil {
 			return nil, err
+		}
+		if o.Inherited {
+			openForGood(file.Name())
 		}
 	}
 	if IsRegular(file) {
@@ -61,6 +70,57 @@ func (o Output) Create() (*os.File, error) {
 		}
 	}
 	return file, nil
+}
+
+// isKept reports whether Keep protects the file.
+func (o Output) isKept(file *os.File) bool {
+	info, err := file.Stat()
+	return o.Keep && err == nil && info.Size() > 0
+}
+
+func numbered(path, number string) string {
+	ext := filepath.Ext(path)
+	return strings.TrimSuffix(path, ext) + "." + number + ext
+}
+
+// createNumbered creates a file beside path, with the process id in its name.
+func createNumbered(path string) (*os.File, error) {
+	pid := strconv.Itoa(os.Getpid())
+	for number, n := pid, 2; ; number, n = pid+"-"+strconv.Itoa(n), n+1 {
+		file, err := os.OpenFile(numbered(path, number), os.O_WRONLY|os.O_CREATE|os.O_EXCL, OwnerOnly)
+		if !errors.Is(err, fs.ErrExist) {
+			return file, err
+		}
+	}
+}
+
+// takeBack opens and empties own, which this process wrote before an exec.
+// What is worth keeping of that moves to a new file beside path.
+func (o Output) takeBack(own, path string) (*os.File, error) {
+	file, err := os.OpenFile(own, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	if o.AfterExec != nil && o.AfterExec(file) {
+		err = copyToNumbered(file, path)
+	}
+	if err == nil {
+		err = file.Truncate(0)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+func copyToNumbered(from *os.File, path string) error {
+	to, err := createNumbered(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, io.NewSectionReader(from, 0, math.MaxInt64))
+	return errors.Join(err, to.Close())
 }
 
 // IsRegular reports whether file is a plain file, and not a pipe or a device.
