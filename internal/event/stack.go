@@ -93,8 +93,11 @@ var starters = []string{
 // IsFinalizer reports whether the stack is of a goroutine that runs finalizers or cleanups.
 func (s Stack) IsFinalizer() bool {
 	f := s.Start()
-	return f != nil && (f.Function == "runtime.runFinalizers" || f.Function == "runtime.runCleanups")
+	return f != nil && slices.Contains(finalizerRunners, f.Function)
 }
+
+// The last of these is the first's name up to Go 1.24, whose traces can be read too.
+var finalizerRunners = []string{"runtime.runFinalizers", "runtime.runCleanups", "runtime.runfinq"}
 
 var separators = strings.NewReplacer("\t", " ", "\n", " ")
 

@@ -14,7 +14,7 @@ func originOf(function, file string) event.Origin { return originIn(sys.BuiltFro
 func originIn(modules sys.Modules, function, file string) event.Origin {
 	pkg := strings.TrimSuffix(sys.PackageOf(function), "_test")
 	switch module := modules.ModuleOf(pkg); {
-	case isGlue(function, file) || IsLibrary(function) && !strings.HasSuffix(file, "_test.go"):
+	case IsPlumbing(function, file):
 		return event.System
 	case pkg == "main" || pkg == "command-line-arguments" || module != "" && module == modules.Main:
 		return event.MainModule
@@ -22,6 +22,11 @@ func originIn(modules sys.Modules, function, file string) event.Origin {
 		return event.Dependency
 	}
 	return event.System
+}
+
+// IsPlumbing reports whether a frame is generated glue or gonvtx's own, whichever package it is in.
+func IsPlumbing(function, file string) bool {
+	return isGlue(function, file) || IsLibrary(function) && !strings.HasSuffix(file, "_test.go")
 }
 
 // IsLibrary reports whether a function is gonvtx's own. Its examples and tests are not.

@@ -41,6 +41,7 @@ var (
 
 // A budget is what has been used in the current window.
 type budget struct {
+	scale            int // multiplies every limit
 	windowEnd        int64
 	spent, creations [classCount]int
 	overflows        []overflow
@@ -58,7 +59,7 @@ type overflow struct {
 }
 
 func (m *merger) sumsLongSpans(g *goroutine) bool {
-	return g.rank == wakerRank && m.budget.wakerSpans >= wakersAreCrowded
+	return g.rank == wakerRank && m.budget.wakerSpans >= m.budget.scale*wakersAreCrowded
 }
 
 // dividesWaker reports whether a wait of g, of that length, is exact enough for
@@ -66,7 +67,7 @@ func (m *merger) sumsLongSpans(g *goroutine) bool {
 func (m *merger) dividesWaker(g *goroutine, length int64) bool {
 	switch {
 	case length < longSpan:
-		return g.rank > 0 && m.budget.wakerSpans < wakersAreBusy
+		return g.rank > 0 && m.budget.wakerSpans < m.budget.scale*wakersAreBusy
 	case length < rankedBundle && m.sumsLongSpans(g):
 		return false
 	}
@@ -111,11 +112,11 @@ func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, i
 	if s.kind == event.Created {
 		spent, limits = &b.creations, &creationBudgets
 	}
-	if isNeeded && spent[classNeeded] < limits[classNeeded]/2 {
+	if isNeeded && spent[classNeeded] < b.scale*limits[classNeeded]/2 {
 		c = classNeeded
 	}
 	spent[c]++
-	switch hasRoom := spent[c] <= limits[c]; {
+	switch hasRoom := spent[c] <= b.scale*limits[c]; {
 	case s.kind == event.Created && hasRoom:
 		m.created(goroutine, start, *s)
 	case s.kind == event.Created:

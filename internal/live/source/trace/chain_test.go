@@ -22,16 +22,19 @@ type story struct {
 	stacks map[event.StackID]event.Stack
 }
 
+func newStory() *story { return &story{stacks: map[event.StackID]event.Stack{}} }
+
+func (s *story) add(e *event.Event) {
+	if e.Kind == event.StackDefinition {
+		s.stacks[e.Stack] = e.Frames
+	} else {
+		s.events = append(s.events, *e)
+	}
+}
+
 func storyOf(t *testing.T, f func()) *story {
-	s := &story{stacks: map[event.StackID]event.Stack{}}
-	err := decodeAll(traceOf(t, f), func(e *event.Event) {
-		if e.Kind == event.StackDefinition {
-			s.stacks[e.Stack] = e.Frames
-		} else {
-			s.events = append(s.events, *e)
-		}
-	})
-	if err != nil {
+	s := newStory()
+	if err := decodeAll(traceOf(t, f), s.add); err != nil {
 		t.Fatal(err)
 	}
 	return s

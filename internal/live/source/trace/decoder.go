@@ -65,7 +65,7 @@ func newDecoder(out *outlet.Outlet, t *tables, stacks *stackCache) *decoder {
 		goroutines: goroutineTable{settled: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
 		regions: newRegionTable(), callSums: callSums{since: t.clock.ns}, startStacks: map[*event.Frame]event.StackID{},
 	}
-	d.merger = merger{out: out, find: d.goroutines.find, created: d.addCreation}
+	d.merger = merger{out: out, find: d.goroutines.find, created: d.addCreation, budget: budget{scale: 1}}
 	return d
 }
 

@@ -61,9 +61,14 @@ func (s *Source) complete(at int64, goal uint64, last bool) {
 }
 
 func (s *Source) markDecoded(at int64, maxProcs uint64) {
-	s.out.Emit(event.Event{
-		Kind: event.Decoded, Start: at, End: at, Span: uint64(at - s.delivered), MaxProcs: maxProcs, Marking: uint64(s.decoder.cycles.ageAt(at)),
-		Topics: s.out.Topics, HasGC: event.Bit(s.out.Wants(event.Cycle)), HasSched: event.Bit(s.out.Wants(event.Blocked)),
-	})
+	s.decoder.emitDecoded(s.delivered, at, maxProcs)
 	s.delivered = at
+}
+
+func (d *decoder) emitDecoded(from, to int64, maxProcs uint64) {
+	d.out.Emit(event.Event{
+		Kind: event.Decoded, Start: to, End: to, Span: uint64(to - from),
+		MaxProcs: maxProcs, Marking: uint64(d.cycles.ageAt(to)), Topics: d.out.Topics,
+		HasGC: event.Bit(d.out.Wants(event.Cycle)), HasSched: event.Bit(d.out.Wants(event.Blocked)),
+	})
 }

@@ -21,7 +21,8 @@ func TestMergerKeepsTotalsAndBounds(t *testing.T) {
 				events++
 			}
 		})
-		m, goroutines := merger{out: out, trail: trail{isOn: seed%2 == 0}}, make([]goroutine, 1+seed*1000)
+		m := merger{out: out, trail: trail{isOn: seed%2 == 0}, budget: budget{scale: 1}}
+		goroutines := make([]goroutine, 1+seed*1000)
 		stacks := []*stack{noStack, {frames: event.Stack{out.Frame("main.a", "a.go", 1)}}, {frames: event.Stack{out.Frame("main.b", "a.go", 2)}}}
 		for i := range goroutines {
 			goroutines[i] = goroutine{id: uint64(i + 1), rank: uint8(i % (callerRank + 1)), start: out.Frame("main.f"+string(rune('0'+i%100)), "a.go", 3)}

@@ -56,7 +56,7 @@ const maxCached = 8192
 // A stackCache decodes the stacks and strings of generation after generation.
 // Each numbers them anew, but most are the same as in the last.
 type stackCache struct {
-	out    *outlet.Outlet
+	frame  func(function, file string, line int) *event.Frame // must copy the strings
 	tables *tables
 
 	stacks      []*stack // by number in this generation
@@ -66,7 +66,7 @@ type stackCache struct {
 }
 
 func newStackCache(out *outlet.Outlet) *stackCache {
-	return &stackCache{out: out, knownStacks: map[uint64]*stack{}, knownTexts: map[string]string{}}
+	return &stackCache{frame: out.Frame, knownStacks: map[uint64]*stack{}, knownTexts: map[string]string{}}
 }
 
 func (c *stackCache) begin(t *tables) {
@@ -124,7 +124,7 @@ func (c *stackCache) decode(data []byte) *stack {
 		_, function, file, line := r.number(), c.borrow(r.number()), c.borrow(r.number()), r.number()
 		// Only CPU samples have the last two.
 		if function != "" && function != "runtime.goexit" && function != "runtime.main" {
-			frames = append(frames, c.out.Frame(function, file, int(line)))
+			frames = append(frames, c.frame(function, file, int(line)))
 		}
 	}
 	s = describe(frames)
@@ -187,7 +187,10 @@ func roleOf(outermost string) role {
 		"runtime.updateMaxProcsGoroutine", "runtime.ensureSigM.func1", "os/signal.loop", "runtime._GC", "runtime._System":
 		return roleRuntime
 	}
-	for _, prefix := range [...]string{sys.GoPrefix, "runtime/trace.(*traceMultiplexer)", "runtime.trace", "runtime.(*traceAdvancerState)", "github.com/felixge/fgprof.Start"} {
+	for _, prefix := range [...]string{
+		sys.GoPrefix, "runtime/trace.(*traceMultiplexer)", "runtime/trace.Start.", "runtime.trace",
+		"runtime.(*traceAdvancerState)", "github.com/felixge/fgprof.Start",
+	} {
 		if strings.HasPrefix(outermost, prefix) {
 			return roleProfiler
 		}
