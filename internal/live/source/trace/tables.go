@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// maxID bounds the numbers of strings and stacks, which count up from 1 in each generation.
-const maxID = 1 << 24
-
 // tables is one generation, sorted out. Its memory is used again for the next.
 type tables struct {
 	strings, stacks [][]byte // by number, not decoded
 	samples         []sample
 	batches         []batch // of events, by thread and then in order
 	clock           traceClock
+	// maxID bounds the numbers of strings and stacks. They count up from 1 in
+	// each generation, and each takes some of its bytes.
+	maxID uint64
 }
 
 type sample struct {
@@ -42,6 +42,7 @@ func (c *traceClock) at(ticks int64) int64 {
 
 func (t *tables) load(g generation) error {
 	t.release()
+	t.maxID = uint64(g.size())
 	for _, data := range g.batches {
 		if len(data) == 1 && data[0] == tagEndGeneration {
 			continue
@@ -76,7 +77,7 @@ func (t *tables) add(b batch) error {
 		for len(r.rest) > 0 {
 			r.expect(tagString)
 			id := r.number()
-			t.strings = put(t.strings, id, r.bytes(r.number()))
+			t.strings = t.put(t.strings, id, r.bytes(r.number()))
 		}
 	case tagStacks:
 		for len(r.rest) > 0 {
@@ -85,7 +86,7 @@ func (t *tables) add(b batch) error {
 			for n := 4 * frames; n > 0 && !r.damaged; n-- {
 				r.number()
 			}
-			t.stacks = put(t.stacks, id, from[:len(from)-len(r.rest)])
+			t.stacks = t.put(t.stacks, id, from[:len(from)-len(r.rest)])
 		}
 	case tagSamples:
 		for len(r.rest) > 0 {
@@ -112,8 +113,8 @@ func (t *tables) add(b batch) error {
 	return nil
 }
 
-func put(table [][]byte, id uint64, value []byte) [][]byte {
-	if id >= maxID {
+func (t *tables) put(table [][]byte, id uint64, value []byte) [][]byte {
+	if id >= t.maxID {
 		return table
 	}
 	for id >= uint64(len(table)) {
