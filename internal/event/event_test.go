@@ -56,7 +56,7 @@ func packed() (events []Event, carrier Event) {
 	for round := range int64(3) {
 		for kind := range KindCount {
 			if e := (Event{Kind: kind, Exact: true, Start: 5000 - 1000*round + int64(kind), End: 9000}); kind.Packable() {
-				for i, f := range kind.Spec().Fields {
+				for i, f := range kind.Spec().packedFields() {
 					if f.IsText {
 						*f.Text(&e) = f.Name[:round]
 					} else {

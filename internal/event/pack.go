@@ -52,16 +52,26 @@ func (p *Packer) text(s string) {
 	}
 }
 
+// packedFields leaves out the last fields, "site" and "packed", which no packed event needs.
+func (s *Spec) packedFields() []Field {
+	end := len(s.Fields)
+	for s.Fields[end-1].Name == "site" || s.Fields[end-1].Name == "packed" {
+		end--
+	}
+	return s.Fields[:end]
+}
+
 // Add packs e, which must be Packable.
 func (p *Packer) Add(e *Event) {
 	if p.strings == nil {
 		p.strings = map[string]uint64{}
 	}
 	s, isFirst := &specs[e.Kind], len(p.strings) == 0
+	fields := s.packedFields()
 	if p.text(s.Message); !p.description[e.Kind] {
 		p.description[e.Kind] = true
-		p.number(uint64(len(s.Fields)))
-		for _, f := range s.Fields {
+		p.number(uint64(len(fields)))
+		for _, f := range fields {
 			p.text(f.Name)
 			p.number(Bit(f.IsText))
 		}
@@ -74,8 +84,8 @@ func (p *Packer) Add(e *Event) {
 	}
 	p.previous, p.start, p.end = e.Start, min(p.start, e.Start), max(p.end, e.End)
 	p.number(uint64(e.End - e.Start))
-	for i := range s.Fields {
-		if f := &s.Fields[i]; f.IsText {
+	for i := range fields {
+		if f := &fields[i]; f.IsText {
 			p.text(*f.Text(e))
 		} else {
 			p.number(*f.Number(e))

@@ -34,7 +34,6 @@ func (t *Timeline) pack(e *event.Event) bool {
 		c.paidTo = max(c.paidTo, e.End) + each
 		return false
 	}
-	e.Site = ""
 	if c.packer.Add(e); c.packer.Len() >= carrierBytes {
 		t.unload()
 	}

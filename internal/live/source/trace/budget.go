@@ -33,7 +33,7 @@ const (
 )
 
 var (
-	budgets = [classCount]int{classOther: 400, classWaker: 1000, classNeeded: 10000}
+	budgets = [classCount]int{classOther: 400, classWaker: 600, classNeeded: 10000}
 	// Creations have budgets of their own, past which they are left out. They
 	// hold no time, and must not take the place of spans that do.
 	creationBudgets = [classCount]int{classOther: 100, classWaker: 100, classNeeded: 1000}
@@ -101,7 +101,7 @@ func (m *merger) send(g *goroutine, s *span) {
 }
 
 // spend emits a span if its class has room. One that a walk from a caller has
-// passed may use the first half of the callers' budget as well.
+// passed may go on to use the first half of the callers' budget.
 func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, isNeeded bool) {
 	b := &m.budget
 	if s.end > b.windowEnd {
@@ -112,7 +112,7 @@ func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, i
 	if s.kind == event.Created {
 		spent, limits = &b.creations, &creationBudgets
 	}
-	if isNeeded && spent[classNeeded] < b.scale*limits[classNeeded]/2 {
+	if isNeeded && spent[c] >= b.scale*limits[c] && spent[classNeeded] < b.scale*limits[classNeeded]/2 {
 		c = classNeeded
 	}
 	spent[c]++
