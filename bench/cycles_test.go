@@ -43,3 +43,16 @@ func BenchmarkCycles(b *testing.B) {
 		compare(name+"changes_limit", liveKiB, 16<<10, "limit")
 	}
 }
+
+// BenchmarkSmallServer is an HTTP server with about 1 MiB live, under gonvtx
+// profile and alone. It means most on a GPU.
+func BenchmarkSmallServer(b *testing.B) {
+	args := run{"-listen=localhost:0", "-words=10000", "-clients=8", "-answers=2000"}
+	plain := args.with(goProgram(b, "../examples/server"))
+	hooked := hookedProgram(b, "server-hooked", "../examples/server")
+	profiled := args.with(goProgram(b, "../cmd/gonvtx"), "profile", "--force", "--output=run", hooked, "--")
+	figures := medians(b, plain, profiled)
+	b.ReportMetric(figures[0][0], "plain-cycles")
+	b.ReportMetric(figures[1][0]/figures[0][0], "cycles/plain")
+	b.ReportMetric(figures[1][1]/figures[0][1], "time/plain")
+}

@@ -17,6 +17,7 @@ import (
 )
 
 type findings struct {
+	Verdict  string
 	Version  int
 	Source   string
 	Complete bool

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -70,4 +71,21 @@ func TestNothing(*testing.T) {}
 `}.write(t)
 	o, _ := tool{}.goTest(t, dir, 0)
 	contains(t, o.stderr, "-benchmem and testing.AllocsPerRun will count gonvtx's allocations too", "plugins")
+}
+
+func TestReportSaysWhenCyclesDiffer(t *testing.T) {
+	t.Parallel()
+	env := []string{steadyCycles, "GO_NVTX_CALLBACKS=all"}
+	hooked := tool{}.profile(t, job{args: []string{hookedPacing(t), "keep"}, env: env})
+	verdict := stalls(t, 0, anyShare, hooked.report).Verdict
+	equal(t, "remarks on the cycles after gonvtx build", strings.Count(verdict, "under the profiler"), 0)
+
+	program := built(t, "pacing-library", "go", "build", "-tags=library", "./testdata/pacing")
+	alone := job{args: []string{program, "keep"}, env: env[:1]}.run(t).fact("cycles")
+	counted := tool{}.profile(t, job{args: []string{program, "keep"}, env: env})
+	verdict = stalls(t, 2, anyShare, counted.report).Verdict
+	_, rest, _ := strings.Cut(verdict, "would run about ")
+	var estimate float64
+	fmt.Sscan(rest, &estimate)
+	within(t, "the estimate in "+verdict, estimate/float64(alone), 0.85, 1.15)
 }

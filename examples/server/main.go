@@ -24,7 +24,9 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -36,21 +38,24 @@ import (
 var (
 	address = flag.String("listen", "localhost:6060", "where to serve; anyone who can reach it can take a recording")
 	clients = flag.Int("clients", 0, "number of built-in clients, which keep the server busy")
+	words   = flag.Int("words", 300_000, "size of the vocabulary, which stays alive; at least 2000")
+	answers = flag.Int64("answers", 0, "stop after this many answers, and print the GC's cycles and the time")
 )
 
 var domain = nvtx.NewDomain("server")
 
 const (
-	vocabularyWords = 300_000 // they stay alive, and every cycle must mark them
-	requestTokens   = 2000
-	kernelLength    = 500 * time.Microsecond
-	clientPause     = 2 * time.Millisecond
+	requestTokens = 2000
+	kernelLength  = 500 * time.Microsecond
+	clientPause   = 2 * time.Millisecond
 )
 
 type model struct {
 	vocabulary []*string
 	mu         sync.Mutex // one kernel at a time
 	device     gpu.Device
+	answered   atomic.Int64
+	done       func()
 }
 
 type token struct {
@@ -60,7 +65,7 @@ type token struct {
 
 func newModel() *model {
 	m := &model{device: gpu.Open()}
-	for i := range vocabularyWords {
+	for i := range max(*words, requestTokens) {
 		m.vocabulary = append(m.vocabulary, new(fmt.Sprint("word", i)))
 	}
 	return m
@@ -89,6 +94,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 		return
 	}
 	fmt.Fprintln(w, len(tokens), "tokens")
+	if m.answered.Add(1) == *answers {
+		m.done()
+	}
 }
 
 func keepAsking(ctx context.Context, url string) {
@@ -105,7 +113,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	mux := http.NewServeMux()
-	mux.Handle("/infer", newModel())
+	m := newModel()
+	m.done = stop
+	mux.Handle("/infer", m)
 	mux.Handle("/debug/gonvtx", web.Handler())
 
 	listener, err := net.Listen("tcp", *address)
@@ -117,9 +127,15 @@ func main() {
 	for range *clients {
 		go keepAsking(ctx, url+"/infer")
 	}
+	began := time.Now()
 	server := &http.Server{Handler: mux}
 	context.AfterFunc(ctx, func() { server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		log.Fatal(err)
+	}
+	if *answers > 0 {
+		var stats debug.GCStats
+		debug.ReadGCStats(&stats)
+		fmt.Println("RESULT", stats.NumGC, time.Since(began))
 	}
 }

@@ -1,4 +1,4 @@
-// Pacing reports how the collector treats it. It does not import gonvtx.
+// Pacing reports how the collector treats it. It imports gonvtx only with the tag library.
 package main
 
 import (
@@ -14,11 +14,13 @@ import (
 var (
 	live    = make([]byte, liveBytes)
 	garbage []byte
+	finish  = func() {}
 )
 
 const liveBytes = 3 << 20
 
 func main() {
+	defer finish()
 	if os.Args[1] == "off" {
 		withoutCollector()
 		return

@@ -44,6 +44,15 @@ func cutShortSentence(r *Run, withName bool) string {
 	return fmt.Sprintf("%s is cut short, so it cannot show %s: %s", name, gcShare, r.CutShort)
 }
 
+// paceSentence says why r cannot show that the program alone is within a budget.
+func paceSentence(r *Run, withName bool) string {
+	name := "the report"
+	if withName {
+		name = r.Name
+	}
+	return fmt.Sprintf("%s cannot show %s in the program alone: %s; build it with gonvtx build", name, gcShare, r.Pace)
+}
+
 func gcShareInside(name string) string {
 	return fmt.Sprintf("%s of the ranges named %q", gcShare, name)
 }
@@ -68,6 +77,8 @@ func CheckBudget(runs []*Run, budget float64) (_ Outcome, sentence string) {
 			} else if most > budget {
 				result.add(Undecided, most, fmt.Sprintf("the report cannot show %s%s: it is between %.2f%% and %.2f%%, and the budget is %.4g%%; the notes say what is missing",
 					what, in, 100*gc.Value, 100*most, 100*budget))
+			} else if r.Pace.HidesGC() || most*r.Pace.Factor() > budget {
+				result.add(Undecided, most, paceSentence(r, len(runs) > 1))
 			}
 		}
 		if r.Devices == 0 {
@@ -98,7 +109,12 @@ func (d *Diff) CheckGrowth(budget float64) (_ Outcome, sentence string) {
 	check := func(what string, gc Delta) {
 		least, most := gc.Growth()-gc.Before.Hidden, gc.Growth()+gc.After.Hidden
 		grew := fmt.Sprintf("%s grew by %.2f points, from %.2f%% to %.2f%%", what, 100*gc.Growth(), 100*gc.Before.Value, 100*gc.After.Value)
+		mostAlone := (gc.After.Value+gc.After.Hidden)*d.After.Pace.Factor() - gc.Before.Value*d.Before.Pace.Factor()
 		switch {
+		case most <= budget && d.Before.Pace.HidesGC():
+			result.add(Undecided, most, paceSentence(d.Before, true))
+		case most <= budget && (d.After.Pace.HidesGC() || d.After.Pace.Differs() && mostAlone > budget):
+			result.add(Undecided, most, paceSentence(d.After, true))
 		case most <= budget:
 		case least <= budget:
 			result.add(Undecided, most, fmt.Sprintf("the reports cannot show how %s changed: time of unknown cause leaves it between %+.2f and %+.2f points, and the budget is %.4g",

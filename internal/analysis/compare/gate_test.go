@@ -1,6 +1,10 @@
 package compare
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+)
 
 func TestBudget(t *testing.T) {
 	clean, slow, slower := stalling(sleep(1000)).run("clean"), stalling(assist(250)).run("slow"), stalling(assist(1000)).run("slower")
@@ -55,6 +59,45 @@ func TestGrowth(t *testing.T) {
 			t.Errorf("%s: got outcome %d (%s), want %d", name, got, sentence, c.want)
 		} else {
 			wantIn(t, sentence, c.sentence)
+		}
+	}
+}
+
+func TestGatesWithOtherCycles(t *testing.T) {
+	// The GC's share is 20% in all of these.
+	paced := func(alone float64) *Run {
+		r := stalling(assist(250)).run("run")
+		r.Pace = summary.Pace{Cycles: 100, Alone: alone, Marking: 0.2}
+		return r
+	}
+	for name, c := range map[string]struct {
+		alone, budget float64
+		want          Outcome
+	}{
+		"far fewer":                    {400, 1, Undecided},
+		"far fewer, and over":          {400, 0.1, Over},
+		"a few fewer, with room":       {125, 0.26, Within},
+		"a few fewer, without room":    {125, 0.24, Undecided},
+		"no more than chance explains": {108, 0.2, Within},
+		"more":                         {50, 0.2, Within},
+	} {
+		if got, sentence := CheckBudget([]*Run{paced(c.alone)}, c.budget); got != c.want {
+			t.Errorf("%s: got outcome %d (%s), want %d", name, got, sentence, c.want)
+		}
+	}
+	for name, c := range map[string]struct {
+		before, after float64
+		want          Outcome
+	}{
+		"far fewer before":    {400, 100, Undecided},
+		"far fewer after":     {100, 400, Undecided},
+		"a few fewer in both": {125, 125, Within},
+		"a few fewer after":   {100, 125, Undecided},
+	} {
+		d := diffOf(stalling(assist(250)), stalling(assist(250)))
+		d.Before.Pace, d.After.Pace = paced(c.before).Pace, paced(c.after).Pace
+		if got, sentence := d.CheckGrowth(0.02); got != c.want {
+			t.Errorf("%s: got outcome %d (%s), want %d", name, got, sentence, c.want)
 		}
 	}
 }

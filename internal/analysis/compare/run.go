@@ -16,6 +16,7 @@ type Run struct {
 	Source, Verdict string
 	Complete        bool
 	CutShort        string // why the end of the run is missing; empty if it is not
+	Pace            summary.Pace
 	Notes, Advice   []string
 	Between         string // the ranges that stand for work, if any do
 	// Request is the range that the findings are about more than gaps, as a server's are.
@@ -44,7 +45,7 @@ func NewRun(name string, f *summary.Findings) *Run {
 		Name: name, Source: f.Source, Verdict: f.Verdict, Complete: f.Complete, Notes: f.Notes, Between: f.Options.Between,
 		Devices: len(f.Devices), Span: f.Span(), Totals: f.Totals, Ranges: lengthsOf(f), sites: sitesOf(f), peers: peerWaitsOf(f),
 	}
-	r.CutShort = f.CutShort()
+	r.CutShort, r.Pace = f.CutShort(), f.Pace
 	for _, advice := range f.Advice {
 		r.Advice = append(r.Advice, advice.String())
 	}

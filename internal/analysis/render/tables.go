@@ -228,9 +228,10 @@ func overheadTable(f *summary.Findings, l Limits) Table {
 		t.Rows = [][]string{
 			{"CPU time in gonvtx", words.Duration(o.CPU)},
 			{"CPU time in Go's tracer, estimated", words.Duration(o.Tracer)},
-			{"heap, at most", words.Bytes(o.OwnHeap)},
-			{"allocated", words.Bytes(o.OwnBytes)},
-			{"GC cycles, estimated", fmt.Sprintf("%.0f of %d", o.OwnCycles(), o.Cycles)},
+			{"heap that the GC counted, at most", words.Bytes(o.OwnHeap)},
+			{"allocations that the GC counted", words.Bytes(o.OwnBytes)},
+			{"GC cycles", fmt.Sprint(f.Pace.Cycles)},
+			{"GC cycles without profiling, estimated", fmt.Sprintf("%.0f", f.Pace.Alone)},
 		}
 	}
 	return t

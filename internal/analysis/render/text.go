@@ -39,15 +39,20 @@ func Text(w io.Writer, f *summary.Findings) error {
 	}
 	if f.Overhead != nil {
 		b.WriteString("\n")
-		Wrap(&b, "", "", overheadSentence(f.Overhead))
+		Wrap(&b, "", "", overheadSentence(f.Overhead, f.Pace))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-func overheadSentence(o *summary.Overhead) string {
-	return fmt.Sprintf("Profiling cost %s of CPU time in gonvtx and about %s in Go's tracer, %s of heap, and about %.0f of %s.",
-		words.Duration(o.CPU), words.Duration(o.Tracer), words.Bytes(o.OwnHeap), o.OwnCycles(), words.Count(int(o.Cycles), "GC cycle"))
+func overheadSentence(o *summary.Overhead, pace summary.Pace) string {
+	text := fmt.Sprintf("Profiling cost %s of CPU time in gonvtx and about %s in Go's tracer.",
+		words.Duration(o.CPU), words.Duration(o.Tracer))
+	if o.OwnHeap == 0 && o.OwnBytes == 0 {
+		return text + " The GC did not count gonvtx's memory."
+	}
+	return text + fmt.Sprintf(" The GC counted %s of gonvtx's memory, and ran %s; alone it would run about %.0f.",
+		words.Bytes(o.OwnHeap), words.Count(pace.Cycles, "cycle"), pace.Alone)
 }
 
 // unbroken is a word, or a number with its unit.

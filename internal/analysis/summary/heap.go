@@ -10,7 +10,8 @@ import (
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// Heap sums up the collector's work in one process.
+// Heap sums up the collector's work in one process. Its live heap and goal are
+// the program's own, without gonvtx's memory.
 type Heap struct {
 	Cycles, Forced int
 	Marking        int64 // the cycles' total length
@@ -31,10 +32,7 @@ func (h *Heap) limitBinds() bool {
 	return 2*h.limited > h.Cycles-h.Forced && h.Settings != nil && h.Settings.MemoryLimit > 0
 }
 
-// goalFor returns the goal that GOGC alone gives; the runtime's least is 4 MiB at 100.
-func goalFor(live uint64, percent int) uint64 {
-	return uint64(max(float64(live)*float64(100+percent)/100, float64(4<<20)*float64(percent)/100))
-}
+func goalFor(live uint64, percent int) uint64 { return model.GoalFor(live, percent) }
 
 func sumHeap(p *model.Process, window interval.Span) (h Heap) {
 	var paced []model.Cycle
@@ -55,6 +53,7 @@ func sumHeap(p *model.Process, window interval.Span) (h Heap) {
 		if !c.Exact {
 			continue
 		}
+		c = p.CycleAlone(i)
 		if c.NextGoal == 0 && i+1 < len(p.Cycles) && len(p.Settings) == 0 { // from before the field
 			c.NextGoal = p.Cycles[i+1].Goal
 		}

@@ -12,9 +12,9 @@ import (
 
 // Overhead is what profiling cost a process.
 type Overhead struct {
-	Span              int64 // over which it was measured
-	CPU, Tracer       int64 // gonvtx's own time, and an estimate of the time of Go's tracer
-	OwnBytes, OwnHeap uint64
+	Span              int64  // over which it was measured
+	CPU, Tracer       int64  // gonvtx's own time, and an estimate of the time of Go's tracer
+	OwnBytes, OwnHeap uint64 // what gonvtx allocated and kept, as far as the collector counted it
 	Events            uint64
 	Allocated, Cycles uint64 // the whole process's
 	// Distorts is set if the cost is enough to change the verdict. A note says how.
@@ -79,8 +79,8 @@ func (f *Findings) noteOverhead() {
 		if isAboutGC && 2*f.Heap.Forced <= f.Heap.Cycles && ratio(int64(o.OwnBytes), int64(o.Allocated)) >= noticeable {
 			say("gonvtx made %s of the allocations, and so about %.0f of the cycles", words.Percent(int64(min(o.OwnBytes, o.Allocated)), int64(o.Allocated)), o.OwnCycles())
 		}
-		if isAboutGC && 2*f.Heap.Forced <= f.Heap.Cycles && f.Heap.Goal > 0 && ratio(int64(o.OwnHeap), int64(f.Heap.Goal)) >= noticeable {
-			say("gonvtx kept up to %s on a heap whose goal is %s, which changes how often the GC runs", words.Bytes(o.OwnHeap), words.Bytes(f.Heap.Goal))
+		if f.Pace.HidesGC() || isAboutGC && f.Pace.Factor() >= 1+noticeable {
+			say("gonvtx kept up to %s on the heap, so the GC ran %.1f times less often", words.Bytes(o.OwnHeap), f.Pace.Factor())
 		}
 		o.Distorts = len(ways) > 0
 	}

@@ -49,6 +49,7 @@ type Findings struct {
 	Goroutines  []GoroutineTotal
 	Heap        Heap      // of the process that the findings are most about
 	Overhead    *Overhead // nil if the report does not say
+	Pace        Pace
 	Memory      attribute.DeviceMemory
 	// Request, if not nil, is a range that the GC slowed from within, or the one
 	// that the user asked about. RequestSites is where its time went.
@@ -81,10 +82,11 @@ func Analyze(r *model.Report, options Options) *Findings {
 	f.findWorst()
 	f.findRequest()
 	f.sumRuntime()
+	f.findPace()
 	f.noteReport()
 	f.noteDevices()
 	f.noteOverhead()
-	f.Verdict = f.verdict()
+	f.Verdict = f.verdict() + f.paceSentence()
 	f.advise()
 	return f
 }
