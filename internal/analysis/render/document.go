@@ -43,9 +43,10 @@ type document struct {
 }
 
 type jsonRemedy struct {
-	Kind  string `json:"kind"`
-	Text  string `json:"text"`
-	Saves int64  `json:"saves_ns"`
+	Kind  string            `json:"kind"`
+	Text  string            `json:"text"`
+	Saves int64             `json:"saves_ns"`
+	Env   map[string]string `json:"env,omitempty"`
 }
 
 type jsonDevice struct {
@@ -227,7 +228,7 @@ func newDocument(f *summary.Findings) document {
 	})
 	doc := document{
 		Version: jsonVersion, Source: f.Source, Complete: f.Complete, Verdict: f.Verdict, Notes: append([]string{}, f.Notes...),
-		Advice: convert(f.Advice, summary.Advice.String), Remedies: convert(f.Advice, func(a summary.Advice) jsonRemedy { return jsonRemedy{a.Kind, a.Text, a.Saves} }),
+		Advice: convert(f.Advice, summary.Advice.String), Remedies: convert(f.Advice, func(a summary.Advice) jsonRemedy { return jsonRemedy{a.Kind, a.Text, a.Saves, a.Env} }),
 		MinGap: int64(f.Options.MinGap), Between: f.Options.Between, IdleShare: share(true, idle, span),
 		GCShare: ifKnown(knowsGC && summary.KnowsGC(&f.Totals, f.Span()), least), GCBounds: ifKnown(span > 0, [2]float64{least, most}), GCCycles: f.Heap.Cycles,
 		Totals: appendCauses(nil, &f.Totals, true), Sites: newSites(f, f.Sites), Allocated: ifKnown(f.Allocated > 0, f.Allocated),

@@ -21,6 +21,8 @@ type Advice struct {
 	Text string
 	// Saves is the most idle time that it can remove.
 	Saves int64
+	// Env holds the variables to set, such as GOGC, if the remedy is a setting.
+	Env map[string]string
 
 	weight int64 // the time of the cause that it is for, by which advice is ordered
 }
@@ -81,7 +83,12 @@ type adviser struct {
 }
 
 func (a *adviser) say(kind string, saves int64, format string, args ...any) {
-	a.f.Advice = append(a.f.Advice, Advice{kind, fmt.Sprintf(format, args...), saves, saves})
+	a.f.Advice = append(a.f.Advice, Advice{Kind: kind, Text: fmt.Sprintf(format, args...), Saves: saves, weight: saves})
+}
+
+// sets makes the last advice a setting.
+func (a *adviser) sets(variable, value string) {
+	a.f.Advice[len(a.f.Advice)-1].Env = map[string]string{variable: value}
 }
 
 // alsoSaves adds to the last advice the time of other causes that would go too.
@@ -158,6 +165,7 @@ func (a *adviser) onCPUs() {
 			a.say("gomaxprocs", starved, "Raise GOMAXPROCS from %d if there are cores to spare, or run fewer busy goroutines: %s waited for a CPU%s.", h.MaxProcs, a.who, where)
 		case cpus > h.MaxProcs:
 			a.say("gomaxprocs", starved, "Raise GOMAXPROCS from %d towards the %d CPUs that the program may use: %s waited for a CPU%s.", h.MaxProcs, cpus, a.who, where)
+			a.sets("GOMAXPROCS", fmt.Sprint(cpus))
 		case a.matters(a.By[attribute.Runnable]) || cpus == 1: // the GC's workers take as many CPUs as there are
 			a.say("cpus", starved, "Run fewer busy goroutines, or give the program more than %s: %s waited for one%s.", words.Count(cpus, "CPU"), a.who, where)
 		}

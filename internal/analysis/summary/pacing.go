@@ -84,7 +84,8 @@ func (a *adviser) onLimit(saves int64) {
 	limit, wanted := h.Settings.MemoryLimit, limitFor(goalFor(h.Live, max(h.Settings.GCPercent, 100)))
 	wanted = max(wanted, 2*limit>>20<<20)
 	remedy := fmt.Sprintf("Raise GOMEMLIMIT to %dMiB or so, or keep less alive", h.roomFor(wanted)>>20)
-	if h.roomFor(wanted) <= limit+limit/10 {
+	hasRoom := h.roomFor(wanted) > limit+limit/10
+	if !hasRoom {
 		remedy = fmt.Sprintf("Keep less alive, or raise the container's %s and GOMEMLIMIT with it", words.Bytes(h.Settings.ContainerMemory))
 	}
 	pace := "never rests"
@@ -93,6 +94,9 @@ func (a *adviser) onLimit(saves int64) {
 	}
 	a.say("memory_limit", saves, "The memory limit of %s binds: a cycle leaves %s, so the GC %s, whatever GOGC is%s. %s.",
 		words.Bytes(limit), words.Bytes(h.Live), pace, a.stalledMost().after(", and stalls "), remedy)
+	if hasRoom {
+		a.sets("GOMEMLIMIT", fmt.Sprintf("%dMiB", h.roomFor(wanted)>>20))
+	}
 }
 
 // onPacing suggests four times the headroom, which makes cycles four times rarer, and at least Go's default.
@@ -116,5 +120,6 @@ func (a *adviser) onPacing(saves int64) {
 	if limit > h.Goal+h.Goal/4 { // or there is no memory to trade
 		a.say("gogc", saves, "Trade memory for fewer cycles%s: %s. GOGC=%d lets the heap reach about %s; %s.",
 			a.stalledMost().after(", which stall "), now, percent, words.Bytes(min(peak, limit)), guard)
+		a.sets("GOGC", fmt.Sprint(percent))
 	}
 }
