@@ -9,3 +9,8 @@ require (
 )
 
 require github.com/google/pprof v0.0.0-20240227163752-401108e1b7e7
+
+require (
+	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
+	golang.org/x/perf v0.0.0-20230113213139-801c7ef9e5c5
+)

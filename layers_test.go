@@ -27,6 +27,7 @@ var layers = map[string][]string{
 	".":       {"internal/live", "hooks"},
 
 	"internal/analysis/words":     {"internal/event"},
+	"internal/analysis/samples":   {},
 	"internal/analysis/model":     {"internal/event"},
 	"internal/analysis/load":      {"internal/event", "internal/analysis/model"},
 	"internal/analysis/attribute": {"internal/event", "internal/analysis/model"},

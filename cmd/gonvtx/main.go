@@ -31,6 +31,7 @@ Usage:
   gonvtx profile [flags] PKG|BINARY [-- ARGS]   build, run under the profiler, and report
   gonvtx test [flags] [PKG] [-- TEST FLAGS]     the same for a package's tests and benchmarks
   gonvtx stalls [flags] REPORT...               explain the gaps in a report, or several
+  gonvtx tune [flags] PKG|BINARY [-- ARGS]      find the fastest GOGC, GOMEMLIMIT and GOMAXPROCS
   gonvtx diff [flags] BEFORE AFTER              say whether a change helped
   gonvtx build [go build flags] PKG             build a program with the hooks in it
   gonvtx doctor                                 check Go, cgo, nsys and the GPU driver
@@ -50,6 +51,7 @@ var commands = map[string]command{
 	"profile": runProfile,
 	"test":    runTest,
 	"stalls":  runStalls,
+	"tune":    runTune,
 	"diff":    runDiff,
 	"build":   runBuild,
 	"doctor":  runDoctor,
@@ -82,7 +84,7 @@ func execute(args []string) int {
 	stderr := console.New(os.Stderr)
 	command, ok := commands[args[0]]
 	if !ok {
-		stderr.Say("unknown command %q; the commands are profile, test, stalls, diff, build and doctor", args[0])
+		stderr.Say("unknown command %q; the commands are profile, test, stalls, tune, diff, build and doctor", args[0])
 		return exitBadInput
 	}
 	ctx, stop := interruptible()

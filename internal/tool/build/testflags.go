@@ -27,6 +27,12 @@ var (
 	}
 )
 
+// IsBenchFlag reports whether arg is the flag by which go test, or a test binary, runs benchmarks.
+func IsBenchFlag(arg string) bool {
+	name, _ := splitFlag(arg)
+	return strings.HasPrefix(arg, "-") && strings.TrimPrefix(name, "test.") == "bench"
+}
+
 // SplitTestFlags sorts what go test takes after the package into flags for the
 // build and arguments for the test binary, with the defaults that go test adds.
 func SplitTestFlags(args []string) (buildFlags, binaryArgs []string, err error) {

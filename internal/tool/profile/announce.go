@@ -7,11 +7,13 @@ import (
 	"io"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
@@ -36,6 +38,9 @@ func (j *Job) announce(ctx context.Context, c run.Capture, tool *nsys.Tool) (fou
 				worthOpening = found.Job.Focus().Name
 			}
 			j.Console.Say("%s", j.nextSteps(worthOpening))
+			if found.AdvisesSetting() {
+				j.Console.Say("%s", j.howToTune())
+			}
 		}
 	case c.TooShort:
 		j.Console.Say("no report was written: the program ended before the --delay of %v was over", j.Window.Delay)
@@ -129,6 +134,37 @@ func (j *Job) nextSteps(report string) string {
 		stalls, shellWord(report), shellWord(stem+".html"), shellWord(stem+".pprof"))
 }
 
+// howToTune gives the command that measures what a setting is worth to this program.
+func (j *Job) howToTune() string {
+	const aim = "to measure what the advised settings gain, and find the best"
+	switch {
+	case j.Tests && !slices.ContainsFunc(j.Args, build.IsBenchFlag):
+		return aim + ", run gonvtx tune on a benchmark or a program"
+	case j.Window != (run.Window{}):
+		return aim + ", run gonvtx tune on a load that ends by itself"
+	}
+	command := []string{"gonvtx", "tune"}
+	if j.Recorder {
+		command = append(command, "--recorder")
+	}
+	for _, flag := range [][2]string{{"--nsys", j.Nsys}, {"--between", j.Options.Between}} {
+		if flag[1] != "" {
+			command = append(command, flag[0]+"="+flag[1])
+		}
+	}
+	for _, flag := range j.BuildFlags {
+		command = append(command, "--build-flag="+flag)
+	}
+	command = append(command, j.Targets...)
+	if len(j.Args) > 0 {
+		command = slices.Concat(command, []string{"--"}, j.Args)
+	}
+	for i, word := range command {
+		command[i] = quoted(word)
+	}
+	return aim + ":\n  " + strings.Join(command, " ")
+}
+
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // shellWord quotes a path for sh, and keeps it from looking like a flag.
@@ -136,8 +172,13 @@ func shellWord(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	if plainWord.MatchString(path) {
-		return path
+	return quoted(path)
+}
+
+// quoted makes any text one word for sh.
+func quoted(text string) string {
+	if plainWord.MatchString(text) {
+		return text
 	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
@@ -131,6 +132,12 @@ func (s *Summary) JSON(w io.Writer) error {
 // Check is the gate: it holds the GC's share of the worst device against budget.
 func (s *Summary) Check(budget float64) (_ compare.Outcome, sentence string) {
 	return compare.CheckBudget(s.Runs(), budget)
+}
+
+// AdvisesSetting reports whether the only report advises a setting of the runtime.
+func (s *Summary) AdvisesSetting() bool {
+	isSetting := func(a summary.Advice) bool { return len(a.Env) > 0 }
+	return s.Findings != nil && slices.ContainsFunc(s.Findings.Advice, isSetting)
 }
 
 // Runs returns what a comparison needs of each report.

@@ -1,0 +1,152 @@
+// Jobs holds short programs of different shapes, for the benchmarks of gonvtx tune and gonvtx diff.
+//
+// Usage: jobs NAME PERCENT. Each step prepares an input, and then waits for a
+// stand-in kernel. PERCENT scales the work of both, so 110 makes a step a tenth longer.
+package main
+
+import (
+	"bytes"
+	"compress/flate"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime/trace"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	steps  = 100
+	kernel = 200 * time.Microsecond
+)
+
+// A job sets up what it keeps alive, and returns a step, which does a number of equal pieces of work.
+type job func() (step func(pieces int))
+
+var jobs = map[string]job{
+	"decode": decode, "trees": trees, "index": index, "relay": relay, "compress": compress, "hash": hash,
+}
+
+func main() {
+	step := jobs[os.Args[1]]()
+	percent, err := strconv.Atoi(os.Args[2])
+	if err != nil {
+		panic(err)
+	}
+	for range steps {
+		step(percent)
+		trace.WithRegion(context.Background(), "kernel", func() { spin(kernel * time.Duration(percent) / 100) })
+	}
+}
+
+func spin(length time.Duration) {
+	for began := time.Now(); time.Since(began) < length; {
+	}
+}
+
+// decode parses requests, and keeps next to nothing.
+func decode() func(int) {
+	request := []byte(`{"model": "small", "tokens": [1, 2, 3, 4], "options": {"top": 5, "stream": true}}`)
+	return func(pieces int) {
+		for range pieces {
+			var fields map[string]json.RawMessage
+			decoder := json.NewDecoder(bytes.NewReader(append(make([]byte, 0, 16<<10), request...)))
+			if err := decoder.Decode(&fields); err != nil {
+				panic(err)
+			}
+		}
+	}
+}
+
+type node struct{ left, right *node }
+
+func newTree(depth int) *node {
+	if depth == 0 {
+		return nil
+	}
+	return &node{newTree(depth - 1), newTree(depth - 1)}
+}
+
+// trees builds small trees beside a large one, which every cycle must mark.
+func trees() func(int) {
+	root := &node{left: newTree(17)}
+	return func(pieces int) {
+		for range pieces {
+			root.right = newTree(8)
+		}
+	}
+}
+
+// index rewrites the entries of a table. The benchmark runs it under a tight GOMEMLIMIT.
+func index() func(int) {
+	const size = 20_000
+	table, next := map[string][]string{}, 0
+	write := func(count int) {
+		for range count {
+			next++
+			table[fmt.Sprint("key", next%size)] = strings.Split(strings.Repeat("word ", 20), " ")
+		}
+	}
+	write(size)
+	return func(pieces int) { write(5 * pieces) }
+}
+
+// relay passes tiny items through a pipeline of goroutines.
+func relay() func(int) {
+	first := make(chan int)
+	last := first
+	for range 8 {
+		in, out := last, make(chan int)
+		go func() {
+			for item := range in {
+				out <- item + 1
+			}
+		}()
+		last = out
+	}
+	return func(pieces int) {
+		for item := range 5 * pieces {
+			first <- item
+			<-last
+		}
+	}
+}
+
+// compress has workers that each make a new compressor. The benchmark runs it with too few Ps.
+func compress() func(int) {
+	var text []byte
+	for i := range 40 {
+		text = fmt.Appendln(text, i*i)
+	}
+	return func(pieces int) {
+		var workers sync.WaitGroup
+		for range 2 {
+			workers.Go(func() {
+				var out bytes.Buffer
+				writer, _ := flate.NewWriter(&out, flate.BestSpeed)
+				for range pieces {
+					writer.Write(text)
+					writer.Flush()
+				}
+			})
+		}
+		workers.Wait()
+	}
+}
+
+var digest []byte
+
+// hash computes on one goroutine. It allocates just enough for a cycle, so that there are settings to try.
+func hash() func(int) {
+	block := make([]byte, 4<<10)
+	return func(pieces int) {
+		for range pieces {
+			sum := sha256.Sum256(block)
+			digest = append(make([]byte, 0, 1<<10), sum[:]...)
+		}
+	}
+}

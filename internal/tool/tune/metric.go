@@ -1,0 +1,108 @@
+package tune
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Metric is a figure that the program prints. The zero Metric stands for the run's time.
+type Metric struct {
+	// Pattern finds the figure, with its first group if it has one. Its last match counts.
+	Pattern        *regexp.Regexp
+	HigherIsBetter bool
+}
+
+// eachLine makes ^ and $ match at each line, as they do in grep.
+const eachLine = "(?m)"
+
+// SetPattern compiles the user's pattern.
+func (m *Metric) SetPattern(text string) (err error) {
+	// First as it is, so that an error quotes only what the user wrote.
+	if _, err := regexp.Compile(text); err != nil {
+		return err
+	}
+	m.Pattern, err = regexp.Compile(eachLine + text)
+	return err
+}
+
+// benchmarkTime finds the result of each Go benchmark. A benchmark's own output can part it from the name.
+var benchmarkTime = regexp.MustCompile(`([\d.]+) ns/op`)
+
+func (m Metric) isTime() bool { return m.Pattern == nil }
+
+// heading names the metric in a table.
+func (m Metric) heading() string {
+	if m.Pattern == benchmarkTime {
+		return "ns/op"
+	}
+	return "metric"
+}
+
+// cost returns a measure of a run of which less is better.
+func (m Metric) cost(seconds, figure float64) float64 {
+	switch {
+	case m.isTime():
+		return seconds
+	case m.HigherIsBetter:
+		return 1 / figure
+	}
+	return figure
+}
+
+// readFrom returns the figure in a run's output, or 0 if the metric is the time.
+func (m Metric) readFrom(output *os.File) (float64, error) {
+	if m.isTime() {
+		return 0, nil
+	}
+	text, err := os.ReadFile(output.Name())
+	if err != nil {
+		return 0, err
+	}
+	return m.find(string(text))
+}
+
+func (m Metric) find(text string) (float64, error) {
+	matches := m.Pattern.FindAllStringSubmatch(text, -1)
+	if len(matches) == 0 {
+		return 0, fmt.Errorf("printed nothing that matches %s", strings.TrimPrefix(m.Pattern.String(), eachLine))
+	}
+	if m.Pattern != benchmarkTime {
+		matches = matches[len(matches)-1:]
+	}
+	// Several benchmarks count by their geometric mean, so that the slowest does not decide alone.
+	mean := 1.0
+	for _, match := range matches {
+		figure, err := parseFigure(match[min(1, len(match)-1)])
+		if err != nil {
+			return 0, err
+		}
+		mean *= math.Pow(figure, 1/float64(len(matches)))
+	}
+	return mean, nil
+}
+
+// figureText finds a number, which may have commas between its thousands, or a duration as Go prints it.
+var figureText = regexp.MustCompile(`-?(?:(?:[\d.]+(?:[nuµm]?s|m|h))+\b|(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)`)
+
+// parseFigure reads the one number in text. It gives a duration in seconds, since its unit can differ between runs.
+func parseFigure(text string) (float64, error) {
+	found := figureText.FindAllString(text, -1)
+	if len(found) != 1 {
+		return 0, fmt.Errorf("printed %.80q, and --metric needs one number there; put ( ) around the number", text)
+	}
+	figure, err := strconv.ParseFloat(strings.ReplaceAll(found[0], ",", ""), 64)
+	if err != nil {
+		var duration time.Duration
+		duration, err = time.ParseDuration(found[0])
+		figure = duration.Seconds()
+	}
+	if err != nil || figure <= 0 {
+		return 0, fmt.Errorf("printed %.80q, and --metric needs a number above 0", found[0])
+	}
+	return figure, nil
+}

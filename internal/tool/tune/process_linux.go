@@ -1,0 +1,168 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gonvtx/gonvtx/internal/live/sys"
+)
+
+// memoryPeriod is how often a run's memory is read. A program touches
+// about 2 GB of fresh pages a second, so it passes its limit by about 20 MB.
+const memoryPeriod = 10 * time.Millisecond
+
+// availableMemory returns what a program could have without swapping, or the container's limit if that is less.
+func availableMemory() (uint64, error) {
+	available := readSizes("/proc/meminfo")["MemAvailable"]
+	if available == 0 {
+		return 0, errors.New("gonvtx tune reads memory from /proc, which does not say how much is available")
+	}
+	if limit := sys.ThisContainer().Memory; limit > 0 {
+		return min(available, limit), nil
+	}
+	return available, nil
+}
+
+// runWithin runs cmd, and kills it when ctx ends or its processes together hold more than maxMemory.
+// It returns what the run used. No process that cmd started is left.
+func runWithin(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (used limits, err error) {
+	defer adoptOrphans()()
+	// The program dies with this process, even on SIGKILL. That signal is tied to the thread that started it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	// In a process group of its own, Ctrl-C does not reach it, and so cannot pass for a failure of the setting.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	forgetOwnPeak()
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		return used, err
+	}
+	watching, stopWatching := context.WithCancel(ctx)
+	peak := make(chan uint64)
+	go func() {
+		seen := watchMemory(watching, cmd.Process.Pid, maxMemory)
+		cmd.Process.Kill() // does nothing once the program has ended
+		peak <- seen
+	}()
+	err = cmd.Wait()
+	used.time = time.Since(began)
+	stopWatching()
+	used.memory = max(<-peak, peakAtExit(cmd.ProcessState))
+	return used, err
+}
+
+// watchMemory returns the peak of the program and the processes under it, once that is over limit or ctx has ended.
+func watchMemory(ctx context.Context, pid int, limit uint64) (peak uint64) {
+	tick := time.NewTicker(memoryPeriod)
+	defer tick.Stop()
+	// The program is named as well, for a kernel that does not list children.
+	processes := map[int]bool{pid: true}
+	for count := 0; ; count++ {
+		// Finding the processes reads a file for each thread, so it is done less often.
+		if count%5 == 0 {
+			addDescendants(processes, os.Getpid())
+		}
+		var sum uint64
+		for pid := range processes {
+			sizes := readSizes(fmt.Sprintf("/proc/%d/status", pid))
+			if len(sizes) == 0 {
+				delete(processes, pid)
+			}
+			sum += sizes["VmRSS"]
+			peak = max(peak, sum, sizes["VmHWM"])
+		}
+		if peak > limit {
+			return peak
+		}
+		select {
+		case <-ctx.Done():
+			return peak
+		case <-tick.C:
+		}
+	}
+}
+
+// peakAtExit returns the kernel's own figure, which misses no moment, or 0 where it says nothing.
+// A child shares this process's memory until it calls exec, and the figure counts that too.
+func peakAtExit(state *os.ProcessState) uint64 {
+	if state == nil {
+		return 0
+	}
+	peak := uint64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
+	// The kernel counts pages on each CPU and adds them up late, so its two figures differ a little.
+	own := readSizes("/proc/self/status")["VmHWM"]
+	if peak <= own+own/8 {
+		return 0
+	}
+	return peak
+}
+
+// forgetOwnPeak lowers this process's recorded peak to what it holds now, so that peakAtExit can tell more programs'.
+func forgetOwnPeak() {
+	const resetPeak = "5"
+	os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0)
+}
+
+// adoptOrphans makes this process the parent of those that a program leaves behind, even in
+// another session. The function that it returns kills every process under this one.
+func adoptOrphans() (killThem func()) {
+	unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	return func() {
+		defer unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+		// The children of those that die become ours, so this goes on until none is left.
+		for killed := true; killed; {
+			killed = false
+			for _, pid := range childrenOf(os.Getpid()) {
+				if syscall.Kill(pid, syscall.SIGKILL) == nil {
+					syscall.Wait4(pid, nil, 0, nil)
+					killed = true
+				}
+			}
+		}
+	}
+}
+
+func addDescendants(processes map[int]bool, pid int) {
+	for _, child := range childrenOf(pid) {
+		processes[child] = true
+		addDescendants(processes, child)
+	}
+}
+
+func childrenOf(pid int) (children []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, path := range lists {
+		list, _ := os.ReadFile(path)
+		for word := range strings.FieldsSeq(string(list)) {
+			if child, err := strconv.Atoi(word); err == nil {
+				children = append(children, child)
+			}
+		}
+	}
+	return children
+}
+
+// readSizes returns the lines such as "VmRSS: 12 kB" of a file in /proc, in bytes.
+func readSizes(path string) map[string]uint64 {
+	content, _ := os.ReadFile(path)
+	sizes := map[string]uint64{}
+	for line := range strings.Lines(string(content)) {
+		name, value, _ := strings.Cut(line, ":")
+		if number, isSize := strings.CutSuffix(value, " kB\n"); isSize {
+			kibibytes, _ := strconv.ParseUint(strings.TrimSpace(number), 10, 64)
+			sizes[name] = kibibytes << 10
+		}
+	}
+	return sizes
+}

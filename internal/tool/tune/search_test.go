@@ -1,0 +1,196 @@
+package tune
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+)
+
+// A behaviour is how a simulated program runs under one setting.
+type behaviour struct {
+	seconds   float64
+	mebibytes uint64
+	failsFrom int // the number of its run from which it fails, or 0 for never
+}
+
+// A simulation stands for a program and for the clock. Its keys are the settings as they are printed.
+type simulation struct {
+	program map[string]behaviour
+	noise   float64 // the mean part by which a run is slower than its behaviour
+	seed    uint64
+	budget  time.Duration
+	metric  Metric
+	// interruptAt is the number of the run during which the context ends, or 0.
+	interruptAt int
+
+	spent time.Duration
+}
+
+const simulatedLimit = 1000 << 20
+
+func (sim *simulation) tune(t *testing.T, settings ...setting) (*Result, error) {
+	t.Helper()
+	discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer discard.Close()
+	if sim.budget == 0 {
+		sim.budget = time.Hour
+	}
+	s := &search{
+		metric: sim.metric, maxMemory: simulatedLimit, heapRoom: 900 << 20, baseline: newCandidate(setting{}),
+		console: console.New(discard), remaining: func() time.Duration { return sim.budget - sim.spent },
+	}
+	random, counts := rand.New(rand.NewPCG(sim.seed, 0)), map[string]int{}
+	s.measure = func(_ context.Context, setting setting, most limits) (measurement, error) {
+		name := newCandidate(setting).String()
+		b, ok := sim.program[name]
+		if !ok {
+			t.Fatalf("the search ran %s, which the test does not expect", name)
+		}
+		if s.runs == sim.interruptAt {
+			return measurement{}, context.Canceled
+		}
+		counts[name]++
+		m := measurement{status: statusOK, seconds: b.seconds * (1 + sim.noise*random.ExpFloat64()), peak: b.mebibytes << 20}
+		m.metric = 100 / m.seconds
+		sim.spent += min(toDuration(m.seconds), most.time)
+		switch {
+		case m.peak > most.memory:
+			m.status = statusOverMemory
+		case toDuration(m.seconds) > most.time:
+			m.status = statusTimedOut
+		case b.failsFrom > 0 && counts[name] >= b.failsFrom:
+			m.status = statusFailed
+		}
+		return m, nil
+	}
+	if err := s.runOnce(t.Context(), s.baseline, &s.baseline.search); err != nil {
+		t.Fatal(err)
+	}
+	err = s.run(t.Context(), settings)
+	if s.runs > maxRuns || sim.spent > sim.budget {
+		t.Errorf("got %d runs in %v, want at most %d in %v", s.runs, sim.spent, maxRuns, sim.budget)
+	}
+	return &Result{search: s, observation: &observation{codeAdvice: []string{"Reuse memory."}}, stopped: err != nil}, err
+}
+
+func decode(t *testing.T, r *Result) (document jsonResult) {
+	t.Helper()
+	var text bytes.Buffer
+	if err := errors.Join(r.JSON(&text), json.Unmarshal(text.Bytes(), &document)); err != nil {
+		t.Fatal(err)
+	}
+	return document
+}
+
+func wantBest(t *testing.T, r *Result, want string, parts ...string) {
+	t.Helper()
+	var text strings.Builder
+	r.Text(&text)
+	if got := newCandidate(decode(t, r).Best.Env).String(); got != want {
+		t.Errorf("got %s as the best, want %s:\n%s", got, want, &text)
+	}
+	if hasLine := strings.HasSuffix(text.String(), "\nexport "+want+"\n"); hasLine != (want != "baseline") {
+		t.Errorf("want a line to paste only if a setting helps:\n%s", &text)
+	}
+	for _, part := range parts {
+		if !strings.Contains(text.String(), part) {
+			t.Errorf("got no %q in:\n%s", part, &text)
+		}
+	}
+}
+
+func TestSearch(t *testing.T) {
+	base := behaviour{seconds: 10, mebibytes: 100}
+	for name, c := range map[string]struct {
+		program map[string]behaviour
+		want    string
+	}{
+		"the fastest": {map[string]behaviour{
+			"GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOMAXPROCS=1": {20, 100, 0},
+		}, "GOGC=1600"},
+		"of equals, the one with least memory": {map[string]behaviour{
+			"GOGC=400": {5.1, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOMAXPROCS=1": {20, 100, 0},
+		}, "GOGC=400"},
+		"two that help are combined": {map[string]behaviour{
+			"GOGC=400": {7, 200, 0}, "GOGC=1600": {7, 800, 0}, "GOMAXPROCS=1": {8, 100, 0},
+			"GOGC=400 GOMAXPROCS=1": {5, 200, 0},
+		}, "GOGC=400 GOMAXPROCS=1"},
+		"one that outgrows the limit is capped": {map[string]behaviour{
+			"GOGC=400": {7, 400, 0}, "GOGC=1600": {4, 1600, 0}, "GOMAXPROCS=1": {1000, 100, 0},
+			"GOGC=1600 GOMEMLIMIT=900MiB": {5, 920, 0},
+		}, "GOGC=1600 GOMEMLIMIT=900MiB"},
+		"one that fails in its confirmation gives way": {map[string]behaviour{
+			"GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 7}, "GOMAXPROCS=1": {1, 100, 1},
+		}, "GOGC=400"},
+		"a gain of 1% is none": {map[string]behaviour{
+			"GOGC=400": {9.9, 200, 0}, "GOGC=1600": {9.9, 800, 0}, "GOMAXPROCS=1": {10, 100, 0},
+		}, "baseline"},
+	} {
+		c.program["baseline"] = base
+		for _, metric := range []Metric{{}, {Pattern: regexp.MustCompile("rate"), HigherIsBetter: true}} {
+			t.Run(name, func(t *testing.T) {
+				sim := simulation{program: c.program, noise: 0.001, metric: metric}
+				r, err := sim.tune(t, gcPercent(400), gcPercent(1600), maxProcs(1))
+				if err != nil {
+					t.Fatal(err)
+				}
+				wantBest(t, r, c.want)
+				best, truth := decode(t, r).Best, base.seconds/c.program[c.want].seconds
+				if *best.Low > *best.Speedup || *best.Speedup > *best.High || *best.Low < 0.99*truth || *best.High > 1.01*truth {
+					t.Errorf("got a speedup of %v, from %v to %v, want %v", *best.Speedup, *best.Low, *best.High, truth)
+				}
+			})
+		}
+	}
+}
+
+func TestNoiseIsRarelyRecommended(t *testing.T) {
+	const tunings = 400
+	program, settings := map[string]behaviour{"baseline": {seconds: 1}}, []setting{}
+	for percent := range mostChoices {
+		settings = append(settings, gcPercent(percent))
+		program[newCandidate(gcPercent(percent)).String()] = behaviour{seconds: 1}
+	}
+	recommended := 0
+	for seed := range uint64(tunings) {
+		r, _ := (&simulation{program: program, noise: 0.15, seed: seed}).tune(t, settings...)
+		if r.winner() != nil {
+			recommended++
+		}
+	}
+	// One end of a 95% interval is passed in 2.5% of cases, and chance adds up to 1.5 points to that.
+	if recommended > tunings*4/100 {
+		t.Errorf("%d of %d tunings recommended a setting that does nothing", recommended, tunings)
+	}
+}
+
+func TestSearchThatEndsEarly(t *testing.T) {
+	program := map[string]behaviour{"baseline": {10, 100, 0}, "GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 0}}
+	settings := []setting{gcPercent(400), gcPercent(1600)}
+
+	r, _ := (&simulation{program: program, budget: 125 * time.Second}).tune(t, settings...)
+	wantBest(t, r, "GOGC=1600", "cut short to stay within --budget")
+
+	r, _ = (&simulation{program: program, budget: 45 * time.Second}).tune(t, settings...)
+	wantBest(t, r, "baseline", "The budget ran out before a setting was confirmed. GOGC=1600 looked best", "Reuse memory.")
+
+	r, _ = (&simulation{program: program, interruptAt: 4}).tune(t, settings...)
+	wantBest(t, r, "baseline", "Tuning was stopped before a setting was confirmed. GOGC=400 looked best")
+
+	program["baseline"] = behaviour{10, 100, 3}
+	if _, err := (&simulation{program: program}).tune(t, settings...); err == nil {
+		t.Error("got no error from a baseline that fails now and then")
+	}
+}
