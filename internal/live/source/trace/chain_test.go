@@ -268,14 +268,13 @@ func TestPauseNamesTheLastToStop(t *testing.T) {
 		var stopped atomic.Bool
 		defer stopped.Store(true)
 		go copyAtLength(&stopped)
-		for range 10 {
+		for range 20 {
 			time.Sleep(5 * time.Millisecond)
 			stopTheWorld()
 		}
 	})
-	var all, held uint64
+	var held uint64
 	for _, pause := range s.in(event.Pause, "stopTheWorld") {
-		all += pause.Stopping
 		if s.has(pause.HolderStack, "copyAtLength") {
 			held += pause.Stopping
 		}
@@ -283,8 +282,9 @@ func TestPauseNamesTheLastToStop(t *testing.T) {
 			t.Errorf("got %+v, want the world stopped before the pause ends", pause)
 		}
 	}
-	if held == 0 || held < all/2 {
-		t.Errorf("got %d ns of stopping, %d of them for copyAtLength; want most", all, held)
+	// A copy takes over a millisecond, and some pause must come early in one.
+	if held < uint64(200*time.Microsecond) {
+		t.Errorf("got %d ns of waiting for copyAtLength to stop, want much of a copy's time", held)
 	}
 }
 
