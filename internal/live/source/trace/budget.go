@@ -13,7 +13,7 @@ const (
 
 	// When wakers have had this many spans in a window, short waits no longer
 	// divide their bundles. Two that take turns would use up any budget so.
-	wakersAreBusy = 500
+	wakersAreBusy = 300
 	// At this many, their spans of up to rankedBundle are bundled too. A sum
 	// that keeps its goroutine and its waker says more than an overflow.
 	wakersAreCrowded = 2500
@@ -83,7 +83,7 @@ func (m *merger) send(g *goroutine, s *span) {
 	switch {
 	case g.rank == callerRank:
 		if s.kind == event.Blocked && s.waker != 0 {
-			m.follow(s.wakerStep, s.start)
+			m.followWait(s)
 		}
 		m.spend(g.id, g.start, s, classNeeded, false)
 		return

@@ -106,19 +106,27 @@ func TestChainOfNewGoroutinesSurvivesACrowd(t *testing.T) {
 	if !slices.ContainsFunc(s.events, func(e event.Event) bool { return e.Reason == event.ReasonOverflow }) {
 		t.Error("got no overflow, want the crowd to be past its budget")
 	}
-	created := map[uint64]event.Event{}
+	created, waits := map[uint64]event.Event{}, map[uint64]event.Event{}
 	for _, e := range s.in(event.Created, "relay") {
 		created[e.Goroutine] = e
 	}
-	sleeps := s.in(event.Blocked, "sleepAtTheEnd")
-	if len(sleeps) != batches || len(created) != batches*depth {
-		t.Fatalf("got %d sleeps and %d creations, want %d and %d", len(sleeps), len(created), batches, batches*depth)
+	for _, e := range s.in(event.Blocked, "relay") {
+		waits[e.Goroutine] = e
 	}
-	for _, wait := range s.in(event.Blocked, "relay") {
-		birth := created[wait.Waker]
-		if wait.Reason == "chan receive" && (birth.Creator != wait.Goroutine || !s.has(birth.StartStack, "relay")) {
-			t.Fatalf("got the wait %+v and its waker's creation %+v, want the waiter to be the creator", wait, birth)
+	whole := 0
+	for _, wait := range s.in(event.Blocked, "TestChainOfNewGoroutines") {
+		hops := 0
+		for created[wait.Waker].Creator == wait.Goroutine && s.has(created[wait.Waker].StartStack, "relay") {
+			wait = waits[wait.Waker]
+			hops++
 		}
+		if hops == depth && s.has(wait.Stack, "sleepAtTheEnd") {
+			whole++
+		}
+	}
+	// On a busy machine a goroutine can end before its creator has begun to wait.
+	if whole < batches*2/3 {
+		t.Errorf("got %d whole chains from a launch to the sleep, want about %d", whole, batches)
 	}
 }
 

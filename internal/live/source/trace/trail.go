@@ -80,6 +80,16 @@ func (m *merger) release(count int) {
 	t.steps, t.passed = t.steps[:kept], t.passed+stepNumber(count)
 }
 
+// followWait walks back from a wait of a caller.
+func (m *merger) followWait(wait *span) {
+	from := wait.start
+	if wait.count > 1 {
+		// The waker's own sums for this time may still be open, so the next walk must reach them.
+		from -= rankedBundle
+	}
+	m.follow(wait.wakerStep, from)
+}
+
 // follow walks back from a step to a time, as the analysis will from a launch,
 // and marks what it passes as needed. It ranks those goroutines for next time.
 func (m *merger) follow(last stepNumber, from int64) {
