@@ -62,7 +62,7 @@ func (t *thread) takeUse(at int64) threadUse {
 func (d *decoder) emitPaging(t *thread, use threadUse, before, after sys.ThreadTimes, from, to int64) {
 	change := after.Since(before)
 	lost := pagingTime(use, change, d.samplePeriod)
-	if lost < leastPaging || lost*leastPagingShare < use.inGo {
+	if lost < leastPaging || lost*leastPagingShare < use.inGo-change.RunQueue {
 		return
 	}
 	d.out.Emit(event.Event{
