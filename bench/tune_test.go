@@ -117,7 +117,7 @@ func BenchmarkTune(b *testing.B) {
 			if slices.Contains(seconds, 0) {
 				b.Fatal("a chosen setting outgrew the limit")
 			}
-			base, grid, tuned := seconds[0], seconds[1], median(seconds[2:])
+			base, grid, tuned := seconds[0], seconds[1], mean(seconds[2:])
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(base/grid, "grid-speedup")
 			b.ReportMetric(base/tuned, "tune-speedup")
@@ -143,4 +143,11 @@ func BenchmarkNothingToTune(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(recommended, "of-40")
 	b.ReportMetric(allRuns/tunings, "runs")
+}
+
+func mean(values []float64) (mean float64) {
+	for _, value := range values {
+		mean += value / float64(len(values))
+	}
+	return mean
 }
