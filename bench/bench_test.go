@@ -148,8 +148,7 @@ func BenchmarkAnnotations(b *testing.B) {
 // itself under nsys with no callbacks.
 func BenchmarkHooks(b *testing.B) {
 	// With gonvtx build, since it has a CPU profile of its own to share the profiler with.
-	command := goProgram(b, "../cmd/gonvtx")
-	program := run{built(b, "hooked", func(out string) []string { return []string{command, "build", "-o", out, "./testdata/workload"} }), "alloc", "150000"}
+	program := run{hookedProgram(b, "workload-hooked", "./testdata/workload"), "alloc", "150000"}
 	profiled := underNsys(b, "nvtx", program...)
 	compare := func(name string, with run) {
 		b.Run(name, func(b *testing.B) {

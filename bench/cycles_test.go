@@ -4,6 +4,8 @@ package bench
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -44,15 +46,23 @@ func BenchmarkCycles(b *testing.B) {
 	}
 }
 
-// BenchmarkSmallServer is an HTTP server with about 1 MiB live, under gonvtx
-// profile and alone. It means most on a GPU.
-func BenchmarkSmallServer(b *testing.B) {
-	args := run{"-listen=localhost:0", "-words=10000", "-clients=8", "-answers=2000"}
-	plain := args.with(goProgram(b, "../examples/server"))
-	hooked := hookedProgram(b, "server-hooked", "../examples/server")
-	profiled := args.with(goProgram(b, "../cmd/gonvtx"), "profile", "--force", "--output=run", hooked, "--")
-	figures := medians(b, plain, profiled)
-	b.ReportMetric(figures[0][0], "plain-cycles")
-	b.ReportMetric(figures[1][0]/figures[0][0], "cycles/plain")
-	b.ReportMetric(figures[1][1]/figures[0][1], "time/plain")
+// BenchmarkAgainstPlain runs whole programs under all hooks and the recorder,
+// against a plain go build. The two examples mean most on a GPU.
+func BenchmarkAgainstPlain(b *testing.B) {
+	for _, c := range []struct{ pkg, args, unit string }{
+		{"../examples/server", "-listen=localhost:0 -words=10000 -clients=8 -answers=2000", "time"},
+		{"../examples/gcstall", "", "time"},
+		{"./testdata/workload", "alloc 150000", "cpu"},
+	} {
+		name := filepath.Base(c.pkg)
+		b.Run(name, func(b *testing.B) {
+			args := run(strings.Fields(c.args))
+			hooked := args.with(hookedProgram(b, name+"-hooked", c.pkg)).with(recorded...)
+			figures := medians(b, args.with(goProgram(b, c.pkg)), hooked)
+			b.ReportMetric(figures[0][0], "plain-s")
+			b.ReportMetric(figures[1][0]/figures[0][0], c.unit+"/plain")
+			b.ReportMetric(figures[0][1], "plain-cycles")
+			b.ReportMetric(figures[1][1]/figures[0][1], "cycles/plain")
+		})
+	}
 }

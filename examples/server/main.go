@@ -39,7 +39,7 @@ var (
 	address = flag.String("listen", "localhost:6060", "where to serve; anyone who can reach it can take a recording")
 	clients = flag.Int("clients", 0, "number of built-in clients, which keep the server busy")
 	words   = flag.Int("words", 300_000, "size of the vocabulary, which stays alive; at least 2000")
-	answers = flag.Int64("answers", 0, "stop after this many answers, and print the GC's cycles and the time")
+	answers = flag.Int64("answers", 0, "stop after this many answers, and print the time and the GC's cycles")
 )
 
 var domain = nvtx.NewDomain("server")
@@ -136,6 +136,6 @@ func main() {
 	if *answers > 0 {
 		var stats debug.GCStats
 		debug.ReadGCStats(&stats)
-		fmt.Println("RESULT", stats.NumGC, time.Since(began))
+		fmt.Println("RESULT", time.Since(began), stats.NumGC)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"unsafe"
 )
 
 // A Packer holds events in a twentieth of the room that they take as JSON. The
@@ -22,6 +23,7 @@ type Packer struct {
 	previous    int64  // and the last one's
 	start, end  int64  // of them all
 	head, body  []byte // before the first event's start, and after it
+	encoded     []byte // the last carrier's text
 	strings     map[string]uint64
 	description [KindCount]bool
 }
@@ -94,9 +96,12 @@ func (p *Packer) Add(e *Event) {
 }
 
 // Carrier returns the event that holds all that were added, and empties p.
+// Its text is valid only until the next call, so that packing makes no garbage.
 func (p *Packer) Carrier() Event {
 	p.head = append(binary.AppendVarint(p.head, p.first-p.start), p.body...)
-	e := Event{Kind: Blocked, Start: p.start, End: p.end, Exact: true, Reason: ReasonOverflowCallers, Packed: base64.StdEncoding.EncodeToString(p.head)}
+	p.encoded = base64.StdEncoding.AppendEncode(p.encoded[:0], p.head)
+	e := Event{Kind: Blocked, Start: p.start, End: p.end, Exact: true, Reason: ReasonOverflowCallers}
+	e.Packed = unsafe.String(unsafe.SliceData(p.encoded), len(p.encoded))
 	clear(p.strings)
 	p.body, p.description = p.body[:0], [KindCount]bool{}
 	return e

@@ -34,13 +34,13 @@ func IsLibrary(function string) bool {
 	if !strings.HasPrefix(function, library) {
 		return false
 	}
-	pkg := sys.PackageOf(function)
+	rest := strings.TrimPrefix(sys.PackageOf(function), library)
 	for _, part := range [...]string{"/internal", "/nvtx", "/hooks", "/gcwatch", "/threads"} {
-		if sys.IsUnder(pkg, library+part) {
+		if sys.IsUnder(rest, part) {
 			return true
 		}
 	}
-	return pkg == library
+	return rest == ""
 }
 
 // isGlue recognises what cgo, go test and gonvtx build generate.
