@@ -23,6 +23,9 @@ func TestInBrowsers(t *testing.T) {
 		{"flame graph", flameGraph}, {"samples", sampledCode}, {"marks", marks}, {"all gaps", allGaps}, {"ranges", ranges}, {"server", server},
 		{"tooltip", tooltip}, {"URL", viewInURL}, {"overview", overview}, {"mouse", mouse}, {"keyboard", keyboard}, {"touch", touch},
 		{"legend", legend}, {"narrow", narrow}, {"names", namesStayText}, {"empty", emptyReport},
+		{"advice", adviceComesFirst}, {"columns", columnWidths}, {"processes", processesAreNamed},
+		{"short gaps", shortGapsAreListed}, {"no gaps", nothingToList}, {"sampled frame", sampledFrame},
+		{"slow ranges", nextSlowRange}, {"zoom buttons", zoomButtonsStay}, {"slow drag", slowDrag}, {"theme", themeIsKept},
 		{"running totals", runningTotals}, {"work of a frame", workOfFrame},
 	}
 	for name, start := range browsers {
@@ -52,14 +55,14 @@ func selectedGap(u user) {
 	u.open(pipeline().findings(), between(100*ms, 110*ms))
 	u.Mouse(u.inLane("idle", 0.3))
 	u.reads("#details", "Gap of 8.00 ms", "at 0.1020 s", "process 100, GPU 0",
-		"after softmax main.infer main.go:12", "before matmul main.infer main.go:12", "launcher main.main (goroutine 1)",
-		"assist 4.00 ms 50.0%", "main.produce (goroutine 7) was made to help the GC mark, and the launcher was waiting for it",
-		"main.decode main.go:42", "main.produce main.go:1", "launcher at main.receive main.go:20",
+		"previous work softmax main.infer main.go:12", "next work matmul main.infer main.go:12", "launched by main.main (goroutine 1)",
+		"assist 4.00 ms 50.0%", "main.produce (goroutine 7) was made to help the GC mark", "was waiting for it",
+		"main.decode main.go:42", "main.produce main.go:1", "waiting in main.receive main.go:20",
 		"blocked 3.00 ms 37.5%", "main.main (goroutine 1) was blocked (chan receive)", "main.receive main.go:20",
 		"woken by main.produce (goroutine 7) main.produce main.go:31", "running 998 µs")
 	u.reads("#details", "in range step")
 	u.sees(`across("#highlight")`, "2 to 10")
-	u.click("#next-gap", "")
+	u.click("#next", "")
 	u.reads("#details", "at 0.1120 s")
 	u.click("#deselect", "")
 	u.sees(`all("#details, #highlight").length`, "0")
@@ -67,7 +70,7 @@ func selectedGap(u user) {
 
 func goroutineLanes(u user) {
 	u.open(pipeline().findings(), between(100*ms, 110*ms))
-	u.reads(".goroutine .label", "main.main goroutine 1 · launcher", "main.produce goroutine 7 · waker")
+	u.reads(".goroutine .label", "main.main goroutine 1 · launches work", "main.produce goroutine 7 · wakes others")
 	u.sees(`stretches("idle")`, "nothing 2, blocked 4, assist 8, blocked 9, running 10")
 	u.sees(`stretches("main.main")`, "running 2, blocked 9, running 10")
 	u.sees(`stretches("main.produce")`, "running 4, assist 8, running 10")
@@ -87,7 +90,7 @@ func newGoroutine(u user) {
 	a.lose(model.Assist, launcher, span(11*ms, 15*ms), 0)
 	a.Moves = append(a.Moves, model.Move{At: 19 * ms, Age: 3 * ms, Goroutine: 9, Creator: launcher, TID: launcherThread})
 	u.open(s.findings(), between(10*ms, 20*ms)+"&selected=gpu0:10000000")
-	u.reads("#details", "launcher goroutine 9", "goroutine 1 was made to help the GC mark")
+	u.reads("#details", "launched by goroutine 9", "goroutine 1 was made to help the GC mark")
 	u.sees(`across("#chosen-links")`, "6 to 6")
 }
 
@@ -112,8 +115,8 @@ func collectorLanes(u user) {
 	u.sees(`stretches("GC cycles")`, "nothing 1, GC cycle 3, nothing 5, GC cycle 10")
 	u.Hover(u.inLane("GC cycles", 0.8))
 	u.reads("#tip", "unfinished GC, 10.0 ms", "The report ends during this cycle")
-	u.Hover(u.inLane("STW pauses", 0.25))
-	u.reads("#tip", "STW GC mark termination, 20.0 µs", "stopped by goroutine 3")
+	u.Hover(u.inLane("program paused", 0.25))
+	u.reads("#tip", "STW GC mark termination, 20.0 µs", "paused by goroutine 3")
 
 	u.open(pipeline().findings(), between(100*ms, 110*ms))
 	u.Hover(u.inLane("heap", 0.55))
@@ -143,10 +146,10 @@ func producerPlant(u user) {
 	u.click("#causes button", "assist")
 	u.click("#gaps tbody tr", "")
 	worst := f.Worst[0]
-	u.reads("#details", fmt.Sprintf("launcher goroutine %d", worst.Goroutine), "assist", "was made to help the GC mark, and the launcher was waiting for it")
+	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Goroutine), "assist", "was made to help the GC mark", "was waiting for it")
 	u.sees(fmt.Sprintf(`text("#details").includes("goroutine %d was made")`, worst.Goroutine), "false")
-	u.sees(`all(".goroutine.involved").map(e => [/launcher|waker/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,
-		`[["launcher",false],["waker",true]]`)
+	u.sees(`all(".goroutine.involved").map(e => [/launches|wakes/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,
+		`[["launches",false],["wakes",true]]`)
 	u.reads("#flame", "no Go stacks")
 }
 
@@ -158,14 +161,14 @@ func severalDevices(u user) {
 	a.Work[0].Device, a.Work[1].Device = 3, 3
 	u.open(s.findings(), "")
 	u.reads("#rows", "process 100", "GPU 0", "process 200", "GPU 3")
-	u.reads("#gaps tbody", "50.0 ms", "process 200, GPU 3", "9.00 ms", "process 100, GPU 0")
+	u.reads("#gaps tbody", "process 200, GPU 3", "50.0 ms", "process 100, GPU 0", "9.00 ms")
 	u.click("#gaps tbody tr", "50.0 ms")
 	u.reads("#details", "Gap of 50.0 ms", "process 200, GPU 3")
 }
 
 func legend(u user) {
 	u.open(pipeline().findings(), "")
-	u.reads("#legend", "launcher is the goroutine that gave the GPU its next work", "waker is")
+	u.reads("#legend", "A gap is a time when the GPU had nothing to run")
 	u.reads("#legend", "assist 200 ms · 25.2% made to help the GC mark")
 	u.sees(`[...new Set(all("#timeline .lane canvas").flatMap(c => pixels(c)))].includes("?")`, "false")
 

@@ -28,17 +28,22 @@ func flameGraph(u user) {
 	u.Hover(u.inFlame(2, 0.5))
 	u.reads("#tip", "main.infer", "10.0 ms, 100.0% of all GPU time")
 	u.Mouse(u.inFlame(3, 0.1))
-	u.reads("#gaps h2", "50 before softmax")
+	u.reads("#gaps h2", "50 gaps before softmax")
 }
 
-func sampledCode(u user) {
+// sampledPipeline has CPU samples in the launcher's running time: three in main.augment for each in main.shuffle.
+func sampledPipeline() *story {
 	s := pipeline()
 	a := actor{s.Processes[0], s}
 	often, seldom := a.stack(70, "main.augment", "main.main"), a.stack(80, "main.shuffle", "main.main")
 	for i := range int64(20) {
 		a.Samples = append(a.Samples, model.Sample{At: (607 + 10*i) * ms, Goroutine: launcher, Stack: []model.StackID{often, often, often, seldom}[i%4]})
 	}
-	u.open(s.findings(), "#selected=gpu0:602000000")
+	return s
+}
+
+func sampledCode(u user) {
+	u.open(sampledPipeline().findings(), "#selected=gpu0:602000000")
 	u.reads("#details", "running 5.00 ms", "CPU samples", "75.0% main.augment main.go:70", "25.0% main.shuffle main.go:80")
 	u.reads("#sites", "221 ms running main.augment (main.go:70)")
 	u.Hover(u.inFlame(2, 0.1))
@@ -47,7 +52,7 @@ func sampledCode(u user) {
 
 func marks(u user) {
 	// The tenths of a canvas that have a mark along their top.
-	const marked = `(c => [...new Set(pixels(c, 0, 0, c.width, 1).flatMap((name, x) => name === "mark" ? Math.floor(10 * x / c.width) : []))].join(""))`
+	const marked = `(c => [...new Set(pixels(c, 0, 0, c.width, 1).flatMap((name, x) => name === "highlight" ? Math.floor(10 * x / c.width) : []))].join(""))`
 	const inLane, inOverview = marked + `(lane("idle").querySelector("canvas"))`, marked + `(all("#overview canvas")[0])`
 	u.open(pipeline().findings(), between(10*ms, 1010*ms))
 	u.sees(inLane, "")
@@ -55,7 +60,7 @@ func marks(u user) {
 	u.sees(inLane, "56789")
 	u.sees(inOverview, "56789")
 	u.sees(`["gc_wait", "assist"].map(name => area(lanePixels("idle"), name) > 0)`, "[true,false]")
-	u.reads("#gaps", "49 with gc_wait", "0.5120 s")
+	u.reads("#gaps", "49 gaps with gc_wait", "0.5120 s")
 
 	u.Mouse(u.inFlame(2, 0.9))
 	u.reads("#unmark", "50 gaps with main.decode")
@@ -73,7 +78,7 @@ func marks(u user) {
 
 func allGaps(u user) {
 	u.open(pipeline().findings(), "")
-	u.reads("#gaps", "Gaps 99", "of 10", "0.2110 s 9.00 ms assist 44% main.decode main.go:42 matmul softmax step")
+	u.reads("#gaps", "99 gaps", "of 10", "0.2110 s 9.00 ms assist 44% main.decode main.go:42 matmul softmax step")
 	// All but one are equally long, and each must still come up exactly once.
 	u.sees(`(async seen => {
 		for (let page = 0; page < 10; page++, all("#later-page")[0].click(), await frames()) seen.push(...all("#gaps td:first-child").map(tidy));
@@ -97,8 +102,8 @@ func ranges(u user) {
 	u.sees(`tidy(all(".lane").find(e => e.getBoundingClientRect().bottom > box("#outline").top))`, "your ranges")
 }
 
-// A server has no gaps, and more requests and goroutines at once than there is room for.
-func server(u user) {
+// requests is a server, with no gaps, and more requests and goroutines at once than there is room for.
+func requests() *story {
 	s := newStory()
 	a := s.process(100, 200*ms)
 	handle := a.stack(9, "main.handle")
@@ -106,7 +111,11 @@ func server(u user) {
 		a.Ranges = append(a.Ranges, model.Range{Span: span(g*ms, (50+2*g)*ms), Name: s.name("request"), Goroutine: uint64(100 + g)})
 		a.lose(model.Assist, uint64(100+g), span(45*ms, (46+g)*ms), handle)
 	}
-	u.open(s.findings(), "")
+	return s
+}
+
+func server(u user) {
+	u.open(requests().findings(), "")
 	u.sees(`all("#flame, #gaps, #longest").length`, "0")
 	u.sees(`all(".lane.ranges").length`, "3")
 	u.reads(".lane.ranges", "your ranges (3 of 40)")

@@ -59,7 +59,7 @@ func runningTotals(u user) {
 func workOfFrame(u user) {
 	u.Resize(frameWidth, frameHeight, 1)
 	u.Open(save(u.t, launchBound(100_000, 500).findings(), "", script()+probe) + markedGap)
-	u.reads("#gaps h2", "49,999 with sweep")
+	u.reads("#gaps h2", "49,999 gaps with sweep")
 	var most struct{ Reads, Calls int }
 	json.Unmarshal([]byte(u.Eval(`
 		let reads, calls;

@@ -1,6 +1,10 @@
 package page
 
-import "github.com/gonvtx/gonvtx/internal/testenv/browser"
+import (
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/testenv/browser"
+)
 
 const (
 	viewText = `text("#view")`
@@ -14,7 +18,7 @@ func tooltip(u user) {
 	u.reads("#gaps tbody tr", "0.2110 s 9.00 ms assist 44%")
 	for _, across := range []float64{0.2, 0.6, 0.95} {
 		u.Hover(u.inLane("idle", across))
-		u.reads("#tip", "Gap of 9.00 ms", "at 0.2110 s", "assist 4.00 ms 44.4%", "after matmul", "before softmax")
+		u.reads("#tip", "Gap of 9.00 ms", "at 0.2110 s", "assist 4.00 ms 44.4%", "previous work matmul", "next work softmax")
 	}
 	u.Press("-", "-")
 	u.reads("#tip", "Gap of 8.00 ms", "at 0.2320 s")
@@ -54,6 +58,37 @@ func viewInURL(u user) {
 	u.sees(everything, dragged)
 	u.Go(-1)
 	u.sees(everything, last)
+}
+
+// A drag is still one step if the hand rests on the way.
+func slowDrag(u user) {
+	const rest = 400 * time.Millisecond // longer than the pause that ends a turn of the wheel
+	for _, lane := range []string{"idle", "whole run"} {
+		u.open(pipeline().findings(), between(300*ms, 400*ms))
+		start := u.look(viewText)
+		u.Dragging(u.inLane(lane, 0.8), func() {
+			for _, across := range []float64{0.7, 0.6, 0.5} {
+				u.Hover(u.inLane(lane, across))
+				time.Sleep(rest)
+			}
+		})
+		u.seesBetween(viewStart, 325, 520)
+		u.Go(-1)
+		u.sees(viewText, start)
+	}
+}
+
+func themeIsKept(u user) {
+	const background = `getComputedStyle(document.body).backgroundColor`
+	u.open(pipeline().findings(), "")
+	for range 2 {
+		before := u.look(background)
+		u.click("#theme", "")
+		u.await(background, "another colour", func(got string) bool { return got != before })
+		chosen := u.look(background)
+		u.Reload()
+		u.sees(background, chosen)
+	}
 }
 
 func overview(u user) {

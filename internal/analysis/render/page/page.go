@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
@@ -29,21 +30,30 @@ func headline(verdict string) (head, rest string) {
 	return verdict, ""
 }
 
+// cellClass says whether a table's cell stays on one line ("short") or wraps ("long").
+func cellClass(text string) string {
+	const longestShort = 26 // such as "process 4194304, GPU 15"
+	if utf8.RuneCountInString(text) <= longestShort {
+		return "short"
+	}
+	return "long"
+}
+
 // Write writes one self-contained page with the findings and a timeline.
 func Write(w io.Writer, f *summary.Findings, title string) error { return write(w, f, title, script()) }
 
 func write(w io.Writer, f *summary.Findings, title, script string) error {
 	b, style := build(f), styleSheet()
 	top := struct {
-		Title, Policy, Headline, Verdict string
-		Style                            template.HTML
-		Notes, MoreNotes, Advice         []string
-		First, Last                      []render.Table
-		Trimmed                          int
-		HasStacks, AboutRequest          bool
+		Title, Policy, Headline, Verdict, Advice string
+		Style                                    template.HTML
+		Notes, MoreNotes, MoreAdvice             []string
+		First, Last                              []render.Table
+		Trimmed                                  int
+		HasStacks, HasDevices, AboutRequest      bool
 	}{
 		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks, AboutRequest: f.AboutRequest(),
-		Style: template.HTML("<style>" + style + "</style>"),
+		HasDevices: len(f.Devices) > 0, Style: template.HTML("<style>" + style + "</style>"),
 	}
 	for _, t := range render.Tables(f, render.Limits{Rows: 10, Name: 200}) {
 		switch t.ID {
@@ -64,11 +74,17 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 			top.MoreNotes = append(top.MoreNotes, words.Printable(note))
 		}
 	}
-	for _, advice := range f.Advice {
-		top.Advice = append(top.Advice, words.Printable(advice.String()))
+	for i, advice := range f.Advice {
+		text := words.Printable(advice.String())
+		if i == 0 {
+			top.Advice = text
+		} else {
+			top.MoreAdvice = append(top.MoreAdvice, text)
+		}
 	}
 	out := bufio.NewWriter(w)
-	if err := template.Must(template.New("").Parse(source("page.html"))).Execute(out, top); err != nil {
+	layout := template.New("").Funcs(template.FuncMap{"cellClass": cellClass})
+	if err := template.Must(layout.Parse(source("page.html"))).Execute(out, top); err != nil {
 		return err
 	}
 	// The data is most of the page, and the template would copy it several times.

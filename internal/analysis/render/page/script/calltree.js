@@ -1,5 +1,5 @@
 // The flame graphs' trees. A leaf is a cause or a kernel, under the stack it had.
-import { allOfTag, data, devices, position, siteOf, stacksOf, withoutInternals } from "./report.js";
+import { allOfTag, data, devices, position, processes, siteOf, stacksOf, withoutInternals } from "./report.js";
 import { Sums, total } from "./sums.js";
 import { once } from "./track.js";
 /** @import { Lane } from "./report.js" */
@@ -8,16 +8,31 @@ import { once } from "./track.js";
 const pools = new Map(data.tags.map((tag, i) => [`${tag.mix} ${tag.paint}`, i]));
 const pooledTag = Uint32Array.from(data.tags, (tag, i) => tag.mix ? pools.get(`${tag.mix} ${tag.paint}`) ?? i : i);
 
+/** A part of one tag's time in one process, and the leaf that it goes to. ns is that part over the whole run.
+ * @typedef {Sampled & {process: number, tag: number, leaf: number, ns: number}} Feed */
+
+/** Returns, for each process, how much of each tag's time some feeds take. @param {Feed[]} feeds */
+export function sharesOf(feeds) {
+  const pooled = processes.map(() => new Float64Array(data.tags.length));
+  for (const { process, tag, share } of feeds) pooled[process][tag] += share;
+  return pooled.map(shares => shares.map((_, tag) => shares[pooledTag[tag]]));
+}
+
 export class CallTree {
   /** @param {string} name @param {Lane[]} lanes @param {(tag: Tag, stack: number) => string} leafName */
   constructor(name, lanes, leafName) {
-    this.sums = lanes.map(lane => new Sums(lane.track(), pooledTag, data.tags.length, allOfTag));
+    /** The sums of each process's lanes. */
+    this.sums = processes.map((_, process) => lanes
+      .filter(lane => lane.process === process)
+      .map(lane => new Sums(lane.track(), pooledTag, data.tags.length, allOfTag)));
     // A node is an index into these. The root is 0, and a parent comes before its children.
     this.parents = [0];
     this.frames = [0];
     /** @type {Map<number, {name: string, tag: Tag}>} */
     this.leaves = new Map();
-    /** Where each tag's time goes. @type {(Sampled & {tag: number, leaf: number})[]} */
+    /** With several processes, each has a node under the root. This has their names. @type {Map<number, string>} */
+    this.processNodes = new Map();
+    /** @type {Feed[]} */
     this.feeds = [];
     this.name = name;
     this.grow(leafName);
@@ -45,17 +60,27 @@ export class CallTree {
     };
     const byName = new Map(data.frames.map((frame, i) => [frame.name, i]));
     const functions = data.frames.map(frame => byName.get(frame.name) ?? 0);
-    total(this.sums, data.tags.length, data).forEach((ns, i) => {
+    this.totalsIn(data).forEach((totals, process) => totals.forEach((ns, i) => {
       if (ns === 0) return;
+      let root = 0;
+      if (processes.length > 1) {
+        root = child(`process ${process}`, 0, 0);
+        this.processNodes.set(root, processes[process].name);
+      }
       const tag = data.tags[i];
       for (const { stack, share } of stacksOf(tag)) {
         const caller = withoutInternals(stack).reduceRight(
-          (parent, frame) => child(parent * functions.length + functions[frame], parent, frame), 0);
+          (parent, frame) => child(parent * functions.length + functions[frame], parent, frame), root);
         const name = leafName(tag, stack), leaf = child(`${caller} ${tag.paint} ${name}`, caller, 0);
         this.leaves.set(leaf, { name, tag });
-        this.feeds.push({ tag: i, leaf, stack, share });
+        this.feeds.push({ process, tag: i, leaf, stack, share, ns: ns * share });
       }
-    });
+    }));
+  }
+
+  /** Returns each tag's time in a span, for each process. @param {Span} span */
+  totalsIn(span) {
+    return this.sums.map(sums => total(sums, sums.length > 0 ? data.tags.length : 0, span));
   }
 
   /** Orders children by their time in the whole run, so that frames keep their places as the view moves. */
@@ -70,11 +95,11 @@ export class CallTree {
 
   /** Sets weights to each node's time in a span. @param {Span} span */
   weigh(span) {
-    const { weights, heaviest, paints, parents } = this, totals = total(this.sums, data.tags.length, span);
+    const { weights, heaviest, paints, parents } = this, totals = this.totalsIn(span);
     weights.fill(0);
     heaviest.fill(0);
-    for (const { tag, leaf, share } of this.feeds) {
-      heaviest[leaf] = weights[leaf] += totals[tag] * share;
+    for (const { process, tag, leaf, share } of this.feeds) {
+      heaviest[leaf] = weights[leaf] += totals[process][tag] * share;
       paints[leaf] = data.tags[tag].paint;
     }
     for (let node = parents.length - 1; node > 0; node--) {
@@ -90,7 +115,15 @@ export class CallTree {
 
   /** @param {number} node */
   label(node) {
-    return node === 0 ? this.name : this.leaves.get(node)?.name ?? data.frames[this.frames[node]].short;
+    if (node === 0) return this.name;
+    return this.processNodes.get(node) ?? this.leaves.get(node)?.name ?? data.frames[this.frames[node]].short;
+  }
+
+  /** Returns the label, with the process if there are several. @param {number} node */
+  fullLabel(node) {
+    const [, top] = this.pathTo(node);
+    const process = top !== node && this.processNodes.get(top);
+    return process ? `${this.label(node)} in ${process}` : this.label(node);
   }
 
   /** Returns the nodes from the root down to node. @param {number} node */
@@ -100,18 +133,11 @@ export class CallTree {
     return path.reverse();
   }
 
-  /** Returns how much of each tag's time goes to the leaves that pass a test. @param {(feed: CallTree["feeds"][0]) => boolean} test */
-  sharesWhere(test) {
-    const shares = new Float64Array(data.tags.length);
-    for (const feed of this.feeds.filter(test)) shares[feed.tag] += feed.share;
-    return shares.map((_, tag) => shares[pooledTag[tag]]);
-  }
-
   /** @param {number} top */
-  sharesUnder(top) {
+  feedsUnder(top) {
     const isUnder = new Uint8Array(this.parents.length);
     for (let node = top; node < isUnder.length; node++) isUnder[node] = node === top ? 1 : isUnder[this.parents[node]];
-    return this.sharesWhere(feed => isUnder[feed.leaf] > 0);
+    return this.feeds.filter(feed => isUnder[feed.leaf] > 0);
   }
 }
 

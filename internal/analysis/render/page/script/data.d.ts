@@ -55,7 +55,7 @@ interface Tag {
 interface Goroutine {
   id: string;
   name?: string;
-  role?: string;
+  role?: "launcher" | "waker";
   states?: PackedTrack;
   creator?: number;
   isMinor?: boolean;

@@ -36,19 +36,29 @@ export function rangeAround(gap) {
   return name;
 }
 
-/** @param {Item} gap */
-export const workBefore = gap => data.tags[gap.track.get("before", gap.index)];
+/** Returns the tags of the GPU's work on either side of a gap. @param {Item} gap */
+export function workAround(gap) {
+  if (isGap(gap)) return { previous: data.tags[gap.track.get("before", gap.index)], next: tagOf(gap.track, gap.index) };
+  // A short gap does not record them, to keep the page small.
+  let previous = data.tags[0], next = data.tags[0];
+  for (const lane of gap.lane.device?.work ?? []) {
+    const track = lane.track(), i = track.after(gap.start);
+    if (track.end[i - 1] === gap.start) previous = tagOf(track, i - 1);
+    if (track.start[i] === gap.end) next = tagOf(track, i);
+  }
+  return { previous, next };
+}
 
 /** @param {Item} item @param {boolean} isFull whether to give whole stacks */
 export function factsOf(item, isFull) {
   const { track, index, lane } = item, tag = tagOf(track, index), who = whoLine(track.get("who", index));
   const stack = isFull ? stackView : siteLine;
-  if (isGap(item)) {
-    const range = rangeAround(item), before = workBefore(item);
+  if (lane.kind === "idle") {
+    const range = rangeAround(item), { previous, next } = workAround(item);
     return facts([
-      ["after", nameOr(before.text), isFull && stack(before.stack)],
-      ["before", nameOr(tag.text), isFull && stack(tag.stack)],
-      ["launcher", who, isFull && !!tag.note && el("p", "faint", tag.note)],
+      ["previous work", nameOr(previous.text), isFull && stack(previous.stack)],
+      ["next work", nameOr(next.text), isFull && stack(next.stack)],
+      ["launched by", who, isFull && !!tag.note && el("p", "faint", tag.note)],
       ["in range", range !== undefined && code(range)],
     ]);
   }
@@ -57,15 +67,15 @@ export function factsOf(item, isFull) {
     return el("div", "", el("p", "", ...sentence(tag, track.get("who", index)), "."),
       facts([["at", !tag.isBetween && stack(tag.stack)], ["woken by", whoLine(track.get("waker", index)), stack(tag.wakerStack)]]));
   }
-  const term = { work: "launched by", idle: "ended by", pauses: "stopped by", cycles: "started by", ranges: "started by", heap: "" }[lane.kind];
+  const term = { work: "launched by", pauses: "paused by", cycles: "started by", ranges: "started by", heap: "" }[lane.kind];
   return el("div", "", facts([[term, who, isFull ? stackView(tag.stack, true) : stack(tag.stack)]]), el("p", "faint", tag.note));
 }
 
 /** Says who did what. @param {Tag} tag @param {number} who @returns {Child[]} */
 export const sentence = (tag, who) => [whoLine(who) || tag.subject, ` ${tag.says}`, tag.text ? ` (${tag.text})` : ""];
 
-export const blendNote = "How long each took is known, but not in what order.";
-export const mixNote = "Split by the CPU samples from all gaps of the run.";
+export const blendNote = "The report says how long each state lasted, but not their order.";
+export const mixNote = "These shares come from the CPU samples of all gaps together.";
 
 /** @param {Item} item @returns {Child[]} */
 export function tooltipOf(item) {

@@ -1,11 +1,13 @@
 // The panel that explains the selection.
 import { factsOf, mixNote, placeOf, sentence, titleOf, whoLine } from "./describe.js";
 import { appendSome, byID, el, fill } from "./dom.js";
+import { samplesOf } from "./marks.js";
 import { facts, shareBar, shareLine, stackView } from "./parts.js";
-import { data, laneByGoroutine, processes, sharesIn, tagOf, withoutInternals } from "./report.js";
-import { around, isGap, selection, stepGap } from "./selection.js";
+import { laneByGoroutine, processes, sharesIn, tagOf, withoutInternals } from "./report.js";
+import { around, isGap, selection } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
-import { duration, moment, percent } from "./words.js";
+import { destination, step, stepNoun } from "./steps.js";
+import { duration, grouped, moment, percent } from "./words.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Lane } from "./report.js" */
 /** @import { Choice } from "./selection.js" */
@@ -45,9 +47,9 @@ function withoutRepeats(reasons) {
 /** Where in the code a tag's time went. @param {Tag} tag @param {boolean} isOpen @returns {Child[]} */
 function stacksView(tag, isOpen) {
   if (!tag.isBetween) return [stackView(tag.stack, isOpen), el("p", "faint", tag.note)];
-  const samples = data.mixes[tag.mix ?? 0].slice(0, 3);
+  const samples = samplesOf(tag).slice(0, 3);
   return [
-    facts([["last seen", stackView(tag.stack)], ["next seen", stackView(tag.next)]]),
+    facts([["ran from", stackView(tag.stack)], ["up to", stackView(tag.next)]]),
     samples.length > 0 && el("p", "faint", mixNote),
     facts(samples.map(({ stack, share }) => [percent(share * 100, 100), stackView(stack)])),
   ];
@@ -56,10 +58,11 @@ function stacksView(tag, isOpen) {
 /** @param {Reason} reason @param {boolean} isOpen @param {boolean} isAlone */
 function reasonView({ tag, who, waker, ns, isBlended }, isOpen, isAlone) {
   return el("div", "reason",
-    el("p", "", !isAlone && el("b", "", `${duration(ns)}: `), ...sentence(tag, who), tag.isPassedOn ? ", and the launcher was waiting for it." : "."),
+    el("p", "", !isAlone && el("b", "", `${duration(ns)}: `), ...sentence(tag, who), ".",
+      tag.isPassedOn && " The goroutine that launches the work was waiting for it."),
     ...stacksView(tag, isOpen),
-    facts([["launcher at", stackView(tag.waitStack)], ["woken by", whoLine(waker), stackView(tag.wakerStack)]]),
-    isBlended && el("p", "faint", "Its length is known, but not exactly when it was."));
+    facts([["waiting in", stackView(tag.waitStack)], ["woken by", whoLine(waker), stackView(tag.wakerStack)]]),
+    isBlended && el("p", "faint", "The report says how long this took, but not exactly when."));
 }
 
 /** @param {Lane} lane @param {Span} span */
@@ -74,11 +77,13 @@ function causesView(lane, span) {
   });
 }
 
+const shortGapNote = "gonvtx looks for no cause in a gap this short. To get one, run it with a lower --min-gap.";
+
 /** @param {Choice} chosen @returns {{title: string, body: Child[]}} */
 function explain(chosen) {
   const { item, slow } = chosen, length = chosen.end - chosen.start;
   const who = slow?.instance.who ?? item?.track.get("who", item.index) ?? 0, own = laneByGoroutine.get(who);
-  const meanwhile = own && (slow || item?.lane.kind === "ranges") ? [el("h3", "", "What its goroutine did"), ...causesView(own, chosen)] : [];
+  const meanwhile = own && (slow || item?.lane.kind === "ranges") ? [el("h3", "", "What its goroutine did meanwhile"), ...causesView(own, chosen)] : [];
   if (slow) {
     // The causes include what its wakers lost. If they lost nothing, the goroutine's own states say the same.
     const causes = slow.instance.causes ?? [], states = own ? sharesIn([own], chosen) : [];
@@ -88,30 +93,49 @@ function explain(chosen) {
       body: [
         el("p", "faint", `at ${moment(chosen.start)} · ${processes[slow.instance.process].name}`),
         shareBar(causes, length), ...isNews ? causes.map(share => shareLine(share, length)) : [],
-        facts([["usually", `${duration(slow.range.p50)} (p50)`], ["started by", whoLine(who)]]), ...meanwhile,
+        facts([
+          ["slowest", `number ${slow.rank + 1} of ${grouped(slow.range.count)}`],
+          ["median", duration(slow.range.p50)],
+          ["started by", whoLine(who)],
+        ]),
+        ...meanwhile,
       ],
     };
   }
   if (!item) return { title: "", body: [] };
   const place = el("p", "faint", placeOf(item));
+  if (item.lane.kind === "idle" && !isGap(item)) {
+    return { title: titleOf(item), body: [place, factsOf(item, true), el("p", "faint", shortGapNote)] };
+  }
   const body = isGap(item)
     ? [place, shareBar(sharesIn([item.lane], item), length), factsOf(item, true), ...causesView(item.lane, item)]
     : item.lane.kind === "goroutine" ? [place, ...causesView(item.lane, item)] : [place, factsOf(item, true), ...meanwhile];
   return { title: titleOf(item), body };
 }
 
+/** Says where a button leads, and dims it if that is nowhere. It is not disabled, which would take the focus from it.
+ * @param {string} id @param {1 | -1} direction @param {string} word @param {string} key */
+function labelStep(id, direction, word, key) {
+  const element = byID(id);
+  element.ariaLabel = `${word} ${stepNoun()}`;
+  element.title = `${element.ariaLabel} (${key})`;
+  element.ariaDisabled = String(!destination(direction));
+}
+
 export function showDetails() {
-  byID("previous-gap").addEventListener("click", () => stepGap(-1));
-  byID("next-gap").addEventListener("click", () => stepGap(1));
+  byID("previous").addEventListener("click", () => step(-1));
+  byID("next").addEventListener("click", () => step(1));
   byID("fit").addEventListener("click", fitSelection);
   byID("deselect").addEventListener("click", () => change({ selected: "" }));
-  everyFrame(cached(() => state.selected, () => {
+  everyFrame(cached(() => `${state.selected} ${state.mark}`, () => {
     const chosen = selection();
     // The button that had the focus may be about to go.
     if (byID(chosen ? "invitation" : "details").contains(document.activeElement)) byID("plot").focus({ preventScroll: true });
     byID("details").hidden = !chosen;
     byID("invitation").hidden = !!chosen;
     if (!chosen) return;
+    labelStep("previous", -1, "Previous", "P");
+    labelStep("next", 1, "Next", "N");
     const { title, body } = explain(chosen);
     byID("details-title").textContent = title;
     fill(byID("details-body"), ...body);

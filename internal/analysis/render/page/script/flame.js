@@ -16,6 +16,8 @@ import { duration, percent } from "./words.js";
 
 const frameHeight = 20, thinnestFrame = 4;
 
+const flameHelp = "A wider box took more time, and its callers are above it. Click one to highlight its gaps.";
+
 const graphName = () => state.graph === "gpu" ? "gpu" : "idle";
 const shownTree = () => /** @type {() => CallTree} */ (trees.get(graphName()))();
 
@@ -46,11 +48,13 @@ function layOut(tree, width) {
   return { boxes, feet };
 }
 
-/** Short of room, a function does without its package, and a cause without its line. @param {CallTree} tree @param {number} node @param {number} width */
+/** Short of room, a function loses its package, a cause its line, and a process all but its number.
+ * @param {CallTree} tree @param {number} node @param {number} width */
 function labelWithin(tree, node, width) {
   const label = tree.label(node), leaf = tree.leaves.get(node), paint = leaf && data.paints[leaf.tag.paint];
   if (Surface.fits(label, width)) return label;
-  return paint ? paint.isCause ? paint.name : label : label.slice(label.indexOf(".") + 1);
+  if (paint) return paint.isCause ? paint.name : label;
+  return label.slice(label.indexOf(tree.processNodes.has(node) ? " " : ".") + 1);
 }
 
 /** @param {Surface} surface @param {CallTree} tree @param {{boxes: Box[], feet: Box[]}} layout */
@@ -95,8 +99,10 @@ const timeOfNode = (tree, node) => `${duration(tree.weights[node])}, ${percent(t
 /** @param {CallTree} tree @param {number} node */
 function describeNode(tree, node) {
   const leaf = tree.leaves.get(node), frame = data.frames[tree.frames[node]];
+  const [, process] = tree.pathTo(node);
   return [
     el("strong", "", frame.name || tree.label(node)), el("p", "", timeOfNode(tree, node)),
+    el("p", "faint", process !== node && tree.processNodes.get(process)),
     el("p", "faint", leaf ? data.paints[leaf.tag.paint].meaning : frame.file),
     el("p", "faint", leaf?.tag.mix ? mixNote : leaf?.tag.note),
   ];
@@ -145,7 +151,7 @@ export function showFlame() {
     const box = focusedBox();
     Object.assign(cursor.style, { left: `${box.left}px`, width: `${box.right - box.left}px`, top: `${box.depth * frameHeight}px` });
     const node = holder.matches(":focus-visible") ? box.node : chosenNode(), tree = shownTree();
-    setText(byID("flame-status"), node ? `${tree.label(node)}: ${timeOfNode(tree, node)}` : "Choose a frame to widen it and to mark its gaps.");
+    setText(byID("flame-status"), node ? `${tree.fullLabel(node)}: ${timeOfNode(tree, node)}` : flameHelp);
   });
   for (const name of trees.keys()) byID(`graph-${name}`).addEventListener("click", () => change({ graph: name }));
   offerTooltip(surface.canvas, at => {

@@ -1,101 +1,138 @@
 // Every gap, or every marked one, a page at a time.
-import { rangeAround, workBefore } from "./describe.js";
+import { rangeAround, workAround } from "./describe.js";
 import { byID, el, fill } from "./dom.js";
-import { mark } from "./marks.js";
+import { listedGaps, mark, samplesOf } from "./marks.js";
 import { mainShare, nameOr, siteLine } from "./parts.js";
 import { data, devices, lanes, sharesIn, tagOf } from "./report.js";
-import { itemOf, keyOf, visit } from "./selection.js";
+import { itemAt, keyOf, visit } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
-import { flagCurrent, row, table } from "./table.js";
-import { clamp, duration, grouped, moment } from "./words.js";
+import { fitTables, flagCurrent, row, table } from "./table.js";
+import { clamp, counted, duration, grouped, moment } from "./words.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Item } from "./selection.js" */
 /** @import { Heading } from "./table.js" */
 
 const gapsToAPage = 10;
 
-/** Each listed gap has a rank: the lowest comes first. Others have NaN, which sorts last. */
+/** Each listed gap has a rank: the lowest comes first. */
 const ranking = cached(() => `${state.mark} ${state.order}`, () => {
   const ranks = devices.map(device => {
-    const { start, end } = device.gaps, times = mark()?.byDevice.get(device)?.times;
-    return start.map((t, i) => times?.[i] === 0 ? NaN : state.order === "time" ? t : times ? -times[i] : t - end[i]);
+    const { start, end } = listedGaps(device);
+    if (state.order === "time") return start;
+    return mark()?.byDevice.get(device)?.times.map(ns => -ns) ?? start.map((t, i) => t - end[i]);
   });
   const sorted = new Float64Array(ranks.reduce((n, some) => n + some.length, 0));
-  ranks.reduce((at, some) => (sorted.set(some, at), at + some.length), 0);
-  return { ranks, sorted: sorted.sort().subarray(0, mark()?.gapCount) };
+  let filled = 0;
+  for (const some of ranks) {
+    sorted.set(some, filled);
+    filled += some.length;
+  }
+  return { ranks, sorted: sorted.sort() };
 });
 
 /** Finds one page of gaps by their ranks, which is much faster than sorting the gaps themselves.
  * @param {number} skip @param {number} count */
 function pageOfGaps(skip, count) {
   const { ranks, sorted } = ranking(), wanted = sorted.subarray(skip, skip + count);
-  /** @type {Item[]} */
+  /** @type {(Item | undefined)[]} */
   const found = [];
   let tiesToSkip = skip - sorted.indexOf(wanted[0]);
-  devices.forEach(({ idle, gaps }, d) => ranks[d].forEach((rank, i) => {
-    if (!(rank >= wanted[0] && rank <= wanted[wanted.length - 1]) || rank === wanted[0] && tiesToSkip-- > 0) return;
+  devices.forEach((device, d) => ranks[d].forEach((rank, i) => {
+    if (rank < wanted[0] || rank > wanted[wanted.length - 1]) return;
+    if (rank === wanted[0] && tiesToSkip-- > 0) return;
     let at = wanted.indexOf(rank);
     while (found[at]) at++;
-    if (wanted[at] === rank) found[at] = itemOf(idle, gaps, i);
+    if (wanted[at] === rank) found[at] = itemAt(device.idle, listedGaps(device).start[i]);
   }));
-  return found;
+  return found.filter(gap => gap !== undefined);
 }
 
-/** Where most of a gap's main cause was. @param {Item} gap */
+/** The mark, if it picks out a part of each gap. */
+const idleMark = () => mark()?.isWork ? undefined : mark();
+
+/** Where most of a gap's marked time was or, with no mark, most of its main cause. @param {Item} gap */
 function mainSite(gap) {
-  const pieces = gap.lane.track(), [first, stop] = pieces.within(gap), [{ paint }] = sharesIn([gap.lane], gap);
+  const pieces = gap.lane.track(), [first, stop] = pieces.within(gap);
+  const [{ paint }] = sharesIn([gap.lane], gap);
+  const marked = idleMark()?.shares[gap.lane.process];
   /** @type {Map<Tag, number>} */
   const times = new Map();
   for (let i = first; i < stop; i++) {
     const tag = tagOf(pieces, i);
-    if (tag.paint === paint) times.set(tag, (times.get(tag) ?? 0) + pieces.end[i] - pieces.start[i]);
+    const share = marked ? marked[pieces.get("tag", i)] : +(tag.paint === paint);
+    times.set(tag, (times.get(tag) ?? 0) + share * (pieces.end[i] - pieces.start[i]));
   }
-  const [{ stack, isBetween }] = [...times].reduce((a, b) => b[1] > a[1] ? b : a);
-  return stack ? el("span", "", isBetween && "after ", siteLine(stack)) : "–";
+  const [tag] = [...times].reduce((a, b) => b[1] > a[1] ? b : a);
+  const [sample] = samplesOf(tag);
+  if (sample) return el("span", "", siteLine(sample.stack), " ", el("span", "faint", "(from CPU samples)"));
+  return tag.stack ? el("span", "", tag.isBetween && "after ", siteLine(tag.stack)) : "–";
 }
 
-/** @type {[...Heading, (gap: Item) => Child, boolean][]} the last says whether this report needs the column */
-const allGapColumns = [
-  ["at", "r", gap => moment(gap.start), true],
-  ["length", "r", gap => duration(gap.end - gap.start), true],
-  ["main cause", "l", gap => mainShare(sharesIn([gap.lane], gap), gap.end - gap.start), true],
-  ["where", "l", mainSite, data.stacks.length > 1],
-  ["on", "l", gap => gap.lane.device?.name, devices.length > 1],
-  ["after", "l", gap => nameOr(workBefore(gap).text), true],
-  ["before", "l", gap => nameOr(tagOf(gap.track, gap.index).text), true],
-  ["in range", "l", gap => nameOr(rangeAround(gap)), lanes.some(lane => lane.kind === "ranges")],
-];
+/** @param {Item} gap */
+const startOf = gap => el("span", "", moment(gap.start),
+  devices.length > 1 && el("small", "under", gap.lane.device?.name));
+
+/** @typedef {{heading: Heading, cell: (gap: Item) => Child, isNeeded?: boolean}} GapColumn */
+
+/** Returns the columns that this report needs. */
+function gapColumns() {
+  /** @type {GapColumn[]} */
+  const all = [
+    { heading: ["starts at", "r"], cell: startOf },
+    { heading: ["length", "r"], cell: gap => duration(gap.end - gap.start) },
+    { heading: ["main cause", "l"], cell: gap => mainShare(sharesIn([gap.lane], gap), gap.end - gap.start) },
+    { heading: [idleMark() ? "highlighted code" : "code", "l"], cell: mainSite, isNeeded: data.stacks.length > 1 },
+    { heading: ["previous work", "l"], cell: gap => nameOr(workAround(gap).previous.text) },
+    { heading: ["next work", "l"], cell: gap => nameOr(workAround(gap).next.text) },
+    {
+      heading: ["in range", "l"],
+      cell: gap => nameOr(rangeAround(gap)),
+      isNeeded: lanes.some(lane => lane.kind === "ranges"),
+    },
+  ];
+  return all.filter(column => column.isNeeded ?? true);
+}
+
+/** @param {Item[]} gaps */
+function gapTable(gaps) {
+  if (gaps.length === 0) return el("p", "faint", "No gap matches the highlight. Press Esc to clear it.");
+  const columns = gapColumns(), headings = columns.map(column => column.heading);
+  return table(headings, el("tbody", "", ...gaps.map(gap => {
+    const tr = row(headings, columns.map(column => column.cell(gap)), () => visit(keyOf(gap), gap));
+    tr.dataset.key = keyOf(gap);
+    return tr;
+  })));
+}
 
 export function showGapList() {
-  const columns = allGapColumns.filter(column => column[3]), headings = columns.map(([text, align]) => /** @type {Heading} */ ([text, align]));
-  const body = el("tbody", ""), pageNumber = /** @type {HTMLInputElement} */ (byID("gap-page"));
+  const pageNumber = /** @type {HTMLInputElement} */ (byID("gap-page"));
   const lastPage = () => Math.max(Math.ceil(ranking().sorted.length / gapsToAPage) - 1, 0);
   const page = () => clamp(Math.floor(state.skip / gapsToAPage), 0, lastPage());
   /** @param {number} to */
   const turn = to => change({ skip: gapsToAPage * clamp(Math.floor(to) || 0, 0, lastPage()) });
-  byID("gap-table").append(table(headings, body));
   byID("earlier-page").addEventListener("click", () => turn(page() - 1));
   byID("later-page").addEventListener("click", () => turn(page() + 1));
   pageNumber.addEventListener("change", () => turn(pageNumber.valueAsNumber - 1));
   pageNumber.addEventListener("keydown", event => event.stopPropagation()); // digits and arrows are not shortcuts here
-  for (const order of ["length", "time"]) byID(`by-${order}`).addEventListener("click", () => change({ order, skip: 0 }));
+  for (const order of ["length", "time"]) {
+    byID(`by-${order}`).addEventListener("click", () => change({ order, skip: 0 }));
+  }
   byID("longest").addEventListener("click", () => {
     change({ order: "length", skip: 0 });
     for (const gap of pageOfGaps(0, 1)) visit(keyOf(gap), gap);
   });
 
   everyFrame(cached(() => `${state.mark} ${state.order} ${state.skip}`, () => {
-    fill(body, ...pageOfGaps(page() * gapsToAPage, gapsToAPage).map(gap => {
-      const tr = row(headings, columns.map(column => column[2](gap)), () => visit(keyOf(gap), gap));
-      tr.dataset.key = keyOf(gap);
-      return tr;
-    }));
-    const marked = mark(), isByTime = state.order === "time";
-    byID("gap-count").textContent = grouped(ranking().sorted.length) + (marked ? ` ${marked.phrase}` : "");
+    const count = ranking().sorted.length, isByTime = state.order === "time";
+    fill(byID("gap-table"), gapTable(pageOfGaps(page() * gapsToAPage, gapsToAPage)));
+    byID("gap-count").textContent = mark()?.description ?? counted(count, "gap");
     byID("gap-pages").textContent = grouped(lastPage() + 1);
-    Object.assign(byID("by-length"), { ariaPressed: String(!isByTime), textContent: marked && !marked.isWork ? "Most marked time" : "Longest" });
+    byID("by-length").textContent = idleMark() ? "Most highlighted first" : "Longest first";
+    byID("by-length").ariaPressed = String(!isByTime);
     byID("by-time").ariaPressed = String(isByTime);
+    byID("longest").toggleAttribute("disabled", count === 0);
     Object.assign(pageNumber, { max: lastPage() + 1, value: page() + 1 });
+    fitTables();
   }));
-  everyFrame(() => flagCurrent(body, state.selected));
+  everyFrame(() => flagCurrent(byID("gap-table"), state.selected));
 }

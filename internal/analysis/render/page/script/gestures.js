@@ -6,8 +6,9 @@ import { describeHeap } from "./heap.js";
 import { shownRows } from "./lanes.js";
 import { cover } from "./overlay.js";
 import { data } from "./report.js";
-import { itemNear, keyOf, stepGap } from "./selection.js";
-import { change, fitted, glide, pan, settle, state, view, zoom } from "./state.js";
+import { itemNear, keyOf } from "./selection.js";
+import { change, fitted, glide, pan, setHeld, state, view, zoom } from "./state.js";
+import { step } from "./steps.js";
 import { offerTooltip } from "./tooltip.js";
 /** @import { Point } from "./tooltip.js" */
 
@@ -49,7 +50,7 @@ function followPointers() {
     holdOn();
     [isClick, isSweep] = [down.size === 1, event.shiftKey];
     plot.setPointerCapture(event.pointerId);
-    settle();
+    setHeld(true);
   });
   plot.addEventListener("pointermove", event => {
     const moved = down.get(event.pointerId), [a, b] = down.values();
@@ -77,7 +78,7 @@ function followPointers() {
     down.delete(event.pointerId);
     holdOn();
     byID("sweep").hidden = true;
-    settle();
+    setHeld(down.size > 0);
   }
 }
 
@@ -97,7 +98,7 @@ const panLeft = () => pan(-0.2), panRight = () => pan(0.2);
 const shortcuts = new Map(Object.entries({
   "+": zoomIn, "=": zoomIn, w: zoomIn, "-": zoomOut, s: zoomOut, 0: zoomAll,
   ArrowLeft: panLeft, a: panLeft, ArrowRight: panRight, d: panRight,
-  n: () => stepGap(1), p: () => stepGap(-1), f: fitSelection,
+  n: () => step(1), p: () => step(-1), f: fitSelection,
   Escape: () => change(state.selected ? { selected: "" } : { mark: "", skip: 0 }),
 }));
 

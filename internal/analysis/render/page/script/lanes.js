@@ -17,11 +17,13 @@ import { counted } from "./words.js";
 const laneHeights = { work: 22, idle: 52, cycles: 18, pauses: 18, heap: 48, ranges: 18, goroutine: 28 };
 export const flagRows = 3;
 
+const roleWords = { launcher: "launches work", waker: "wakes others" };
+
 /** @param {Lane} lane */
 function sublabelOf(lane) {
   if (lane.kind === "heap") return heapScale(lane.process);
   const { id, name, role } = data.goroutines[lane.goroutine ?? 0];
-  return [name && `goroutine ${id}`, role].filter(Boolean).join(" · ");
+  return [name && `goroutine ${id}`, role && roleWords[role]].filter(Boolean).join(" · ");
 }
 
 /** @param {Lane} lane @param {Tag} tag */
@@ -98,7 +100,7 @@ export const shownRows = cached(() => `${state.more} ${state.selected}`, () => {
     return [isFirst && el("h3", "", processes[lane.process].name), element];
   }));
   const left = lanes.length - rows.length;
-  Object.assign(byID("more-lanes"), { hidden: left === 0, textContent: `Show more (${counted(left, "lane")} left)` });
+  Object.assign(byID("more-lanes"), { hidden: left === 0, textContent: `Show more (${counted(left, "row")} hidden)` });
   byID("fewer-lanes").hidden = state.more <= 0;
   return rows;
 });

@@ -5,7 +5,7 @@ import { paintVariable } from "./palette.js";
 import { paintLabel, swatch } from "./parts.js";
 import { data, devices, hasGaps, paintOfTag, processes, sharesIn } from "./report.js";
 import { cached, change, everyFrame, state, view } from "./state.js";
-import { counted, duration, percent } from "./words.js";
+import { duration, percent } from "./words.js";
 
 /** @param {string} color @param {string} shape @param {string} name @param {string} meaning */
 const legendEntry = (color, shape, name, meaning) =>
@@ -14,15 +14,17 @@ const legendEntry = (color, shape, name, meaning) =>
 /** @param {number[]} paints */
 function otherEntries(paints) {
   const hasHeap = processes.some(p => p.heap.count > 0);
+  const hasLimit = processes.some(p => p.limit.count > 0);
+  const hasWakers = data.goroutines.some(g => g.role === "waker");
   return [
     ...paints.map(paint => legendEntry(paintVariable(paint), "swatch", data.paints[paint].name, data.paints[paint].meaning)),
-    hasHeap && legendEntry("var(--heap)", "swatch", "heap", "bytes in Go's heap, live or not"),
-    hasHeap && legendEntry("var(--goal)", "swatch line", "goal", "the heap size at which a cycle should end"),
-    processes.some(p => p.limit.count > 0) && legendEntry("var(--limit)", "swatch dashes", "limit", "GOMEMLIMIT"),
-    legendEntry("var(--ink)", "swatch speck", "dot", "something too brief to show at this zoom"),
-    hasGaps && legendEntry("var(--mark)", "swatch line", "mark", "gaps with the cause or frame that you chose"),
-    devices.length > 0 && legendEntry("var(--mixed)", "swatch", "mixed", "a flame graph's frame with no one main cause"),
-    data.goroutines.some(g => g.role === "waker") && legendEntry("var(--ink)", "arrow", "link", "from a waker to the goroutine it woke or started"),
+    hasHeap && legendEntry("var(--heap)", "swatch", "heap", "the size of Go's heap, with its garbage"),
+    hasHeap && legendEntry("var(--goal)", "swatch line", "goal", "the heap size by which the GC tries to finish"),
+    hasLimit && legendEntry("var(--limit)", "swatch dashes", "limit", "the memory limit, GOMEMLIMIT"),
+    legendEntry("var(--ink)", "swatch speck", "dot", "something too short to draw; zoom in to see it"),
+    hasGaps && legendEntry("var(--mark)", "swatch line", "highlight", "gaps with the cause or code that you clicked"),
+    devices.length > 0 && legendEntry("var(--mixed)", "swatch", "mixed", "a flame graph box with several causes"),
+    hasWakers && legendEntry("var(--ink)", "arrow", "arrow", "points from a goroutine to one that it woke or started"),
   ];
 }
 
@@ -45,12 +47,12 @@ export function showLegend() {
       const ns = shares.find(share => share.paint === paint)?.ns;
       setText(figure, ns ? `${duration(ns)} · ${percent(ns, whole)}` : "");
     }
-    if (idle.length) setText(byID("idle-in-view"), `${duration(whole)} of gaps in view`);
+    if (idle.length) setText(byID("idle-in-view"), `${duration(whole)} in view`);
   }));
   everyFrame(cached(() => state.mark, () => {
     const marked = mark();
     for (const { name, entry } of causes) entry.ariaPressed = String(name === state.mark);
     byID("unmark").hidden = !marked;
-    if (marked) byID("marked").textContent = marked.gapCount ? `${counted(marked.gapCount, "gap")} ${marked.phrase}` : marked.name;
+    if (marked) byID("marked").textContent = marked.description;
   }));
 }

@@ -10,6 +10,7 @@ import { showOverview } from "./overview.js";
 import { followTheme } from "./palette.js";
 import { devices, hasGaps, lanes } from "./report.js";
 import { drawFrame, followURL, redraw } from "./state.js";
+import { fitTables } from "./table.js";
 import { followMouse } from "./tooltip.js";
 import { showRanges, showSites } from "./totals.js";
 
@@ -35,3 +36,5 @@ if (lanes.length > 0) {
   addEventListener("resize", redraw);
   drawFrame();
 }
+fitTables();
+addEventListener("resize", fitTables);

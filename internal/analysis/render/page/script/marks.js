@@ -1,59 +1,118 @@
-// A mark picks out some of the time, and the gaps that hold it. In the URL it is
-// "cause:NAME", "site:N", or a flame graph's name and a node, as in "idle:12".
-import { idleTree, trees } from "./calltree.js";
-import { data, devices, paintNamed, paintOfTag } from "./report.js";
+// A mark picks out some of the time, and the gaps that hold it. The page calls it
+// a highlight, since the GC marks too. In the URL it is "cause:NAME", "site:N",
+// or a flame graph's name and a node, as in "idle:12".
+import { idleTree, sharesOf, trees } from "./calltree.js";
+import { data, devices, paintNamed, paintOfTag, processes, shortGapPaint } from "./report.js";
 import { cached, change, state } from "./state.js";
 import { Sums } from "./sums.js";
 import { once, Track } from "./track.js";
+import { counted } from "./words.js";
+/** @import { Feed } from "./calltree.js" */
 /** @import { Device } from "./report.js" */
 
-/** Shares is how much of each tag's time is marked. @returns {{name: string, shares: Float64Array, isWork?: boolean} | undefined} */
+/** Returns the parts of the idle time that a row of the table of sites adds up. @param {Site} site */
+export function feedsOfSite(site) {
+  const isCUDA = data.paints[site.paint].name === "cuda_api";
+  return idleTree().feeds.filter(({ tag, stack }) =>
+    paintOfTag[tag] === site.paint &&
+    (data.stacks[stack].place ?? 0) === site.place &&
+    (!isCUDA || data.tags[tag].text === site.call));
+}
+
+/**
+ * @typedef {object} Wanted
+ * @property {string} name
+ * @property {Float64Array[]} shares for each process, how much of each tag's time is marked
+ * @property {Feed[]} feeds the marked stacks; a cause has none
+ * @property {boolean} [isWork] whether it is GPU work, and not idle time
+ */
+
+/** @returns {Wanted | undefined} */
 function parseMark() {
-  const [kind, value] = state.mark.split(":"), n = /^\d+$/.test(value) ? +value : -1;
-  const tree = trees.get(kind)?.(), site = data.sites?.[n], paint = paintNamed(value);
-  if (tree && n > 0 && n < tree.parents.length) return { name: tree.label(n), shares: tree.sharesUnder(n), isWork: kind === "gpu" };
-  if (kind === "cause" && paint >= 0) return { name: value, shares: Float64Array.from(paintOfTag, p => +(p === paint)) };
+  const [kind, value] = state.mark.split(":");
+  const n = /^\d+$/.test(value) ? +value : -1;
+  const tree = trees.get(kind)?.();
+  if (tree && n > 0 && n < tree.parents.length) {
+    const feeds = tree.feedsUnder(n);
+    return { name: tree.fullLabel(n), shares: sharesOf(feeds), feeds, isWork: kind === "gpu" };
+  }
+  const paint = paintNamed(value);
+  if (kind === "cause" && paint >= 0) {
+    const shares = Float64Array.from(paintOfTag, p => +(p === paint));
+    return { name: value, shares: processes.map(() => shares), feeds: [] };
+  }
+  const site = data.sites?.[n];
   if (kind === "site" && site) {
-    const { name } = data.paints[site.paint];
-    const shares = idleTree().sharesWhere(({ tag, stack }) =>
-      paintOfTag[tag] === site.paint && (data.stacks[stack].place ?? 0) === site.place && (name !== "cuda_api" || data.tags[tag].text === site.call));
-    return { name: `${name} at ${site.where || site.detail}`, shares };
+    const feeds = feedsOfSite(site);
+    return { name: `${data.paints[site.paint].name} at ${site.where || site.detail}`, shares: sharesOf(feeds), feeds };
   }
 }
 
-/** Returns the marked time in each of a device's gaps. Marked work marks the gap that it ended.
- * @param {Device} device @param {Float64Array} shares */
-function markedTimes({ gaps, idle }, shares) {
-  const pieces = idle.track(), times = new Float64Array(gaps.count);
-  for (let gap = 0; gap < gaps.count; gap++) {
-    const ofWork = shares[gaps.get("tag", gap)];
-    for (let i = pieces.after(gaps.start[gap]); i < pieces.count && pieces.start[i] < gaps.end[gap]; i++) {
-      times[gap] += (ofWork || shares[pieces.get("tag", i)]) * (pieces.end[i] - pieces.start[i]);
+/**
+ * Returns a device's gaps that hold marked time, short ones too, and that time in each.
+ * Marked work marks the gap that it ended.
+ * @param {Device} device @param {Float64Array} shares
+ */
+function markedGaps({ gaps, idle }, shares) {
+  const pieces = idle.track();
+  const [start, end, times] = [0, 1, 2].map(() => new Float64Array(pieces.count));
+  let count = 0;
+  for (let i = 0, gap = 0; i < pieces.count; i++) {
+    while (gaps.end[gap] <= pieces.start[i]) gap++;
+    const isShort = !(gaps.start[gap] <= pieces.start[i]);
+    const ofWork = isShort ? 0 : shares[gaps.get("tag", gap)];
+    const ns = (ofWork || shares[pieces.get("tag", i)]) * (pieces.end[i] - pieces.start[i]);
+    if (ns === 0) continue;
+    const from = isShort ? pieces.start[i] : gaps.start[gap];
+    if (start[count - 1] !== from) {
+      start[count] = from;
+      end[count] = isShort ? pieces.end[i] : gaps.end[gap];
+      count++;
     }
+    times[count - 1] += ns;
   }
-  return times;
+  return { gaps: new Track(start.slice(0, count), end.slice(0, count)), times: times.slice(0, count) };
+}
+
+/** Says which gaps are marked, as in "50 gaps with assist". @param {Wanted} wanted @param {number} count */
+function describeMark({ name, feeds, isWork }, count) {
+  if (name === data.paints[shortGapPaint].name) return counted(count, "short gap");
+  if (isWork) return `${counted(count, "gap")} before ${name}`;
+  // Samples are added up over all gaps, so they do not say which gap had which line.
+  const isSampled = feeds.some(feed => feed.share < 1) && feeds.every(feed => data.tags[feed.tag].mix);
+  return `${counted(count, "gap")} ${isSampled ? "that may include" : "with"} ${name}`;
 }
 
 export const mark = cached(() => state.mark, () => {
-  const parsed = parseMark();
-  if (!parsed) return undefined;
-  const byDevice = new Map(devices.map(device => {
-    const times = markedTimes(device, parsed.shares);
-    /** @param {number} _ @param {number} i */
-    const holds = (_, i) => times[i] > 0;
-    return [device, { times, gaps: new Track(device.gaps.start.filter(holds), device.gaps.end.filter(holds)) }];
-  }));
-  const lanes = devices.flatMap(device => parsed.isWork ? device.work : [device.idle]);
+  const wanted = parseMark();
+  if (!wanted) return undefined;
+  const byDevice = new Map(devices.map(device => [device, markedGaps(device, wanted.shares[device.idle.process])]));
+  const gapCount = [...byDevice.values()].reduce((n, { gaps }) => n + gaps.count, 0);
+  const lanes = devices.flatMap(device => wanted.isWork ? device.work : [device.idle]);
   return {
-    name: parsed.name,
-    phrase: `${parsed.isWork ? "before" : "with"} ${parsed.name}`,
-    isWork: parsed.isWork,
+    ...wanted,
+    description: describeMark(wanted, gapCount),
     byDevice,
-    gapCount: [...byDevice.values()].reduce((n, { gaps }) => n + gaps.count, 0),
     /** The marked time, in the lanes that can have any. */
-    sums: new Map(lanes.map(lane => [lane, once(() => new Sums(lane.track(), paintOfTag, data.paints.length, parsed.shares))])),
+    sums: new Map(lanes.map(lane => [
+      lane, once(() => new Sums(lane.track(), paintOfTag, data.paints.length, wanted.shares[lane.process])),
+    ])),
   };
 });
+
+/** Returns the CPU samples that stand for a tag's time, most first. The marked ones come before all others.
+ * @param {Tag} tag */
+export function samplesOf(tag) {
+  const feeds = mark()?.feeds.filter(feed => data.tags[feed.tag].mix === tag.mix) ?? [];
+  const marked = new Set(feeds.map(feed => feed.stack));
+  return data.mixes[tag.mix ?? 0].toSorted((a, b) => +marked.has(b.stack) - +marked.has(a.stack) || b.share - a.share);
+}
+
+const hasLongGaps = devices.some(device => device.gaps.count > 0);
+
+/** The gaps that the list shows, and that next and previous go through. @param {Device} device */
+export const listedGaps = device =>
+  mark()?.byDevice.get(device)?.gaps ?? (hasLongGaps ? device.gaps : device.idle.track());
 
 /** Sets a mark, or clears it if it is set. @param {string} name */
 export const toggleMark = name => change({ mark: state.mark === name ? "" : name, skip: 0 });

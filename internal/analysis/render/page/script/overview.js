@@ -7,7 +7,7 @@ import { cover } from "./overlay.js";
 import { palette } from "./palette.js";
 import { data, devices, lanes } from "./report.js";
 import { selection } from "./selection.js";
-import { cached, everyFrame, glide, pan, settle, state, view } from "./state.js";
+import { cached, everyFrame, glide, pan, setHeld, state, view } from "./state.js";
 import { Surface } from "./surface.js";
 import { clamp, duration, moment } from "./words.js";
 
@@ -50,7 +50,7 @@ function dragWindow(strip) {
     const t = timeAt(event), isWhole = state.to - state.from === data.end - data.start;
     drag = { t, x: event.clientX, held: !isWhole && t >= state.from && t <= state.to ? view() : undefined };
     strip.setPointerCapture(event.pointerId);
-    settle();
+    setHeld(true);
   });
   strip.addEventListener("pointermove", event => {
     if (!drag || !(drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 3)) return;
@@ -60,9 +60,12 @@ function dragWindow(strip) {
   });
   strip.addEventListener("pointerup", () => {
     if (drag && !drag.hasMoved) pan((drag.t - state.from) / (state.to - state.from) - 0.5);
-    settle();
+    setHeld(false);
   });
-  strip.addEventListener("lostpointercapture", () => { drag = undefined; });
+  strip.addEventListener("lostpointercapture", () => {
+    drag = undefined;
+    setHeld(false);
+  });
 }
 
 export function showOverview() {

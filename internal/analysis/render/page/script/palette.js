@@ -35,10 +35,27 @@ export const palette = cached(theme, () => {
   return { paper, ink, faint, mixed, mark, heap, goal, limit, paints, inks, tints: tinted(0.38), dimmed: tinted(0.2) };
 });
 
+const themeKey = "gonvtx-theme";
+
+/** Calls use with the browser's storage, unless the user has blocked it. @param {(storage: Storage) => void} use */
+function withStorage(use) {
+  try {
+    use(localStorage);
+  } catch {
+    // The theme then lasts until the page is closed.
+  }
+}
+
 export function followTheme() {
+  const { dataset } = document.documentElement;
+  withStorage(storage => {
+    const saved = storage.getItem(themeKey);
+    if (saved) dataset.theme = saved;
+  });
   prefersDark.addEventListener("change", redraw);
   byID("theme").addEventListener("click", () => {
-    document.documentElement.dataset.theme = theme() === "dark" ? "light" : "dark";
+    dataset.theme = theme() === "dark" ? "light" : "dark";
+    withStorage(storage => storage.setItem(themeKey, theme()));
     redraw();
   });
 }

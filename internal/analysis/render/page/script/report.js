@@ -12,6 +12,7 @@ export const allOfTag = new Float64Array(data.tags.length).fill(1);
 
 /** @param {string} name */
 export const paintNamed = name => data.paints.findIndex(paint => paint.name === name);
+export const shortGapPaint = paintNamed("short gaps");
 
 /**
  * @typedef {object} Lane
@@ -60,7 +61,7 @@ function addDevice(d, process) {
 processes.forEach((p, process) => {
   for (const d of p.devices ?? []) addDevice(d, process);
   addLane({ key: `gc${process}`, kind: "cycles", label: "GC cycles", process, rank: -1 }, p.cycles);
-  addLane({ key: `stw${process}`, kind: "pauses", label: "STW pauses", process, rank: isCrowded ? 0 : -1 }, p.pauses);
+  addLane({ key: `stw${process}`, kind: "pauses", label: "program paused", process, rank: isCrowded ? 0 : -1 }, p.pauses);
   addLane({ key: `heap${process}`, kind: "heap", label: "heap", process, rank: isCrowded ? 0 : -1 }, p.heap);
   p.ranges?.forEach((row, i) =>
     addLane({ key: `range${process}.${i}`, kind: "ranges", label: i ? "" : "your ranges", process, group: `range${process}`, rank: i - firstLanes.ranges }, row));
@@ -70,7 +71,7 @@ processes.forEach((p, process) => {
   });
 });
 
-export const hasGaps = devices.some(device => device.gaps.count > 0);
+export const hasGaps = devices.some(device => device.idle.track().count > 0);
 export const laneByKey = new Map(lanes.map(lane => [lane.key, lane]));
 export const laneByGoroutine = new Map(lanes.filter(lane => lane.goroutine).map(lane => [lane.goroutine, lane]));
 

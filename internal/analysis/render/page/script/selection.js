@@ -1,17 +1,16 @@
 // The selected item. In the URL it is a lane's key and the item's start, as in
 // "gpu0:1500", or "slow:N:M" for one of a range's slowest instances.
 import { byID } from "./dom.js";
-import { mark } from "./marks.js";
-import { data, devices, laneByGoroutine, laneByKey, lanes, tagOf } from "./report.js";
+import { data, laneByGoroutine, laneByKey, lanes, tagOf } from "./report.js";
 import { cached, change, fitted, state } from "./state.js";
 /** @import { Lane } from "./report.js" */
 /** @import { Track } from "./track.js" */
 
 /** @typedef {Span & {lane: Lane, track: Track, index: number}} Item */
-/** @typedef {Span & {item?: Item, slow?: {range: RangeTotal, instance: Instance}}} Choice */
+/** @typedef {Span & {item?: Item, slow?: {range: RangeTotal, instance: Instance, rank: number}}} Choice */
 
 /** @param {Lane} lane @param {Track} track @param {number} index @returns {Item} */
-export const itemOf = (lane, track, index) => ({ ...track.span(index), lane, track, index: index - track.get("earlier", index) });
+const itemOf = (lane, track, index) => ({ ...track.span(index), lane, track, index: index - track.get("earlier", index) });
 
 /** @param {Item} item */
 export const isGap = item => item.track === item.lane.device?.gaps;
@@ -31,7 +30,7 @@ export function itemNear(lane, t, reach) {
 }
 
 /** @param {Lane} lane @param {number} start */
-function itemAt(lane, start) {
+export function itemAt(lane, start) {
   for (const track of tracksOf(lane)) {
     const index = track.after(start);
     if (track.start[index] === start) return itemOf(lane, track, index);
@@ -46,7 +45,7 @@ export const selection = cached(() => state.selected, () => {
     const { start, end, process } = instance;
     const item = lanes.filter(l => l.kind === "ranges" && l.process === process).map(l => itemAt(l, start))
       .find(found => found?.end === end && tagOf(found.track, found.index).text === range.name);
-    return { start, end, item, slow: { range, instance } };
+    return { start, end, item, slow: { range, instance, rank: +second } };
   }
   const item = lane && lane.kind !== "heap" ? itemAt(lane, +first) : undefined;
   return item && { start: item.start, end: item.end, item };
@@ -83,15 +82,4 @@ export const around = ({ start, end }) => fitted(start - (end - start) / 2, end 
 export function visit(selected, span) {
   change({ selected, ...around(span) });
   byID("timeline").scrollIntoView({ block: "nearest" });
-}
-
-/** Goes to the next gap, or for -1 to the one before, among the marked ones if any are. @param {1 | -1} step */
-export function stepGap(step) {
-  const chosen = selection(), t = chosen?.start ?? state.from, own = chosen?.item?.lane.device;
-  const near = (own ? [own] : devices).flatMap(device => {
-    const gaps = mark()?.byDevice.get(device)?.gaps ?? device.gaps, next = gaps.after(t);
-    const index = step < 0 ? next - 1 : chosen && gaps.start[next] <= t ? next + 1 : next;
-    return (index >= 0 && index < gaps.count && itemAt(device.idle, gaps.start[index])) || [];
-  }).sort((a, b) => step * (a.start - b.start));
-  if (near.length) visit(keyOf(near[0]), near[0]);
 }

@@ -76,13 +76,23 @@ export function redraw() {
 // A zoom or a pan is many small changes, which together are one step of the
 // history. Browsers also refuse to rewrite the URL many times a second.
 const gesturePause = 250;
-let gesture = 0;
+let pauseTimer = 0;
+let hasStep = false; // whether the gesture has made its step
+let isHeld = false; // whether a finger or the mouse's button is down
 
-/** Brings the URL up to date. */
-export function settle() {
-  if (gesture) history.replaceState(null, "", toFragment());
-  clearTimeout(gesture);
-  gesture = 0;
+/** Brings the URL up to date. It also ends the gesture, unless that is a drag which has only paused. */
+function settle() {
+  clearTimeout(pauseTimer);
+  if (hasStep) history.replaceState(null, "", toFragment());
+  if (!isHeld) hasStep = false;
+}
+
+/** Begins or ends a drag, which is one step however long it takes. @param {boolean} isDown */
+export function setHeld(isDown) {
+  if (isDown === isHeld) return;
+  isHeld = false;
+  settle();
+  isHeld = isDown;
 }
 
 /** @param {Partial<State>} patch @returns {boolean} whether it changed anything */
@@ -102,9 +112,10 @@ export function change(patch) {
 /** Moves the view, as a part of a gesture. @param {number} from @param {number} to */
 export function glide(from, to) {
   if (!apply(fitted(from, to))) return;
-  if (!gesture) history.pushState(null, "", toFragment());
-  clearTimeout(gesture);
-  gesture = setTimeout(settle, gesturePause);
+  if (!hasStep) history.pushState(null, "", toFragment());
+  hasStep = true;
+  clearTimeout(pauseTimer);
+  pauseTimer = setTimeout(settle, gesturePause);
 }
 
 /** @param {number} factor of the view's length @param {number} fixed the place that stays, from 0 to 1 */
@@ -123,8 +134,8 @@ export function pan(lengths) {
 export function followURL() {
   readFragment();
   addEventListener("popstate", () => {
-    clearTimeout(gesture);
-    gesture = 0;
+    clearTimeout(pauseTimer);
+    hasStep = false;
     readFragment();
     redraw();
   });

@@ -4,8 +4,10 @@ import { el } from "./dom.js";
 /** A column's heading, and "r" for a number or "l" for text. @typedef {[string, "l" | "r"]} Heading */
 
 /** @param {Heading[]} headings @param {HTMLElement} body */
-export const table = (headings, body) =>
-  el("table", "", el("thead", "", el("tr", "", ...headings.map(([text, align]) => el("th", align, text)))), body);
+export function table(headings, body) {
+  const head = el("thead", "", el("tr", "", ...headings.map(([text, align]) => el("th", align, text))));
+  return el("div", "table", el("table", "", head, body));
+}
 
 /** @param {Heading[]} headings @param {Child[]} cells @param {() => void} [choose] what a click or Enter does */
 export function row(headings, cells, choose) {
@@ -25,6 +27,18 @@ export function row(headings, cells, choose) {
     event.preventDefault();
   });
   return tr;
+}
+
+// Under this many pixels, even columns that fit are too thin to read.
+const narrowestTable = 560;
+
+/** Stacks the cells of each table whose columns do not fit, and gives the others columns. */
+export function fitTables() {
+  for (const element of document.querySelectorAll("table")) {
+    element.classList.remove("stacked");
+    const room = element.parentElement?.clientWidth ?? 0;
+    element.classList.toggle("stacked", room < narrowestTable || element.offsetWidth > room);
+  }
 }
 
 /** Flags the elements whose data-key is key. @param {Element} parent @param {string} key */

@@ -1,10 +1,11 @@
 // The tables of the whole run that lead back to the timeline: sites and ranges.
 import { appendSome, button, byID, code, el } from "./dom.js";
-import { toggleMark } from "./marks.js";
+import { feedsOfSite, toggleMark } from "./marks.js";
 import { mainShare, paintLabel } from "./parts.js";
-import { data, hasGaps } from "./report.js";
+import { data, hasGaps, processes } from "./report.js";
 import { visit } from "./selection.js";
 import { everyFrame, state } from "./state.js";
+import { slowKey } from "./steps.js";
 import { flagCurrent, row, table } from "./table.js";
 import { duration, grouped } from "./words.js";
 /** @import { Heading } from "./table.js" */
@@ -17,12 +18,24 @@ function showTable(id, headings, items, make) {
   return body;
 }
 
+/** Names the processes that a site's time was in, with the time of each if there are several. @param {Site} site */
+function processesOf(site) {
+  const times = processes.map(({ name }) => ({ name, ns: 0 }));
+  for (const { process, ns } of feedsOfSite(site)) times[process].ns += ns;
+  const found = times.filter(({ ns }) => ns > 0).sort((a, b) => b.ns - a.ns);
+  const lines = found.map(({ name, ns }) => el("div", "short", found.length > 1 ? `${name}: ${duration(ns)}` : name));
+  return el("div", "", ...lines);
+}
+
 export function showSites() {
+  const isShared = processes.length > 1;
   /** @type {Heading[]} */
-  const headings = [["time", "r"], ["cause", "l"], ["where", "l"]];
+  const headings = [["idle time", "r"], ["cause", "l"], ["where", "l"]];
+  if (isShared) headings.splice(2, 0, ["process", "l"]);
   const body = showTable("sites", headings, data.sites ?? [], (site, i) => {
-    const where = el("div", "", el("code", "", site.where), el("div", "faint", site.detail));
-    const tr = row(headings, [duration(site.ns), paintLabel(site.paint), where], () => {
+    const where = el("div", "long", el("code", "", site.where), el("div", "faint", site.detail));
+    const cells = [duration(site.ns), paintLabel(site.paint), ...isShared ? [processesOf(site)] : [], where];
+    const tr = row(headings, cells, () => {
       toggleMark(`site:${i}`);
       byID("timeline").scrollIntoView({ block: "nearest" });
     });
@@ -34,7 +47,8 @@ export function showSites() {
 
 /** @param {RangeTotal} range @param {number} i */
 const slowestButtons = (range, i) => el("span", "slowest", ...(range.slowest ?? []).map((instance, j) => {
-  const key = `slow:${i}:${j}`, choice = button("", () => visit(key, instance), duration(instance.end - instance.start));
+  const key = slowKey(i, j);
+  const choice = button("", () => visit(key, instance), duration(instance.end - instance.start));
   choice.dataset.key = key;
   return choice;
 }));
@@ -42,7 +56,10 @@ const slowestButtons = (range, i) => el("span", "slowest", ...(range.slowest ?? 
 export function showRanges() {
   const ranges = data.ranges ?? [], hasGPU = ranges.some(range => range.launches > 0);
   /** @type {Heading[]} */
-  const headings = [["range", "l"], ["count", "r"], ["total", "r"], ["p50", "r"], ["p99", "r"], ["its time went to", "l"], ["slowest", "l"]];
+  const headings = [
+    ["range", "l"], ["count", "r"], ["total", "r"], ["median", "r"], ["p99", "r"],
+    ["time went to", "l"], ["slowest", "l"],
+  ];
   if (hasGPU) headings.push(["GPU time", "r"], ["launches", "r"]);
   const body = showTable("ranges", headings, ranges, (range, i) => row(headings, [
     code(range.name), grouped(range.count), duration(range.cpu), duration(range.p50), duration(range.p99),

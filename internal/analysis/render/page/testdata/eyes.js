@@ -44,6 +44,17 @@ const clipped = () => [
   ...document.documentElement.scrollWidth > document.documentElement.clientWidth ? ["the page"] : [],
 ];
 
+// The cells of tables whose text is squeezed: it takes several lines, with fewer than ten letters to a line.
+const squeezed = () => all("td, th").filter(cell => {
+  const words = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+  while (words.nextNode()) {
+    const range = new Range();
+    range.selectNode(words.currentNode);
+    const lines = new Set([...range.getClientRects()].map(r => r.top)).size, { data } = words.currentNode;
+    if (lines > data.split(" ").length && data.length < 10 * (lines - 1)) return true;
+  }
+}).map(tidy);
+
 // How far apart two colours look, in the Oklab space, where 0.02 can just be told.
 function distance(a, b) {
   const [p, q] = [a, b].map(rgb => {
