@@ -24,8 +24,8 @@ type shortJob struct {
 }
 
 var shortJobs = []shortJob{
-	{"decode", nil}, {"trees", nil}, {"index", []string{"GOMEMLIMIT=18MiB"}}, {"relay", nil},
-	{"compress", []string{"GOMAXPROCS=1"}},
+	{"convert", nil}, {"cache", nil}, {"tokenize", []string{"GOGC=25"}}, {"rank", []string{"GOMAXPROCS=1"}},
+	{"journal", []string{"GOMEMLIMIT=12MiB"}},
 }
 
 // jobsProgram returns the command, and the jobs with the hooks in them, which are off unless a profiler asks.

@@ -29,6 +29,7 @@ type job func() (step func(pieces int))
 
 var jobs = map[string]job{
 	"decode": decode, "trees": trees, "index": index, "relay": relay, "compress": compress, "hash": hash,
+	"convert": convert, "cache": cache, "tokenize": tokenize, "rank": rank, "journal": journal,
 }
 
 func main() {
@@ -81,7 +82,7 @@ func trees() func(int) {
 	}
 }
 
-// index rewrites the entries of a table. The benchmark runs it under a tight GOMEMLIMIT.
+// index rewrites the entries of a table.
 func index() func(int) {
 	const size = 20_000
 	table, next := map[string][]string{}, 0
@@ -116,7 +117,7 @@ func relay() func(int) {
 	}
 }
 
-// compress has workers that each make a new compressor. The benchmark runs it with too few Ps.
+// compress has workers that each make a new compressor.
 func compress() func(int) {
 	var text []byte
 	for i := range 40 {

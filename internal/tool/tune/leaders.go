@@ -51,9 +51,14 @@ func (s *search) addCombined() []*candidate {
 }
 
 // helpful returns the sound candidates that seem faster than the baseline, the fastest first.
-func (s *search) helpful() (list []*candidate) {
+func (s *search) helpful() []*candidate {
+	return s.fastestWhere(func(c *candidate) bool { return c.score()*(1+leastGain) < s.baseline.score() })
+}
+
+// fastestWhere returns the sound candidates that pass a test, the fastest first.
+func (s *search) fastestWhere(passes func(*candidate) bool) (list []*candidate) {
 	for _, c := range s.candidates {
-		if c.isSound() && c.score()*(1+leastGain) < s.baseline.score() {
+		if c.isSound() && passes(c) {
 			list = append(list, c)
 		}
 	}
@@ -61,12 +66,16 @@ func (s *search) helpful() (list []*candidate) {
 	return list
 }
 
-// leaders returns the fastest candidates. One with under half of the best gain will not catch up.
+// leaders returns the candidates that may yet win, the fastest first.
 func (s *search) leaders() []*candidate {
 	list := s.helpful()
-	if len(list) == 0 {
-		return nil
+	if len(list) == 0 || !s.isClearlyFaster(list[0]) {
+		// Noise may hide a gain, so one run that beat the baseline's slowest earns more runs.
+		slowest := slices.Max(s.baseline.search.costs)
+		list = s.fastestWhere(func(c *candidate) bool { return slices.Min(c.search.costs)*(1+leastGain) < slowest })
+		return list[:min(len(list), mostLeaders)]
 	}
+	// One with under half of the best gain will not catch up.
 	halfway := (list[0].score() + s.baseline.score()) / 2
 	leanest := s.leanest(list)
 	list = slices.DeleteFunc(list, func(c *candidate) bool { return c != leanest && c.score() > halfway })

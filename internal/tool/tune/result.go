@@ -70,9 +70,11 @@ func (r *Result) verdict() string {
 		return fmt.Sprintf("No setting helps beyond noise. %s looked best, but in %d fresh runs it was %.2f times as fast (%s).",
 			lost, lost.runs.count(), lost.speedup.Value, formatInterval(lost.speedup))
 	}
-	ending := "The budget ran out"
+	ending := "The runs were used up"
 	if r.stopped {
 		ending = "Tuning was stopped"
+	} else if r.cutShort {
+		ending = "The budget ran out"
 	}
 	switch leader := r.pick(); {
 	case leader != nil:
@@ -85,7 +87,7 @@ func (r *Result) verdict() string {
 
 // notes returns what limits the verdict, and how far the profiled run was from the plain ones.
 func (r *Result) notes() (notes []string) {
-	if r.cutShort && !r.stopped && r.runs < maxRuns-2*mostPairs {
+	if r.cutShort && !r.stopped {
 		notes = append(notes, "The search was cut short to stay within --budget, so a larger one may find more.")
 	}
 	seen, plain := r.observation, r.rowOf(r.baseline).runs

@@ -18,8 +18,9 @@ const (
 	// Every setting runs in the first rounds, so that no single run rules one out. The later rounds are for the leaders.
 	firstRounds, laterRounds = 2, 2
 	// The confirmation ends after fewPairs if all the winner's runs beat all the baseline's, which
-	// chance does once in 252 times. Otherwise it goes on to mostPairs, where one disturbed run cannot hide a gain.
-	fewPairs, mostPairs = 5, 8
+	// chance does once in 252 times. It ends after usualPairs if it sees no gain. Otherwise it goes on
+	// to mostPairs, so that a few disturbed runs cannot hide one.
+	fewPairs, usualPairs, mostPairs = 5, 8, 12
 
 	// leastGain is the smallest gain that is worth a setting. Settings that differ by less are equally fast.
 	leastGain = 0.02
@@ -55,14 +56,15 @@ func (s *search) run(ctx context.Context, settings []setting) error {
 		s.candidates = append(s.candidates, newCandidate(setting))
 	}
 	err := s.explore(ctx)
-	s.cutShort = errors.Is(err, errSpent)
-	if err != nil && !s.cutShort {
+	if errors.Is(err, errSpent) {
+		s.cutShort = s.isShortOfTime()
+	} else if err != nil {
 		return err
 	}
 	for s.finalist = s.pick(); s.finalist != nil; s.finalist = s.pick() {
 		err := s.confirm(ctx)
 		if errors.Is(err, errSpent) {
-			s.cutShort = true
+			s.cutShort = s.cutShort || s.isShortOfTime()
 			return nil
 		}
 		// Only a finalist that broke is replaced. To try others until one passes would reward luck.
@@ -79,17 +81,15 @@ func (s *search) explore(ctx context.Context) error {
 	}
 	reserve := s.confirmationRuns()
 	for round := range firstRounds + laterRounds {
-		entrants := s.candidates
-		switch round {
-		case 0:
-		case 1:
+		if round == 1 {
 			s.addCapped()
-			entrants = s.candidates
-		case firstRounds:
+		}
+		entrants := s.candidates
+		if round >= firstRounds {
 			entrants = s.leaders()
+		}
+		if round == firstRounds {
 			entrants = append(entrants, s.addCombined()...)
-		default:
-			entrants = s.leaders()
 		}
 		if len(entrants) == 0 || round >= firstRounds && len(entrants) == 1 && s.isClearlyFaster(entrants[0]) {
 			return nil
@@ -108,13 +108,16 @@ func (s *search) confirmationRuns() int {
 	if affordable < 2*samples.Enough+2 {
 		return 0
 	}
-	return min(max(affordable/2, 2*samples.Enough), 2*mostPairs)
+	return min(max(affordable/2, 2*samples.Enough), 2*usualPairs)
 }
 
 func (s *search) affordableRuns() int {
 	typical := toDuration(samples.Median(s.baseline.search.seconds))
 	return min(maxRuns-s.runs, int(s.remaining()/max(typical, 1)))
 }
+
+// isShortOfTime reports whether it is the budget, and not maxRuns, that limits the runs.
+func (s *search) isShortOfTime() bool { return s.affordableRuns() < maxRuns-s.runs }
 
 // runRound runs the baseline and each entrant once. Every other round
 // goes backwards, so that a machine that warms up or slows down favours none.
@@ -143,6 +146,9 @@ func (s *search) confirm(ctx context.Context) error {
 	order := []*candidate{s.finalist, s.baseline}
 	for pair := range mostPairs {
 		if pair == fewPairs && slices.Max(won.costs)*(1+leastGain) < slices.Min(base.costs) {
+			return nil
+		}
+		if pair == usualPairs && won.speedupOver(base).Value < 1+leastGain {
 			return nil
 		}
 		for _, c := range order {

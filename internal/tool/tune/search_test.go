@@ -176,6 +176,22 @@ func TestNoiseIsRarelyRecommended(t *testing.T) {
 	}
 }
 
+func TestSmallGainShowsThroughNoise(t *testing.T) {
+	const tunings = 100
+	program := map[string]behaviour{"baseline": {seconds: 1}, "GOGC=400": {seconds: 1}, "GOMAXPROCS=1": {seconds: 0.85}}
+	program["GOGC=400 GOMAXPROCS=1"] = program["GOMAXPROCS=1"]
+	found := 0
+	for seed := range uint64(tunings) {
+		r, _ := (&simulation{program: program, noise: 0.1, seed: seed}).tune(t, gcPercent(400), maxProcs(1))
+		if winner := r.winner(); winner != nil && winner.setting[procsVariable] == "1" {
+			found++
+		}
+	}
+	if found < tunings*9/10 {
+		t.Errorf("%d of %d tunings found a gain of 15%%, where runs are 10%% slower on average", found, tunings)
+	}
+}
+
 func TestSearchThatEndsEarly(t *testing.T) {
 	program := map[string]behaviour{"baseline": {10, 100, 0}, "GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 0}}
 	settings := []setting{gcPercent(400), gcPercent(1600)}
