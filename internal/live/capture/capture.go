@@ -60,6 +60,7 @@ type Capture struct {
 	parts          atomic.Pointer[[]Part]
 	ending         atomic.Bool // no range may start
 	cutShort       atomic.Pointer[string]
+	releaseWayOut  func()
 	done           chan struct{}
 	err            error
 }
@@ -94,7 +95,12 @@ func (c *Capture) add(start func(*Capture) Part) {
 }
 
 // Start begins a capture.
-func Start(config Config) (*Capture, error) {
+func Start(config Config) (c *Capture, err error) {
+	sys.OutsideBubble(func() { c, err = start(config) })
+	return c, err
+}
+
+func start(config Config) (*Capture, error) {
 	life.Lock()
 	defer life.Unlock()
 	switch {
@@ -113,6 +119,7 @@ func Start(config Config) (*Capture, error) {
 		sys.TellOwnApart(false)
 		return nil, err
 	}
+	c.releaseWayOut = sys.KeepWayOut()
 	introduce(c.Sink)
 	c.attached, life.running = life.tool, c
 	latest.Store(c)
@@ -137,7 +144,10 @@ func Flush() {
 		return
 	}
 	defer sys.SetOwn(sys.SetOwn(true))
-	c := Current()
+	sys.OutsideBubble(Current().flush)
+}
+
+func (c *Capture) flush() {
 	if !sys.Within(flushPatience, func() {
 		for _, p := range slices.Backward(*c.parts.Load()) {
 			if p.Flush != nil {
@@ -160,9 +170,13 @@ func (c *Capture) Stop() error {
 }
 
 func (c *Capture) stop() {
-	if life.running != c {
-		return
+	if life.running == c {
+		sys.OutsideBubble(c.end)
 	}
+}
+
+func (c *Capture) end() {
+	defer c.releaseWayOut()
 	defer sys.TellOwnApart(false)
 	// Annotations end first, so that the runtime's events cover them all.
 	Active.Store(false)

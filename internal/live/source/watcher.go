@@ -61,14 +61,23 @@ type request struct {
 }
 
 // Start begins watching; nothing that happens after it returns is missed.
-func Start(config Config, handle func(*event.Event)) *Watcher {
+func Start(config Config, handle func(*event.Event)) (w *Watcher) {
+	sys.OutsideBubble(func() { w = start(config, handle) })
+	return w
+}
+
+func start(config Config, handle func(*event.Event)) *Watcher {
 	w := &Watcher{requests: make(chan *request), quit: make(chan struct{}), ended: make(chan struct{})}
 	out := outlet.New(config.Topics, config.AllocMin, func(e *event.Event) {
 		if !w.quitting.Load() {
 			handle(e)
 		}
 	})
-	sys.GoOnThread(func() { w.work(config, out) })
+	releaseWayOut := sys.KeepWayOut()
+	sys.GoOnThread(func() {
+		defer releaseWayOut()
+		w.work(config, out)
+	})
 	w.Flush()
 	return w
 }
@@ -94,7 +103,12 @@ func (w *Watcher) Stop() bool {
 	return ok
 }
 
-func (w *Watcher) ask(r request) bool {
+func (w *Watcher) ask(r request) (inTime bool) {
+	sys.OutsideBubble(func() { inTime = w.send(r) })
+	return inTime
+}
+
+func (w *Watcher) send(r request) bool {
 	r.done = make(chan struct{})
 	deadline := time.NewTimer(Patience)
 	defer deadline.Stop()

@@ -19,12 +19,14 @@ func Now() int64 { return nanotime() }
 // the thread may be descheduled in the middle of any one.
 var origin = sync.OnceValues(func() (t time.Time, ns int64) {
 	best := int64(math.MaxInt64)
-	for range 8 {
-		before, now, after := Now(), time.Now(), Now()
-		if after-before < best {
-			best, t, ns = after-before, now, before+(after-before)/2
+	OutsideBubble(func() {
+		for range 8 {
+			before, now, after := Now(), time.Now(), Now()
+			if after-before < best {
+				best, t, ns = after-before, now, before+(after-before)/2
+			}
 		}
-	}
+	})
 	return t, ns
 })
 

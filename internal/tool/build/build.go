@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,6 +44,7 @@ type job struct {
 	overlay  map[string]string
 	overlays int // files written for it
 	pkg      goPackage
+	plan     toolPlan
 	copied   string // where its module has been copied to, if it has
 	remote   bool   // it was named with a version
 }
@@ -83,8 +85,10 @@ func (j *job) run() error {
 			return err
 		}
 	}
+	usersOverlay := maps.Clone(j.overlay)
 	patch := func() error { return j.patchStandardLibrary(before) }
-	for _, step := range []func() error{j.makeOverlayable, j.addHooks, patch, j.wrapCover} {
+	wrap := func() error { return j.wrapTools(before, usersOverlay) }
+	for _, step := range []func() error{j.makeOverlayable, j.addHooks, patch, wrap} {
 		if err := step(); err != nil {
 			return err
 		}

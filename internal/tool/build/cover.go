@@ -3,41 +3,21 @@ package build
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// ToolCommand is the hidden subcommand that must call RunTool.
-const ToolCommand = "build-tool"
-
-// wrapCover has go run its tools through RunTool when it measures coverage.
-// The cover tool reads files from the disk, and so misses the overlay. It skips
-// test files, so a test binary needs no help.
-func (j *job) wrapCover() error {
-	if j.Tests || len(withoutFlags(j.flags, "cover", "covermode", "coverpkg")) == len(j.flags) {
-		return nil
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	quote := "'"
-	if strings.Contains(self, quote) {
-		quote = `"`
-	}
-	j.flags = append(j.flags, "-toolexec="+quote+self+quote+" "+ToolCommand+" "+j.flagValue("toolexec"))
-	return nil
+// measuresCoverage reports whether the cover tool needs help. It reads files from
+// the disk, and so misses the overlay. It skips test files, so a test binary needs none.
+func (j *job) measuresCoverage() bool {
+	return !j.Tests && len(withoutFlags(j.flags, "cover", "covermode", "coverpkg")) < len(j.flags)
 }
 
-// RunTool runs one of go's tools, and returns its exit status. For the cover
-// tool it adds the hooks to the output, so that they count in no figure.
-func RunTool(args []string) (status int, err error) {
-	if len(args) == 0 {
-		return 0, errors.New("this command is for go build's use")
-	}
-	hookName, hook := hookFile("exit", "main", false)
+// runWithCoverHooks runs a tool. If that is the cover tool, it adds the hooks to
+// the output, so that they count in no figure.
+func (p toolPlan) runWithCoverHooks(args []string) (status int, err error) {
+	hookName, hook := p.ExitHook.hookFile("exit", "main", false)
 	listAt := slices.Index(args, "-outfilelist") + 1
 	hookAt := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == hookName })
 	if listAt == 0 || hookAt < listAt {
@@ -64,20 +44,11 @@ func RunTool(args []string) (status int, err error) {
 	for _, path := range outputs {
 		source, err := os.ReadFile(path)
 		if err == nil {
-			err = os.WriteFile(path, addPrologues(source, mainPrologue), 0o666)
+			err = os.WriteFile(path, addPrologues(source, p.ExitHook.mainPrologue), 0o666)
 		}
 		if err != nil {
 			return 0, err
 		}
 	}
 	return 0, os.WriteFile(hookOutput, hook, 0o666)
-}
-
-func runTool(args []string) (status int, err error) {
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return 0, err
-	}
-	return cmd.ProcessState.ExitCode(), nil
 }

@@ -32,6 +32,8 @@ type goPackage struct {
 	GoFiles, CgoFiles         []string
 	TestGoFiles, XTestGoFiles []string
 	Module                    *goModule
+
+	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
 }
 
 type goModule struct {
@@ -89,7 +91,8 @@ func list[T any](g *goCommand, format string, rest []string) ([]T, error) {
 
 // dependencies returns the packages that the targets are built from.
 func (g *goCommand) dependencies(targets []string) ([]goPackage, error) {
-	return list[goPackage](g, "-json=ImportPath,Module,GoFiles,CgoFiles", append([]string{"-deps", fmt.Sprint("-test=", g.tests)}, targets...))
+	const fields = "ImportPath,Dir,Module,GoFiles,CgoFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns"
+	return list[goPackage](g, "-json="+fields, append([]string{"-deps", fmt.Sprint("-test=", g.tests)}, targets...))
 }
 
 // modulesOf returns the packages' modules, by path.

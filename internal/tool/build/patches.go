@@ -3,7 +3,8 @@ package build
 // patches is all that a build changes in the standard library. Where two
 // change one file, the later is applied to the result of the earlier.
 var patches = []patch{
-	sharedTrace, divertedRecorder, sharedProfiler, quietTicks, deepSamples, ownMemory, ownAllocations,
+	sharedTrace, divertedRecorder, sharedProfiler, quietTicks, deepSamples, hiddenGoroutines,
+	ownMemory, ownAllocations,
 }
 
 // sharedTrace keeps the program's trace.Start and trace.Stop from disturbing gonvtx's trace.
@@ -20,6 +21,19 @@ var sharedTrace = patch{
 			{"tracing.unsubscribeTraceStartWriter()", "gonvtxStop()"},
 		},
 		insert: "trace",
+	}},
+}
+
+// hiddenGoroutines keeps gonvtx's goroutines out of runtime.Stack, as the runtime's own
+// are kept out. Leak checkers such as goleak would fail a test for them.
+var hiddenGoroutines = patch{
+	relies: []reliance{{"runtime/traceback.go", []string{"tracebacksomeothers"}, "59ecfab576777a3f"}},
+	changes: []change{{
+		file: "runtime/traceback.go",
+		edits: []edit{
+			{"isSystemGoroutine(gp, false) && level < 2", "(isSystemGoroutine(gp, false) || gonvtxStarted(gp)) && level < 2"},
+		},
+		insert: "traceback",
 	}},
 }
 

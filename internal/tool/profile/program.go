@@ -72,7 +72,7 @@ func (p *Program) Build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b, args, err := p.describeBuild(p.scratch)
+	b, args, err := p.describeBuild(ctx, p.scratch)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (p *Program) BuildPlain(ctx context.Context) (Command, error) {
 	if err != nil {
 		return plain, err
 	}
-	b, _, err := p.describeBuild(dir)
+	b, _, err := p.describeBuild(ctx, dir)
 	if err != nil {
 		return plain, err
 	}
@@ -108,7 +108,7 @@ func (p *Program) BuildPlain(ctx context.Context) (Command, error) {
 }
 
 // describeBuild returns a build that writes into dir, and the arguments that are left for the program.
-func (p *Program) describeBuild(dir string) (b build.Build, args []string, err error) {
+func (p *Program) describeBuild(ctx context.Context, dir string) (b build.Build, args []string, err error) {
 	j := p.job
 	b, err = build.ParseArgs(j.BuildFlags)
 	if err != nil {
@@ -122,7 +122,11 @@ func (p *Program) describeBuild(dir string) (b build.Build, args []string, err e
 	if !j.Tests {
 		return b, j.Args, nil
 	}
-	more, args, err := build.SplitTestFlags(j.Args)
+	inherited, err := build.InheritedTestFlags(ctx)
+	if err != nil {
+		return b, nil, err
+	}
+	more, args, err := build.SplitTestFlags(append(inherited, j.Args...))
 	b.Flags = append(b.Flags, more...)
 	return b, args, err
 }
