@@ -6,6 +6,7 @@ import (
 
 	_ "github.com/gonvtx/gonvtx/hooks" // for the callbacks
 	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/capture/timeline"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -34,6 +35,9 @@ type Config struct {
 	Samples string
 	// WallOutput is GO_NVTX_WALL_OUTPUT: the file of the wall callback's profile.
 	WallOutput string
+	// GPU is GO_NVTX_GPU: "auto", "off" to leave the GPU's work out of a recording, or the
+	// path of the libcupti to record it with. A tool such as nsys records the GPU by itself.
+	GPU string
 }
 
 // ConfigFromEnv returns what the environment asks for. If that names a tool or
@@ -41,6 +45,7 @@ type Config struct {
 func ConfigFromEnv() Config { return Config(capture.Environment()) }
 
 func init() {
+	capture.Register(timeline.StartGPU) // after the hooks, so that their events cover all of the GPU's
 	capture.Register(checkWall)
 	capture.Obey()
 }

@@ -92,7 +92,10 @@ func record(w http.ResponseWriter, r *http.Request, length time.Duration) error 
 	}
 	defer file.Close()
 	config := gonvtx.ConfigFromEnv()
-	capture, err := gonvtx.Start(gonvtx.Config{Callbacks: "all", Writer: file, OutputLimit: maxSize, AllocMin: config.AllocMin, Source: config.Source, Samples: config.Samples})
+	capture, err := gonvtx.Start(gonvtx.Config{
+		Callbacks: "all", Writer: file, OutputLimit: maxSize,
+		AllocMin: config.AllocMin, Source: config.Source, Samples: config.Samples, GPU: config.GPU,
+	})
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ type Variables struct {
 	Source      string
 	Samples     string
 	WallOutput  string
+	GPU         string
 }
 
 // BetweenVariable is how "gonvtx profile --between" gets its name into the report.
@@ -35,6 +36,7 @@ func Environment() Variables {
 	return Variables{
 		Callbacks: os.Getenv("GO_NVTX_CALLBACKS"), Output: os.Getenv("GO_NVTX_OUTPUT"), OutputLimit: os.Getenv("GO_NVTX_OUTPUT_LIMIT"),
 		AllocMin: os.Getenv("GO_NVTX_ALLOC_MIN"), Source: os.Getenv("GO_NVTX_SOURCE"), Samples: os.Getenv("GO_NVTX_SAMPLES"), WallOutput: os.Getenv("GO_NVTX_WALL_OUTPUT"),
+		GPU: os.Getenv("GO_NVTX_GPU"),
 	}
 }
 
@@ -49,6 +51,8 @@ type Config struct {
 	Metrics   bool
 	NoSamples bool
 	TrustC    bool // take samples even if C code could get their signal
+	NoGPU     bool
+	CUPTI     string // the path of the copy to use, or empty to search for one
 }
 
 // What the callbacks stand for.
@@ -84,6 +88,15 @@ func (v Variables) Parse() (c Config, faults []Fault) {
 		c.TrustC = true
 	default:
 		fault("GO_NVTX_SAMPLES", v.Samples, "auto, on or off", "auto")
+	}
+	switch gpu := Unquote(v.GPU); {
+	case gpu == "" || strings.EqualFold(gpu, "auto"):
+	case strings.EqualFold(gpu, "off"):
+		c.NoGPU = true
+	case strings.Contains(gpu, "/") || strings.HasPrefix(gpu, "libcupti"):
+		c.CUPTI = gpu
+	default:
+		fault("GO_NVTX_GPU", v.GPU, "auto, off or the path of a libcupti", "auto")
 	}
 	const units = " (the units are B, KiB, MiB, GiB and TiB)"
 	if size, ok := ParseSize(Unquote(v.AllocMin)); ok {

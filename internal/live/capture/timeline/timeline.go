@@ -22,6 +22,7 @@ type Timeline struct {
 	schemas  map[schemaKey]*sink.Schema
 	stacks   stackTable
 	crowd    crowd
+	lanes    allowance
 	flushing atomic.Int32 // a tool's capture may be about to end
 
 	mu       sync.Mutex // for the open cycle, which switching off also ends
@@ -72,6 +73,7 @@ func (t *Timeline) Write(e *event.Event) {
 		}
 		if !t.pack(e) {
 			t.submit(e, nil)
+			t.draw(e)
 		}
 	}
 }

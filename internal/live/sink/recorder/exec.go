@@ -25,8 +25,10 @@ func endEarlier(recording *os.File) (isWorthKeeping bool) {
 	}
 	// A quote inside a name is escaped, so these can only be keys.
 	anyDomain, ourDomain := []byte(`,"cat":"`), []byte(`,"cat":"`+event.Domain+`"`)
+	lanes := []byte(`,"cat":"` + event.LaneDomain + `"`)
 	for !isWorthKeeping && lines.Scan() {
-		isWorthKeeping = bytes.Contains(lines.Bytes(), anyDomain) && !bytes.Contains(lines.Bytes(), ourDomain)
+		line := lines.Bytes()
+		isWorthKeeping = bytes.Contains(line, anyDomain) && !bytes.Contains(line, ourDomain) && !bytes.Contains(line, lanes)
 	}
 	if !isWorthKeeping && lines.Err() == nil {
 		return false

@@ -37,6 +37,7 @@ type recorder struct {
 	ticking sync.WaitGroup
 	closed  atomic.Bool
 	shards  [shardCount]shard
+	named   namedLanes // guarded by the first shard
 
 	categoriesMu sync.Mutex
 	categories   atomic.Pointer[map[category]sink.Text] // copied on write
