@@ -42,6 +42,8 @@ const (
 	ReasonGCWeak    = "GC weak to strong wait"
 	ReasonSleep     = "sleep"
 	ReasonNetwork   = "network"
+	ReasonReceive   = "chan receive"
+	ReasonSelect    = "select"
 	ReasonPreempted = "preempted"
 	ReasonSyscall   = "syscall"
 	ReasonCoroutine = "coroutine"

@@ -1,13 +1,22 @@
 // Package attribute finds the gaps in a device's work, and gives each
-// nanosecond of them a cause and a stack. It writes no prose, and is a pure
-// function of the report, though it reorders the report's lists.
+// nanosecond of them a cause and a stack. It writes no prose.
 //
 // A gap is a time when a device runs nothing. Its launcher is the goroutine
-// that launched the work after it. A waker is a goroutine that ended another's wait.
+// that launched the work after it. A waker is a goroutine that ended another's
+// wait. The culprit is the goroutine at the end of the chain of wakers.
+//
+// A run can be too long for memory, so it is read a stretch at a time, in three steps:
+//
+//  1. The survey learns the few facts that hold for the whole run, such as what
+//     each goroutine was started with.
+//  2. Going forward in time, the calls, ranges and gaps get their owners.
+//  3. Each stretch of the gaps and ranges is explained by the events around it,
+//     and gives totals. No stretch needs another, and their totals add up.
 package attribute
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -23,46 +32,104 @@ type Options struct {
 	// Window leaves out the work and ranges outside it, and clips those at its
 	// edges. So does each process's Captured.
 	Window interval.Span
+	// Beside is reports of other processes from the same time, for which those in this one may have waited.
+	Beside []*model.Report
+	// Cuts, if not nil, is the times at which to cut the run into stretches, in
+	// order. They never change the result, which is what tests use them to show.
+	Cuts []int64
 }
 
 // A Result is a report, explained.
 type Result struct {
-	Processes []*Process // in the report's order
-	Devices   []*Device  // in the order of their processes
-	Ranges    []*RangeTotal
+	Processes []*Process    // in the report's order
+	Devices   []*Device     // in the order of their processes
+	Ranges    []*RangeTotal // longest first
 	Totals    Split
 }
 
-// Analyze finds and explains the gaps in r.
+// Analyze finds and explains the gaps in r. It sorts the report's plain lists.
+// If the report's store has an error afterwards, the result is not whole.
 func Analyze(r *model.Report, options Options) *Result {
 	result := new(Result)
 	for _, raw := range r.Processes {
-		p := newProcess(raw, r.Names, options.Window)
+		p := newProcess(r, raw, options)
 		result.Processes = append(result.Processes, p)
-		if options.Between != "" {
-			result.Devices = append(result.Devices, p.rangeDevices(options)...)
-		} else {
-			result.Devices = append(result.Devices, p.devices(options)...)
-		}
+		result.Devices = append(result.Devices, p.devices...)
 	}
-	if options.Between == "" {
+	if options.Between == "" && !r.UsesMPS {
 		findSharing(result.Devices)
 	}
-	// The two halves write to nothing in common.
-	var half sync.WaitGroup
-	half.Go(func() { result.Ranges = sumRanges(result.Processes, r.Names) })
-	for _, d := range result.Devices {
-		d.sum()
-		result.Totals.Add(&d.Totals)
+	introduce(result.Processes, options.Beside)
+
+	ranges := make([]*RangeTotal, len(r.Names))
+	for _, p := range result.Processes {
+		p.findOwners(ranges)
 	}
-	half.Wait()
+	for _, t := range ranges {
+		if t != nil {
+			t.findPercentiles()
+			result.Ranges = append(result.Ranges, t)
+		}
+	}
+	slices.SortFunc(result.Ranges, func(a, b *RangeTotal) int {
+		return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name))
+	})
+
+	for _, p := range result.Processes {
+		sum := p.newTotals()
+		inParallel(p, func(stretch interval.Span) *totals { return p.explainStretch(stretch, ranges) }, func(t *totals) {
+			sum.add(t)
+			t.addRangesTo(ranges)
+		})
+		for i, d := range p.devices {
+			d.finish(sum.devices[i])
+			result.Totals.Add(&d.Totals)
+		}
+	}
 	return result
 }
 
-// sortByTime is a stable sort that is quick on a list that is sorted already, as most are.
-func sortByTime[T any](list []T, at func(T) int64) {
-	order := func(a, b T) int { return cmp.Compare(at(a), at(b)) }
-	if !slices.IsSortedFunc(list, order) {
-		slices.SortStableFunc(list, order)
+// findOwners is the second step. Its three parts write to nothing in common.
+func (p *Process) findOwners(ranges []*RangeTotal) {
+	p.cutIntoStretches()
+	var parts sync.WaitGroup
+	parts.Go(p.sumLosses)
+	parts.Go(func() {
+		p.findRangeOwners(ranges)
+		if p.options.Between != "" {
+			p.findGaps()
+		}
+	})
+	p.findCallOwners()
+	p.sumDeviceMemory()
+	if p.options.Between == "" {
+		p.findGaps()
 	}
+	parts.Wait()
+}
+
+// maxWorkers bounds the stretches that are in memory at once, on a machine of any size.
+const maxWorkers = 4
+
+// inParallel calls work for each of a process's stretches, and add with each
+// result. The results come in any order, and one at a time.
+func inParallel[T any](p *Process, work func(interval.Span) T, add func(T)) {
+	stretches := make(chan interval.Span)
+	var workers sync.WaitGroup
+	var adding sync.Mutex
+	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(p.stretches)) {
+		workers.Go(func() {
+			for stretch := range stretches {
+				result := work(stretch)
+				adding.Lock()
+				add(result)
+				adding.Unlock()
+			}
+		})
+	}
+	for _, stretch := range p.stretches {
+		stretches <- stretch
+	}
+	close(stretches)
+	workers.Wait()
 }

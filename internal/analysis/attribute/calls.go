@@ -1,202 +1,286 @@
 package attribute
 
 import (
-	"cmp"
+	"iter"
+	"math"
 	"slices"
-	"sort"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
 )
 
-// A callIndex says who made each CUDA call, and where.
-type callIndex struct {
-	callers       []int32 // for each of Calls, the number of who made it
-	byCorrelation []int32 // indexes into Calls
-	launches      []int32 // for each of Work, an index into Calls, or -1
-	barriers      []int32 // the calls that make a stream wait
-	// These are for each of Calls too, but nil where there is nothing to say.
-	callStacks []model.StackID
-	callBases  []Basis
-	askers     []asker // of a launch by a thread of C's
+// An effect is one piece of work that a call launched, or a stream that it told to wait.
+type effect struct {
+	interval.Span // of the work
+	correlation   uint32
+	name          model.Name
+	stream        uint32
+	isWork        bool
+	isPageable    bool
 }
 
-func mentions(name string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+func (e effect) Bounds() interval.Span { return keySpan(uint64(e.correlation)) }
+
+// A callSite says what a CUDA call was, and where it was made.
+type callSite struct {
+	stack model.StackID
+	// like stands in for a stack that the report lacks; see examples.
+	like       likeness
+	sender     model.StackID
+	name       model.Name
+	basis      Basis
+	class      model.CallClass
+	isPageable bool
+	isOverhead bool // it is the profiler's own work, and no call
 }
 
-// IsHostFunction reports whether the CUDA call of that name queues a function of the host's in a stream.
-func IsHostFunction(call string) bool { return mentions(call, "LaunchHostFunc", "StreamAddCallback") }
+// A call is a CUDA call whose owner is known.
+type call struct {
+	interval.Span
+	thread, by actor // who made it, and for whom; the same but for a launch by a thread of C's
+	gpuTime    int64 // of the work that it launched
+	works      uint32
+	callSite
+}
 
-// CallsNamed returns the indexes of the CUDA calls whose name matches.
-func (p *Process) CallsNamed(match func(name string) bool) (found []int32) {
-	const untried, yes, no = 0, 1, 2
-	answers := make([]uint8, len(p.names))
-	for i := range p.Calls {
-		answer := &answers[p.Calls[i].Name]
-		if *answer == untried {
-			if *answer = no; match(p.names[p.Calls[i].Name]) {
-				*answer = yes
+// A launchRecord is a call that launched work or freed memory, to be found by its correlation.
+type launchRecord struct {
+	call
+	request   request
+	firstWork int64 // when that started
+	// barrier is the last call that made its stream wait, since the stream's last launch.
+	barrier     callSite
+	correlation uint32
+}
+
+func (l launchRecord) Bounds() interval.Span { return keySpan(uint64(l.correlation)) }
+
+// placeOf returns the place of time in a call that was made at a time.
+func (p *Process) placeOf(c *callSite, at int64) Place {
+	if c.isOverhead {
+		return Place{Cause: Profiler}
+	}
+	place := Place{Cause: CUDAAPI, Stack: c.stack, Basis: c.basis, Sender: c.sender, Reason: c.name}
+	place.Class, place.IsPageable = c.class, c.isPageable
+	if c.like != 0 {
+		if like := p.examples.nearest(c.like, at); like.stack != 0 {
+			place.Stack, place.Sender, place.Basis = like.stack, like.sender, Sampled
+		}
+	}
+	return place
+}
+
+// A correlated is the records of a series for some range of correlations.
+type correlated[T interval.Bounded] struct {
+	records []T
+	list    interval.List[T]
+}
+
+// read replaces the records by those for count items. Correlations count up as
+// calls are made, so those of one stretch of time are close together.
+func (c *correlated[T]) read(from *series.Series[T], count int, correlationOf func(i int) uint32) {
+	keys := interval.Never
+	for i := range count {
+		if correlation := correlationOf(i); correlation != 0 {
+			keys = keys.Hull(keySpan(uint64(correlation)))
+		}
+	}
+	c.records = from.Touching(keys, c.records)
+	c.list = interval.NewList(c.records)
+}
+
+func (c *correlated[T]) of(correlation uint32) []T {
+	return c.list.Starting(interval.At(int64(correlation)))
+}
+
+// An ownedCall is a call with its thread's owner and its effects.
+type ownedCall struct {
+	*model.Call
+	thread  actor
+	effects []effect
+}
+
+func (c *ownedCall) isLaunch() bool { return len(c.effects) > 0 && c.effects[0].isWork }
+
+// ownedCalls yields the calls of each stretch, which are good until the next.
+func (p *Process) ownedCalls(yield func([]ownedCall) bool) {
+	owners := p.newOwnerReader()
+	var calls []model.Call
+	var owned []ownedCall
+	var effects correlated[effect]
+	// A runtime call and the driver call inside it can share a correlation. The outer one counts.
+	outer := map[uint32]uint32{} // the last correlation on each thread
+	for _, stretch := range p.stretches {
+		calls = p.Calls.Starting(stretch, calls)
+		if len(calls) == 0 {
+			continue
+		}
+		effects.read(&p.effects, len(calls), func(i int) uint32 { return calls[i].Correlation })
+		owned = slices.Grow(owned[:0], len(calls))
+		for i := range calls {
+			c := ownedCall{Call: &calls[i], thread: owners.caller(&calls[i])}
+			if found := effects.of(c.Correlation); len(found) > 0 && outer[c.TID] != c.Correlation {
+				c.effects = found
+				outer[c.TID] = c.Correlation
+			}
+			owned = append(owned, c)
+		}
+		if !yield(owned) {
+			return
+		}
+	}
+}
+
+// launchesByC yields the times of the launches that threads of C's made, in order.
+func (p *Process) launchesByC() iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for calls := range p.ownedCalls {
+			for i := range calls {
+				if c := &calls[i]; c.thread.isC() && c.isLaunch() && !yield(c.Start) {
+					return
+				}
 			}
 		}
-		if *answer == yes {
-			found = append(found, int32(i))
-		}
 	}
-	return found
 }
 
-// caller returns who made a call. Its middle is safest from clock error.
-func (p *Process) caller(c *model.Call) *history {
-	return p.history(p.onThread(c.TID, c.Start+max(c.Len()/2, clockSlack)))
+// A callResolver finds who made each CUDA call, and where. It goes forward in time.
+type callResolver struct {
+	*Process
+	around   *window
+	guesser  *guesser // nil until a thread of C's launches
+	barriers barriers
+	senders  senders
 }
 
-// indexCalls needs the goroutines and the coverage.
-func (p *Process) indexCalls() {
-	slices.SortFunc(p.Calls, func(a, b model.Call) int {
-		if a.Start != b.Start {
-			return cmp.Compare(a.Start, b.Start)
-		}
-		return cmp.Compare(b.End, a.End)
-	})
-	p.byCorrelation, p.callers = make([]int32, len(p.Calls)), make([]int32, len(p.Calls))
-	for i := range p.Calls {
-		h := p.caller(&p.Calls[i])
-		p.byCorrelation[i], p.callers[i] = int32(i), h.number
-		h.callCount++
-	}
-	for _, h := range p.numbered {
-		h.calls = make([]int32, 0, h.callCount) // there are too many to let the lists grow
-	}
-	for i := range p.Calls {
-		if h := p.numbered[p.callers[i]]; len(h.calls) == 0 || p.Calls[i].End > p.Calls[h.calls[len(h.calls)-1]].End {
-			h.calls = append(h.calls, int32(i))
-		}
-	}
-	slices.SortFunc(p.byCorrelation, func(a, b int32) int { return cmp.Compare(p.Calls[a].Correlation, p.Calls[b].Correlation) })
-	for i := range p.Overhead {
-		h := p.caller(&p.Overhead[i])
-		h.overhead = append(h.overhead, p.Overhead[i].Span)
-	}
-	for _, h := range p.numbered {
-		h.overhead = interval.Union(h.overhead)
-	}
-	p.barriers = p.CallsNamed(func(name string) bool {
-		return IsHostFunction(name) || mentions(name, "StreamWait", "WaitExternalSemaphore")
-	})
-}
-
-// correlated returns the index of the call with that correlation, or -1.
-func (p *Process) correlated(f *interval.Finger, correlation uint32) int32 {
-	order := p.byCorrelation
-	at := f.Search(len(order), func(i int) bool { return p.Calls[order[i]].Correlation >= correlation })
-	if at == len(order) || p.Calls[order[at]].Correlation != correlation || correlation == 0 {
-		return -1
-	}
-	return order[at]
-}
-
-// callsIn returns the indexes of an actor's CUDA calls that overlap a span.
-func (p *Process) callsIn(h *history, f *interval.Finger, s interval.Span) []int32 {
-	list := h.calls[f.Search(len(h.calls), func(i int) bool { return p.Calls[h.calls[i]].End > s.Start }):]
-	n := 0
-	for n < len(list) && p.Calls[list[n]].Start < s.End {
-		n++
-	}
-	return list[:n]
-}
-
-// indexLaunches needs the calls indexed and the work sorted.
-func (p *Process) indexLaunches() {
-	p.launches = make([]int32, len(p.Work))
-	launched, isLaunch := make([]model.Name, len(p.Calls)), make([]bool, len(p.Calls))
-	var near interval.Finger
-	for i := range p.Work {
-		call := int32(-1)
-		if w := &p.Work[i]; !w.IsMigration {
-			if call = p.correlated(&near, w.Correlation); call >= 0 {
-				launched[call], isLaunch[call] = w.Name, true
+func (p *Process) findCallOwners() {
+	calls, launches := series.NewWriter[call](p.report.Store), series.NewWriter[launchRecord](p.report.Store)
+	r := &callResolver{Process: p, barriers: newBarriers(p.hasStreams), senders: senders{}}
+	for batch := range p.ownedCalls {
+		r.around = p.newWindow(interval.Span{Start: batch[0].Start, End: batch[len(batch)-1].Start + wellInside})
+		for i := range batch {
+			record := r.resolve(&batch[i])
+			calls.Add(record.call)
+			if record.works > 0 || record.class == model.FreeCall {
+				launches.Add(record)
 			}
-		}
-		p.launches[i] = call
-	}
-	var byC []int32
-	var times []int64
-	for i := range p.Calls {
-		if isLaunch[i] && p.numbered[p.callers[i]].isC {
-			byC, times = append(byC, int32(i)), append(times, p.Calls[i].Start)
-		}
-	}
-	if len(byC) > 0 {
-		p.askers = make([]asker, len(p.Calls))
-	}
-	for i, a := range p.guessAskers(times) {
-		p.askers[byC[i]] = a
-	}
-	if len(p.CCalls) > 0 {
-		p.findCallStacks(launched)
-	}
-}
-
-// findCallStacks gives each CUDA call the stack of the C call around it. Under
-// load only a sample of the short C calls is reported, so a CUDA call that is in
-// none takes the stack of the nearest one that is like it.
-func (p *Process) findCallStacks(launched []model.Name) {
-	type likeness struct {
-		who        Role
-		call, work model.Name
-		isShort    uint32 // and not a bool, whose padding would make the key slow to hash
-	}
-	examples := map[likeness]*sightings[model.StackID]{}
-	examplesOf := func(key likeness) *sightings[model.StackID] {
-		like := examples[key]
-		if like == nil {
-			like = new(sightings[model.StackID])
-			examples[key] = like
-		}
-		return like
-	}
-	var near interval.Finger
-	p.callStacks, p.callBases = make([]model.StackID, len(p.Calls)), make([]Basis, len(p.Calls))
-	for i := range p.Calls {
-		c, h := &p.Calls[i], p.numbered[p.callers[i]]
-		if h.isC && p.askers != nil && p.askers[i] > 0 {
-			if last := p.lastCCall(p.askers[i].history(p), &near, c.Start); last != nil {
-				p.callStacks[i], p.callBases[i] = last.Stack, Inferred
+			if record.class.IsLaunch() {
+				p.LaunchCalls++
+			} else if record.class == model.FreeCall {
+				p.freeCalls++
 			}
-		} else if around := p.lastCCall(h, &near, c.Middle()); around != nil && around.End >= c.Middle() {
-			p.callStacks[i] = around.Stack
-			like := examplesOf(likeness{h.role, c.Name, launched[i], uint32(event.Bit(around.Len() < model.LongCCall))})
-			*like = like.extend(c.Start, around.Stack)
+			p.Synchronizes = p.Synchronizes || record.class == model.WaitCall
 		}
 	}
-	for i := range p.Calls {
-		if c, h := &p.Calls[i], p.numbered[p.callers[i]]; p.callStacks[i] == 0 && h.goroutine != 0 {
-			like := examplesOf(likeness{h.role, c.Name, launched[i], 1})
-			if len(*like) == 0 {
-				like = examplesOf(likeness{h.role, c.Name, launched[i], 0})
-			}
-			p.callStacks[i], p.callBases[i] = like.nearest(c.Start), Sampled
+	owners := p.newOwnerReader()
+	for c := range p.Overhead.All {
+		thread := owners.caller(c)
+		calls.Add(call{Span: c.Span, thread: thread, by: thread, callSite: callSite{isOverhead: true}})
+	}
+	p.calls, p.launches = calls.Finish(), launches.Finish()
+}
+
+func (r *callResolver) resolve(c *ownedCall) (record launchRecord) {
+	record.Span, record.thread, record.by, record.correlation = c.Span, c.thread, c.thread, c.Correlation
+	record.name, record.class = c.Name, c.Class
+	var workName model.Name
+	var stream uint32
+	record.firstWork = math.MaxInt64
+	for i := range c.effects {
+		e := &c.effects[i]
+		if e.isWork {
+			record.works++
+			record.gpuTime += e.Len()
+			record.isPageable = record.isPageable || e.isPageable
+		}
+		if e.Start < record.firstWork {
+			record.firstWork, stream, workName = e.Start, e.stream, e.name
 		}
 	}
+	if c.Class == model.GraphLaunchCall {
+		record.works = min(record.works, 1)
+	}
+
+	if c.thread.goroutine() != 0 {
+		r.findStack(&record.call, workName)
+	} else if c.thread.isC() && c.isLaunch() {
+		if r.guesser == nil {
+			r.guesser = r.newGuesser(r.launchesByC())
+		}
+		r.guesser.next(c.Start).answer(&record)
+	}
+
+	if c.Class.IsBarrier() {
+		r.barriers.add(&record.call, stream)
+	} else if c.isLaunch() {
+		record.barrier = r.barriers.before(&record.call, stream)
+	}
+	return record
 }
 
-// callPlace returns the place of time in a CUDA call.
-func (p *Process) callPlace(call int32) Place {
-	at := Place{Cause: CUDAAPI, Reason: p.Calls[call].Name}
-	if p.callStacks != nil && p.callStacks[call] != 0 {
-		at.Stack, at.Basis = p.callStacks[call], p.callBases[call]
+// findStack gives a call the stack of the C call around it, or says which calls are like it.
+func (r *callResolver) findStack(c *call, workName model.Name) {
+	h := r.around.history(c.thread)
+	if len(h.cCalls.Items()) == 0 && r.around.lacksCCalls {
+		return
 	}
-	return at
+	like := r.examples.likeness(likenessKey{h.role, c.name, workName})
+	inside := c.Start + min(c.Len()/2, wellInside)
+	around := h.cCalls.Before(inside+1, inside)
+	if around == nil {
+		c.like = like
+		return
+	}
+	c.stack = around.Stack
+	c.sender = r.senders.find(r.around, h, around)
+	r.examples.add(like, example{c.Start, c.stack, c.sender}, around.Len() < model.LongCCall)
 }
 
-// barrierIn returns the last call in a span that made a stream wait, or -1.
-func (p *Process) barrierIn(s interval.Span) int32 {
-	next := sort.Search(len(p.barriers), func(i int) bool { return p.Calls[p.barriers[i]].Start >= s.End })
-	if next == 0 || p.Calls[p.barriers[next-1]].Start < s.Start {
-		return -1
+// barriers remembers the calls that made streams wait.
+type barriers struct {
+	hasStreams bool
+	byStream   map[uint32]call
+	// byThread has those whose stream the report does not give, as for a host function.
+	byThread   map[actor]call
+	lastLaunch map[uint32]int64 // on each stream
+}
+
+func newBarriers(hasStreams bool) barriers {
+	return barriers{hasStreams, map[uint32]call{}, map[actor]call{}, map[uint32]int64{}}
+}
+
+// threadOf returns one thread for all calls if there is one stream, since any barrier is then on it.
+func (b *barriers) threadOf(c *call) actor {
+	if !b.hasStreams {
+		return 0
 	}
-	return p.barriers[next-1]
+	return c.thread
+}
+
+func (b *barriers) add(c *call, stream uint32) {
+	if stream != 0 {
+		b.byStream[stream] = *c
+		return
+	}
+	b.byThread[b.threadOf(c)] = *c
+}
+
+// before returns the barrier that a launch's work is queued behind, or the zero callSite.
+func (b *barriers) before(launch *call, stream uint32) (site callSite) {
+	since, hasLaunched := b.lastLaunch[stream]
+	b.lastLaunch[stream] = launch.Start
+	if !hasLaunched {
+		since = math.MinInt64
+	}
+	if c, ok := b.byStream[stream]; ok && c.Start >= since {
+		return c.callSite
+	}
+	if c, ok := b.byThread[b.threadOf(launch)]; ok && c.Start >= since {
+		site = c.callSite
+		if b.hasStreams {
+			site.basis = Inferred
+		}
+	}
+	return site
 }

@@ -1,13 +1,11 @@
 package attribute
 
-import (
-	"cmp"
-	"slices"
-)
+import "strings"
 
 // A Cause is why a device was idle for a part of a gap.
 type Cause uint8
 
+// A new cause is a name here, its row in causes, and the code that detects it.
 const (
 	Profiler Cause = iota
 	STW
@@ -25,109 +23,68 @@ const (
 	Queued
 	Throttled
 	OtherProcess
+	Paging
 	CauseCount
 )
 
-var causeTexts = [CauseCount]struct{ name, meaning string }{
-	Profiler:     {"profiler", "held up by the profiler itself"},
-	STW:          {"stw", "stopped in a stop-the-world pause"},
-	Assist:       {"assist", "made to help the GC mark"},
-	Sweep:        {"sweep", "made to sweep before allocating"},
-	GCWait:       {"gc_wait", "waiting for a GC cycle to end"},
-	RunnableGC:   {"runnable_gc", "without a CPU while the GC was marking"},
-	Runnable:     {"runnable", "without a CPU"},
-	Blocked:      {"blocked", "asleep, or waiting for a lock, channel or I/O"},
-	CUDAAPI:      {"cuda_api", "in a CUDA call"},
-	Running:      {"running", "running the program's own code"},
-	Unknown:      {"unknown", "doing something that the report does not show"},
-	Finalizer:    {"finalizer", "waiting for a finalizer or a cleanup"},
-	Native:       {"native", "waiting for C code other than CUDA"},
-	Queued:       {"queued", "ahead: the work was launched, and its stream waited"},
-	Throttled:    {"throttled", "kept off the CPU by the system"},
-	OtherProcess: {"other_process", "not missed: another process had the GPU"},
+// A blame says how a cause's time is counted.
+type blame uint8
+
+const (
+	idle    blame = iota // the GPU ran nothing
+	idleGC               // and that was the garbage collector's doing
+	notIdle              // the GPU ran something else
+)
+
+// causes is all that the reports know of each cause.
+var causes = [CauseCount]struct {
+	// name is stored in users' files, so none may change.
+	name string
+	// meaning says what was going on, as a sentence with no capital or full stop.
+	// One that begins with "was" is about the culprit.
+	meaning string
+	// color is in CSS. The collector's causes are warm, and the others cool.
+	color string
+	blame blame
+}{
+	Profiler: {"profiler", "was held up by the profiler itself", "light-dark(#39435a, #49546e)", idle},
+	// Only some pauses are the collector's, which Place.IsGCPause tells.
+	STW:          {"stw", "was stopped in a stop-the-world pause", "#dc2a35", idle},
+	Assist:       {"assist", "was made to help the GC mark", "#f58220", idleGC},
+	Sweep:        {"sweep", "was made to sweep before allocating", "#f4d03f", idleGC},
+	GCWait:       {"gc_wait", "was waiting for a GC cycle to end", "light-dark(#8c4a1c, #96521f)", idleGC},
+	RunnableGC:   {"runnable_gc", "was without a CPU while the GC was marking", "#f78fb3", idleGC},
+	Runnable:     {"runnable", "was without a CPU", "#a877ee", idle},
+	Blocked:      {"blocked", "was asleep, or waiting for a lock, channel or I/O", "#3a74d8", idle},
+	CUDAAPI:      {"cuda_api", "was in a CUDA call", "#19b5cf", idle},
+	Running:      {"running", "was running the program's own code", "#a3cdf7", idle},
+	Unknown:      {"unknown", "was doing something that the report does not show", "#838b98", idle},
+	Finalizer:    {"finalizer", "was waiting for a finalizer or a cleanup", "#c42a8e", idleGC},
+	Native:       {"native", "was waiting for C code other than CUDA", "#0b7f7a", idle},
+	Queued:       {"queued", "the work was launched, and its stream waited", "#7fe3bd", idle},
+	Throttled:    {"throttled", "was kept off the CPU by the system", "light-dark(#6a2c9e, #7c35b8)", idle},
+	OtherProcess: {"other_process", "another process was using the GPU", "#7d8410", notIdle},
+	Paging:       {"paging", "was waiting for the kernel to handle a page fault", "#2a2ae0", idle},
 }
 
-func (c Cause) String() string { return causeTexts[c].name }
+func (c Cause) String() string { return causes[c].name }
 
-// Meaning completes "the launching goroutine was …".
-func (c Cause) Meaning() string { return causeTexts[c].meaning }
+// Meaning says in a few words what was going on, such as "was in a CUDA call".
+func (c Cause) Meaning() string { return causes[c].meaning }
 
-// IsGC reports whether all of the cause is the collector's doing. Only some of STW is.
-func (c Cause) IsGC() bool {
-	return c == Assist || c == Sweep || c == GCWait || c == RunnableGC || c == Finalizer
-}
-
-// passesOn reports whether time that a goroutine loses to c is also the cause
-// for those that wait for it.
-func (c Cause) passesOn() bool { return c.IsGC() || c == STW || c == Profiler }
-
-// A Split divides time among the causes, in nanoseconds.
-type Split struct {
-	By [CauseCount]int64
-	// GCPauses is the part of By[STW] that was the collector's.
-	GCPauses int64
-}
-
-// Total returns all of the time.
-func (s *Split) Total() (total int64) {
-	for _, ns := range &s.By {
-		total += ns
+// Sentence is Meaning with a subject: who, unless the cause is not about a goroutine.
+func (c Cause) Sentence(who string) string {
+	if strings.HasPrefix(c.Meaning(), "was ") {
+		return who + " " + c.Meaning()
 	}
-	return total
+	return c.Meaning()
 }
 
-// OnlyGC returns the collector's part of each cause.
-func (s *Split) OnlyGC() *Split {
-	gc := Split{GCPauses: s.GCPauses}
-	for c := range CauseCount {
-		if c.IsGC() {
-			gc.By[c] = s.By[c]
-		}
-	}
-	gc.By[STW] = s.GCPauses
-	return &gc
-}
+// Color returns the cause's colour, in CSS.
+func (c Cause) Color() string { return causes[c].color }
 
-// GC returns the collector's part.
-func (s *Split) GC() int64 { return s.OnlyGC().Total() }
+// IsGC reports whether all of the cause is the collector's doing.
+func (c Cause) IsGC() bool { return causes[c].blame == idleGC }
 
-// Top returns the cause with the most time.
-func (s *Split) Top() (top Cause) {
-	for c := range CauseCount {
-		if s.By[c] > s.By[top] {
-			top = c
-		}
-	}
-	return top
-}
-
-// Ranked returns the causes that have any time, largest first.
-func (s *Split) Ranked() (causes []Cause) {
-	for c := range CauseCount {
-		if s.By[c] > 0 {
-			causes = append(causes, c)
-		}
-	}
-	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(s.By[b], s.By[a]) })
-	return causes
-}
-
-// Add adds other's time to s.
-func (s *Split) Add(other *Split) {
-	for c, ns := range &other.By {
-		s.By[c] += ns
-	}
-	s.GCPauses += other.GCPauses
-}
-
-func (s *Split) count(at *Place, ns int64) {
-	if s.By[at.Cause] += ns; at.IsGCPause {
-		s.GCPauses += ns
-	}
-}
-
-func (s *Split) countAll(pieces []Piece) {
-	for i := range pieces {
-		s.count(&pieces[i].Place, pieces[i].Time)
-	}
-}
+// IsIdle reports whether the GPU ran nothing at all in the cause's time.
+func (c Cause) IsIdle() bool { return causes[c].blame != notIdle }

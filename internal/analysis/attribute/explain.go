@@ -1,150 +1,110 @@
 package attribute
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
-// maxHops is how many wakers deep the GC's delays are followed.
-const maxHops = 3
-
-// An explainer gives each nanosecond of a span one cause. It takes pieces out
-// of the time that is still unexplained, most specific cause first, so the
-// causes add up whatever the report holds.
+// An explainer gives each nanosecond of a span in its window one cause.
 type explainer struct {
-	*Process
-	levels [maxHops + 1]level
-	pieces []Piece // in no order
-	alone  bool    // a wait stays a wait, whatever the waker did
+	*window
+	causesOnly   bool // nobody will look at the places
+	keepsWaiters bool
+	alone        bool // a wait stays a wait, whatever the waker did
+
+	pieces    []Piece // in no order
+	holes     []hole  // of each goroutine on the chain, one after the other
+	isStartUp bool
+	walk
 }
 
-// A level is the working state for one goroutine of a chain of wakers. Past the
-// first, it yields only the pieces whose cause passes on to those that wait.
-type level struct {
-	*explainer
-	h       *history
-	depth   uint8
-	rest    interval.Pool
-	taken   interval.Set
-	blocked interval.Pool // of one wait, what the waker did not lose
-	left    []int64       // for each span of a set, the time that no spread piece has
-	near    struct {
-		solid, spread                                                 [model.LossKinds]interval.Finger
-		calls, cCalls, stacks, threads, stops, marking, sawGC, sawAll interval.Finger
-	}
+// A walk is how far along a chain an explainer has come.
+type walk struct {
+	via                Chain
+	waiter             *Waiter
+	depth, spreadWaits int
+	wakerStack         model.StackID // where the goroutine in hand will end the last one's wait
 }
 
-// Explain returns, in order, the pieces of a goroutine's time in a span.
-func (p *Process) Explain(goroutine uint64, s interval.Span) []Piece {
-	e := &explainer{Process: p}
-	e.explain(p.historyOf(actor{goroutine: goroutine}), s, 0)
-	sortPieces(e.pieces)
-	return e.pieces
-}
-
-func (e *explainer) begin(h *history, window interval.Span, depth uint8) *level {
-	l := &e.levels[depth]
-	l.explainer, l.h, l.depth = e, h, depth
-	if window.Len() > 0 {
-		l.rest.Reset(interval.Set{window})
-	} else {
-		l.rest.Reset(nil)
-	}
-	return l
-}
-
-func (e *explainer) explain(h *history, window interval.Span, depth uint8) {
-	if window.Len() == 0 {
-		return
-	}
-	l := e.begin(h, window, depth)
-	if l.inCUDA(h, window, 0); h.goroutine != 0 {
-		l.inGo(window)
-	} else if h.isC {
-		l.charge(window, Place{Cause: Native})
-	} else {
-		l.charge(window, Place{Cause: Unknown})
-	}
-}
-
-func (l *level) inGo(window interval.Span) {
-	h := l.h
-	if h.born > window.Start && h.creator != 0 && !l.alone {
-		_, first := l.seenAround(h.born)
-		from := len(l.pieces)
-		l.waited(&model.Loss{Span: interval.Span{Start: window.Start, End: h.born}, Waker: h.creator, Stack: first})
-		for i := from; i < len(l.pieces); i++ {
-			l.pieces[i].IsUnborn = l.pieces[i].Cause == Blocked
-		}
-	}
-	l.pauses(window)
-	for kind := range model.LossKinds {
-		for _, loss := range h.solid[kind].Near(&l.near.solid[kind], window) {
-			l.solid(loss)
-		}
-	}
-	for _, i := range l.cCallsIn(h, &l.near.cCalls, window) {
-		if c := &l.CCalls[i]; c.Len() >= model.LongCCall {
-			for _, s := range l.take(c.Span) {
-				l.onCPU(s, s.Len(), Place{Cause: Native, Stack: c.Stack})
-			}
-		}
-	}
-	l.remainder(window)
-}
-
-// take returns the unexplained parts of s, which are good until the next take.
-func (l *level) take(s interval.Span) interval.Set {
-	l.taken = l.rest.Take(s, l.taken[:0])
-	return l.taken
+// A hole is a time between a goroutine's states.
+type hole struct {
+	interval.Span
+	left int64 // that no spread loss has taken
 }
 
 // add returns the new piece, which is good until the next, or nil if there is none.
-func (l *level) add(s interval.Span, ns int64, at Place) *Piece {
-	if ns <= 0 || l.depth > 0 && !at.Cause.passesOn() {
+func (e *explainer) add(h *history, s interval.Span, ns int64, at *Place) *Piece {
+	if ns <= 0 {
 		return nil
 	}
-	at.Who, at.Hops = l.h.role, l.depth
-	l.pieces = append(l.pieces, Piece{Span: s, Time: ns, Goroutine: l.h.goroutine, Place: at})
-	return &l.pieces[len(l.pieces)-1]
+	e.pieces = append(e.pieces, Piece{})
+	piece := &e.pieces[len(e.pieces)-1]
+	piece.Span, piece.Time, piece.Goroutine, piece.Waiter = s, ns, h.goroutine, e.waiter
+	piece.Place = *at
+	piece.Who, piece.Via, piece.IsStartUp = h.role, e.via, e.isStartUp
+	return piece
 }
 
-// charge gives what is unexplained of s to one place.
-func (l *level) charge(s interval.Span, at Place) {
-	for _, part := range l.take(s) {
-		l.add(part, part.Len(), at)
+// addFor is add for a culprit whose own time is not looked into.
+func (e *explainer) addFor(goroutine uint64, s interval.Span, ns int64, at *Place) {
+	e.add(e.history(goroutineActor(goroutine)), s, ns, at)
+}
+
+// explainRange returns the pieces of a part of a range, which are good until the next.
+func (e *explainer) explainRange(part *rangePart) []Piece {
+	e.pieces, e.isStartUp = e.pieces[:0], false
+	h := e.history(part.owner)
+	if part.isCrowded {
+		e.add(h, part.Span, part.Len(), &Place{Cause: Unknown, Doubt: ManyRanges})
+	} else {
+		e.explain(h, part.Span, part.whole.End)
+	}
+	return e.pieces
+}
+
+// explain adds the pieces of an actor's time in a span. At until it did what the span led up to.
+// Past the first actor of a chain, the pieces can fall short, where the report does not show what it did.
+func (e *explainer) explain(h *history, s interval.Span, until int64) {
+	if s.Len() == 0 {
+		return
+	}
+	st, firstHole := h.states(), len(e.holes)
+	at := s.Start
+	for _, state := range st.list.Near(s) {
+		part := state.Clip(s)
+		if part.Start > at {
+			e.holes = append(e.holes, hole{interval.Span{Start: at, End: part.Start}, part.Start - at})
+		}
+		at = part.End
+		switch state.kind {
+		case inCall:
+			e.inCall(h, part, &st.calls[state.index])
+		case unborn:
+			e.unborn(h, part, st.birth)
+		case paused:
+			e.paused(part, &e.everyPause().Items()[state.index])
+		case overdue:
+			e.runnable(h, part, &st.losses[state.index])
+		case lost:
+			e.lost(h, part, state.index, until)
+		case inC:
+			e.onCPU(h, part, part.Len(), Place{Cause: Native, Stack: h.cCalls.Items()[state.index].Stack})
+		}
+	}
+	if at < s.End {
+		e.holes = append(e.holes, hole{interval.Span{Start: at, End: s.End}, s.End - at})
+	}
+	if len(e.holes) > firstHole {
+		e.fill(h, s, e.holes[firstHole:])
+		e.holes = e.holes[:firstHole]
 	}
 }
 
-// pauses charges a pause only to a goroutine that wanted to run: the one that
-// stopped the world, one that was waiting for a CPU, or one whose sleep was due.
-func (l *level) pauses(window interval.Span) {
-	for _, p := range l.stops.Near(&l.near.stops, window) {
-		first := len(l.pieces)
-		at := Place{Cause: STW, Stack: p.Stack, Reason: p.Reason, IsGCPause: p.Kind == model.PauseGC}
-		if p.Kind == model.PauseProfiler {
-			at.Cause = Profiler
-		} else if at.IsGCPause && l.Stacks[p.Stack].Site() < 0 { // a worker's: the cycle's start says more
-			if c := l.cycleAt(p.Start); c != nil {
-				at.Stack = cmp.Or(c.Stack, at.Stack)
-			}
-		}
-		if p.Goroutine == l.h.goroutine {
-			l.charge(p.Span, at)
-		}
-		for _, wait := range l.h.solid[model.Runnable].Touching(p.Clip(window)) {
-			l.charge(wait.Clip(p.Span), at)
-		}
-		for _, wait := range l.h.solid[model.Blocked].Touching(p.Clip(window)) {
-			l.charge(l.overslept(wait, p.Span), at)
-		}
-		for i := first; i < len(l.pieces); i++ {
-			l.pieces[i].Goroutine, l.pieces[i].Who = p.Goroutine, l.historyOf(actor{goroutine: p.Goroutine}).role
-		}
-	}
+func (e *explainer) inCall(h *history, s interval.Span, c *call) {
+	at := e.placeOf(&c.callSite, c.Start)
+	e.add(h, s, s.Len(), &at)
 }
 
 var causeOfLoss = [model.LossKinds]Cause{
@@ -152,31 +112,48 @@ var causeOfLoss = [model.LossKinds]Cause{
 	model.ParkedInAssist: Assist, model.Assist: Assist, model.Sweep: Sweep,
 }
 
-// CauseOf returns the cause that a kind of loss is, taken alone.
-func CauseOf(kind model.LossKind) Cause { return causeOfLoss[kind] }
-
-func (l *level) solid(loss *model.Loss) {
-	switch loss.Kind {
+func (e *explainer) lost(h *history, s interval.Span, index int32, until int64) {
+	switch loss := &h.states().losses[index]; loss.Kind {
 	case model.Blocked:
-		l.waited(loss)
+		e.waited(h, s, index, until)
 	case model.Runnable:
-		// Marking is known from the cycles, even where the rest of the GC's events were lost.
-		for _, s := range l.marking.Near(&l.near.marking, loss.Span) {
-			l.charge(s.Clip(loss.Span), Place{Cause: RunnableGC, Stack: loss.Stack})
-		}
-		for _, s := range l.sawGC.Near(&l.near.sawGC, loss.Span) {
-			l.charge(s.Clip(loss.Span), Place{Cause: Runnable, Stack: loss.Stack})
-		}
-		l.charge(loss.Span, Place{Cause: Unknown, Stack: loss.Stack})
+		e.runnable(h, s, loss)
 	default:
-		l.charge(loss.Span, Place{Cause: causeOfLoss[loss.Kind], Stack: loss.Stack})
+		e.add(h, s, s.Len(), &Place{Cause: causeOfLoss[loss.Kind], Stack: loss.Stack})
 	}
 }
 
-func (l *level) resetLeft(rest interval.Set) {
-	l.left = l.left[:0]
-	for _, s := range rest {
-		l.left = append(l.left, s.Len())
+// contended is the length from which a wait for a CPU means that all were taken.
+// A shorter one is mostly the time that it takes to wake an idle thread.
+const contended = 500_000
+
+// runnable explains a span in which a goroutine waited for a CPU.
+func (e *explainer) runnable(h *history, s interval.Span, wait *model.Loss) {
+	at := Place{Stack: wait.Stack}
+	isContended := !e.alone && (wait.Late > 0 || wait.Holder != 0 && wait.Len() >= contended)
+	if isContended && e.hasSamples {
+		at.pool = cpusPool
+	}
+	add := func(part interval.Span, cause Cause) {
+		at.Cause = cause
+		piece := e.add(h, part, part.Len(), &at)
+		if isContended && !e.hasSamples && !e.causesOnly && e.Stacks[wait.HolderStack].Site() >= 0 {
+			piece.Place = piece.behind(wait.HolderStack, e.roleOf(wait.Holder))
+		}
+	}
+	// Marking is known from the cycles, even where the rest of the GC's events were lost.
+	for part, isMarking := range e.marking.Parts(s) {
+		if isMarking {
+			add(part, RunnableGC)
+			continue
+		}
+		for part, sawGC := range e.sawGC.Parts(part) {
+			if sawGC {
+				add(part, Runnable)
+			} else {
+				e.add(h, part, part.Len(), &Place{Cause: Unknown, Stack: wait.Stack})
+			}
+		}
 	}
 }
 
@@ -185,72 +162,139 @@ func scale(n, part, whole int64) int64 {
 	return int64(math.Round(float64(n) * float64(part) / float64(max(whole, 1))))
 }
 
-// remainder shares out what no solid piece explains: first to the merged
-// losses, in proportion to their overlap, and then to the program's own code
-// wherever the hooks would have seen anything else.
-func (l *level) remainder(window interval.Span) {
-	rest := l.rest.Left()
-	if len(rest) == 0 {
+// fill shares out the holes in a span: first to the spread losses, in proportion
+// to their overlap, and then to the program's own code wherever the hooks would
+// have seen anything else.
+func (e *explainer) fill(h *history, s interval.Span, holes []hole) {
+	if h.goroutine == 0 {
+		at := Place{Cause: Unknown}
+		if h.actor.isC() {
+			at.Cause = Native
+		}
+		for _, hole := range holes {
+			e.add(h, hole.Span, hole.left, &at)
+		}
 		return
 	}
-	l.resetLeft(rest)
-	for kind := range model.LossKinds {
-		for _, loss := range l.h.spread[kind].Near(&l.near.spread[kind], window) {
-			l.spread(loss, rest)
+
+	st := h.states()
+	near := st.spread.Near(s)
+	var kinds uint
+	for _, sum := range near {
+		kinds |= 1 << st.losses[sum.index].Kind
+	}
+	for kind := model.LossKind(0); kinds>>kind != 0; kind++ {
+		if kinds>>kind&1 == 0 {
+			continue
+		}
+		for _, sum := range near {
+			if loss := &st.losses[sum.index]; loss.Kind == kind {
+				e.spread(h, loss, holes)
+			}
 		}
 	}
-	if l.depth > 0 {
-		return
-	}
-	for i, s := range rest {
-		unseen := min(s.Len()-l.sawAll.Near(&l.near.sawAll, s).Overlap(s), l.left[i])
-		l.add(s, unseen, Place{Cause: Unknown})
-		at := Place{Cause: Running, Basis: Between}
-		at.Stack, at.Next = l.seenAround(s.Middle())
-		l.onCPU(s, l.left[i]-unseen, at)
+
+	for _, hole := range holes {
+		unseen := min(hole.Len()-e.sawAll.Overlap(hole.Span), hole.left)
+		if e.depth == 0 {
+			e.add(h, hole.Span, unseen, &Place{Cause: Unknown})
+		} else if !e.isFullyRecorded(h, hole.Span) {
+			continue
+		}
+		at := Place{Cause: Running, Basis: Between, pool: ownPool}
+		if !e.causesOnly {
+			at.Stack, at.Next = h.seenAround(hole.Span)
+			if at.Next == 0 {
+				at.Next = e.wakerStack
+			}
+		}
+		e.onCPU(h, hole.Span, hole.left-unseen, at)
 	}
 }
 
-func (l *level) spread(loss *model.Loss, rest interval.Set) {
+// isFullyRecorded reports whether a waker ran in a span for which it has no
+// events. Older hooks summed away the waits of all but those that they sampled.
+func (e *explainer) isFullyRecorded(h *history, s interval.Span) bool {
+	return e.hasChains || h.samples().After(s.Start-reach, s.End+reach) != nil
+}
+
+func (e *explainer) spread(h *history, loss *model.Loss, holes []hole) {
 	at := Place{Cause: causeOfLoss[loss.Kind], Stack: loss.Stack}
-	if at.Cause == Runnable && l.marking.Contains(loss.Middle()) {
+	if at.Cause == Runnable && e.Process.marking.Contains(loss.Middle()) {
 		at.Cause = RunnableGC
-	} else if at.Cause == Runnable && !l.sawGC.Contains(loss.Middle()) {
+	} else if at.Cause == Runnable && !e.Process.sawGC.Contains(loss.Middle()) {
 		at.Cause = Unknown
 	}
 	var overlap, given int64
-	for i, to := rest.Around(loss.Span); i < to; i++ {
-		s := rest[i].Clip(loss.Span)
+	for i := firstHoleAfter(holes, loss.Start); i < len(holes) && holes[i].Start < loss.End; i++ {
+		hole := &holes[i]
+		s := hole.Clip(loss.Span)
 		overlap += s.Len()
-		ns := min(scale(loss.Busy, overlap, loss.Len())-given, l.left[i], s.Len())
-		given, l.left[i] = given+ns, l.left[i]-ns
+		ns := min(scale(loss.Busy, overlap, loss.Len())-given, hole.left, s.Len())
+		given += ns
+		hole.left -= ns
 		if ns == s.Len() { // it must not pass for solid, since others share the span
-			s = rest[i]
+			s = hole.Span
 		}
-		if at.Cause == Blocked {
-			l.addWait(s, ns, loss)
-		} else {
-			l.add(s, ns, at)
+		switch {
+		case at.Cause != Blocked:
+			e.add(h, s, ns, &at)
+		case loss.Waker == 0 || e.alone:
+			e.blocked(h, s, ns, loss, loss)
+		case e.history(goroutineActor(loss.Waker)).isOnChain:
+			// The two took turns. This is the time in which the other ran, and so did not wait for this one.
+		case e.locks[loss.Stack] != 0:
+			e.follow(h, s, ns, wakeUp{LockLink, loss, loss})
+		default:
+			e.follow(h, s, ns, wakeUp{WakeLink, loss, loss})
 		}
 	}
 }
 
-// onCPU adds time in which the goroutine had a thread, less the share of it for
-// which the system kept that thread waiting.
-func (l *level) onCPU(s interval.Span, ns int64, at Place) {
-	var off int64
-	if len(l.h.threads) > 0 {
-		before, after := l.h.threads.around(&l.near.threads, s.Middle())
-		for _, t := range l.throttles[cmp.Or(before, after)].Touching(s) {
+func firstHoleAfter(holes []hole, at int64) int {
+	low, high := 0, len(holes)
+	for low < high {
+		middle := (low + high) / 2
+		if holes[middle].End > at {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
+	return low
+}
+
+// onCPU adds time in which a goroutine had a thread, less the shares of it in
+// which the system kept that thread waiting, or handled its page faults.
+func (e *explainer) onCPU(h *history, s interval.Span, ns int64, at Place) {
+	var off, faulting int64
+	if len(e.throttles)+len(e.pagings) > 0 {
+		off, faulting = e.inSystem(h, s, ns, at.Cause == Native)
+	}
+	e.add(h, s, ns-off-faulting, &at)
+	at.Cause = Throttled
+	e.add(h, s, off, &at)
+	at.Cause = Paging
+	e.add(h, s, faulting, &at)
+}
+
+func (e *explainer) inSystem(h *history, s interval.Span, ns int64, isInC bool) (off, faulting int64) {
+	tid := h.threadIn(s)
+	within := func(report interval.Span) int64 { return scale(ns, report.Clip(s).Len(), s.Len()) }
+	if throttles := e.throttles[tid]; throttles != nil {
+		for _, t := range throttles.Near(s) {
 			wanted := t.Off + t.On
-			if at.Cause == Native { // C can sleep, and wants no CPU then
-				wanted = max(wanted, l.timeInC(l.h, t.Span))
+			if isInC && t.End > s.Start { // C can sleep, and wants no CPU then
+				wanted = max(wanted, h.timeInC(t.Span))
 			}
-			off += scale(scale(ns, t.Clip(s).Len(), s.Len()), t.Off, wanted)
+			off += scale(within(t.Span), t.Off, wanted)
 		}
 	}
 	off = min(off, ns)
-	l.add(s, ns-off, at)
-	at.Cause = Throttled
-	l.add(s, off, at)
+	if pagings := e.pagings[tid]; pagings != nil && !isInC {
+		for _, p := range pagings.Near(s) {
+			faulting += scale(within(p.Span), p.Faulting, max(p.Running, p.Faulting))
+		}
+	}
+	return off, min(faulting, ns-off)
 }

@@ -1,78 +1,119 @@
 package attribute
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
 )
 
-// An asker is the goroutine for which a thread of C's launched: one more than
-// its history's number, or one of these.
-type asker int32
+// An asker is the goroutine for which a thread of C's launched. The zero asker is nobody.
+type asker struct {
+	goroutine uint64
+	isSeveral bool        // more than one could be meant
+	call      model.CCall // its last call to C, if Count is not 0; of several, the last of anyone's
+}
+
+func (a *asker) isNobody() bool { return a.goroutine == 0 && !a.isSeveral }
+
+// add makes the goroutine of a C call a candidate too.
+func (a *asker) add(c *model.CCall) {
+	switch {
+	case a.isNobody():
+		*a = asker{goroutine: c.Goroutine, call: *c}
+	case a.goroutine != c.Goroutine:
+		*a = asker{isSeveral: true}
+	case c.Start > a.call.Start:
+		a.call = *c
+	}
+}
+
+// A request says when a launch by a thread of C's was asked for.
+type request struct {
+	at   int64
+	kind requestKind
+}
+
+type requestKind uint64
 
 const (
-	nobody  asker = 0
-	several asker = -1
+	byNobody  requestKind = iota
+	bySeveral             // by then, whoever it was had asked
+	unseen                // the asker's call is not in the report
+	waiting               // the asker was still in the call that began then
+	returned              // it had returned from that call, which may be one from long before
 )
 
-func (a asker) history(p *Process) *history { return p.numbered[a-1] }
-
-// with returns who is meant if b is a candidate too.
-func (a asker) with(b asker) asker {
-	if a == nobody || a == b {
-		return b
-	} else if b == nobody {
-		return a
+// answer fills in who wanted a launch, and since when.
+func (a asker) answer(l *launchRecord) {
+	switch {
+	case a.isNobody():
+		return
+	case a.isSeveral && a.call.Count == 0:
+		l.request = request{interval.Always.End, bySeveral}
+		return
+	case a.isSeveral:
+		l.request = request{a.call.Start, bySeveral}
+		return
 	}
-	return several
+	l.by, l.request.kind = goroutineActor(a.goroutine), unseen
+	if a.call.Count == 0 {
+		return
+	}
+	l.stack, l.basis = a.call.Stack, Inferred
+	if a.call.End >= l.Start {
+		l.request = request{a.call.Start, waiting}
+	} else if a.call.Count == 1 { // a sampled call may not be the last
+		l.request = request{a.call.Start, returned}
+	}
 }
 
 // A guesser infers askers from the goroutines that call C.
 type guesser struct {
 	*Process
-	only     asker         // if one goroutine makes all the C calls that count
-	coming   []model.CCall // that begin after the last launch
-	inC      []openCall    // at the last launch
+	only     asker // if one goroutine makes all the C calls that count
+	coming   *series.Cursor[model.CCall]
+	inC      []model.CCall // at the last launch
+	last     model.CCall   // that anyone began
 	previous asker
+	// A call that lasts for over idleLength is an event loop's, and no request.
+	idleLength int64
 	// bystanders is the roles whose C calls have nothing to do with the launches.
 	bystanders map[Role]bool
 }
 
-type openCall struct {
-	by          asker
-	end         int64
-	isIdle      bool // it lasts for most of the run, as an event loop does
-	isBystander bool
-}
-
-// guessAskers returns who asked for each launch, given the times of all those of C's threads, in order.
-func (p *Process) guessAskers(launches []int64) []asker {
-	askers := make([]asker, len(launches))
-	if len(launches) > 0 {
-		g := p.newGuesser(launches)
-		for i, at := range launches {
-			askers[i] = g.next(at)
+// newGuesser takes the times of all launches by C's threads, in order.
+func (p *Process) newGuesser(launches iter.Seq[int64]) *guesser {
+	g := &guesser{Process: p, coming: p.CCalls.Cursor(), idleLength: interval.Always.End}
+	if p.Calls.Len() > 0 {
+		g.idleLength = p.Calls.Extent().Len() / 10 * 9
+	}
+	consider := func(goroutine uint64) (isSettled bool) {
+		if goroutine != g.only.goroutine && g.canAsk(goroutine) {
+			g.only.add(&model.CCall{Goroutine: goroutine})
+		}
+		return g.only.isSeveral
+	}
+	for c := range p.CCalls.All {
+		if consider(c.Goroutine) {
+			g.bystanders = p.findBystanders(launches)
+			return g
 		}
 	}
-	return askers
-}
-
-func (p *Process) newGuesser(launches []int64) *guesser {
-	g := &guesser{Process: p, coming: p.CCalls}
-	for _, c := range p.CCalls {
-		g.only = g.only.with(g.candidate(c.Goroutine))
-	}
-	if g.only == nobody { // its calls may be too short to be reported
-		for _, m := range p.Moves {
-			g.only = g.only.with(g.candidate(m.Goroutine))
+	if g.only.isNobody() { // its calls may be too short to be reported
+		for m := range p.Moves.All {
+			if consider(m.Goroutine) {
+				break
+			}
 		}
-	}
-	if g.only == several {
-		g.bystanders = p.findBystanders(launches)
 	}
 	return g
 }
+
+// canAsk leaves out finalizers, which call C to free things.
+func (g *guesser) canAsk(goroutine uint64) bool { return goroutine != 0 && !g.isFinalizer(goroutine) }
 
 // leastMisses is how many launches chance alone would have to put outside a
 // role's C calls before it means something that next to none are.
@@ -81,25 +122,40 @@ const leastMisses = 10
 // findBystanders looks for a role that is in C at nearly every launch, far more
 // often than chance would have it. If there is one, the roles that are in C at
 // launches only by chance, such as a loader that decodes in C, are bystanders.
-func (p *Process) findBystanders(launches []int64) map[Role]bool {
-	whole, inC := interval.Span{Start: launches[0], End: launches[len(launches)-1]}, map[Role][]interval.Span{}
-	for _, c := range p.CCalls {
-		if who := p.historyOf(actor{goroutine: c.Goroutine}).role; who != 0 {
-			inC[who] = append(inC[who], c.Span)
-		}
+func (p *Process) findBystanders(launches iter.Seq[int64]) map[Role]bool {
+	type presence struct {
+		until, inC int64 // the end of its calls so far, and their time since the first launch
+		hits       float64
 	}
-	bystanders, anyAsks := map[Role]bool{}, false
-	for who, spans := range inC {
-		set, misses := interval.Union(spans), 0.0
-		var near interval.Finger
-		for _, at := range launches {
-			if len(set.Near(&near, interval.At(at))) == 0 {
-				misses++
+	roles, calls := map[Role]*presence{}, p.CCalls.Cursor()
+	whole, count := interval.Never, 0.0
+	for at := range launches {
+		whole = whole.Hull(interval.Span{Start: at, End: at})
+		count++
+		for c := calls.Peek(); c != nil && c.Start <= at; c = calls.Peek() {
+			who := p.roleOf(c.Goroutine)
+			if roles[who] == nil {
+				roles[who] = &presence{until: whole.Start}
+			}
+			role := roles[who]
+			role.inC += max(c.End-max(c.Start, role.until), 0)
+			role.until = max(role.until, c.End)
+			calls.Next()
+		}
+		for _, role := range roles {
+			if role.until > at {
+				role.hits++
 			}
 		}
-		byChance := float64(len(launches)) * (1 - ratio(set.Overlap(whole), whole.Len()))
+	}
+	delete(roles, 0)
+
+	bystanders, anyAsks := map[Role]bool{}, false
+	for who, role := range roles {
+		inC := role.inC - max(role.until-whole.End, 0)
+		misses, byChance := count-role.hits, count*(1-ratio(inC, whole.Len()))
 		anyAsks = anyAsks || byChance >= leastMisses && misses <= byChance/10
-		bystanders[who] = misses >= byChance/2 || byChance < float64(len(launches))/20
+		bystanders[who] = misses >= byChance/2 || byChance < count/20
 	}
 	if !anyAsks {
 		return nil
@@ -107,54 +163,61 @@ func (p *Process) findBystanders(launches []int64) map[Role]bool {
 	return bystanders
 }
 
-// candidate leaves out finalizers, which call C to free things.
-func (g *guesser) candidate(goroutine uint64) asker {
-	if h := g.historyOf(actor{goroutine: goroutine}); goroutine != 0 && !h.isFinalizer {
-		return asker(h.number + 1)
-	}
-	return nobody
-}
-
-func (g *guesser) isIdle(c *model.CCall) bool {
-	return len(g.Calls) > 0 && 10*c.Len() > 9*(g.Calls[len(g.Calls)-1].End-g.Calls[0].Start)
-}
-
 // next returns who asked for a launch. A request is a C call. Its goroutine may
 // wait in that call, or have returned from it while C's threads do the work.
 func (g *guesser) next(at int64) asker {
-	if g.only != several || len(g.CCalls) == 0 {
-		return g.only
-	}
-	var returned, waiting, standingBy, idle asker
-	for ; len(g.coming) > 0 && g.coming[0].Start <= at; g.coming = g.coming[1:] {
-		c := &g.coming[0]
-		switch by := g.candidate(c.Goroutine); {
-		case by == nobody:
-		case c.End >= at:
-			g.inC = append(g.inC, openCall{by, c.End, g.isIdle(c), g.bystanders[by.history(g.Process).role]})
-		case !g.bystanders[by.history(g.Process).role]:
-			returned = returned.with(by)
+	var returned asker
+	for c := g.coming.Peek(); c != nil && c.Start <= at; c = g.coming.Peek() {
+		g.last = *c
+		for _, known := range [...]*asker{&g.only, &g.previous} {
+			if known.goroutine == c.Goroutine {
+				known.call = *c
+			}
 		}
-	}
-	g.inC = slices.DeleteFunc(g.inC, func(c openCall) bool { return c.end < at })
-	for _, c := range g.inC {
 		switch {
-		case c.isIdle:
-			idle = idle.with(c.by)
-		case c.isBystander:
-			standingBy = standingBy.with(c.by)
+		case !g.only.isSeveral || !g.canAsk(c.Goroutine):
+		case c.End >= at:
+			g.inC = append(g.inC, *c)
+		case !g.bystanders[g.roleOf(c.Goroutine)]:
+			returned.add(c)
+		}
+		g.coming.Next()
+	}
+	found := g.only
+	if g.only.isSeveral && g.CCalls.Len() > 0 {
+		found = g.choose(at, returned)
+	}
+	if found.isSeveral {
+		found.call = g.last
+	}
+	return found
+}
+
+func (g *guesser) choose(at int64, returned asker) asker {
+	var waiting, standingBy, idle asker
+	g.inC = slices.DeleteFunc(g.inC, func(c model.CCall) bool { return c.End < at })
+	for i := range g.inC {
+		switch c := &g.inC[i]; {
+		case c.Len() > g.idleLength:
+			idle.add(c)
+		case g.bystanders[g.roleOf(c.Goroutine)]:
+			standingBy.add(c)
 		default:
-			waiting = waiting.with(c.by)
+			waiting.add(c)
 		}
 	}
 	switch {
-	case waiting != nobody:
+	case !waiting.isNobody():
 		g.previous = waiting
-	case returned != nobody:
+	case !returned.isNobody():
 		g.previous = returned
-	case standingBy != nobody: // this one may be its own after all
-		return g.previous.with(standingBy)
-	case g.previous == nobody:
+	case standingBy.isSeveral:
+		return standingBy
+	case !standingBy.isNobody(): // this one may be its own after all
+		either := g.previous
+		either.add(&standingBy.call)
+		return either
+	case g.previous.isNobody():
 		g.previous = idle
 	}
 	return g.previous

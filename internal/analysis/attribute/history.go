@@ -2,233 +2,197 @@ package attribute
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// An actor is a goroutine, or a thread whose goroutine is not known.
-type actor struct {
-	goroutine uint64
-	tid       uint32 // only without a goroutine
-	isC       bool   // the thread is C's own: the hooks would have seen a goroutine on it
-}
-
-// key is a number, which is much faster to look up than the struct.
-func (a actor) key() uint64 {
-	if a.goroutine != 0 {
-		return a.goroutine << 2
-	}
-	return uint64(a.tid)<<2 | event.Bit(a.isC)<<1 | 1
-}
-
-// A history is what one actor did. Each list is sorted.
+// A history is what one actor did in a window.
 type history struct {
-	actor
-	number        int32 // its place in Process.numbered
-	role          Role
-	namedBy       uint8 // the depth of the stack that gave the role
-	isFinalizer   bool
-	callCount     int
-	calls         []int32 // indexes into Calls, without those inside another
-	cCalls        []int32 // and into CCalls
-	inCUpTo       []int64 // the length of each of those and all before it; only if any thread was throttled
-	overhead      interval.Set
-	solid, spread [model.LossKinds]*interval.List[*model.Loss] // mostly nil; there can be a goroutine for each launch
-	stacks        sightings[model.StackID]                     // where it stopped, or came to a thread
-	samples       sightings[model.StackID]
-	threads       sightings[uint32] // only if any thread was throttled
-	born          int64             // meaningful if there is a creator
-	creator       uint64
+	w           *window
+	actor       actor
+	goroutine   uint64 // 0 for a thread
+	role        Role
+	isFinalizer bool
+	isOnChain   bool // the walk in progress has come through it
+
+	cCalls interval.List[model.CCall]
+
+	lazyStates  lazy[states]
+	lazyWaits   lazy[interval.List[model.Loss]]
+	lazyStops   lazy[interval.List[sighting]]
+	lazyThreads lazy[interval.List[sighting]]
+	lazySamples lazy[interval.List[model.Sample]]
+
+	// inC is its time in C during inCDuring, the span that was last asked about.
+	inC       int64
+	inCDuring interval.Span
 }
 
-func (p *Process) history(a actor) *history {
-	h := p.histories[a.key()]
+// A sighting is a stack that a goroutine had from a span's start, or a thread that it was on.
+type sighting struct {
+	interval.Span
+	value uint32
+}
+
+func (w *window) history(a actor) *history {
+	if w.recent != nil && w.recent.actor == a {
+		return w.recent
+	}
+	h := w.histories[a]
 	if h == nil {
-		h = &history{actor: a, number: int32(len(p.numbered))}
-		p.histories[a.key()], p.numbered = h, append(p.numbered, h)
+		h = &history{w: w, actor: a, goroutine: a.goroutine()}
+		if h.goroutine != 0 {
+			h.role = w.roleOf(h.goroutine)
+			h.isFinalizer = w.roles[h.role].isFinalizer
+			h.cCalls = interval.NewList(w.cCalls[h.goroutine])
+		}
+		w.histories[a] = h
 	}
+	w.recent = h
 	return h
 }
 
-// historyOf is history for readers, which may run concurrently.
-func (p *Process) historyOf(a actor) *history {
-	if h := p.histories[a.key()]; h != nil {
-		return h
+func (h *history) losses() []model.Loss {
+	if h.goroutine == 0 { // those are the sums over many goroutines
+		return nil
 	}
-	return &history{actor: a, number: -1}
+	return h.w.lossesByGoroutine()[h.goroutine]
 }
 
-// meet returns a goroutine's history, and names it by one of its stacks. A name
-// of the system's gives way to the program's, or to that of a deeper stack: it
-// may be of an init function's caller, a wrapper, or a stack that was cut short.
-func (p *Process) meet(goroutine uint64, id model.StackID) *history {
-	h := p.history(actor{goroutine: goroutine})
-	if h.namedBy == certainly || id == 0 || goroutine == 0 {
-		return h
+func (h *history) moves() []model.Move {
+	if h.goroutine == 0 {
+		return nil
 	}
-	stack := p.Stacks[id]
-	if len(stack) == 0 {
-		return h
-	}
-	start, depth := stack.Start(), uint8(min(len(stack), certainly-1))
-	if start.Origin != event.System {
-		depth = certainly
-	}
-	if depth > h.namedBy {
-		if p.roleOf[start.Function] == 0 {
-			p.roleOf[start.Function], p.roles = Role(len(p.roles)), append(p.roles, start)
-		}
-		h.role, h.isFinalizer, h.namedBy = p.roleOf[start.Function], stack.IsFinalizer(), depth
-	}
-	return h
+	return h.w.movesOf(h.goroutine)
 }
 
-// certainly is the history.namedBy that no other stack can better.
-const certainly = 255
-
-// StackOf returns a stack of a goroutine with that role. One that has not run
-// yet has only the frame that starts it, which may be a wrapper's, so it gets its role's.
-func (p *Process) StackOf(id model.StackID, who Role) event.Stack {
-	stack := p.Stacks[id]
-	if len(stack) == 1 && stack[0].Origin == event.System && who != 0 {
-		return event.Stack{p.roles[who]}
-	}
-	return stack
-}
-
-// RoleName returns the function's name as pprof spells it, or "" if it is unknown.
-func (p *Process) RoleName(r Role) string { return p.roles[r].Function }
-
-// GoroutineName returns the function that a goroutine was started with, or "" if it is unknown.
-func (p *Process) GoroutineName(goroutine uint64) string {
-	if h := p.histories[actor{goroutine: goroutine}.key()]; h != nil {
-		return p.RoleName(h.role)
-	}
-	return ""
-}
-
-func (p *Process) indexGoroutines() {
-	onThread := func(h *history, at int64, tid uint32) {
-		if len(p.Throttles) > 0 {
-			h.threads.add(at, tid)
-		}
-	}
-	sortByTime(p.Moves, func(m model.Move) int64 { return m.At })
-	for _, m := range p.Moves {
-		p.moves[m.TID] = append(p.moves[m.TID], m)
-		h := p.meet(m.Goroutine, m.Stack)
-		h.stacks.add(m.At, m.Stack)
-		if onThread(h, m.At, m.TID); m.Age > 0 {
-			h.born, h.creator = m.At-m.Age, m.Creator
-		}
-	}
-	interval.Sort(p.CCalls)
-	var h *history
-	for i, c := range p.CCalls {
-		if h == nil || h.goroutine != c.Goroutine || h.namedBy != certainly {
-			h = p.meet(c.Goroutine, c.Stack)
-		}
-		h.cCalls = append(h.cCalls, int32(i))
-	}
-	for _, s := range p.Samples {
-		h := p.meet(s.Goroutine, s.Stack)
-		onThread(h, s.At, s.TID)
-	}
-	interval.Sort(p.Losses)
-	for i := range p.Losses {
-		l := &p.Losses[i]
-		if l.Goroutine == 0 {
-			continue
-		}
-		if l.WakerStack != 0 {
-			p.meet(l.Waker, l.WakerStack)
-		}
-		h := p.meet(l.Goroutine, l.Stack)
-		lists := &h.spread
-		if onThread(h, l.End, l.TID); l.IsSolid() {
-			lists = &h.solid
-			h.stacks.add(l.Start, l.Stack)
-		}
-		if lists[l.Kind] == nil {
-			lists[l.Kind] = new(interval.List[*model.Loss])
-		}
-		lists[l.Kind].Add(l)
-	}
-	interval.Sort(p.Pauses)
-	for _, pause := range p.Pauses {
-		p.stops.Add(pause)
-		p.meet(pause.Goroutine, pause.Stack)
-	}
-	for _, s := range p.Samples {
-		// The runtime cannot follow a stack out of some assembly, such as time.now.
-		h, stack := p.history(actor{goroutine: s.Goroutine}), p.Stacks[s.Stack]
-		if len(stack) == 0 || stack.Site() >= 0 || stack.Start().Function == p.RoleName(h.role) {
-			h.samples.add(s.At, s.Stack)
-		}
-	}
-	for _, h := range p.numbered {
-		h.stacks.sort()
-		h.samples.sort()
-		h.threads.sort()
-		h.threads = slices.Clone(slices.CompactFunc(h.threads, func(a, b sighting[uint32]) bool { return a.value == b.value }))
-		if len(h.threads) > 0 {
-			h.inCUpTo = make([]int64, len(h.cCalls))
-			var total int64
-			for i, call := range h.cCalls {
-				total += p.CCalls[call].Len()
-				h.inCUpTo[i] = total
+// waits returns the times when it was blocked.
+func (h *history) waits() *interval.List[model.Loss] {
+	return h.lazyWaits.get(func() interval.List[model.Loss] {
+		var waits []model.Loss
+		losses := h.losses()
+		for i := range losses {
+			if losses[i].Kind == model.Blocked {
+				waits = append(waits, losses[i])
 			}
 		}
-	}
+		return interval.NewList(waits)
+	})
 }
 
-// cCallsIn returns the indexes of a goroutine's C calls that overlap a span.
-func (p *Process) cCallsIn(h *history, f *interval.Finger, s interval.Span) []int32 {
-	list := h.cCalls[f.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].End > s.Start }):]
-	n := 0
-	for n < len(list) && p.CCalls[list[n]].Start < s.End {
-		n++
-	}
-	return list[:n]
+// stops returns where it stopped, or came to a thread.
+func (h *history) stops() *interval.List[sighting] {
+	return h.lazyStops.get(func() interval.List[sighting] {
+		moves, losses := h.moves(), h.losses()
+		stops := make([]sighting, 0, len(moves)+len(losses))
+		for i := range moves {
+			if m := &moves[i]; m.Stack != 0 {
+				stops = append(stops, sighting{m.Bounds(), uint32(m.Stack)})
+			}
+		}
+		for i := range losses {
+			if l := &losses[i]; l.Stack != 0 && l.IsSolid() {
+				stops = append(stops, sighting{l.Span, uint32(l.Stack)})
+			}
+		}
+		interval.Sort(stops)
+		return interval.NewList(stops)
+	})
 }
 
-// seenAround returns the stacks with which a goroutine was last seen before a time, and next.
-func (l *level) seenAround(at int64) (before, after model.StackID) {
-	stops, calls := l.h.stacks, l.h.cCalls
-	stop := l.near.stacks.Search(len(stops), func(i int) bool { return stops[i].at >= at })
-	call := l.near.cCalls.Search(len(calls), func(i int) bool { return l.CCalls[calls[i]].Start >= at })
-	if call > 0 && (stop == 0 || l.CCalls[calls[call-1]].Start >= stops[stop-1].at) {
-		before = l.CCalls[calls[call-1]].Stack
-	} else if stop > 0 {
-		before = stops[stop-1].value
+// samples returns its CPU samples, but for those whose stacks say nothing.
+func (h *history) samples() *interval.List[model.Sample] {
+	return h.lazySamples.get(func() interval.List[model.Sample] {
+		if h.goroutine == 0 || !h.w.hasSamples {
+			return interval.List[model.Sample]{}
+		}
+		samples := slices.Clone(h.w.samplesOf(h.goroutine))
+		return interval.NewList(slices.DeleteFunc(samples, func(s model.Sample) bool { return !h.w.isTelling(&s) }))
+	})
+}
+
+// isTelling leaves out the samples in assembly that the runtime cannot follow a stack out of, such as time.now.
+func (p *Process) isTelling(s *model.Sample) bool {
+	stack := p.Stacks[s.Stack]
+	if len(stack) == 0 {
+		return s.Stack != 0
 	}
-	if call < len(calls) && (stop == len(stops) || l.CCalls[calls[call]].Start <= stops[stop].at) {
-		after = l.CCalls[calls[call]].Stack
-	} else if stop < len(stops) {
-		after = stops[stop].value
+	return stack.Site() >= 0 || mayBeCut(stack) || p.byStack[s.Stack].role() == p.roleOf(s.Goroutine)
+}
+
+// threadIn returns the thread that it was on in a span, or 0.
+func (h *history) threadIn(s interval.Span) uint64 {
+	threads := h.lazyThreads.get(func() interval.List[sighting] {
+		var seen []sighting
+		add := func(at int64, tid uint32) {
+			if tid != 0 {
+				seen = append(seen, sighting{interval.Span{Start: at, End: at}, tid})
+			}
+		}
+		for _, m := range h.moves() {
+			add(m.At, m.TID)
+		}
+		for _, sample := range h.w.samplesOf(h.goroutine) {
+			add(sample.At, sample.TID)
+		}
+		for _, l := range h.losses() {
+			add(l.End, l.TID)
+		}
+		interval.Sort(seen)
+		return interval.NewList(seen)
+	})
+	found := threads.Before(s.Middle(), s.Start-reach)
+	if found == nil {
+		found = threads.After(s.Middle(), s.End+reach)
+	}
+	if found == nil {
+		return 0
+	}
+	return uint64(found.value)
+}
+
+// seenAround returns the stacks with which it was seen last before the middle of a span, and next.
+func (h *history) seenAround(s interval.Span) (before, after model.StackID) {
+	at, near, stops := s.Middle(), s.Widen(reach), h.stops()
+	stop, call := stops.Before(at, near.Start), h.cCalls.Before(at, near.Start)
+	if call != nil && (stop == nil || call.Start >= stop.Start) {
+		before = call.Stack
+	} else if stop != nil {
+		before = model.StackID(stop.value)
+	}
+	stop, call = stops.After(at, near.End), h.cCalls.After(at, near.End)
+	if call != nil && (stop == nil || call.Start <= stop.Start) {
+		after = call.Stack
+	} else if stop != nil {
+		after = model.StackID(stop.value)
 	}
 	return before, after
 }
 
-// timeInC returns how much of a span a goroutine is known to have spent in C.
-func (p *Process) timeInC(h *history, s interval.Span) int64 {
-	upTo := func(at int64) int64 {
-		next := sort.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].Start > at })
-		if next == 0 {
-			return 0
+// stackIn returns the stack that says best what it did in a span.
+func (h *history) stackIn(s interval.Span) (model.StackID, Basis) {
+	for _, c := range h.cCalls.Near(s) {
+		if c.End > s.Start {
+			return c.Stack, Seen
 		}
-		return h.inCUpTo[next-1] - max(p.CCalls[h.cCalls[next-1]].End-at, 0)
 	}
-	return upTo(s.End) - upTo(s.Start)
+	if sample := h.samples().After(s.Start, s.End); sample != nil {
+		return sample.Stack, Sampled
+	}
+	if stop := h.stops().After(s.Start, s.End); stop != nil {
+		return model.StackID(stop.value), Seen
+	}
+	return 0, Seen
 }
 
-// lastCCall returns the last C call that a goroutine began by a time, or nil.
-func (p *Process) lastCCall(h *history, f *interval.Finger, at int64) *model.CCall {
-	if next := f.Search(len(h.cCalls), func(i int) bool { return p.CCalls[h.cCalls[i]].Start > at }); next > 0 {
-		return &p.CCalls[h.cCalls[next-1]]
+// timeInC returns how much of a span it is known to have spent in C.
+func (h *history) timeInC(s interval.Span) int64 {
+	if s != h.inCDuring {
+		h.inC, h.inCDuring = 0, s
+		for _, c := range h.cCalls.Near(s) {
+			h.inC += c.Clip(s).Len()
+		}
 	}
-	return nil
+	return h.inC
 }

@@ -1,146 +1,166 @@
 package attribute
 
 import (
-	"cmp"
-	"sort"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
-// launchLatency is the most that the driver takes to start work that waits for
-// nothing, counted from the launch's return. It is usually a tenth of this.
-const launchLatency = 50_000
-
 // A Launch is the call that started a piece of work.
 type Launch struct {
 	interval.Span
-	Goroutine uint64 // 0 if unknown
-	Stack     model.StackID
-	Call      model.Name
-	Who       Role
-	Basis     Basis // of Stack
-	// ByC is set if a thread that C created made the call. Goroutine is then inferred.
-	ByC bool
-
-	thread, by *history // who made the call, and for whom; the same unless ByC
-	asker      asker
+	thread, by actor // who made the call, and for whom
+	request    request
+	launchSite
+	barrier launchSite // that the work was queued behind; zero if there is none
+	Who     Role
+	isKnown bool // the report has the call
 }
 
-func (p *Process) newLaunch(s interval.Span, thread *history, a asker) Launch {
-	l := Launch{Span: s, thread: thread, by: thread, ByC: thread.isC, asker: a}
-	if a > 0 {
-		l.by = a.history(p)
-	}
-	l.Goroutine, l.Who = l.by.goroutine, l.by.role
-	return l
+// A launchSite is a callSite whose stack has been settled.
+type launchSite struct {
+	Stack, Sender model.StackID
+	Call          model.Name
+	Basis         Basis // of Stack
+	Class         model.CallClass
+	IsPageable    bool
 }
 
-// launchOf returns the launch of Work[i].
-func (p *Process) launchOf(i int) (Launch, bool) {
-	call, a := p.launches[i], nobody
-	if call < 0 {
-		return Launch{}, false
-	} else if p.askers != nil {
-		a = p.askers[call]
-	}
-	l, at := p.newLaunch(p.Calls[call].Span, p.numbered[p.callers[call]], a), p.callPlace(call)
-	l.Stack, l.Basis, l.Call = at.Stack, at.Basis, at.Reason
-	return l, true
+func (p *Process) settle(c *callSite, at int64) launchSite {
+	place := p.placeOf(c, at)
+	return launchSite{place.Stack, place.Sender, place.Reason, place.Basis, place.Class, place.IsPageable}
 }
 
-// rangeLaunch takes a range for work that its start launched.
-func (p *Process) rangeLaunch(r *model.Range, a asker) Launch {
-	l := p.newLaunch(interval.Span{Start: r.Start, End: r.Start}, p.historyOf(p.starter(r)), a)
-	if inside := l.by.stacks[l.by.stacks.from(r.Start):]; len(inside) > 0 && inside[0].at < r.End {
-		l.Stack = inside[0].value
-	}
-	if calls := p.cCallsIn(l.by, new(interval.Finger), r.Span); len(calls) > 0 {
-		l.Stack = p.CCalls[calls[0]].Stack
-	} else if samples := l.by.samples.within(r.Span); len(samples) > 0 {
-		l.Stack, l.Basis = samples[0].value, Sampled
-	}
-	if l.ByC {
-		l.Basis = Inferred
-	}
-	return l
-}
-
-// gap explains the time up to the end of the launch by what held the launcher.
-// The rest is the driver's or the stream's: nothing that Go does then can matter.
-// since is when the work before the gap was launched.
-func (e *explainer) gap(gap interval.Span, launch *Launch, since int64) {
-	before := gap.Clip(interval.Span{Start: gap.Start, End: launch.End})
-	if launch.ByC {
-		e.byC(before, launch)
-	} else {
-		e.explain(launch.by, before, 0)
-	}
-	l := e.begin(launch.by, gap.Clip(interval.Span{Start: launch.End, End: gap.End}), 0)
-	at := Place{Cause: CUDAAPI, Stack: launch.Stack, Basis: launch.Basis, Reason: launch.Call}
-	l.charge(interval.Span{Start: launch.End, End: launch.End + launchLatency}, at)
-	at.Reason = 0
-	if barrier := e.barrierIn(interval.Span{Start: min(since, launch.Start), End: launch.Start}); barrier >= 0 {
-		if b := e.callPlace(barrier); b.Stack != 0 {
-			at = b
-		}
-		at.Reason = e.Calls[barrier].Name
-	}
-	at.Cause = Queued
-	l.charge(gap, at)
-}
-
-// byC explains the time before a launch from a thread of C's. Until the asker
-// made its request, what held the asker is the cause. From then on it is C.
-func (e *explainer) byC(window interval.Span, launch *Launch) {
-	l := e.begin(launch.by, window, 0)
-	l.inCUDA(launch.thread, window, launch.Stack)
-	request := interval.Span{Start: e.requestTime(window, launch), End: window.End}
-	if launch.Goroutine != 0 {
-		l.inCUDA(launch.by, window, 0)
-	}
-	l.charge(request, Place{Cause: Native, Stack: launch.Stack, Basis: Inferred})
-	switch launch.asker {
-	case nobody:
-		l.charge(window, Place{Cause: Unknown, Doubt: NoCaller})
-	case several:
-		l.charge(window, Place{Cause: Unknown, Doubt: ManyCallers})
-	default:
-		l.inGo(window)
+func (s *launchSite) place(cause Cause) Place {
+	return Place{
+		Cause: cause, Stack: s.Stack, Sender: s.Sender, Basis: s.Basis,
+		Reason: s.Call, Class: s.Class, IsPageable: s.IsPageable,
 	}
 }
 
-// requestTime returns the latest time at which a launch can have been asked for.
-func (p *Process) requestTime(window interval.Span, launch *Launch) int64 {
-	if launch.asker == several { // whoever it was had called by the last call of all
-		if next := sort.Search(len(p.CCalls), func(i int) bool { return p.CCalls[i].Start > launch.Start }); next > 0 {
-			return p.CCalls[next-1].Start
+// Goroutine returns the launcher, or 0 if that is unknown.
+func (l *Launch) Goroutine() uint64 { return l.by.goroutine() }
+
+// IsInferred reports whether a thread that C created made the call, presumably for Goroutine.
+func (l *Launch) IsInferred() bool { return l.thread.isC() && l.Goroutine() != 0 }
+
+// LaunchedWork is a piece of work with its launch.
+type LaunchedWork struct {
+	model.Work
+	Launch      Launch // zero if the report lacks it
+	isLaterNode bool   // of a graph, whose first node stands for the launch
+}
+
+// launchedWork yields each stretch, and the work that starts in it. That is good until the next.
+func (p *Process) launchedWork(yield func(interval.Span, []LaunchedWork) bool) {
+	if len(p.devices) == 0 {
+		return
+	}
+	read := (&workReader{Process: p}).read
+	if p.options.Between != "" {
+		read = (&rangeWorkReader{Process: p}).read
+	}
+	var work []LaunchedWork
+	for _, stretch := range p.stretches {
+		work = read(stretch, work[:0])
+		if len(work) > 0 && !yield(stretch, work) {
+			return
 		}
 	}
-	last := p.lastCCall(launch.by, new(interval.Finger), launch.Start)
-	if last != nil && (last.End >= launch.Start || last.Start >= window.Start && last.Count == 1) {
-		return last.Start
-	}
-	// The call was not reported, but a goroutine makes none while it waits.
-	if waits := launch.by.solid[model.Blocked].Touching(interval.At(launch.Start)); len(waits) > 0 {
-		return waits[0].Start
-	}
-	return window.End
 }
 
-// inCUDA takes the time that an actor spent in the profiler and in CUDA.
-func (l *level) inCUDA(h *history, window interval.Span, otherwise model.StackID) {
-	for _, s := range h.overhead.Touching(window) {
-		l.charge(s, Place{Cause: Profiler})
-	}
-	for _, call := range l.callsIn(h, &l.near.calls, window) {
-		at := l.callPlace(call)
-		if at.Stack == 0 && h.isC {
-			if around := l.lastCCall(l.h, &l.near.cCalls, l.Calls[call].Start); around != nil {
-				at.Stack = around.Stack
+// A workReader finds the launches of the GPU's work.
+type workReader struct {
+	*Process
+	work     []model.Work
+	launches correlated[launchRecord]
+}
+
+func (r *workReader) read(stretch interval.Span, out []LaunchedWork) []LaunchedWork {
+	r.work = r.Work.Starting(stretch, r.work)
+	r.launches.read(&r.Process.launches, len(r.work), func(i int) uint32 { return r.work[i].Correlation })
+	out = slices.Grow(out, len(r.work))
+	for i := range r.work {
+		w := &r.work[i]
+		if !r.isInWindow(w.Span) {
+			continue
+		}
+		out = append(out, LaunchedWork{Work: *w})
+		found := r.launches.of(w.Correlation)
+		if len(found) == 0 || w.Kind == model.Migration {
+			continue
+		}
+		record, launched := &found[0], &out[len(out)-1]
+		launched.Launch = r.launchOf(record)
+		if record.class == model.GraphLaunchCall {
+			launched.isLaterNode = w.Start != record.firstWork
+			if !launched.isLaterNode {
+				record.firstWork-- // another node may start in the same instant
 			}
-			at.Stack, at.Basis = cmp.Or(at.Stack, otherwise), Inferred
 		}
-		l.charge(l.Calls[call].Span, at)
 	}
+	return out
+}
+
+func (p *Process) launchOf(record *launchRecord) Launch {
+	l := Launch{Span: record.Span, thread: record.thread, by: record.by, request: record.request, isKnown: true}
+	l.Who = p.roleOf(l.Goroutine())
+	l.launchSite = p.settle(&record.callSite, record.Start)
+	if record.barrier.class.IsBarrier() {
+		l.barrier = p.settle(&record.barrier, record.Start)
+	}
+	return l
+}
+
+// A rangeWorkReader takes each range of one name for work that its start launched.
+type rangeWorkReader struct {
+	*Process
+	parts   []rangePart
+	guesser *guesser // nil until a thread of C's starts one
+}
+
+func (p *Process) standsForWork(part *rangePart) bool {
+	return part.isFirst() && p.report.Names[part.name] == p.options.Between && p.isInWindow(part.whole)
+}
+
+func (r *rangeWorkReader) read(stretch interval.Span, out []LaunchedWork) []LaunchedWork {
+	r.parts = r.rangeParts.Starting(stretch, r.parts)
+	r.parts = slices.DeleteFunc(r.parts, func(part rangePart) bool { return !r.standsForWork(&part) })
+	w := r.newWindow(hullOf(r.parts))
+	out = slices.Grow(out, len(r.parts))
+	for i := range r.parts {
+		part := &r.parts[i]
+		var record launchRecord
+		record.Span = interval.Span{Start: part.Start, End: part.Start}
+		record.thread, record.by = part.owner, part.owner
+		if part.owner.isC() {
+			if r.guesser == nil {
+				r.guesser = r.newGuesser(r.startedByC)
+			}
+			r.guesser.next(part.Start).answer(&record)
+		}
+		record.stack, record.basis = w.history(record.by).stackIn(part.Span)
+		if part.owner.isC() {
+			record.basis = Inferred
+		}
+		out = append(out, LaunchedWork{Work: model.Work{Span: part.whole, Name: part.name}, Launch: r.launchOf(&record)})
+	}
+	return out
+}
+
+func (r *rangeWorkReader) startedByC(yield func(int64) bool) {
+	for part := range r.rangeParts.All {
+		if part.owner.isC() && r.standsForWork(part) && !yield(part.Start) {
+			return
+		}
+	}
+}
+
+func hullOf[T interval.Bounded](items []T) interval.Span {
+	hull := interval.Never
+	for i := range items {
+		hull = hull.Hull(items[i].Bounds())
+	}
+	return hull
 }

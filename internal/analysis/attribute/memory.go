@@ -2,10 +2,8 @@ package attribute
 
 import (
 	"sort"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
 // DeviceMemory says how a process frees its memory on the GPU.
@@ -17,35 +15,49 @@ type DeviceMemory struct {
 	Peak, Waiting int64
 }
 
-// DeviceMemory sums up the process's device memory.
-func (p *Process) DeviceMemory() (m DeviceMemory) {
-	byFinalizer := func(call int32) bool { return call >= 0 && p.numbered[p.callers[call]].isFinalizer }
+func (p *Process) sumDeviceMemory() {
+	if p.freeCalls == 0 && p.Memory.Len() == 0 {
+		return
+	}
+	m := &p.DeviceMemory
 	stacks := map[model.StackID]int{}
-	for _, call := range p.CallsNamed(func(name string) bool {
-		return mentions(name, "MemFree", "cudaFree") && !strings.Contains(name, "Host")
-	}) {
-		if !p.window.Holds(p.Calls[call].Start) {
+	for c := range p.calls.All {
+		if c.class != model.FreeCall || !p.window.Holds(c.Start) {
 			continue
 		}
-		if m.Frees++; byFinalizer(call) {
-			m.ByFinalizers++
-			stack := p.callPlace(call).Stack
-			if stacks[stack]++; stack != 0 && (m.Stack == 0 || stacks[stack] > stacks[m.Stack]) {
-				m.Stack = stack
+		m.Frees++
+		if !p.isFinalizer(c.thread.goroutine()) {
+			continue
+		}
+		m.ByFinalizers++
+		stack := p.placeOf(&c.callSite, c.Start).Stack
+		stacks[stack]++
+		if stack != 0 && (m.Stack == 0 || stacks[stack] > stacks[m.Stack]) {
+			m.Stack = stack
+		}
+	}
+	p.findPeak(m)
+}
+
+func (p *Process) findPeak(m *DeviceMemory) {
+	used, freed := map[uint32]int64{}, map[int]int64{} // by device, and by cycle
+	var changes []model.MemoryChange
+	var calls correlated[launchRecord]
+	for _, stretch := range p.stretches {
+		changes = p.Memory.Starting(stretch, changes)
+		calls.read(&p.launches, len(changes), func(i int) uint32 { return changes[i].Correlation })
+		for _, c := range changes {
+			used[c.Device] = max(used[c.Device]+c.Bytes, 0)
+			if !p.window.Holds(c.At) {
+				continue
+			}
+			m.Peak = max(m.Peak, used[c.Device])
+			if by := calls.of(c.Correlation); c.Bytes < 0 && len(by) > 0 && p.isFinalizer(by[0].thread.goroutine()) {
+				cycle := sort.Search(len(p.Cycles), func(i int) bool { return p.Cycles[i].End > c.At })
+				freed[cycle] -= c.Bytes
+				m.Waiting = max(m.Waiting, freed[cycle])
 			}
 		}
 	}
-	used, freed := map[uint32]int64{}, map[int]int64{} // by device, and by cycle
-	for _, c := range p.Memory {
-		if used[c.Device] = max(used[c.Device]+c.Bytes, 0); !p.window.Holds(c.At) {
-			continue
-		}
-		if m.Peak = max(m.Peak, used[c.Device]); c.Bytes < 0 && byFinalizer(p.correlated(new(interval.Finger), c.Correlation)) {
-			cycle := sort.Search(len(p.Cycles), func(i int) bool { return p.Cycles[i].End > c.At })
-			freed[cycle] -= c.Bytes
-			m.Waiting = max(m.Waiting, freed[cycle])
-		}
-	}
 	m.Waiting = min(m.Waiting, m.Peak)
-	return m
 }

@@ -14,39 +14,67 @@ type Piece struct {
 	// Time is the span's length, or less if the piece is spread: the report says
 	// how much of the span it took, but not when. Spread pieces overlap.
 	Time int64
-	// Goroutine is whose time it was: the launcher, or if Hops is not 0 one that
-	// the launcher waited for. For a pause, it is the one that stopped the world.
+	// Goroutine is the culprit. For a pause, it is the one that stopped the
+	// world, or that held the pause up. For a wait for a CPU, it is the one that waited.
 	Goroutine uint64
-	Waker     uint64 // that ended a wait; 0 for a timer, the network or the runtime
+	Waker     uint64 // that ended a wait which was not followed; 0 for a timer or the network
+	// Waiter is the goroutine that waited for Goroutine. Only a Timeline's pieces have one.
+	Waiter *Waiter
+	Waits  // that end in the piece
 	Place
+}
+
+// A Waiter is a goroutine on a chain. The last Waiter is the launcher.
+type Waiter struct {
+	Goroutine uint64
+	Waiter    *Waiter
+}
+
+// Waits counts waits for the world outside the program, and sums their whole lengths.
+type Waits struct{ WaitCount, WaitTime int64 }
+
+// Add adds other's waits to w.
+func (w *Waits) Add(other Waits) {
+	w.WaitCount += other.WaitCount
+	w.WaitTime += other.WaitTime
 }
 
 // IsSpread reports whether the piece takes only a part of its span.
 func (p *Piece) IsSpread() bool { return p.Time < p.Len() }
 
-// A Place is all that is known of where a piece's time went. Stacks are its process's.
+// A Place is all that is known of where a piece's time went. It is a map's key
+// for every piece, so its fields leave no padding, which would slow the hash.
 type Place struct {
-	Stack      model.StackID // where Goroutine was; see Basis
+	Via Chain // the waits from the launcher to the culprit
+	// In is the process of Stack and Who, if the culprit is in another one.
+	In *Process
+
+	Stack      model.StackID // where the culprit was; see Basis
 	Next       model.StackID // where it was seen next, if Basis is Between
 	WakerStack model.StackID
-	WaitStack  model.StackID // where the launcher waited meanwhile, if Hops is not 0
+	// Sender is where a goroutine handed over the closure that Stack runs; see Process.StackOf.
+	Sender model.StackID
 	// Reason is that of a wait or a pause, or the CUDA call's name. For Queued,
 	// it is the call that made the stream wait.
 	Reason        model.Name
 	Who, WakerWho Role
-	Cause         Cause
-	Basis         Basis
-	Doubt         Doubt // for Unknown
-	Hops          uint8 // how many waits lie between the launcher and Goroutine
-	IsGCPause     bool
-	IsUnborn      bool // the wait was for Waker to start the goroutine
+
+	Cause  Cause
+	Basis  Basis
+	Doubt  Doubt           // for Unknown
+	Class  model.CallClass // of the call that Reason names
+	Ending Ending          // for Blocked
+	pool   pool
+	// IsGCPause says that the pause was the collector's, and IsHeldUp that it was still waiting for the culprit to stop.
+	IsGCPause, IsHeldUp bool
+	IsPageable          bool // the call copied to or from memory that is not pinned
+	IsStartUp           bool // the time is before Device.StartUpEnd
+
+	padding [2]byte //lint:ignore U1000 a blank field would count as padding
 }
 
 // IsGC reports whether the time counts in the collector's share.
 func (p *Place) IsGC() bool { return p.IsGCPause || p.Cause.IsGC() }
-
-// A Role is the function that goroutines were started with; see Process.RoleName. 0 is unknown.
-type Role uint32
 
 // A Basis says how a stack is known.
 type Basis uint8
@@ -55,7 +83,7 @@ const (
 	Seen     Basis = iota // the runtime recorded it for this very time
 	Sampled               // from CPU samples, or from a sample of like calls
 	Between               // the time lies between Stack and Next
-	Inferred              // a thread of C's did it, presumably for this stack
+	Inferred              // a thread of C's or another process did it, presumably for this stack
 )
 
 func (b Basis) String() string { return [...]string{"seen", "sampled", "between", "inferred"}[b] }
@@ -70,6 +98,16 @@ const (
 	ManyCallers              // a thread of C's launched, and several goroutines may have asked
 	ManyRanges               // its goroutine had too many ranges open to be working on this one
 	DoubtCount
+)
+
+// An Ending says why a chain ends at a goroutine that was waiting.
+type Ending uint8
+
+const (
+	Outside   Ending = iota // no goroutine ended the wait; Reason says what it was for
+	Timer                   // a timer or a sleep ran out
+	Polling                 // it waited in a loop for input, and a timer only woke it in between
+	BrokenOff               // a goroutine ended the wait, but the report does not show what that one did
 )
 
 func sortPieces(pieces []Piece) {

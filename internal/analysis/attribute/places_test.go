@@ -13,7 +13,7 @@ import (
 
 // places lists the first device's time as "cause function microseconds", without cuda_api.
 func places(r *modeltest.Run) string {
-	d, sums := analyze(r.Report).Devices[0], map[string]int64{}
+	d, sums := analyze(r.Model()).Devices[0], map[string]int64{}
 	for _, t := range d.Places {
 		key := t.Cause.String()
 		if stack := r.Stacks[t.Stack]; len(stack) > 0 && t.Basis != Between {
@@ -36,6 +36,23 @@ func places(r *modeltest.Run) string {
 
 // byC has a thread that C created make the launch.
 func byC(r *modeltest.Run) { r.Calls[1].TID, r.Moves = 99, r.Moves[:1] }
+
+// addUser adds a process that runs one kernel on a GPU, which it knows by that number.
+func addUser(r *modeltest.Run, number uint32, gpu model.GPU, kernel interval.Span) {
+	p := &modeltest.Process{Work: []model.Work{{Span: kernel, Device: number}}}
+	p.PID, p.GPUs = uint32(len(r.Others)+2), map[uint32]model.GPU{number: gpu}
+	r.Others = append(r.Others, p)
+}
+
+// behindBarrier has both kernels launched early on stream 5, with a barrier on a stream between them.
+func behindBarrier(r *modeltest.Run, stream uint32) {
+	r.Work[0].Stream, r.Work[1].Stream = 5, 5
+	r.Calls[1].Span, r.Calls[1].TID = span(200, 205), 7
+	r.CallC(1, 199, 206, "main.launch")
+	r.Calls = append(r.Calls, model.Call{Span: span(150, 155), TID: 7, Correlation: 3, Class: model.BarrierCall})
+	r.StreamWaits = []model.StreamWait{{At: 150e3, Correlation: 3, Stream: stream}}
+	r.CallC(1, 149, 156, "main.order")
+}
 
 func sleeps(r *modeltest.Run, spans ...[2]int64) {
 	stack := r.Stack("main.nap")
@@ -88,26 +105,42 @@ func TestPlaces(t *testing.T) {
 		}, "blocked main.nap 910, running 80"},
 		"work that was launched early, behind an event": {func(r *modeltest.Run) {
 			r.Calls[1].Span, r.Calls[1].TID = span(200, 205), 7
-			r.Calls = append(r.Calls, model.Call{Span: span(150, 155), TID: 7, Name: r.Name("cuStreamWaitEvent")})
+			r.Calls = append(r.Calls, model.Call{Span: span(150, 155), TID: 7, Name: r.Name("cuStreamWaitEvent"), Class: model.BarrierCall})
 			r.CallC(1, 149, 156, "main.order")
 			r.Lose(1, model.Assist, 1000, 1900, "main.decode")
 		}, "queued main.order 1000"},
 		"a migration ends the gap": {func(r *modeltest.Run) {
-			r.Work = append(r.Work, model.Work{Span: span(1600, 1650), IsMigration: true})
+			r.Work = append(r.Work, model.Work{Span: span(1600, 1650), Kind: model.Migration})
 			r.Lose(1, model.Assist, 1000, 1990, "main.decode")
 		}, "assist main.decode 940"},
 		"a migration is the last work": {func(r *modeltest.Run) {
-			r.Work[1] = model.Work{Span: span(1600, 1650), IsMigration: true}
+			r.Work[1] = model.Work{Span: span(1600, 1650), Kind: model.Migration}
 		}, "running 600"},
 		"a launch that the report lacks": {func(r *modeltest.Run) { r.Calls = r.Calls[:1] }, fmt.Sprint("unknown ", NoLaunch, " 1000")},
 		"time that was dropped": {func(r *modeltest.Run) {
 			r.Dropped = []model.Dropped{{Span: span(1100, 1400)}}
 		}, fmt.Sprint("running 690, unknown ", Unseen, " 300")},
 		"another process has the GPU, under another number": {func(r *modeltest.Run) {
-			r.Report.Processes = append(r.Report.Processes,
-				&model.Process{PID: 2, Work: []model.Work{{Span: span(900, 1400), Device: 3}}, GPUs: map[uint32]uint32{3: 0}},
-				&model.Process{PID: 3, Work: []model.Work{{Span: span(900, 1900)}}, GPUs: map[uint32]uint32{0: 1}})
+			addUser(r, 3, model.GPU{Number: 0}, span(900, 1400))
+			addUser(r, 0, model.GPU{Number: 1}, span(900, 1900))
 		}, "other_process 400, running 590"},
+		"another process has another slice of the card": {func(r *modeltest.Run) {
+			r.GPUs = map[uint32]model.GPU{0: {UUID: "MIG-1"}}
+			addUser(r, 0, model.GPU{UUID: "MIG-1"}, span(900, 1400))
+			addUser(r, 0, model.GPU{UUID: "MIG-2"}, span(900, 1900))
+		}, "other_process 400, running 590"},
+		"under MPS, processes do not take turns": {func(r *modeltest.Run) {
+			r.Report.UsesMPS = true
+			addUser(r, 0, model.GPU{}, span(900, 1400))
+		}, "running 990"},
+		"a barrier on another stream": {func(r *modeltest.Run) { behindBarrier(r, 9) }, "queued main.launch 1000"},
+		"a barrier on its own stream, before one on another": {func(r *modeltest.Run) {
+			behindBarrier(r, 5)
+			r.Calls = append(r.Calls, model.Call{Span: span(170, 175), TID: 7, Correlation: 4, Class: model.BarrierCall})
+			r.StreamWaits = append(r.StreamWaits, model.StreamWait{At: 170e3, Correlation: 4, Stream: 9})
+			r.CallC(1, 169, 176, "main.other")
+		}, "queued main.order 1000"},
+		"a time in which the GPU was not seen": {func(r *modeltest.Run) { r.GPUUnseen = []interval.Span{span(1200, 1300)} }, ""},
 
 		"C's thread launches for a goroutine that waits in C": {func(r *modeltest.Run) {
 			byC(r)
@@ -163,17 +196,20 @@ func TestPiecesAreInOrderAtTheirTrueTimes(t *testing.T) {
 	r := modeltest.OneGap()
 	r.Lose(1, model.Blocked, 1100, 1900, "main.receive").Waker = 2
 	r.Lose(2, model.Assist, 1500, 1700, "main.decode")
-	d := analyze(r.Report).Devices[0]
+	r.Births = []model.Birth{{Goroutine: 2, Creator: 1}}
+	d := analyze(r.Model()).Devices[0]
 	describe := func(pieces []Piece) (text string) {
 		for _, p := range pieces {
 			text += fmt.Sprintf("%d %s g%d, ", p.Start/1000, p.Cause, p.Goroutine)
 		}
 		return text
 	}
-	if got, want := describe(d.Worst[0].Pieces()), "1000 running g1, 1100 blocked g1, 1500 assist g2, 1700 blocked g1, 1900 running g1, 1990 cuda_api g1, 1995 cuda_api g1, "; got != want {
+	timeline := d.Process.Timeline()
+	gap := slices.Collect(timeline.Gaps(d))[0]
+	if got, want := describe(gap.Pieces), "1000 running g1, 1100 running g2, 1500 assist g2, 1700 running g2, 1900 running g1, 1990 cuda_api g1, 1995 cuda_api g1, "; got != want {
 		t.Errorf("the gap:\ngot  %s\nwant %s", got, want)
 	}
-	if got, want := describe(slices.Collect(d.Process.States(1))[0]), "90 cuda_api g1, 95 running g1, 1100 blocked g1, 1900 running g1, 1990 cuda_api g1, "; got != want {
+	if got, want := describe(slices.Collect(timeline.States(1))[0]), "90 cuda_api g1, 95 running g1, 1100 blocked g1, 1900 running g1, 1990 cuda_api g1, "; got != want {
 		t.Errorf("the launcher's own states:\ngot  %s\nwant %s", got, want)
 	}
 }
@@ -191,8 +227,8 @@ func TestSampledLaunchesTakeTheStackOfALikeOne(t *testing.T) {
 		}
 	}
 	got := map[string]int{}
-	for _, total := range analyze(r.Report).Devices[0].WorkByStack() {
-		got[fmt.Sprint(r.Report.Names[total.Name], " ", r.Stacks[total.Stack][0].Function, " ", total.Basis)] += total.Count
+	for _, total := range analyze(r.Model()).Devices[0].Work {
+		got[fmt.Sprint(r.Report.Names[total.Name], " ", r.Stacks[total.Stack][0].Function, " ", total.Basis)] += total.Launches
 	}
 	if want := "map[add main.add sampled:90 add main.add seen:10 multiply main.multiply sampled:90 multiply main.multiply seen:10]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
@@ -209,7 +245,7 @@ func TestRanges(t *testing.T) {
 	}
 	r.Ranges = append(r.Ranges, model.Range{Span: span(1500, 1905), Name: r.Name("request"), TID: 7, Goroutine: 2})
 	r.Lose(2, model.Assist, 1500, 1900, "main.decode")
-	totals := analyze(r.Report).Ranges
+	totals := analyze(r.Model()).Ranges
 	outer, request := totals[0], totals[1]
 	cause, by := request.Excess()
 	got := fmt.Sprint(outer.GPU, outer.Launches, outer.Causes.GC(), request.Launches, request.P50, request.P99, request.Causes.GC(), cause, by, request.Slowest[0].Start)
@@ -225,8 +261,8 @@ func TestWindow(t *testing.T) {
 		span(0, 2050): "{100000 2050000} 1", span(1500, 9000): "{2000000 4100000} 2", span(1100, 1900): "none",
 	} {
 		got := "none"
-		for _, d := range Analyze(r.Report, Options{MinGap: 1, Window: window}).Devices {
-			got = fmt.Sprint(d.Span, d.GapCount)
+		for _, d := range Analyze(r.Model(), Options{MinGap: 1, Window: window}).Devices {
+			got = fmt.Sprint(d.Span, d.GapLengths.Count())
 		}
 		if got != want {
 			t.Errorf("in %v: got the span and gaps %s, want %s", window, got, want)

@@ -8,102 +8,144 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
 )
 
-// clockSlack covers the error in placing a deferred event. A thread cannot
-// pass from one goroutine's C call to another's in less.
-const clockSlack = 300
-
-// A Process is a process's events, arranged for lookup by time and goroutine.
-// The lists of the model are sorted by time, Work by device first.
+// A Process is a process's events, with what is known of its run as a whole.
+// The plain lists of the model are sorted by time.
 type Process struct {
 	*model.Process
-	names  []string
-	window interval.Span // Options.Window, less the time when the hooks were not on
+	// Extent is the time from its first event of any kind to its last.
+	Extent interval.Span
+	// LaunchCalls counts its calls that launch a kernel or a graph.
+	LaunchCalls int
+	// Synchronizes says that it ever waits for the GPU in a CUDA call.
+	Synchronizes bool
+	// WorkInWindow counts its work in Options.Window, and WorkUncaptured the part of that which ran with the hooks off.
+	WorkInWindow, WorkUncaptured int
+	// HidesCallers says that some waits of goroutines that launch or annotate were summed away.
+	HidesCallers   bool
+	HasOtherStacks bool // it has more distinct stacks than the hooks keep
+	DeviceMemory   DeviceMemory
+	Lost           []LostTime // in the order of their first losses
 
-	moves     map[uint32][]model.Move // by thread
-	throttles map[uint32]*interval.List[model.Throttle]
-	histories map[uint64]*history // by actor.key
-	numbered  []*history
-	roles     []*event.Frame
-	roleOf    map[string]Role
-	sleeps    map[sleepKey]usualSleep
-	callIndex
+	report    *model.Report
+	options   Options
+	window    interval.Span // Options.Window, less the time when the hooks were not on
+	stretches []interval.Span
+	devices   []*Device
+	peers     []peer
 
-	stops   interval.List[model.Pause]
+	// The survey finds these.
+	goroutineTable
+	coverage
+	firstMoves map[firstMoveKey]model.Move
+	sleeps     map[sleepKey]*usualSleep
+	locks      map[model.StackID]lock
+	effects    series.Series[effect]
+	hasStreams bool // it uses more than one
+	hasSamples bool
+	// hasChains says that the hooks recorded every goroutine on a chain, which older ones did not.
+	hasChains bool
+
+	// The second step writes these.
+	calls      series.Series[call]
+	launches   series.Series[launchRecord]
+	examples   examples
+	freeCalls  int
+	rangeParts series.Series[rangePart]
+	gapParts   series.Series[gapPart]
+}
+
+// coverage says when the hooks saw what.
+type coverage struct {
 	marking interval.Set
 	// What the hooks saw in full: the GC, the scheduler, and both with no time summed away.
 	sawGC, sawSched, sawAll interval.Set
 }
 
-func newProcess(raw *model.Process, names []string, window interval.Span) *Process {
-	p := &Process{
-		Process: raw, names: names, window: window.Clip(raw.Captured()), moves: map[uint32][]model.Move{}, throttles: map[uint32]*interval.List[model.Throttle]{},
-		histories: map[uint64]*history{}, roles: []*event.Frame{{}}, roleOf: map[string]Role{},
-	}
-	var half sync.WaitGroup
-	half.Go(func() {
-		slices.SortFunc(p.Work, func(a, b model.Work) int {
-			if a.Device != b.Device {
-				return cmp.Compare(a.Device, b.Device)
-			}
-			return cmp.Compare(a.Start, b.Start)
-		})
-		interval.Sort(p.Ranges)
-	})
+func newProcess(r *model.Report, raw *model.Process, options Options) *Process {
+	p := &Process{Process: raw, report: r, options: options, window: options.Window.Clip(raw.Captured())}
 	interval.Sort(p.Cycles)
-	interval.Sort(p.Throttles)
-	sortByTime(p.Settings, func(s model.Settings) int64 { return s.At })
-	sortByTime(p.AllocSites, func(s model.AllocSite) int64 { return s.At })
-	sortByTime(p.Memory, func(c model.MemoryChange) int64 { return c.At })
-	for _, t := range p.Throttles {
-		if p.throttles[t.TID] == nil {
-			p.throttles[t.TID] = new(interval.List[model.Throttle])
-		}
-		p.throttles[t.TID].Add(t)
-	}
-	p.indexGoroutines()
-	p.indexCoverage()
-	p.indexSleeps()
-	p.indexCalls()
+	slices.SortStableFunc(p.Settings, func(a, b model.Settings) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(p.AllocSites, func(a, b model.AllocSite) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(p.Costs, func(a, b model.Cost) int { return cmp.Compare(a.End, b.End) })
+	p.hasSamples = p.Samples.Len() > 0
+	p.findExtent()
+	p.findCoverage()
+
+	var half sync.WaitGroup
+	half.Go(p.surveyWork)
+	p.surveyGoroutines()
 	half.Wait()
-	p.indexLaunches()
 	return p
 }
 
-func (p *Process) indexCoverage() {
+func (p *Process) findExtent() {
+	p.Extent = p.Work.Extent().Hull(p.Calls.Extent()).Hull(p.Ranges.Extent())
+	for _, d := range p.Decoded {
+		p.Extent = p.Extent.Hull(d.Span)
+	}
+	for _, c := range p.Cycles {
+		p.Extent = p.Extent.Hull(c.Span)
+	}
+	if p.Shutdown {
+		p.Extent = p.Extent.Hull(interval.Span{Start: p.ShutdownAt, End: p.ShutdownAt})
+	}
+}
+
+// findCoverage leaves it to the survey to take the time that was summed away out of sawAll.
+func (p *Process) findCoverage() {
+	var marking, sawGC, sawSched, sawAll, dropped []interval.Span
 	for _, c := range p.Cycles {
 		if c.Exact {
-			p.marking = append(p.marking, c.Span)
+			marking = append(marking, c.Span)
 		}
 	}
 	for _, d := range p.Decoded {
-		p.marking = append(p.marking, interval.Span{Start: d.End - d.Marking, End: d.End})
+		marking = append(marking, interval.Span{Start: d.End - d.Marking, End: d.End})
 		// The span is on the program's clock and its end on the tool's, so
 		// neighbours miss each other by the clocks' difference in rate.
 		span := interval.Span{Start: d.Start - d.Len()/1000 - model.SolidSlack, End: d.End}
 		if d.GC {
-			p.sawGC = append(p.sawGC, span)
+			sawGC = append(sawGC, span)
 		}
 		if d.Sched {
-			p.sawSched = append(p.sawSched, span)
+			sawSched = append(sawSched, span)
 		}
 		if d.GC && d.Sched {
-			p.sawAll = append(p.sawAll, span)
+			sawAll = append(sawAll, span)
 		}
 	}
-	var holes []interval.Span
 	for _, d := range p.Dropped {
-		holes = append(holes, d.Span)
+		dropped = append(dropped, d.Span)
 	}
-	p.marking, p.sawGC, p.sawSched = interval.Union(p.marking), interval.Union(p.sawGC).Without(holes), interval.Union(p.sawSched).Without(holes)
-	for i := range p.Losses {
-		if l := &p.Losses[i]; l.HidesCallers {
-			holes = append(holes, l.Span)
+	p.marking = interval.Union(marking)
+	p.sawGC = interval.Union(sawGC).Without(dropped)
+	p.sawSched = interval.Union(sawSched).Without(dropped)
+	p.sawAll = interval.Union(sawAll).Without(dropped)
+}
+
+// stretchEvents is about how many events a stretch has: a few MiB, which is
+// enough that the pages which two stretches share are a small part of the work.
+const stretchEvents = 64 << 10
+
+func (p *Process) cutIntoStretches() {
+	if p.options.Cuts != nil {
+		p.stretches = series.Between(p.options.Cuts)
+		return
+	}
+	all := []series.Density{
+		p.Work.Density(), p.Calls.Density(), p.Ranges.Density(), p.Losses.Density(),
+		p.Moves.Density(), p.CCalls.Density(), p.Samples.Density(),
+	}
+	for _, d := range p.devices {
+		for _, other := range d.Others {
+			all = append(all, other.Process.Work.Density())
 		}
 	}
-	p.sawAll = interval.Union(p.sawAll).Without(holes)
+	// A stretch is read with reach on both sides, so a shorter one would mostly be read again.
+	p.stretches = series.Between(series.Cuts(stretchEvents, 2*reach, all...))
 }
 
 // Undecoded returns how much of a span the trace source did not deliver.
@@ -111,43 +153,24 @@ func (p *Process) Undecoded(s interval.Span) int64 {
 	return s.Len() - max(p.sawGC.Overlap(s), p.sawSched.Overlap(s))
 }
 
-// onThread returns whose the C calls on a thread were at a time.
-func (p *Process) onThread(tid uint32, at int64) actor {
-	moves := p.moves[tid]
-	next := sort.Search(len(moves), func(i int) bool { return moves[i].At > at })
-	covered := p.sawSched.Touching(interval.At(at))
-	var goroutine uint64
-	switch {
-	case len(covered) == 0:
-		return actor{tid: tid}
-	case next > 0 && moves[next-1].At >= covered[0].Start: // with no blind time since
-		goroutine = moves[next-1].Goroutine
-	case next < len(moves) && moves[next].Repeated && moves[next].At <= covered[0].End:
-		goroutine = moves[next].Goroutine
-	case next > 0 && moves[next-1].Goroutine != 0:
-		return actor{tid: tid}
-	}
-	if goroutine != 0 {
-		return actor{goroutine: goroutine}
-	}
-	return actor{tid: tid, isC: p.sawAll.Contains(at)}
-}
-
-// starter returns who started a range.
-func (p *Process) starter(r *model.Range) actor {
-	if r.Goroutine != 0 {
-		return actor{goroutine: r.Goroutine}
-	}
-	return p.onThread(r.TID, r.Start+clockSlack)
-}
-
-// GoroutineOf returns the goroutine that started a range, or 0 if that is unknown.
-func (p *Process) GoroutineOf(r *model.Range) uint64 { return p.starter(r).goroutine }
-
 // cycleAt returns the last cycle that started by a time, or nil.
 func (p *Process) cycleAt(at int64) *model.Cycle {
-	if next := sort.Search(len(p.Cycles), func(i int) bool { return p.Cycles[i].Start > at }); next > 0 {
-		return &p.Cycles[next-1]
+	next := sort.Search(len(p.Cycles), func(i int) bool { return p.Cycles[i].Start > at })
+	if next == 0 {
+		return nil
 	}
-	return nil
+	return &p.Cycles[next-1]
+}
+
+// defaultSamplePeriod is that of a CPU profile which the program takes itself.
+const defaultSamplePeriod = 10_000_000
+
+// SamplePeriod returns the CPU time that one sample stands for.
+func (p *Process) SamplePeriod() int64 {
+	for _, s := range p.Settings {
+		if s.SamplePeriod > 0 {
+			return s.SamplePeriod
+		}
+	}
+	return defaultSamplePeriod
 }

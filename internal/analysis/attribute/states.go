@@ -1,62 +1,134 @@
 package attribute
 
 import (
-	"iter"
-	"slices"
-
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
-// batchEvents is about how many events of each kind one batch of States covers.
-const batchEvents = 4096
+// A state is a time in which one event says what an actor was doing. Between
+// its states, a goroutine ran its own code, but for the losses that are spread.
+type state struct {
+	interval.Span
+	kind  stateKind
+	index int32 // of the event, in the list that kind names
+}
 
-// States yields, in order, what a goroutine itself did from when it was first
-// seen to when it was last. There are holes where nothing is known. There can be
-// millions of pieces, so they come in batches, each good until the next.
-func (p *Process) States(goroutine uint64) iter.Seq[[]Piece] {
-	return func(yield func([]Piece) bool) {
-		e, h := &explainer{Process: p, alone: true}, p.historyOf(actor{goroutine: goroutine})
-		for cuts := p.cuts(h); len(cuts) > 1; cuts = cuts[1:] {
-			e.pieces = e.pieces[:0]
-			e.explain(h, interval.Span{Start: cuts[0], End: cuts[1]}, 0)
-			sortPieces(e.pieces)
-			if !yield(slices.DeleteFunc(e.pieces, func(piece Piece) bool { return piece.Cause == Unknown })) {
-				return
+type stateKind uint8
+
+const (
+	inCall  stateKind = iota // states.calls
+	unborn                   // states.birth
+	paused                   // the window's pauses
+	overdue                  // states.losses: its timer was due, and no CPU was free to fire it
+	lost                     // states.losses
+	inC                      // the history's cCalls
+)
+
+// states is an actor's time in a window, with each instant given to one event.
+type states struct {
+	list   interval.List[state]
+	calls  []call
+	losses []model.Loss
+	birth  *model.Birth
+	// spread is the losses that fill only a part of their spans, by their indexes.
+	spread interval.List[state]
+	// selects is how each of the losses goes on, if it is a wait in a select.
+	selects []selectRun
+}
+
+// A stateBuilder takes time out of what is still free, most specific event
+// first. So the states never overlap, whatever the report holds.
+type stateBuilder struct {
+	free  interval.Pool
+	taken interval.Set
+	all   []state
+}
+
+func (b *stateBuilder) take(s interval.Span, kind stateKind, index int) {
+	b.taken = b.free.Take(s, b.taken[:0])
+	for _, part := range b.taken {
+		b.all = append(b.all, state{part, kind, int32(index)})
+	}
+}
+
+func (h *history) states() *states { return h.lazyStates.get(h.findStates) }
+
+func (h *history) findStates() states {
+	st := states{calls: h.w.callsOf(h.actor), losses: h.losses()}
+	b := stateBuilder{all: make([]state, 0, len(st.calls)+len(st.losses))}
+	b.free.Reset(interval.Set{h.w.span})
+	for _, isOverhead := range [...]bool{true, false} {
+		for i := range st.calls {
+			if st.calls[i].isOverhead == isOverhead {
+				b.take(st.calls[i].Span, inCall, i)
 			}
+		}
+	}
+	if h.goroutine != 0 {
+		h.findGoStates(&st, &b)
+	}
+	interval.Sort(b.all)
+	st.list = interval.NewList(b.all)
+	return st
+}
+
+func (h *history) findGoStates(st *states, b *stateBuilder) {
+	st.birth = h.w.birthOf(h.goroutine)
+	if st.birth != nil {
+		b.take(interval.Span{Start: interval.Always.Start, End: st.birth.At}, unborn, 0)
+	}
+	var solid [model.LossKinds][]int32
+	var spread []state
+	for i := range st.losses {
+		if l := &st.losses[i]; l.IsSolid() {
+			solid[l.Kind] = append(solid[l.Kind], int32(i))
+		} else {
+			spread = append(spread, state{l.Span, lost, int32(i)})
+		}
+	}
+	st.spread = interval.NewList(spread)
+	st.selects = h.w.findSelectRuns(st.losses, solid[model.Blocked])
+
+	h.takePauses(st, b, solid[model.Runnable], solid[model.Blocked])
+	for _, i := range solid[model.Blocked] {
+		b.take(h.w.overdue(&st.losses[i]), overdue, int(i))
+	}
+	// The kinds are in order: a wait inside an assist is the more specific.
+	for _, indexes := range solid {
+		for _, i := range indexes {
+			b.take(st.losses[i].Span, lost, int(i))
+		}
+	}
+	for i, c := range h.cCalls.Items() {
+		if c.Len() >= model.LongCCall {
+			b.take(c.Span, inC, i)
 		}
 	}
 }
 
-// cuts returns, in order, the start of a goroutine's first event, the end of its
-// last, and the ends of some between.
-func (p *Process) cuts(h *history) (cuts []int64) {
-	life := interval.Never
-	see := func(n int, span func(i int) interval.Span) {
-		for i := range n {
-			if life = life.Hull(span(i)); i%batchEvents == batchEvents-1 {
-				cuts = append(cuts, span(i).End)
-			}
+// takePauses charges a pause only to a goroutine that wanted to run: the one that
+// stopped the world, one that was waiting for a CPU, or one whose sleep was due.
+func (h *history) takePauses(st *states, b *stateBuilder, runnable, blocked []int32) {
+	pauses := h.w.everyPause()
+	if len(pauses.Items()) == 0 {
+		return
+	}
+	take := func(during interval.Span, part func(*model.Pause) interval.Span) {
+		from, to := pauses.Around(during)
+		for i := from; i < to; i++ {
+			b.take(part(&pauses.Items()[i]), paused, i)
 		}
 	}
-	if h.creator != 0 {
-		life = interval.At(h.born)
+	for _, i := range h.w.pausesBy(h.goroutine) {
+		b.take(pauses.Items()[i].Span, paused, i)
 	}
-	for _, list := range slices.Concat(h.solid[:], h.spread[:]) {
-		losses := list.Touching(interval.Always)
-		see(len(losses), func(i int) interval.Span { return losses[i].Span })
+	for _, i := range runnable {
+		wait := &st.losses[i]
+		take(wait.Span, func(p *model.Pause) interval.Span { return p.Clip(wait.Span) })
 	}
-	for _, seen := range [...]sightings[model.StackID]{h.stacks, h.samples} {
-		if len(seen) > 0 {
-			life = life.Hull(interval.Span{Start: seen[0].at, End: seen[len(seen)-1].at})
+	for _, i := range blocked {
+		if wait := &st.losses[i]; wait.Waker == 0 {
+			take(wait.Span, func(p *model.Pause) interval.Span { return h.w.overslept(wait, p.Span) })
 		}
 	}
-	see(len(h.calls), func(i int) interval.Span { return p.Calls[h.calls[i]].Span })
-	see(len(h.cCalls), func(i int) interval.Span { return p.CCalls[h.cCalls[i]].Span })
-	if life == interval.Never {
-		return nil
-	}
-	cuts = append(cuts, life.Start, life.End)
-	slices.Sort(cuts)
-	return slices.Compact(cuts)
 }

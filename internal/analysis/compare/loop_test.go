@@ -6,6 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -34,8 +35,9 @@ type loop struct {
 
 func (l loop) run(name string) *Run {
 	const step, kernel, nccl = 1, 2, 3
-	p := &model.Process{Traced: true, UsesUs: true, Shutdown: true, Moves: []model.Move{{Goroutine: 1, TID: 7}}, Stacks: map[model.StackID]event.Stack{99: nil}}
-	r := &model.Report{Processes: []*model.Process{p}, Names: []string{"", "step", "kernel", "ncclDevKernel_AllReduce"}}
+	p := modeltest.Hooked(0)
+	p.Moves, p.Stacks[99] = []model.Move{{Goroutine: 1, TID: 7}}, nil
+	r := &model.Report{Names: []string{"", "step", "kernel", "ncclDevKernel_AllReduce"}}
 	for i, s := range l.stalls {
 		p.Stacks[model.StackID(i+1)] = event.Stack{{Function: cmp.Or(s.function, "main.main"), File: "main.go", Line: s.line, Origin: event.MainModule}}
 		r.Names = append(r.Names, s.reason)
@@ -49,7 +51,7 @@ func (l loop) run(name string) *Run {
 	launch := func(name model.Name, micros float64) {
 		id := uint32(len(p.Work) + 1)
 		p.Calls = append(p.Calls, model.Call{Span: next(1), Correlation: id, TID: 7})
-		p.Work = append(p.Work, model.Work{Span: next(micros), Correlation: id, Name: name, IsKernel: true})
+		p.Work = append(p.Work, model.Work{Span: next(micros), Correlation: id, Name: name})
 	}
 	for range cmp.Or(l.steps, 1000) {
 		start := at
@@ -71,6 +73,7 @@ func (l loop) run(name string) *Run {
 	} else if l.lostWork {
 		p.Work = nil
 	}
+	r.Processes = []*model.Process{p.Model()}
 	return NewRun(name, summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: l.between}))
 }
 

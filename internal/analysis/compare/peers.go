@@ -1,10 +1,12 @@
 package compare
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -34,7 +36,7 @@ func peerWaitsOf(f *summary.Findings) (w peerWaits) {
 	span := f.Span()
 	for _, d := range f.Devices {
 		if slices.Contains(isCollective, true) {
-			for alone := range collectiveTimes(d, isCollective) {
+			for alone := range collectiveTimes(d.Span, d.EachWork, isCollective) {
 				w.inCollectives += ratio(alone.Len(), span)
 				for i := attribute.SliceAt(d.Span, alone.Start); i <= attribute.SliceAt(d.Span, alone.End); i++ {
 					all[i] += attribute.SliceOf(d.Span, i).Clip(alone).Len()
@@ -42,7 +44,7 @@ func peerWaitsOf(f *summary.Findings) (w peerWaits) {
 			}
 		}
 		for i := range d.Places {
-			if t := &d.Places[i]; waitsForPeer(&t.Place, f.Report.Names[t.Reason], d.Process.Stacks[t.Stack]) {
+			if t := &d.Places[i]; waitsForPeer(&t.Place, f.Report.Names[t.Reason], d.Process.StackOf(&t.Place)) {
 				w.idle[t.Cause] += ratio(t.Time, span)
 				all.Add(&t.Slices)
 			}
@@ -59,20 +61,20 @@ func waitsForPeer(at *attribute.Place, reason string, stack event.Stack) bool {
 	if at.Cause != attribute.Blocked && at.Cause != attribute.Native {
 		return false
 	}
-	return reason == event.ReasonNetwork || slices.ContainsFunc(stack, func(f *event.Frame) bool { return exchange.MatchString(f.Function) })
+	return at.In != nil || reason == event.ReasonNetwork || slices.ContainsFunc(stack, func(f *event.Frame) bool { return exchange.MatchString(f.Function) })
 }
 
-// collectiveTimes yields the times when d ran collectives and no other work.
-func collectiveTimes(d *attribute.Device, isCollective []bool) func(yield func(interval.Span) bool) {
+// collectiveTimes yields the times in span when a device ran collectives and no other work.
+func collectiveTimes(span interval.Span, work iter.Seq[*model.Work], isCollective []bool) iter.Seq[interval.Span] {
 	return func(yield func(interval.Span) bool) {
-		at, collectivesEnd, othersEnd := d.Span.Start, d.Span.Start, d.Span.Start
+		at, collectivesEnd, othersEnd := span.Start, span.Start, span.Start
 		advance := func(to int64) bool {
 			alone := interval.Span{Start: max(at, othersEnd), End: min(to, collectivesEnd)}
 			at = max(at, to)
 			return alone.End <= alone.Start || yield(alone)
 		}
-		for i := range d.Work {
-			if w := &d.Work[i]; !advance(w.Start) {
+		for w := range work {
+			if !advance(w.Start) {
 				return
 			} else if isCollective[w.Name] {
 				collectivesEnd = max(collectivesEnd, w.End)
@@ -80,6 +82,6 @@ func collectiveTimes(d *attribute.Device, isCollective []bool) func(yield func(i
 				othersEnd = max(othersEnd, w.End)
 			}
 		}
-		advance(d.Span.End)
+		advance(span.End)
 	}
 }

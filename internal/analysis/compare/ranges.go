@@ -46,8 +46,7 @@ func lengthsOf(f *summary.Findings) map[string]Lengths {
 		byIndex[i] = byName[name]
 	}
 	for _, p := range f.Processes {
-		for i := range p.Ranges {
-			r := &p.Ranges[i]
+		for r := range p.Ranges.All {
 			if sums := byIndex[r.Name]; sums != nil && r.End > f.Window.Start && r.Start < f.Window.End {
 				part := min(sums.seen*parts/sums.all, parts-1)
 				sums.time[part] += float64(r.Clip(f.Window).Len())

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -60,11 +59,11 @@ func TestWhoIsWaitedFor(t *testing.T) {
 
 func TestCollectivesBesideOtherWork(t *testing.T) {
 	const other, nccl = 0, 1
-	d := &attribute.Device{Span: interval.Span{End: 100}}
+	var work []*model.Work
 	for _, w := range [][3]int64{{0, 50, nccl}, {10, 20, other}, {15, 30, other}, {40, 60, nccl}, {70, 90, other}, {80, 120, nccl}} {
-		d.Work = append(d.Work, model.Work{Span: interval.Span{Start: w[0], End: w[1]}, Name: model.Name(w[2])})
+		work = append(work, &model.Work{Span: interval.Span{Start: w[0], End: w[1]}, Name: model.Name(w[2])})
 	}
-	got := interval.Union(slices.Collect(collectiveTimes(d, []bool{nccl: true})))
+	got := interval.Union(slices.Collect(collectiveTimes(interval.Span{End: 100}, slices.Values(work), []bool{nccl: true})))
 	if want := (interval.Set{{Start: 0, End: 10}, {Start: 30, End: 60}, {Start: 90, End: 100}}); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -53,7 +53,7 @@ func NewRun(name string, f *summary.Findings) *Run {
 		r.Request = f.Request.Name
 	}
 	r.gateRange = f.Request != nil && f.Request.Name == r.Between && r.Devices > 0
-	r.bystander = r.Devices == 0 && r.Complete && !slices.ContainsFunc(f.Report.Processes, func(p *model.Process) bool { return len(p.Calls)+len(p.Work) > 0 })
+	r.bystander = r.Devices == 0 && r.Complete && !slices.ContainsFunc(f.Report.Processes, func(p *model.Process) bool { return p.Calls.Len()+p.Work.Len() > 0 })
 
 	seen := f.Totals
 	for _, t := range f.Ranges {
@@ -68,7 +68,7 @@ func NewRun(name string, f *summary.Findings) *Run {
 	var worst *attribute.Device
 	for _, d := range f.Devices {
 		short.Add(&d.ShortSlices)
-		r.pieces += len(d.Work)
+		r.pieces += d.WorkCount
 		for i := range d.Slices {
 			for c, ns := range &d.Slices[i].By {
 				causes[c][i] += ns
@@ -80,7 +80,7 @@ func NewRun(name string, f *summary.Findings) *Run {
 	}
 	idle, known := short, summary.KnowsGC(&f.Totals, r.Span)
 	for c := range attribute.CauseCount {
-		if c != attribute.OtherProcess {
+		if c.IsIdle() {
 			idle.Add(&causes[c])
 		}
 		if r.Causes[c] = shareOf(&causes[c], r.Span); c != attribute.Unknown {
@@ -97,8 +97,8 @@ func NewRun(name string, f *summary.Findings) *Run {
 			gc[i] = worst.Slices[i].GC()
 		}
 		least, most := f.GCShareBounds()
-		r.GC = shareOf(&gc, worst.Span.Len())
-		r.GC.Value, r.GC.Hidden, r.GC.Known = least, most-least, known && summary.KnowsGC(&worst.Totals, worst.Span.Len())
+		r.GC = shareOf(&gc, worst.Length())
+		r.GC.Value, r.GC.Hidden, r.GC.Known = least, most-least, known && summary.KnowsGC(&worst.Totals, worst.Length())
 	}
 	return r
 }

@@ -65,28 +65,10 @@ func sitesOf(f *summary.Findings) *siteTable {
 		site.Share = shareOf(sums[key], span)
 		t.byKey[key] = site
 	}
-	t.perSample = ratio(timePerSample(f), span)
-	return t
-}
-
-// timePerSample returns the most idle time that one CPU sample speaks for.
-func timePerSample(f *summary.Findings) (most int64) {
 	for _, d := range f.Devices {
-		pooled := map[attribute.Role]int64{}
-		for i := range d.Places {
-			if t := &d.Places[i]; t.Basis == attribute.Sampled && isSampled(t.Cause) {
-				pooled[t.Who] += t.Time
-			}
-		}
-		for who, ns := range pooled {
-			var samples int64
-			for _, share := range d.Mix(&attribute.Place{Basis: attribute.Between, Who: who}) {
-				samples += share.Samples
-			}
-			most = max(most, ns/max(samples, 1))
-		}
+		t.perSample = max(t.perSample, ratio(d.TimePerSample(), span))
 	}
-	return most
+	return t
 }
 
 func isSampled(c attribute.Cause) bool { return c == attribute.Running || c == attribute.Throttled }

@@ -2,8 +2,10 @@ package load
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load/sqlite"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -41,66 +43,83 @@ type annotation struct {
 	domain   domainClass
 
 	// These matter only outside the program's domains.
+	message           string // the text of name
 	fields            []byte // a JSON object
 	category, payload uint64
 }
 
-// A meaning is what event.KindOf makes of a message.
-type meaning struct {
-	kind   event.Kind
-	detail string
+// An interpreter puts annotations into the model: the program's own as ranges, and gonvtx's as what they mean.
+type interpreter struct {
+	*lookup
+	frames  event.Frames
+	kinds   map[uint64]event.Kind // of the runtime's messages, by name and whether it is a range
+	layouts [event.KindCount]layout
+	texts   map[string]string // the one copy of each short text in a field
+	event   event.Event       // the one being read
 }
 
-func (b *builder) meaningOf(a *annotation) meaning {
-	if a.domain == programs {
-		return meaning{}
+func (b *builder) newInterpreter() *interpreter {
+	return &interpreter{
+		lookup: b.newLookup(), frames: event.Frames{}, kinds: map[uint64]event.Kind{}, texts: map[string]string{},
 	}
-	key := uint64(a.name)<<16 | uint64(a.domain)<<8 | event.Bit(a.isRange)
-	m, ok := b.meanings[key]
+}
+
+// kindOf is event.KindOf, which is too slow to call for every event.
+func (in *interpreter) kindOf(a *annotation) (kind event.Kind, detail string) {
+	switch {
+	case a.domain == programs:
+		return event.None, ""
+	case a.domain == regions && a.isRange:
+		return event.Region, a.message
+	case a.domain == regions:
+		return event.Log, a.message
+	}
+	key := uint64(a.name)<<1 | event.Bit(a.isRange)
+	kind, ok := in.kinds[key]
 	if !ok {
-		m.kind, m.detail = event.KindOf(domainNames[a.domain], b.names[a.name], a.isRange)
-		b.meanings[key] = m
+		kind, _ = event.KindOf(domainNames[a.domain], a.message, a.isRange)
+		in.kinds[key] = kind
 	}
-	return m
+	return kind, a.message[len(kind.Spec().Message):]
 }
 
-func (b *builder) add(a *annotation) error {
+func (in *interpreter) add(a *annotation) error {
 	if !plausible(a.Span) {
 		return nil
 	}
-	p, m, e := b.process(a.pid), b.meaningOf(a), &b.event
-	if m.kind != event.None {
-		*e = event.Event{Kind: m.kind, Detail: m.detail, Start: a.Start, End: a.End}
+	p, e := in.process(a.pid), &in.event
+	kind, detail := in.kindOf(a)
+	if kind != event.None {
+		*e = event.Event{}
+		e.Kind, e.Detail, e.Start, e.End = kind, detail, a.Start, a.End
 		e.SetCategory(a.category)
 		if a.payload != 0 {
 			e.SetPayload(a.payload)
 		}
-		b.readFields(e, a.fields)
+		in.readFields(e, a.fields)
 	}
-	if m.kind == event.StackDefinition {
-		id, stack, err := b.frames.ParseDefinition(m.detail)
-		if e.Stack, e.Frames = id, stack; err != nil {
-			m.kind = event.None // a program may have a domain of the same name
+	if kind == event.StackDefinition {
+		var err error
+		e.Stack, e.Frames, err = in.frames.ParseDefinition(detail)
+		if err != nil {
+			kind = event.None // a program may have a domain of the same name
 		}
 	}
 	switch {
-	case m.kind == event.None:
-		b.addRange(a, 0)
-	case m.kind == event.Region && b.tap == nil:
-		b.addRange(a, e.Goroutine)
+	case kind == event.None:
+		if a.isRange {
+			p.ranges.Add(model.Range{Span: a.Span, Name: a.name, TID: a.tid})
+		}
+	case kind == event.Region && in.tap == nil:
+		p.ranges.Add(model.Range{Span: a.Span, Name: a.name, TID: a.tid, Goroutine: e.Goroutine})
 	case e.Packed != "":
-		return event.Unpack(e, func(e *event.Event) { b.addEvent(p, e) })
+		if err := event.Unpack(e, func(e *event.Event) { in.addEvent(p, e) }); err != nil {
+			return fmt.Errorf("the event at %v: %w", time.Duration(a.Start), err)
+		}
 	default:
-		b.addEvent(p, e)
+		in.addEvent(p, e)
 	}
 	return nil
-}
-
-func (b *builder) addRange(a *annotation, goroutine uint64) {
-	if a.isRange && plausible(a.Span) {
-		p := b.process(a.pid)
-		p.Ranges = push(p.Ranges, model.Range{Span: a.Span, Name: a.name, TID: a.tid, Goroutine: goroutine})
-	}
 }
 
 // Events calls visit with each of gonvtx's own events in a recording or a
@@ -117,11 +136,14 @@ func Events(ctx context.Context, path string, visit func(pid uint32, e *event.Ev
 		return err
 	}
 	b, head := newBuilder(), make([]byte, len(sqlite.Magic))
+	defer b.report.Store.Close()
 	b.tap = visit
-	if _, err = file.ReadAt(head, 0); string(head) == sqlite.Magic {
-		_, err = b.readExport(ctx, file, info.Size())
-	} else if err == nil || err == io.EOF {
-		_, err = b.readRecording(ctx, file)
+	_, err = file.ReadAt(head, 0)
+	switch {
+	case string(head) == sqlite.Magic:
+		return b.readExport(ctx, file, info.Size())
+	case err == nil || err == io.EOF:
+		return b.readRecording(ctx, file)
 	}
 	return err
 }

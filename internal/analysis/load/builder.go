@@ -3,9 +3,11 @@ package load
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -17,64 +19,154 @@ func plausible(s interval.Span) bool {
 	return s.Start > -maxTime && s.Start <= s.End && s.End < maxTime
 }
 
-// A builder collects what either format holds.
+// A builder collects what any format holds. Several goroutines may add to it at
+// once, each through a [lookup] of its own, as long as each list has one writer.
 type builder struct {
-	processes map[uint32]*model.Process
-	recent    *model.Process
-	names     []string
-	indexes   map[string]model.Name
-	between   string
-
-	frames      event.Frames
-	meanings    map[uint64]meaning
-	layouts     [event.KindCount]layout
-	corrections map[cycleKey]bool // whether the cycle was forced after all
-	event       event.Event       // the one being read
+	report *model.Report
 	// tap, if set, gets the runtime's events in place of the model.
 	tap func(pid uint32, e *event.Event)
+
+	mu        sync.Mutex
+	processes map[uint32]*process
+	numbers   map[string]model.Name
 }
 
 func newBuilder() *builder {
 	return &builder{
-		processes: map[uint32]*model.Process{}, names: []string{""}, indexes: map[string]model.Name{"": 0},
-		frames: event.Frames{}, meanings: map[uint64]meaning{}, corrections: map[cycleKey]bool{},
+		report:    &model.Report{Names: []string{""}, Store: new(series.Store)},
+		processes: map[uint32]*process{},
+		numbers:   map[string]model.Name{"": 0},
 	}
 }
 
-func (b *builder) process(pid uint32) *model.Process {
-	if b.recent == nil || b.recent.PID != pid {
-		if b.recent = b.processes[pid]; b.recent == nil {
-			b.recent = &model.Process{PID: pid}
-			b.processes[pid] = b.recent
+// name returns the number of a text, and the one copy of it.
+func (b *builder) name(text []byte) (model.Name, string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	number, ok := b.numbers[string(text)]
+	if !ok {
+		number = model.Name(len(b.report.Names))
+		b.report.Names = append(b.report.Names, string(text))
+		b.numbers[b.report.Names[number]] = number
+	}
+	return number, b.report.Names[number]
+}
+
+// finish returns the report, unless reading it failed with err.
+func (b *builder) finish(err error) (*model.Report, error) {
+	if err == nil {
+		for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
+			b.report.Processes = append(b.report.Processes, b.processes[pid].finish())
+		}
+		err = b.report.Store.Err()
+	}
+	if err != nil {
+		b.report.Store.Close()
+		return nil, err
+	}
+	return b.report, nil
+}
+
+// A lookup is one goroutine's way to a builder. It remembers answers, so that
+// the goroutine seldom needs the lock.
+type lookup struct {
+	*builder
+	recent *process
+	known  map[string]model.Name
+}
+
+func (b *builder) newLookup() *lookup { return &lookup{builder: b, known: map[string]model.Name{}} }
+
+func (l *lookup) process(pid uint32) *process {
+	if l.recent != nil && l.recent.PID == pid {
+		return l.recent
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.processes[pid] == nil {
+		l.processes[pid] = newProcess(pid, l.report.Store)
+	}
+	l.recent = l.processes[pid]
+	return l.recent
+}
+
+// nameOf is name for the few texts that come again and again, such as reasons.
+func (l *lookup) nameOf(text string) model.Name {
+	if text == "" {
+		return 0
+	}
+	number, ok := l.known[text]
+	if !ok {
+		number, text = l.name([]byte(text))
+		l.known[text] = number
+	}
+	return number
+}
+
+// A process is a model.Process that is being filled.
+type process struct {
+	*model.Process
+	ranges      *series.Writer[model.Range]
+	work        *series.Writer[model.Work]
+	calls       *series.Writer[model.Call]
+	streamWaits *series.Writer[model.StreamWait]
+	overhead    *series.Writer[model.Call]
+	memory      *series.Writer[model.MemoryChange]
+	pauses      *series.Writer[model.Pause]
+	losses      *series.Writer[model.Loss]
+	moves       *series.Writer[model.Move]
+	births      *series.Writer[model.Birth]
+	cCalls      *series.Writer[model.CCall]
+	callCounts  *series.Writer[model.CallCount]
+	samples     *series.Writer[model.Sample]
+	throttles   *series.Writer[model.Throttle]
+	pagings     *series.Writer[model.Paging]
+	allocs      *series.Writer[model.Alloc]
+
+	finishers []func()
+	// wasForced is what the metrics source found out about cycles after it had written them, by their numbers.
+	wasForced map[uint64]bool
+}
+
+func newProcess(pid uint32, store *series.Store) *process {
+	p := &process{
+		Process:   &model.Process{PID: pid, Stacks: map[model.StackID]event.Stack{}, GPUs: map[uint32]model.GPU{}},
+		wasForced: map[uint64]bool{},
+	}
+	p.ranges = writerOf(p, store, &p.Ranges)
+	p.work = writerOf(p, store, &p.Work)
+	p.calls = writerOf(p, store, &p.Calls)
+	p.streamWaits = writerOf(p, store, &p.StreamWaits)
+	p.overhead = writerOf(p, store, &p.Overhead)
+	p.memory = writerOf(p, store, &p.Memory)
+	p.pauses = writerOf(p, store, &p.Pauses)
+	p.losses = writerOf(p, store, &p.Losses)
+	p.moves = writerOf(p, store, &p.Moves)
+	p.births = writerOf(p, store, &p.Births)
+	p.cCalls = writerOf(p, store, &p.CCalls)
+	p.callCounts = writerOf(p, store, &p.CallCounts)
+	p.samples = writerOf(p, store, &p.Samples)
+	p.throttles = writerOf(p, store, &p.Throttles)
+	p.pagings = writerOf(p, store, &p.Pagings)
+	p.allocs = writerOf(p, store, &p.Allocs)
+	return p
+}
+
+// writerOf returns a writer whose series the process's finish puts into result.
+func writerOf[T interval.Bounded](p *process, store *series.Store, result *series.Series[T]) *series.Writer[T] {
+	w := series.NewWriter[T](store)
+	p.finishers = append(p.finishers, func() { *result = w.Finish() })
+	return w
+}
+
+func (p *process) finish() *model.Process {
+	for _, finish := range p.finishers {
+		finish()
+	}
+	for i := range p.Cycles {
+		if forced, ok := p.wasForced[p.Cycles[i].Number]; ok {
+			p.Cycles[i].Forced = forced
 		}
 	}
-	return b.recent
-}
-
-func (b *builder) name(text []byte) model.Name {
-	n, ok := b.indexes[string(text)]
-	if !ok {
-		n = model.Name(len(b.names))
-		b.names = append(b.names, string(text))
-		b.indexes[b.names[n]] = n
-	}
-	return n
-}
-
-func (b *builder) finish() *model.Report {
-	r := &model.Report{Names: b.names, Between: b.between}
-	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
-		b.correct(b.processes[pid])
-		r.Processes = append(r.Processes, b.processes[pid])
-	}
-	return r
-}
-
-// push is append with doubling. append grows a long list by a quarter, and so
-// writes five times its final size.
-func push[T any](list []T, item T) []T {
-	if len(list) == cap(list) {
-		list = append(make([]T, 0, 2*len(list)+1), list...)
-	}
-	return append(list, item)
+	return p.Process
 }

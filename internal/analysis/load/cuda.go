@@ -3,131 +3,176 @@ package load
 import (
 	"cmp"
 	"errors"
-	"regexp"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 )
 
 // Values of the export's enumerations.
 const (
-	firstUnifiedCopy, lastUnifiedCopy = 11, 13 // CUPTI_ACTIVITY_KIND_MEMCPY.copyKind
-	memoryPageable, memoryPinned      = 0, 1   // CUDA_GPU_MEMORY_USAGE_EVENTS.memKind: the host's
-	memoryFreed                       = 1      // its memoryOperationType
+	// CUPTI_ACTIVITY_KIND_MEMCPY.copyKind
+	copyToDevice, copyToHost, copyToArray, copyFromArray = 1, 2, 3, 4
+	firstUnifiedCopy, lastUnifiedCopy                    = 11, 13
+	// Its srcKind and dstKind, and CUDA_GPU_MEMORY_USAGE_EVENTS.memKind. These two are the host's.
+	memoryPageable, memoryPinned = 0, 1
+	// CUDA_GPU_MEMORY_USAGE_EVENTS.memoryOperationType
+	memoryFreed = 1
+	// CUPTI_ACTIVITY_KIND_SYNCHRONIZATION.syncType
+	streamWaitsForEvent = 2
 )
+
+// readCUDA reads the tables of calls and of work on the GPU.
+func (x *exportReader) readCUDA() error {
+	for _, read := range []func() error{x.readCalls, x.readWork, x.readStreamWaits, x.readMemory} {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *exportReader) readCalls() error {
+	names := map[int64]callName{}
+	return x.db.scan("CUPTI_ACTIVITY_KIND_RUNTIME", "start end globalTid correlationId? nameId?", func(r row) {
+		span, thread, id := x.spanOf(r), r.Int(2), r.Int(4)
+		if r.IsNull(4) {
+			id = -1
+		}
+		named, ok := names[id]
+		if !ok {
+			named = x.callNamed(x.strings[id])
+			names[id] = named
+		}
+		if plausible(span) {
+			x.process(pidOf(thread)).calls.Add(model.Call{
+				Span: span, TID: tidOf(thread), Correlation: uint32(r.Int(3)), Name: named.name, Class: named.class,
+			})
+		}
+	})
+}
 
 // isProfilers reports whether an overheadType is the profiler's doing. The
 // others are CUDA's own, such as compiling and loading, and happen without one too.
 func isProfilers(overheadType int64) bool { return overheadType != 2 && overheadType < 6 }
 
-// A callReader reads the CUDA calls. It cannot share a builder, so until they
-// are adopted their names are indexes into nameIDs.
-type callReader struct {
-	*builder
-	session
-	nameIDs []int64
+// readOverhead must come last: a process that did nothing else, such as nsys's launcher, is left out.
+func (x *exportReader) readOverhead() error {
+	const columns = "start end globalTid overheadType?"
+	visit := func(r row) {
+		span, thread := x.spanOf(r), r.Int(2)
+		if p := x.processes[pidOf(thread)]; p != nil && plausible(span) && isProfilers(r.Int(3)) {
+			p.overhead.Add(model.Call{Span: span, TID: tidOf(thread)})
+		}
+	}
+	return cmp.Or(
+		x.db.scan("PROFILER_OVERHEAD", columns, visit),
+		x.db.scan("CUPTI_ACTIVITY_KIND_OVERHEAD", columns, visit),
+	)
 }
 
-func (c *callReader) read(db *database) error {
-	numbers := map[int64]model.Name{}
-	readOverhead := func(table string) error {
-		return db.scan(table, "start end globalTid overheadType?", func(r row) {
-			if span, thread := c.spanOf(r), r.Int(2); plausible(span) && isProfilers(r.Int(3)) {
-				p := c.process(pidOf(thread))
-				p.Overhead = push(p.Overhead, model.Call{Span: span, TID: tidOf(thread)})
-			}
-		})
-	}
-	return cmp.Or(db.scan("CUPTI_ACTIVITY_KIND_RUNTIME", "start end globalTid correlationId? nameId?", func(r row) {
-		span, thread, id := c.spanOf(r), r.Int(2), r.Int(4)
-		if r.IsNull(4) {
-			id = -1
-		}
-		name, ok := numbers[id]
-		if !ok {
-			name = model.Name(len(c.nameIDs))
-			numbers[id], c.nameIDs = name, append(c.nameIDs, id)
-		}
-		if plausible(span) {
-			p := c.process(pidOf(thread))
-			p.Calls = push(p.Calls, model.Call{Span: span, TID: tidOf(thread), Correlation: uint32(r.Int(3)), Name: name})
-		}
-	}), readOverhead("PROFILER_OVERHEAD"), readOverhead("CUPTI_ACTIVITY_KIND_OVERHEAD"))
-}
+// These are the columns of all tables of work, and of each kind besides.
+const (
+	workColumns   = "start end globalPid deviceId correlationId? streamId? "
+	kernelColumns = "shortName?"
+	copyColumns   = "bytes? copyKind? srcKind? dstKind?"
 
-// callVersion is what CUDA's headers add to the name that a programmer writes.
-var callVersion = regexp.MustCompile(`(_v\d+|_pt(sz|ds))+$`)
+	colWorkProcess, colDevice, colCorrelation, colStream = 2, 3, 4, 5
+	colKernelName                                        = 6
+	colBytes, colCopyKind, colSource, colDestination     = 6, 7, 8, 9
+)
 
-func (x *export) adopt(c *callReader) {
-	names := make([]model.Name, len(c.nameIDs))
-	for i, id := range c.nameIDs {
-		names[i] = x.nameOf(callVersion.ReplaceAllString(x.strings[id], ""))
-	}
-	for pid, from := range c.processes {
-		if x.processes[pid] == nil && len(from.Calls) == 0 {
-			continue
-		}
-		for i := range from.Calls {
-			from.Calls[i].Name = names[from.Calls[i].Name]
-		}
-		p := x.process(pid)
-		p.Calls, p.Overhead = from.Calls, from.Overhead
-	}
-}
-
-func (x *export) readWork() error {
-	var kept, far bool
-	for _, kind := range []struct{ table, name string }{
-		{"CUPTI_ACTIVITY_KIND_KERNEL", "kernel"},
-		{"CUPTI_ACTIVITY_KIND_MEMCPY", "memcpy"},
-		{"CUPTI_ACTIVITY_KIND_MEMSET", "memset"},
-		{"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "graph"},
+func (x *exportReader) readWork() error {
+	var keptAny, sawYears bool
+	for _, table := range []struct {
+		name, columns string
+		kind          model.WorkKind
+		workName      string
+	}{
+		{"CUPTI_ACTIVITY_KIND_KERNEL", kernelColumns, model.Kernel, "kernel"},
+		{"CUPTI_ACTIVITY_KIND_MEMCPY", copyColumns, model.Copy, "memcpy"},
+		{"CUPTI_ACTIVITY_KIND_MEMSET", "", model.Memset, "memset"},
+		{"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "", model.Graph, "graph"},
 	} {
-		name := x.nameOf(kind.name)
-		err := x.db.scan(kind.table, "start end globalPid deviceId correlationId? shortName? copyKind?", func(r row) {
-			w := model.Work{Span: x.spanOf(r), Device: uint32(r.Int(3)), Correlation: uint32(r.Int(4)), Name: name, IsKernel: kind.name == "kernel"}
-			if !r.IsNull(5) {
-				w.Name = cmp.Or(x.nameByID(r.Int(5)), name)
+		name := x.nameOf(table.workName)
+		err := x.db.scan(table.name, workColumns+table.columns, func(r row) {
+			w := model.Work{
+				Span: x.spanOf(r), Name: name, Kind: table.kind,
+				Device: uint32(r.Int(colDevice)), Correlation: uint32(r.Int(colCorrelation)), Stream: uint32(r.Int(colStream)),
 			}
-			if copyKind := r.Int(6); copyKind >= firstUnifiedCopy && copyKind <= lastUnifiedCopy {
-				w.IsMigration, w.Name = true, x.nameOf("unified memory copy")
+			if w.Kind == model.Copy {
+				x.describeCopy(&w, r)
+			} else if w.Kind == model.Kernel && !r.IsNull(colKernelName) {
+				w.Name = cmp.Or(x.stringByID(r.Int(colKernelName)).name, name)
 			}
-			if far = far || w.Start >= maxTime; plausible(w.Span) {
-				p := x.process(pidOf(r.Int(2)))
-				p.Work, kept = push(p.Work, w), true
+			sawYears = sawYears || w.Start >= maxTime
+			if plausible(w.Span) {
+				x.process(pidOf(r.Int(colWorkProcess))).work.Add(w)
+				keptAny = true
 			}
 		})
 		if err != nil {
 			return err
 		}
 	}
-	if far && !kept {
-		return errors.New("has times that are years long, as from nsys export --ts-normalize, and does not say where they start; export it without")
+	if sawYears && !keptAny {
+		return errors.New("has times that are years long, as from nsys export --ts-normalize, " +
+			"and does not say where they start; export it without")
 	}
 	return nil
 }
 
-func (x *export) readMemory() error {
-	return x.db.scan("CUDA_GPU_MEMORY_USAGE_EVENTS", "start globalPid deviceId bytes memKind memoryOperationType correlationId?", func(r row) {
-		if kind := r.Int(4); kind == memoryPageable || kind == memoryPinned {
-			return
+func (x *exportReader) describeCopy(w *model.Work, r row) {
+	isPageable := func(column int) bool { return !r.IsNull(column) && r.Int(column) == memoryPageable }
+	w.Bytes = size(uint64(r.Int(colBytes)))
+	switch kind := r.Int(colCopyKind); {
+	case kind == copyToDevice || kind == copyToArray:
+		w.Direction, w.IsPageable = model.ToDevice, isPageable(colSource)
+	case kind == copyToHost || kind == copyFromArray:
+		w.Direction, w.IsPageable = model.ToHost, isPageable(colDestination)
+	case kind >= firstUnifiedCopy && kind <= lastUnifiedCopy:
+		w.Kind, w.Name = model.Migration, x.nameOf("unified memory copy")
+	}
+}
+
+func (x *exportReader) readStreamWaits() error {
+	const columns = "start globalPid? correlationId? streamId? syncType?"
+	return x.db.scan("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", columns, func(r row) {
+		wait := model.StreamWait{At: r.Int(0) - x.shift, Correlation: uint32(r.Int(2)), Stream: uint32(r.Int(3))}
+		if r.Int(4) == streamWaitsForEvent && plausible(wait.Bounds()) {
+			x.process(pidOf(r.Int(1))).streamWaits.Add(wait)
 		}
-		change := model.MemoryChange{At: r.Int(0) - x.shift, Bytes: int64(size(uint64(r.Int(3)))), Device: uint32(r.Int(2)), Correlation: uint32(r.Int(6))}
+	})
+}
+
+func (x *exportReader) readMemory() error {
+	const columns = "start globalPid deviceId bytes memKind memoryOperationType correlationId?"
+	return x.db.scan("CUDA_GPU_MEMORY_USAGE_EVENTS", columns, func(r row) {
+		change := model.MemoryChange{
+			At: r.Int(0) - x.shift, Bytes: int64(size(uint64(r.Int(3)))), Device: uint32(r.Int(2)), Correlation: uint32(r.Int(6)),
+		}
 		if r.Int(5) == memoryFreed {
 			change.Bytes = -change.Bytes
 		}
-		p := x.process(pidOf(r.Int(1)))
-		p.Memory = push(p.Memory, change)
+		if kind := r.Int(4); kind != memoryPageable && kind != memoryPinned && plausible(change.Bounds()) {
+			x.process(pidOf(r.Int(1))).memory.Add(change)
+		}
 	})
 }
 
 // readGPUs finds out which GPU a process means by a number, which CUDA_VISIBLE_DEVICES changes.
-func (x *export) readGPUs() error {
-	return x.db.scan("TARGET_INFO_CUDA_DEVICE", "pid? cudaId? gpuId?", func(r row) {
+func (x *exportReader) readGPUs() error {
+	return x.db.scan("TARGET_INFO_CUDA_DEVICE", "pid? cudaId? gpuId? uuid?", func(r row) {
 		if p := x.processes[uint32(r.Int(0))]; p != nil && !r.IsNull(2) {
-			if p.GPUs == nil {
-				p.GPUs = map[uint32]uint32{}
-			}
-			p.GPUs[uint32(r.Int(1))] = uint32(r.Int(2))
+			p.GPUs[uint32(r.Int(1))] = model.GPU{Number: uint32(r.Int(2)), UUID: string(r.Text(3))}
+		}
+	})
+}
+
+// readMPS looks for the service among the machine's processes. Linux cuts a name to 15 bytes.
+func (x *exportReader) readMPS() error {
+	return x.db.scan("PROCESSES", "name?", func(r row) {
+		if strings.Contains(string(r.Text(0)), "nvidia-cuda-mps") {
+			x.report.UsesMPS = true
 		}
 	})
 }

@@ -1,13 +1,11 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
 // Values of NVTX_EVENTS.eventType.
@@ -23,132 +21,181 @@ func tidOf(global int64) uint32 { return uint32(global & 0xffffff) }
 
 // An export is a SQLite export that is being read.
 type export struct {
-	*builder
 	session
 	db      *database
 	strings map[int64]string
-	named   map[int64]model.Name // the strings that are in use
+}
+
+// An exportReader is one goroutine's share of reading an export.
+type exportReader struct {
+	*export
+	*lookup
+	used map[int64]namedText // the strings that it has asked for
+}
+
+type namedText struct {
+	name model.Name
+	text string
 }
 
 // readExport reads an export of nsys 2022.4 or later.
 func readExport(ctx context.Context, in io.ReaderAt, size int64) (*model.Report, error) {
-	return newBuilder().readExport(ctx, in, size)
+	b := newBuilder()
+	return b.finish(b.readExport(ctx, in, size))
 }
 
-func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) (*model.Report, error) {
+func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) error {
 	db, err := openDatabase(ctx, in, size)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	x := &export{builder: b, db: db, strings: map[int64]string{}, named: map[int64]model.Name{}}
-	if x.session, err = readSession(db); err != nil {
-		return nil, err
-	}
-	// The calls are about half of the rows, so they are read meanwhile.
-	calls, callsRead := &callReader{builder: newBuilder(), session: x.session}, make(chan error)
-	go func() { callsRead <- calls.read(db) }()
-	readStrings := func() error {
-		return db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
-	}
-	for _, read := range []func() error{readStrings, x.readWork, x.readMemory, x.readGPUs, x.readAnnotations} {
-		if err == nil {
-			err = read()
-		}
-	}
-	if err = cmp.Or(err, <-callsRead); err != nil {
-		return nil, err
-	}
-	x.adopt(calls)
-	r := x.finish()
-	r.IsWindow, err = readIsWindow(db)
+	x := &export{db: db, strings: map[int64]string{}}
+	x.session, err = readSession(db)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r.Warnings, err = readWarnings(db)
-	return r, err
+	err = db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
+	if err != nil {
+		return err
+	}
+
+	// CUDA's tables and NVTX's fill different lists, so they are read at once.
+	cuda := &exportReader{x, b.newLookup(), map[int64]namedText{}}
+	nvtx := &exportReader{x, b.newLookup(), map[int64]namedText{}}
+	cudaErr := make(chan error)
+	go func() { cudaErr <- cuda.readCUDA() }()
+	nvtxErr := b.interpret(nvtx.readAnnotations)
+	if err := cmp.Or(<-cudaErr, nvtxErr); err != nil {
+		return err
+	}
+	if err := cmp.Or(cuda.readOverhead(), cuda.readGPUs(), cuda.readMPS()); err != nil {
+		return err
+	}
+	b.report.IsWindow, err = readIsWindow(db)
+	if err != nil {
+		return err
+	}
+	b.report.Warnings, err = readWarnings(db)
+	return err
 }
 
-func (x *export) nameByID(id int64) model.Name {
-	n, ok := x.named[id]
+func (x *exportReader) stringByID(id int64) namedText {
+	found, ok := x.used[id]
 	if !ok {
-		n = x.name([]byte(x.strings[id]))
-		x.named[id] = n
+		found.name, found.text = x.name([]byte(x.strings[id]))
+		x.used[id] = found
 	}
-	return n
+	return found
 }
 
-// A domainKey is a process's id above a domain's, which nsys counts up from 0.
-type domainKey uint64
+// These are the columns of NVTX_EVENTS that are read.
+const annotationColumns = "start end eventType globalTid domainId? textId? text? " +
+	"category? uint64Value? jsonText? jsonTextId?"
 
-func domainOf(pid uint32, id int64) domainKey { return domainKey(pid)<<40 ^ domainKey(id) }
+const (
+	colEnd = iota + 1
+	colType
+	colThread
+	colDomain
+	colTextID
+	colText
+	colCategory
+	colPayload
+	colJSON
+	colJSONID
+)
 
-func (x *export) readAnnotations() error {
-	const columns = "start end eventType globalTid domainId? textId? text? category? uint64Value? jsonText? jsonTextId?"
-	const (
-		colType = iota + 2
-		colThread
-		colDomain
-		colTextID
-		colText
-		colCategory
-		colPayload
-		colJSON
-		colJSONID
-	)
-	// A domain's row can come after its events, and the capture's end is known last.
-	type waiting struct {
-		annotation
-		in     domainKey
-		isOpen bool
+func (x *exportReader) messageOf(r row) (message namedText) {
+	if r.IsNull(colTextID) {
+		message.name, message.text = x.name(r.Text(colText))
+		return message
 	}
-	var later []waiting
-	var damage error
-	classes, end := map[domainKey]domainClass{}, x.duration
-	err := x.db.scan("NVTX_EVENTS", columns, func(r row) {
+	return x.stringByID(r.Int(colTextID))
+}
+
+func (x *exportReader) readAnnotations(q *queue) error {
+	domains := domainTable{exportReader: x, classes: map[domainKey]domainClass{}}
+	var stillOpen []annotation // the capture's end is known last
+	end := x.duration
+	err := x.db.scan("NVTX_EVENTS", annotationColumns, func(r row) {
 		kind, thread := r.Int(colType), r.Int(colThread)
-		a := annotation{Span: x.spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: kind == eventPushPop || kind == eventStartEnd}
-		if kind != eventDomain && kind != eventMark && !a.isRange {
-			return
-		}
-		if r.IsNull(colTextID) {
-			a.name = x.name(r.Text(colText))
-		} else {
-			a.name = x.nameByID(r.Int(colTextID))
-		}
-		domain := domainOf(a.pid, r.Int(colDomain))
+		isRange := kind == eventPushPop || kind == eventStartEnd
 		if kind == eventDomain {
-			classes[domain] = domainNamed(x.names[a.name])
+			domains.define(r)
+		}
+		if kind != eventMark && !isRange {
 			return
 		}
-		isOpen := a.isRange && (r.IsNull(1) || x.endsOpenRange(a.End))
-		if !a.isRange || isOpen {
+		a := annotation{Span: x.spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: isRange}
+		a.domain = domains.classOf(r)
+		// The program's own marks say nothing to the analysis, so their names are not kept.
+		if isRange || a.domain != programs {
+			message := x.messageOf(r)
+			a.name, a.message = message.name, message.text
+		}
+		isOpen := isRange && (r.IsNull(colEnd) || x.endsOpenRange(a.End))
+		if !isRange || isOpen {
 			a.End = a.Start
 		}
 		if plausible(a.Span) {
 			end = max(end, a.End)
 		}
-		var known bool
-		a.domain, known = classes[domain]
-		if known = known || domain == domainOf(a.pid, 0); a.domain != programs || !known {
+		if isOpen {
+			if a.domain == programs && x.duration > 0 {
+				stillOpen = append(stillOpen, a)
+			}
+			return
+		}
+		if a.domain != programs {
 			a.category, a.payload, a.fields = uint64(r.Int(colCategory)), uint64(r.Int(colPayload)), r.Text(colJSON)
 			if !r.IsNull(colJSONID) {
 				a.fields = []byte(x.strings[r.Int(colJSONID)])
 			}
 		}
-		if known && !isOpen {
-			damage = cmp.Or(damage, x.add(&a))
-		} else {
-			a.fields = bytes.Clone(a.fields)
-			later = append(later, waiting{a, domain, isOpen})
+		q.add(&a)
+	})
+	for _, a := range stillOpen {
+		a.End = end
+		q.add(&a)
+	}
+	return err
+}
+
+// A domainKey is a process's id above a domain's, which nsys counts up from 0.
+type domainKey uint64
+
+func domainOf(r row) domainKey {
+	return domainKey(pidOf(r.Int(colThread)))<<40 ^ domainKey(r.Int(colDomain))
+}
+
+// A domainTable says whose each NVTX domain of an export is.
+type domainTable struct {
+	*exportReader
+	classes map[domainKey]domainClass
+	hasAll  bool // every row that defines one has been read
+}
+
+func (t *domainTable) define(r row) { t.classes[domainOf(r)] = domainNamed(t.messageOf(r).text) }
+
+// classOf looks ahead for a domain whose row comes after its first events.
+func (t *domainTable) classOf(r row) domainClass {
+	key := domainOf(r)
+	class, ok := t.classes[key]
+	if ok || t.hasAll || r.Int(colDomain) == 0 {
+		return class
+	}
+	ctx, found := context.WithCancel(t.db.ctx)
+	defer found()
+	// If the table is damaged, the scan that asked comes to the same place and says so.
+	(&database{ctx, t.db.file}).scan("NVTX_EVENTS", annotationColumns, func(later row) {
+		if later.Int(colType) != eventDomain {
+			return
+		}
+		t.define(later)
+		if domainOf(later) == key {
+			found()
 		}
 	})
-	for _, w := range later {
-		if w.domain = classes[w.in]; !w.isOpen {
-			damage = cmp.Or(damage, x.add(&w.annotation))
-		} else if w.domain == programs && x.duration > 0 {
-			w.Span = interval.Span{Start: w.Start, End: end}
-			x.addRange(&w.annotation, 0)
-		}
-	}
-	return cmp.Or(err, damage)
+	t.hasAll = ctx.Err() == nil
+	return t.classes[key]
 }

@@ -24,30 +24,38 @@ func (s *slot) key() []byte { return s.opening[len(`,"`) : len(s.opening)-len(`"
 // shortText is the length up to which a field's text is likely to come again.
 const shortText = 128
 
-func (b *builder) text(value []byte) string {
+func (in *interpreter) text(value []byte) string {
 	if len(value) > shortText {
 		return string(value)
 	}
-	return b.names[b.name(value)]
+	text, ok := in.texts[string(value)]
+	if !ok {
+		text = string(value)
+		in.texts[text] = text
+	}
+	return text
 }
 
 // readFields ignores what the kind does not have, which a later release may have added.
-func (b *builder) readFields(e *event.Event, object []byte) {
-	known := &b.layouts[e.Kind]
-	if len(object) == 0 || b.readLike(*known, e, object) {
+func (in *interpreter) readFields(e *event.Event, object []byte) {
+	known := &in.layouts[e.Kind]
+	if len(object) == 0 || in.readLike(*known, e, object) {
 		return
 	}
 	*known = (*known)[:0]
 	for key, value := range members(object) {
 		isText := value[0] == '"'
 		if isText {
-			e.SetText(key, b.text(unquote(value)))
+			e.SetText(key, in.text(unquote(value)))
 		} else if n, ok := parseUint(value); ok {
 			e.Set(key, n)
 		}
-		s := slot{opening: slices.Concat([]byte(`,"`), key, []byte(`":`)), isPlain: string(key) == event.PayloadField || string(key) == event.CategoryField}
+		s := slot{opening: slices.Concat([]byte(`,"`), key, []byte(`":`))}
+		s.isPlain = string(key) == event.PayloadField || string(key) == event.CategoryField
 		fields := e.Kind.Spec().Fields
-		if i := slices.IndexFunc(fields, func(f event.Field) bool { return f.Name == string(key) && f.IsText == isText }); i >= 0 {
+		i := slices.IndexFunc(fields, func(f event.Field) bool { return f.Name == string(key) && f.IsText == isText })
+		// The site is for people who read the timeline. The model has the whole stack.
+		if i >= 0 && (fields[i].Name != "site" || in.tap != nil) {
 			s.field = &fields[i]
 		}
 		if len(*known) == 0 {
@@ -59,20 +67,22 @@ func (b *builder) readFields(e *event.Event, object []byte) {
 
 // readLike reports whether the object has that layout, with only whole numbers
 // and text without escapes. If not, it may have set some of its fields.
-func (b *builder) readLike(known layout, e *event.Event, rest []byte) bool {
+func (in *interpreter) readLike(known layout, e *event.Event, rest []byte) bool {
 	for i := range known {
 		s := &known[i]
 		if len(rest) <= len(s.opening) || !bytes.HasPrefix(rest, s.opening) {
 			return false
 		}
-		if rest = rest[len(s.opening):]; rest[0] == '"' {
+		rest = rest[len(s.opening):]
+		if rest[0] == '"' {
 			end := plainStringEnd(rest, 0)
 			if end == 0 || s.field != nil && !s.field.IsText {
 				return false
 			}
-			if value := bytes.TrimRight(rest[1:end-1], " "); s.field != nil {
+			if s.field != nil {
+				value := bytes.TrimRight(rest[1:end-1], " ")
 				if string(value) != s.last {
-					s.last = b.text(value)
+					s.last = in.text(value)
 				}
 				*s.field.Text(e) = s.last
 			}
@@ -83,7 +93,9 @@ func (b *builder) readLike(known layout, e *event.Event, rest []byte) bool {
 		for ; digits < len(rest) && rest[digits]-'0' <= 9; digits++ {
 			n = n*10 + uint64(rest[digits]-'0')
 		}
-		if rest = rest[digits:]; digits == 0 || digits > 19 || len(rest) == 0 || rest[0] != ',' && rest[0] != '}' || s.field != nil && s.field.IsText {
+		rest = rest[digits:]
+		isWhole := digits > 0 && digits <= 19 && len(rest) > 0 && (rest[0] == ',' || rest[0] == '}')
+		if !isWhole || s.field != nil && s.field.IsText {
 			return false
 		}
 		if s.field != nil {

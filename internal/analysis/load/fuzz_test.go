@@ -61,10 +61,10 @@ func FuzzFields(f *testing.F) {
 		if !json.Valid(object) {
 			return
 		}
-		primed, got, want := newBuilder(), event.Event{Kind: event.Blocked}, event.Event{Kind: event.Blocked}
+		primed, got, want := newBuilder().newInterpreter(), event.Event{Kind: event.Blocked}, event.Event{Kind: event.Blocked}
 		primed.readFields(&event.Event{Kind: event.Blocked}, []byte(usual))
 		primed.readFields(&got, object)
-		if newBuilder().readFields(&want, object); !reflect.DeepEqual(got, want) {
+		if newBuilder().newInterpreter().readFields(&want, object); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", object, got, want)
 		}
 	})
@@ -83,8 +83,8 @@ func FuzzRecording(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		b := newBuilder()
-		b.add(&annotation{domain: runtimes, name: b.name([]byte("blocked")), fields: content}) // as from an export, where nothing has checked it
+		// The fields come as from an export, where nothing has checked them.
+		newBuilder().newInterpreter().add(&annotation{domain: runtimes, message: "blocked", fields: content})
 		if r, err := readRecording(t.Context(), bytes.NewReader(content)); err == nil {
 			checkOutputs(t, r)
 		}

@@ -143,7 +143,7 @@ func TestUnsettledExports(t *testing.T) {
 			}
 			r, err := File(t.Context(), link, Options{})
 			must(t, err)
-			if got := len(r.Processes[0].Work); got != c.work {
+			if got := r.Processes[0].Work.Len(); got != c.work {
 				t.Errorf("got %d kernels, want %d", got, c.work)
 			}
 		})

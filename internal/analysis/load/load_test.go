@@ -35,11 +35,11 @@ func loadBytes(t *testing.T, content []byte) (*model.Report, error) {
 
 func digest(r *model.Report) string {
 	p, f := r.Processes[0], summary.Analyze(r, summary.Options{})
-	return fmt.Sprint(len(p.Ranges), len(p.Cycles), len(p.Pauses), len(p.Losses), len(p.Moves), len(p.Allocs), " ", f.Source, " ", f.Complete, f.Totals.By)
+	return fmt.Sprint(p.Ranges.Len(), len(p.Cycles), p.Pauses.Len(), p.Losses.Len(), p.Moves.Len(), p.Allocs.Len(), " ", f.Source, " ", f.Complete, f.Totals.By)
 }
 
 func TestRecordingInAnyLayout(t *testing.T) {
-	const want = "24 3 8 51 3 13 trace true [0 227968 13497792 799296 0 0 57152 0 0 663775 0 0 0 0 0 0]"
+	const want = "24 3 8 51 3 13 trace true [0 227968 13497792 799296 0 0 57152 0 0 663775 0 0 0 0 0 0 0]"
 	original := version1(t)
 	var indented, compact bytes.Buffer
 	json.Indent(&indented, original, "", "\t")
@@ -69,7 +69,7 @@ func TestRecordingCutAnywhere(t *testing.T) {
 				t.Fatalf("cut at %d, then %q: %v", n, tail, err)
 			}
 			for _, p := range r.Processes {
-				ranges = len(p.Ranges)
+				ranges = p.Ranges.Len()
 			}
 		}
 	}
@@ -128,7 +128,7 @@ func makeDatabase(t testing.TB, statements string) []byte {
 func TestExportOfCopiesAlone(t *testing.T) {
 	r, err := loadBytes(t, makeDatabase(t, `CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, "end", globalPid, deviceId);
 		INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (0, 10, 1<<24, 0)`))
-	if err != nil || len(r.Processes[0].Work) != 1 {
+	if err != nil || r.Processes[0].Work.Len() != 1 {
 		t.Error(r, err)
 	}
 }
@@ -147,7 +147,7 @@ func TestProcessesStayApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	a, b, f := r.Processes[0], r.Processes[1], summary.Analyze(r, summary.Options{})
-	if got := fmt.Sprint(len(a.Cycles), len(a.Ranges), len(b.Cycles), len(b.Ranges), f.Totals.By[attribute.Unknown], f.Totals.By[attribute.CUDAAPI]); got != "1 0 0 1 25 5" {
+	if got := fmt.Sprint(len(a.Cycles), a.Ranges.Len(), len(b.Cycles), b.Ranges.Len(), f.Totals.By[attribute.Unknown], f.Totals.By[attribute.CUDAAPI]); got != "1 0 0 1 25 5" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -158,7 +158,7 @@ func TestOldestExport(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := summary.Analyze(r, summary.Options{}); f.Source != "metrics" || !f.Complete || len(f.Devices[0].Work) != 100 || f.Heap.Cycles == 0 {
+	if f := summary.Analyze(r, summary.Options{}); f.Source != "metrics" || !f.Complete || f.Devices[0].WorkCount != 100 || f.Heap.Cycles == 0 {
 		t.Errorf("%s %q", f.Verdict, f.Notes)
 	}
 }

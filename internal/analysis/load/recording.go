@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -19,56 +20,65 @@ var errNotRecording = errors.New("is JSON, but not a gonvtx recording: it does n
 
 // readRecording reads the recorder's JSON. A file that is cut short gives what it holds.
 func readRecording(ctx context.Context, in io.Reader) (*model.Report, error) {
-	return newBuilder().readRecording(ctx, in)
+	b := newBuilder()
+	return b.finish(b.readRecording(ctx, in))
 }
 
-func (b *builder) readRecording(ctx context.Context, in io.Reader) (*model.Report, error) {
+func (b *builder) readRecording(ctx context.Context, in io.Reader) error {
 	s := &eventScanner{in: bufio.NewReaderSize(in, maxEventBytes)}
 	if err := s.open(); err != nil {
-		return nil, err
+		return err
 	}
-	r := &recording{builder: b, async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
+	return b.interpret(func(q *queue) error {
+		r := &recording{builder: b, queue: q, async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
+		return r.read(ctx, s)
+	})
+}
+
+func (r *recording) read(ctx context.Context, s *eventScanner) error {
 	for count := 0; ; count++ {
 		object, err := s.next()
 		switch {
 		case (err == io.EOF || err == io.ErrUnexpectedEOF) && count > 0:
 			r.endOpenRanges()
-			result := r.finish()
-			result.CutShort = err != io.EOF
-			return result, nil
+			r.report.CutShort = err != io.EOF
+			return nil
 		case err == io.ErrUnexpectedEOF:
-			return nil, errors.New("is cut short before its first event")
+			return errors.New("is cut short before its first event")
 		case err == io.EOF:
-			return nil, errNotRecording
+			return errNotRecording
 		case err == nil && count == 0:
-			if err := checkHeader(object); err != nil {
-				return nil, err
+			if err := r.readHeader(object); err != nil {
+				return err
 			}
 		case err == nil:
 			err = r.event(s.members)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("event %d, near byte %d: %w", count+1, s.offset, err)
+			return fmt.Errorf("event %d, near byte %d: %w", count+1, s.offset, err)
 		}
 		if count%4096 == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }
 
-func checkHeader(object []byte) error {
+func (r *recording) readHeader(object []byte) error {
 	var header struct {
 		Args struct {
-			Format  string
-			Version float64
+			Format, Start string
+			Version       float64
 		}
 	}
 	switch err := json.Unmarshal(object, &header); {
 	case err != nil || header.Args.Format != event.FormatName || header.Args.Version < 1:
 		return errNotRecording
 	case header.Args.Version > event.FormatVersion:
-		return fmt.Errorf("has format version %v, and this gonvtx reads up to %d; update gonvtx", header.Args.Version, event.FormatVersion)
+		return fmt.Errorf("has format version %v, and this gonvtx reads up to %d; update gonvtx",
+			header.Args.Version, event.FormatVersion)
 	}
+	// Without its start, a recording only cannot be set beside another process's.
+	r.report.Origin, _ = time.Parse(time.RFC3339Nano, header.Args.Start)
 	return nil
 }
 
@@ -76,6 +86,7 @@ func checkHeader(object []byte) error {
 // another, so an end can come before its start.
 type recording struct {
 	*builder
+	queue  *queue
 	async  map[asyncKey]annotation // halves that wait for the other; isRange marks a start
 	stacks map[stackKey][]annotation
 	last   int64
@@ -135,28 +146,35 @@ func (r *recording) event(object []member) error {
 		return fmt.Errorf(`"pid" and "tid" are %.40q and %.40q, which are not both ids`, pid, tid)
 	}
 	a.pid, a.tid = uint32(process), uint32(thread)
-	a.Start, a.End, a.name, r.last = at, at, r.name(name), max(r.last, at)
-	if a.domain = domainNamed(string(domain)); a.domain != programs {
+	a.Start, a.End = at, at
+	r.last = max(r.last, at)
+	a.domain = domainNamed(string(domain))
+	a.isRange = phase[0] == 'b' || phase[0] == 'B'
+	// An end takes all from its start, and the program's own marks say nothing to the analysis.
+	if a.isRange || phase[0] == 'i' && a.domain != programs {
+		a.name, a.message = r.name(name)
+	}
+	if a.domain != programs {
 		a.fields = args
 	}
-	a.isRange = phase[0] == 'b' || phase[0] == 'B'
 	switch phase[0] {
 	case 'i':
-		return r.add(&a)
+		r.queue.add(&a)
 	case 'b', 'e':
 		n, err := strconv.ParseUint(string(id), 0, 64)
 		if err != nil {
 			return fmt.Errorf(`"id" is %.40q, which is not a range's id`, id)
 		}
-		return r.pair(asyncKey{a.pid, n}, &a)
+		r.pair(asyncKey{a.pid, n}, &a)
 	default:
-		key := stackKey{a.pid, a.tid, r.name(domain)}
+		key := stackKey{pid: a.pid, tid: a.tid}
+		key.domain, _ = r.name(domain)
 		if stack := r.stacks[key]; a.isRange {
 			r.stacks[key] = append(stack, r.keep(&a))
 		} else if top := len(stack) - 1; top >= 0 {
 			stack[top].End = a.End
 			r.stacks[key] = stack[:top]
-			return r.addKept(&stack[top])
+			r.addKept(&stack[top])
 		}
 	}
 	return nil
@@ -165,7 +183,8 @@ func (r *recording) event(object []member) error {
 // keep returns a copy of a that outlives the scanner's buffer.
 func (r *recording) keep(a *annotation) annotation {
 	kept := *a
-	if kept.fields = nil; len(a.fields) > 0 {
+	kept.fields = nil
+	if len(a.fields) > 0 {
 		if last := len(r.spare) - 1; last >= 0 {
 			kept.fields, r.spare = r.spare[last], r.spare[:last]
 		}
@@ -174,26 +193,27 @@ func (r *recording) keep(a *annotation) annotation {
 	return kept
 }
 
-func (r *recording) addKept(a *annotation) error {
+func (r *recording) addKept(a *annotation) {
+	r.queue.add(a)
 	if a.fields != nil {
 		r.spare = append(r.spare, a.fields[:0])
 	}
-	return r.add(a)
 }
 
-func (r *recording) pair(key asyncKey, half *annotation) error {
+func (r *recording) pair(key asyncKey, half *annotation) {
 	other, ok := r.async[key]
 	if !ok || other.isRange == half.isRange {
 		r.async[key] = r.keep(half)
-		return nil
+		return
 	}
 	delete(r.async, key)
 	if half.isRange {
 		half.End = other.End
-		return r.add(half)
+		r.queue.add(half)
+		return
 	}
 	other.End = half.End
-	return r.addKept(&other)
+	r.addKept(&other)
 }
 
 // endOpenRanges lets the program's ranges that were open when it died run to
@@ -204,7 +224,7 @@ func (r *recording) endOpenRanges() {
 	for _, a := range open {
 		if a.isRange && a.domain == programs {
 			a.End = r.last
-			r.addRange(&a, 0)
+			r.queue.add(&a)
 		}
 	}
 }

@@ -1,9 +1,15 @@
 // Package model is the one model of a profile, whichever file it came from.
 // Times are nanoseconds on the file's own clock.
+//
+// What there can be millions of is a [series.Series], which is read a stretch at
+// a time. The rest, such as stacks and GC cycles, is in plain lists.
 package model
 
 import (
+	"time"
+
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -13,8 +19,14 @@ type Report struct {
 	Names     []string   // what a Name indexes; the first is empty
 	CutShort  bool       // the file ends in mid-stream
 	IsWindow  bool       // nsys ended the capture at the time or the range that the user chose
-	Between   string     // the name given to gonvtx profile --between
-	Warnings  []Warning
+	// UsesMPS says that NVIDIA's Multi-Process Service ran, under which the
+	// processes on one GPU run at once and do not take turns.
+	UsesMPS  bool
+	Between  string    // the name given to gonvtx profile --between
+	Origin   time.Time // the wall clock at time 0; only a recording says
+	Warnings []Warning
+	// Store holds the processes' series. Close it when done with the report.
+	Store *series.Store
 }
 
 // A Name is an index into Report.Names.
@@ -33,32 +45,43 @@ type StackID uint32
 // OtherStacks stands for all the stacks past the library's limit.
 const OtherStacks = StackID(event.OtherStacks)
 
-// A Process is what one process did. Its lists are in no particular order.
+// A Process is what one process did.
 type Process struct {
-	PID      uint32
-	Work     []Work
-	Calls    []Call
-	Overhead []Call // nsys's own work, on the thread that did it
-	Ranges   []Range
-	Memory   []MemoryChange
-	// GPUs maps the process's device numbers to the machine's, where they are known.
-	GPUs map[uint32]uint32
+	PID    uint32
+	Ranges series.Series[Range]
+
+	// These come from nsys or CUPTI.
+	Work        series.Series[Work]
+	Calls       series.Series[Call]
+	StreamWaits series.Series[StreamWait]
+	Overhead    series.Series[Call] // the profiler's own work, on the thread that did it
+	Memory      series.Series[MemoryChange]
+	// GPUs says which GPU the process means by each device number, where that is known.
+	GPUs map[uint32]GPU
+	// GPUUnseen is the times in which work may have run that the report lacks.
+	GPUUnseen []interval.Span
 
 	// The rest comes from gonvtx's hooks.
+	Pauses     series.Series[Pause]
+	Losses     series.Series[Loss]
+	Moves      series.Series[Move]
+	Births     series.Series[Birth]
+	CCalls     series.Series[CCall]
+	CallCounts series.Series[CallCount]
+	Samples    series.Series[Sample]
+	Throttles  series.Series[Throttle]
+	Pagings    series.Series[Paging]
+	Allocs     series.Series[Alloc]
+
+	// These lists are in no particular order until they have been analysed.
 	Stacks     map[StackID]event.Stack // an id that is used may be missing
 	Cycles     []Cycle
-	Pauses     []Pause
-	Losses     []Loss
-	Moves      []Move
-	CCalls     []CCall
-	Samples    []Sample
-	Throttles  []Throttle
-	Allocs     []Alloc
 	AllocSites []AllocSite
 	Settings   []Settings
 	Costs      []Cost
 	Decoded    []Decoded
 	Dropped    []Dropped
+
 	Stopped    string // why the recording ends before the program, if it does
 	Traced     bool   // the trace source was in force at some time
 	Polled     bool   // so was the metrics source
@@ -66,25 +89,6 @@ type Process struct {
 	UsesUs     bool   // it has the runtime's domain
 	Shutdown   bool
 	ShutdownAt int64 // the last one's time
-}
-
-// Work is a kernel, copy, memset or graph launch on a GPU.
-type Work struct {
-	interval.Span
-	Correlation uint32 // with the Call that launched it
-	Name        Name
-	Device      uint32
-	IsKernel    bool
-	// IsMigration is set on a copy of unified memory, which a page fault starts and no call.
-	IsMigration bool
-}
-
-// A Call is time that a thread spent in the CUDA API.
-type Call struct {
-	interval.Span
-	Correlation uint32
-	TID         uint32
-	Name        Name
 }
 
 // A Range is one of the program's own annotations, or a region or task of runtime/trace.
@@ -95,8 +99,4 @@ type Range struct {
 	Goroutine uint64 // that started it; only a region or task says
 }
 
-// A MemoryChange is device memory that was allocated, or if Bytes is negative freed.
-type MemoryChange struct {
-	At, Bytes           int64
-	Correlation, Device uint32
-}
+func instant(at int64) interval.Span { return interval.Span{Start: at, End: at} }

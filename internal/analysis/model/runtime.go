@@ -23,9 +23,12 @@ type Cycle struct {
 type Pause struct {
 	interval.Span
 	Goroutine uint64 // that stopped it
-	Stack     StackID
-	Reason    Name
-	Kind      PauseKind
+	// Holder was the last goroutine to stop, at HolderStack, after Stopping nanoseconds.
+	Holder             uint64
+	Stopping           int64
+	Stack, HolderStack StackID
+	Reason             Name
+	Kind               PauseKind
 }
 
 // A PauseKind says what a pause was for.
@@ -41,12 +44,18 @@ const (
 // less than the span's length, the time is spread over it.
 type Loss struct {
 	interval.Span
-	Busy              int64
-	Goroutine, Waker  uint64 // Goroutine is 0 for a sum over many
-	Stack, WakerStack StackID
-	Reason            Name
-	TID               uint32 // where the goroutine ran next, if known
-	Kind              LossKind
+	Busy             int64
+	Goroutine, Waker uint64 // Goroutine is 0 for a sum over many
+	// Holder had the CPU last, before a Runnable goroutine got it. It stopped at HolderStack.
+	Holder                         uint64
+	Stack, WakerStack, HolderStack StackID
+	Reason                         Name
+	TID                            uint32 // where the goroutine ran next, if known
+	Count                          uint32 // of the waits that it sums
+	// Late is the end of a timer's wait in which no CPU was free to fire it. It was late by that at most.
+	Late    uint32
+	Kind    LossKind
+	IsTimer bool // a timer ended it; older reports do not say
 	// HidesCallers is set on a sum that includes goroutines which call C or annotate.
 	HidesCallers bool
 }
@@ -81,6 +90,30 @@ type Move struct {
 	Repeated           bool // it was so before At too
 }
 
+// Bounds returns its time.
+func (m Move) Bounds() interval.Span { return instant(m.At) }
+
+// A Birth is the start of a goroutine.
+type Birth struct {
+	At                 int64
+	Goroutine, Creator uint64  // Creator is 0 for a timer
+	Stack              StackID // of the creator's go statement
+	StartStack         StackID // one frame: the function that it was started with
+	IsTimer            bool    // time.AfterFunc started it
+}
+
+// Bounds returns its time.
+func (b Birth) Bounds() interval.Span { return instant(b.At) }
+
+// A CallCount is all the calls to C, or to the system, that one stack made in a span.
+type CallCount struct {
+	interval.Span
+	Count     uint64
+	Busy      int64
+	Stack     StackID
+	IsSyscall bool
+}
+
 // LongCCall is the length from which every call to C is in the report.
 const LongCCall = 50_000
 
@@ -100,6 +133,17 @@ type Sample struct {
 	TID       uint32
 }
 
+// Bounds returns its time.
+func (s Sample) Bounds() interval.Span { return instant(s.At) }
+
+// A Paging is a span in which a thread had Go code to run for Running, of which page faults took about Faulting.
+type Paging struct {
+	interval.Span
+	Running, Faulting        int64
+	MajorFaults, MinorFaults uint32 // a major fault waits for the disk
+	TID                      uint32
+}
+
 // A Throttle is a window in which the system kept a thread off the CPU for Off,
 // and let it run for On. The container was over its quota for Quota.
 type Throttle struct {
@@ -113,6 +157,9 @@ type Alloc struct {
 	At               int64
 	Bytes, Goroutine uint64
 }
+
+// Bounds returns its time.
+func (a Alloc) Bounds() interval.Span { return instant(a.At) }
 
 // An AllocSite is what a stack allocated since its last one, and has live in all.
 type AllocSite struct {
@@ -129,6 +176,8 @@ type Settings struct {
 	MaxProcs, CPUs               int
 	ContainerMilliCPUs           int
 	SamplePeriod                 int64
+	Parent                       uint32 // the id of the parent process; 0 in older reports
+	StdinIsPipe                  bool
 }
 
 // A Cost is what gonvtx took over a span, beside what the whole process did.
@@ -151,8 +200,8 @@ type Decoded struct {
 // Dropped is time for which it did not.
 type Dropped struct {
 	interval.Span
-	Cycles uint64
-	Reason Name
+	Cycles, Events uint64
+	Reason         Name
 }
 
 // OpenCycle returns the part that was seen of a cycle which had not ended when the report did.
@@ -165,8 +214,8 @@ func (p *Process) OpenCycle() (interval.Span, bool) {
 	return interval.Span{Start: last.End - last.Marking, End: last.End}, last.Marking > 0 && !ended
 }
 
-// lastWords is more than the hooks take from their last runtime event to the shutdown mark.
-const lastWords = 1_000_000_000
+// maxShutdownLag bounds the delay from the hooks' last runtime event to the shutdown mark.
+const maxShutdownLag = 1_000_000_000
 
 // Captured returns the time from when the trace source came on to when it was
 // shut down. nsys can collect for longer on both sides. A side is open if the
@@ -184,7 +233,7 @@ func (p *Process) Captured() interval.Span {
 	}
 	if !p.Shutdown || p.ShutdownAt < captured.End {
 		captured.End = interval.Always.End
-	} else if p.ShutdownAt > captured.End+lastWords {
+	} else if p.ShutdownAt > captured.End+maxShutdownLag {
 		captured.End = p.ShutdownAt
 	}
 	return captured
@@ -213,6 +262,7 @@ func (p *Process) HeapPoints() (points []HeapPoint) {
 		if !c.Exact {
 			continue
 		}
+		c = p.CycleAlone(i)
 		next := c.NextGoal
 		if next == 0 && i+1 < len(p.Cycles) {
 			next = p.Cycles[i+1].Goal

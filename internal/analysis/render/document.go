@@ -40,6 +40,9 @@ type document struct {
 	Settings     *jsonSettings     `json:"settings"`
 	DeviceMemory *jsonDeviceMemory `json:"device_memory"`
 	Overhead     *jsonOverhead     `json:"overhead"`
+	StartUp      *jsonPhase        `json:"start_up,omitempty"`
+	Steady       *jsonPhase        `json:"steady_state,omitempty"`
+	GPU          *document         `json:"gpu,omitempty"`
 }
 
 type jsonRemedy struct {
@@ -75,15 +78,38 @@ type jsonLocation struct {
 
 type jsonSite struct {
 	jsonLocation
-	Cause     string     `json:"cause"`
-	Time      int64      `json:"ns"`
-	Basis     string     `json:"basis"`
-	Goroutine string     `json:"goroutine,omitempty"`
-	Reason    string     `json:"reason,omitempty"`
-	Waker     string     `json:"waker,omitempty"`
-	WakerAt   *jsonFrame `json:"waker_site,omitempty"`
-	WaitAt    *jsonFrame `json:"wait_site,omitempty"`
-	Until     *jsonFrame `json:"until,omitempty"`
+	Cause       string          `json:"cause"`
+	Time        int64           `json:"ns"`
+	Basis       string          `json:"basis"`
+	Goroutine   string          `json:"goroutine,omitempty"`
+	Reason      string          `json:"reason,omitempty"`
+	Waker       string          `json:"waker,omitempty"`
+	WakerAt     *jsonFrame      `json:"waker_site,omitempty"`
+	WaitAt      *jsonFrame      `json:"wait_site,omitempty"`
+	Until       *jsonFrame      `json:"until,omitempty"`
+	Callee      *jsonFrame      `json:"callee,omitempty"`
+	Via         []string        `json:"via,omitempty"`
+	Chain       []jsonStep      `json:"chain,omitempty"`
+	Outside     summary.Outside `json:"blocked_on,omitempty"`
+	WaitCount   int64           `json:"waits,omitempty"`
+	WaitTime    int64           `json:"waits_ns,omitempty"`
+	InPID       uint32          `json:"culprit_pid,omitempty"`
+	IsBrokenOff bool            `json:"chain_breaks_off,omitempty"`
+	IsHeldUp    bool            `json:"held_up_pause,omitempty"`
+}
+
+type jsonStep struct {
+	Goroutine string        `json:"goroutine"`
+	At        *jsonFrame    `json:"wait_site,omitempty"`
+	Means     summary.Means `json:"means"`
+}
+
+type jsonPhase struct {
+	Start     int64           `json:"start_ns"`
+	End       int64           `json:"end_ns"`
+	IdleShare *float64        `json:"idle_share"`
+	Totals    json.RawMessage `json:"totals"`
+	Sites     []jsonSite      `json:"sites"`
 }
 
 type jsonGPUSite struct {
@@ -204,10 +230,26 @@ func newLocation(l summary.Location) jsonLocation {
 }
 
 func newSite(s summary.Site) jsonSite {
-	return jsonSite{
-		newLocation(s.Location), s.Cause.String(), s.Time, s.Basis.String(), s.Goroutine, s.Reason, s.Waker,
-		newFrame(s.WakerAt.Frame), newFrame(s.WaitAt.Frame), newFrame(s.Until.Frame),
+	j := jsonSite{
+		jsonLocation: newLocation(s.Location), Cause: s.Cause.String(), Time: s.Time, Basis: s.Basis.String(),
+		Goroutine: s.Goroutine, Reason: s.Reason, Waker: s.Waker, WakerAt: newFrame(s.WakerAt.Frame),
+		WaitAt: newFrame(s.WaitAt.Frame), Until: newFrame(s.Until.Frame), Callee: newFrame(s.CalleeFrame()),
+		Outside: s.Outside, InPID: s.InPID, IsBrokenOff: s.IsBrokenOff, IsHeldUp: s.IsHeldUp,
 	}
+	if s.Outside != "" {
+		j.WaitCount, j.WaitTime = s.WaitCount, s.WaitTime
+	}
+	for i, step := range s.Via {
+		j.Chain = append(j.Chain, jsonStep{step.Goroutine, newFrame(step.At.Frame), step.Means})
+		if i > 0 {
+			j.Via = append(j.Via, step.Goroutine)
+		}
+	}
+	return j
+}
+
+func newPhase(f *summary.Findings, p *summary.Phase) *jsonPhase {
+	return &jsonPhase{p.During.Start, p.During.End, share(true, p.IdleTime(), p.Length), causes(&p.Split), newSites(f, p.Sites)}
 }
 
 // newSites leaves the list empty for a report with no stacks.
@@ -224,7 +266,7 @@ func newDocument(f *summary.Findings) document {
 	idle, span, _ := f.Idle()
 	least, most := f.GCShareBounds()
 	knowsGC := slices.ContainsFunc(f.Devices, func(d *attribute.Device) bool {
-		return d.GCShare() == least && summary.KnowsGC(&d.Totals, d.Span.Len())
+		return d.GCShare() == least && summary.KnowsGC(&d.Totals, d.Length())
 	})
 	doc := document{
 		Version: jsonVersion, Source: f.Source, Complete: f.Complete, Verdict: f.Verdict, Notes: append([]string{}, f.Notes...),
@@ -234,9 +276,9 @@ func newDocument(f *summary.Findings) document {
 		Totals: appendCauses(nil, &f.Totals, true), Sites: newSites(f, f.Sites), Allocated: ifKnown(f.Allocated > 0, f.Allocated),
 	}
 	doc.Devices = convert(f.Devices, func(d *attribute.Device) jsonDevice {
-		span := d.Span.Len()
+		span := d.Length()
 		return jsonDevice{
-			d.Process.PID, d.ID, d.GPU, d.Span.Start, span, len(d.Work), d.ShortGaps,
+			d.Process.PID, d.ID, d.GPU.Number, d.Span.Start, span, d.WorkCount, d.ShortGaps,
 			share(true, d.Idle(), span), share(summary.KnowsGC(&d.Totals, span), d.Totals.GC(), span), causes(&d.Totals),
 		}
 	})
@@ -254,6 +296,12 @@ func newDocument(f *summary.Findings) document {
 		return j
 	})
 	doc.addRuntime(f)
+	if f.StartUp != nil {
+		doc.StartUp, doc.Steady = newPhase(f, f.StartUp), newPhase(f, f.Steady)
+	}
+	if f.GPU != nil {
+		doc.GPU = new(newDocument(f.GPU))
+	}
 	return doc
 }
 

@@ -52,13 +52,13 @@ func JSON(w io.Writer, f *summary.Findings) error {
 	return out.Flush()
 }
 
-func appendGap(b []byte, d *attribute.Device, gap *attribute.Gap) []byte {
+func appendGap(b []byte, d *attribute.Device, gap *attribute.ExplainedGap) []byte {
 	b = strconv.AppendInt(append(b, `{"start_ns": `...), gap.Start, 10)
 	b = strconv.AppendInt(append(b, `, "duration_ns": `...), gap.Len(), 10)
 	b = strconv.AppendUint(append(b, `, "pid": `...), uint64(d.Process.PID), 10)
 	b = strconv.AppendUint(append(b, `, "device": `...), uint64(d.ID), 10)
-	b = strconv.AppendUint(append(b, `, "goroutine": `...), gap.Goroutine, 10)
-	if gap.Launch.ByC && gap.Goroutine != 0 {
+	b = strconv.AppendUint(append(b, `, "goroutine": `...), gap.Launch.Goroutine(), 10)
+	if gap.Launch.IsInferred() {
 		b = append(b, `, "inferred": true`...)
 	}
 	return append(appendCauses(append(b, `, "causes": `...), &gap.Split, false), '}')

@@ -6,7 +6,6 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -37,13 +36,18 @@ func Profile(f *summary.Findings) *profile.Profile {
 		p := d.Process
 		for i := range d.Places {
 			t := &d.Places[i]
-			s := b.add(p, t.Cause.String(), t.Stack, t.Who, t.Basis, t.Time, 0)
+			s, site := b.add(p, t.Cause.String(), &t.Place, t.Time, 0), f.SiteOf(p, &t.Place)
 			label(s, "cause", t.Cause.String())
 			label(s, "reason", f.Report.Names[t.Reason])
-			label(s, "waker", p.RoleName(t.WakerWho))
+			label(s, "waker", site.Waker)
+			label(s, "wait_site", site.WaitAt.String())
+			label(s, "blocked_on", string(site.Outside))
+			if t.IsStartUp && f.StartsUp(d) {
+				label(s, "phase", "start-up")
+			}
 		}
-		for _, t := range d.WorkByStack() {
-			b.add(p, f.Report.Names[t.Name], t.Stack, t.Who, t.Basis, 0, t.Time)
+		for _, t := range d.Work {
+			b.add(p, f.Report.Names[t.Name], t.Place(), 0, t.Time)
 		}
 	}
 	return b.Profile
@@ -61,17 +65,17 @@ func label(s *profile.Sample, key, value string) {
 	}
 }
 
-func (b *profileBuilder) add(p *attribute.Process, leaf string, stack model.StackID, who attribute.Role, basis attribute.Basis, idle, gpu int64) *profile.Sample {
+func (b *profileBuilder) add(p *attribute.Process, leaf string, at *attribute.Place, idle, gpu int64) *profile.Sample {
 	s := &profile.Sample{Value: []int64{idle, gpu}, Label: map[string][]string{}, Location: []*profile.Location{b.location(event.Frame{Function: leaf})}}
-	for _, frame := range p.StackOf(stack, who) {
+	for _, frame := range p.StackOf(at) {
 		s.Location = append(s.Location, b.location(*frame))
 	}
 	if len(s.Location) == 1 {
 		s.Location = append(s.Location, b.location(event.Frame{Function: noStack}))
-	} else if basis != attribute.Seen {
-		label(s, "basis", basis.String())
+	} else if at.Basis != attribute.Seen {
+		label(s, "basis", at.Basis.String())
 	}
-	label(s, "goroutine", p.RoleName(who))
+	label(s, "goroutine", p.Owner(at).RoleName(at.Who))
 	b.Sample = append(b.Sample, s)
 	return s
 }

@@ -35,7 +35,7 @@ func TestTotalsAgree(t *testing.T) {
 			gpu += s.Value[1]
 		}
 		for _, d := range f.Devices {
-			for _, w := range d.Work {
+			for w := range d.EachWork {
 				wantGPU += w.Len()
 			}
 		}

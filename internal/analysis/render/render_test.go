@@ -56,7 +56,7 @@ func TestGoroutinesAreCounted(t *testing.T) {
 			r.Lose(g, model.Assist, 0, 300, "main.worker")
 		}
 		var got bytes.Buffer
-		if Text(&got, summary.Analyze(r.Report, summary.Options{})); !strings.Contains(got.String(), want) {
+		if Text(&got, summary.Analyze(r.Model(), summary.Options{})); !strings.Contains(got.String(), want) {
 			t.Errorf("got %s\nwant %q in it", &got, want)
 		}
 	}

@@ -16,17 +16,20 @@ func located(l summary.Location) string { return cmp.Or(words.Printable(l.String
 
 func siteTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "sites", Title: "Where in your code", Align: "rll", Head: []string{"time", "cause", "where"}}
-	sites, whole := f.Sites, f.Totals.Total()+f.ShortGaps()
+	sites, whole := f.Steady.Sites, f.Steady.Total()+f.Steady.ShortGaps
 	if f.AboutRequest() {
 		sites, whole = f.RequestSites, f.Request.CPU
 	}
-	for _, s := range summary.ByFunction(sites) {
+	for _, s := range summary.ByLine(sites) {
 		switch text := s.Describe(); {
 		case !f.HasStacks || text == "" || l.isMinor(s.Time, whole):
 		case len(t.Rows) == 2*l.Rows:
 			t.Omitted++
 		default:
 			t.Rows = append(t.Rows, []string{words.Duration(s.Time), s.Cause.String(), words.Printable(text)})
+			if len(t.Rows) == 1 && len(s.Via) > 0 {
+				t.Foot = "The chain: " + words.Printable(s.ChainText())
+			}
 		}
 	}
 	return t

@@ -58,11 +58,11 @@ func Tables(f *summary.Findings, l Limits) []Table {
 }
 
 func causeTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the launcher was"}}
+	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the culprit"}}
 	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(int64(f.Options.MinGap)))
-	split, foot := &f.Totals, []string{}
+	split, foot := &f.Steady.Split, []string{}
 	if f.AboutRequest() {
-		split, t.Head[2], t.Head[3] = &f.Request.Causes, "share", "their goroutine was"
+		split, t.Head[2], t.Head[3] = &f.Request.Causes, "share", "the culprit"
 		t.Title = fmt.Sprintf("Time inside %q by cause", l.Shorten(f.Request.Name))
 	}
 	var minor int64
@@ -84,7 +84,7 @@ func causeTable(f *summary.Findings, l Limits) Table {
 }
 
 func deviceName(d *attribute.Device) string {
-	return fmt.Sprintf("process %d, GPU %d", d.Process.PID, d.GPU)
+	return fmt.Sprintf("process %d, GPU %d", d.Process.PID, d.GPU.Number)
 }
 
 func deviceTable(f *summary.Findings) Table {
@@ -93,7 +93,7 @@ func deviceTable(f *summary.Findings) Table {
 		return t
 	}
 	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), func(a, b *attribute.Device) int { return cmp.Compare(b.GCShare(), a.GCShare()) }) {
-		span, gc, name := d.Span.Len(), "unknown", deviceName(d)
+		span, gc, name := d.Length(), "unknown", deviceName(d)
 		if summary.KnowsGC(&d.Totals, span) {
 			gc = words.Percent(d.Totals.GC(), span)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -46,16 +45,16 @@ func (f *Findings) focus() *focus {
 	if f.focused != nil || len(f.Devices) == 0 && f.Request == nil {
 		return f.focused
 	}
-	s := &focus{process: f.subject(), during: interval.Never}
+	s := &focus{process: f.Subject(), during: interval.Never}
 	if f.AboutRequest() {
 		s.Split, s.span, s.lost, s.sites = &f.Request.Causes, f.Request.CPU, f.Request.CPU, f.RequestSites
-		for _, span := range s.process.RangesNamed(f.Request.Name) {
+		for span := range s.process.RangesNamed(f.Request.Name) {
 			s.during = s.during.Hull(span)
 		}
 	} else {
-		d := f.mostStalled()
-		s.Split, s.span, s.lost, s.during, s.device = &d.Totals, d.Span.Len(), d.Idle(), d.Span, d
-		s.sites = f.newSiteSums().add(d.Process, d.Places).sorted()
+		_, steady := f.phasesOf([]*attribute.Device{f.Stalled})
+		s.Split, s.span, s.lost, s.during = &steady.Split, steady.Length, steady.IdleTime(), steady.During
+		s.device, s.sites = f.Stalled, steady.Sites
 	}
 	s.heap, f.focused = sumHeap(s.process.Process, s.during), s
 	return s
@@ -140,7 +139,7 @@ func (a *adviser) onFinalizers() {
 		return
 	}
 	saves := a.timeOf(func(s *Site) bool {
-		return s.Cause == attribute.CUDAAPI && (strings.Contains(s.Reason, "lloc") || strings.Contains(s.Reason, "Free"))
+		return s.Cause == attribute.CUDAAPI && (s.Class == model.AllocateCall || s.Class == model.FreeCall)
 	})
 	held := " nsys's --cuda-memory-usage=true shows how much waits."
 	if m.Peak > 0 {
@@ -174,7 +173,10 @@ func (a *adviser) onCPUs() {
 	if !a.matters(throttled) {
 		return
 	}
-	overQuota := slices.ContainsFunc(a.process.Throttles, func(t model.Throttle) bool { return t.Quota > 0 && t.Touches(a.during) })
+	overQuota := false
+	for t := range a.process.Throttles.All {
+		overQuota = overQuota || t.Quota > 0 && t.Touches(a.during)
+	}
 	if s := h.Settings; overQuota && s != nil && s.ContainerMilliCPUs > 0 {
 		a.say("quota", throttled, "Raise the container's quota of %g CPUs, or use less CPU in it: the system kept %s off the CPU%s.", float64(s.ContainerMilliCPUs)/1000, a.who, a.where(attribute.Throttled))
 	} else if overQuota {
@@ -221,11 +223,13 @@ func (a *adviser) onCUDA() {
 	if ns := a.By[attribute.CUDAAPI]; a.matters(ns) {
 		a.say("cuda_api", ns, "Take slow CUDA calls out of the loop, or make them asynchronous: the launcher was in them between launches%s.", a.where(attribute.CUDAAPI))
 	}
-	switch ns, barrier := a.By[attribute.Queued], topSite(a.sites, attribute.Queued, false).Reason; {
+	switch ns, barrier := a.By[attribute.Queued], topSite(a.sites, attribute.Queued, false).Class; {
 	case !a.matters(ns):
-	case attribute.IsHostFunction(barrier):
+	case barrier == model.HostFunctionCall:
 		a.say("queued", ns, "Shorten the host functions, or give them a stream of their own: launched work waited%s.", a.where(attribute.Queued))
-	case barrier != "":
+	case barrier == model.GraphLaunchCall:
+		a.say("queued", ns, "Look for host nodes and waits inside the CUDA graph: the GPU was idle between its nodes%s.", a.where(attribute.Queued))
+	case barrier == model.BarrierCall:
 		a.say("queued", ns, "Look at what the stream is told to wait for: launched work waited%s.", a.where(attribute.Queued))
 	default:
 		a.say("queued", ns, "Find what kept launched work from starting%s. The report shows no call that made its stream wait, so a process outside it may have had the GPU.", a.where(attribute.Queued))
@@ -233,7 +237,7 @@ func (a *adviser) onCUDA() {
 	if ns := a.By[attribute.OtherProcess]; a.matters(ns) {
 		a.say("other_process", ns, "Give process %d a GPU of its own, if it is what holds that process back: another ran work in its gaps.", a.process.PID)
 	}
-	if short := a.device.ShortGaps; ratio(short, a.span) >= busyEnough {
+	if short := a.device.ShortGaps - a.device.InGraphs; ratio(short, a.span) >= busyEnough {
 		a.say("launches", short, "Launch fewer and larger kernels, or replay them as a CUDA graph: the GPU waits between them%s.", a.f.busiestLaunchers())
 	}
 }
@@ -245,21 +249,15 @@ func (a *adviser) onQueueing() {
 	for _, c := range [...]attribute.Cause{attribute.Unknown, attribute.Profiler, attribute.Queued, attribute.OtherProcess} {
 		saves -= a.By[c]
 	}
-	if !a.matters(saves) || 2*d.Idle() > a.span || len(a.process.CallsNamed(func(name string) bool { return strings.Contains(name, "Synchronize") })) == 0 {
+	if !a.matters(saves) || 2*d.Idle() > a.span || !a.process.Synchronizes {
 		return
-	}
-	lengths := make([]int64, 0, d.GapCount)
-	for before, after := range d.IdleTimes {
-		if length := d.Work[after].Start - d.Work[before].End; length >= int64(a.f.Options.MinGap) {
-			lengths = append(lengths, length)
-		}
 	}
 	var launcher Location
 	if len(a.f.GPUSites) > 0 {
 		launcher = a.f.GPUSites[0].Location
 	}
-	cover := quantile(lengths, 0.95)
-	each := max((a.span-a.Total()-d.ShortGaps)/int64(len(d.Work)), 1)
+	cover := d.GapLengths.Quantile(0.95)
+	each := max((a.span-a.Total()-d.ShortGaps)/int64(d.WorkCount), 1)
 	a.say("queue_ahead", saves, "Queue work ahead%s, and synchronize less often: %s of it (about %s) would cover 95%% of the gaps.",
 		launcher.after(" in "), words.Duration(cover), words.Count(int(cover/each+1), "kernel"))
 }

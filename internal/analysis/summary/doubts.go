@@ -1,11 +1,10 @@
 package summary
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -26,7 +25,9 @@ func (f *Findings) noteDevices() {
 	switch {
 	case len(f.Devices) > 0:
 		f.noteUnknown()
-		f.noteStartUp()
+		f.noteChains()
+		f.noteGraphs()
+		f.noteSharing()
 		f.noteInferences()
 		f.noteShortKernels()
 	case f.Options.From != "" || f.Options.To != "":
@@ -66,29 +67,45 @@ func (f *Findings) noteUnknown() {
 	}
 }
 
-// noteStartUp looks for long gaps among the first tenth of the work that are unlike any later one.
-func (f *Findings) noteStartUp() {
-	d := slices.MaxFunc(f.Devices, func(a, b *attribute.Device) int { return cmp.Compare(a.Idle(), b.Idle()) })
-	if len(d.Worst) == 0 {
-		return
-	}
-	isEarly := func(gap attribute.Gap) bool { return 10*gap.AfterIndex <= len(d.Work) }
-	usual := int64(f.Options.MinGap) // the longest later gap, or a bound on it
-	if i := slices.IndexFunc(d.Worst, func(gap attribute.Gap) bool { return !isEarly(gap) }); i >= 0 {
-		usual = d.Worst[i].Len()
-	} else if d.GapCount > len(d.Worst) {
-		usual = d.Worst[len(d.Worst)-1].Len()
-	}
-	var lost, end int64
-	for _, gap := range d.Worst {
-		// The collector's first cycles can be its worst, but they are no start-up.
-		if isEarly(gap) && gap.Len() > 3*usual && 2*gap.GC() < gap.Len() {
-			lost, end = lost+gap.Len(), max(end, gap.End)
+// noteGraphs says what the report cannot see inside CUDA graphs.
+func (f *Findings) noteGraphs() {
+	var inGraphs int64
+	for _, d := range f.Devices {
+		for _, t := range d.Work {
+			if t.Kind == model.Graph {
+				inGraphs += t.Time
+			}
 		}
 	}
-	if ratio(lost, d.Idle()) >= noticeable && ratio(lost, d.Span.Len()) >= worthANote {
-		f.note("The worst gaps look like start-up: %s (%s of the idle time) comes before a tenth of the work has run. --from %v leaves it out.",
-			words.Duration(lost), words.Percent(lost, d.Idle()), time.Duration(end).Truncate(100*time.Microsecond))
+	if ratio(inGraphs, f.Span()) >= worthANote {
+		f.note("CUDA graphs take %s of the time. Each was traced as one piece of work, so idle time inside it counts as busy. "+
+			"To see inside them, profile under nsys with --nsys-flag=--cuda-graph-trace=node.", words.Percent(inGraphs, f.Span()))
+	}
+}
+
+// noteSharing says where the report cannot tell whether processes took turns on a GPU.
+func (f *Findings) noteSharing() {
+	isUnsure := func(d *attribute.Device) bool { return len(d.Others) > 0 && d.GPU.UUID == "" }
+	switch {
+	case f.Report.UsesMPS && len(f.Devices) > 1:
+		f.note("NVIDIA's Multi-Process Service (MPS) was running, so processes on one GPU ran at once. Each one's idle time is its own.")
+	case slices.ContainsFunc(f.Devices, isUnsure):
+		f.note("The processes are taken to share one GPU. This export cannot tell MIG slices apart; one from a newer nsys can.")
+	}
+}
+
+// noteChains says when much of the time ends at a wait that could not be followed.
+func (f *Findings) noteChains() {
+	var brokenOff int64
+	for i := range f.Steady.Sites {
+		if s := &f.Steady.Sites[i]; s.IsBrokenOff {
+			brokenOff += s.Time
+		}
+	}
+	if ratio(brokenOff, f.Steady.Total()) >= noticeable {
+		f.note("For %s of the gaps' time the chain breaks off: another goroutine ended the wait, and the report does not show "+
+			"what that one did meanwhile. Older versions of gonvtx did not record it, and a very heavy load can hide it.",
+			words.Percent(brokenOff, f.Steady.Total()))
 	}
 }
 
@@ -114,19 +131,9 @@ func (f *Findings) noteInferences() {
 }
 
 func (f *Findings) noteShortKernels() {
-	d := f.mostStalled()
-	var kernels, launches []int64
-	// A sample is enough for a median.
-	for i := 0; i < len(d.Work); i += len(d.Work)/10_000 + 1 {
-		if w := &d.Work[i]; w.IsKernel {
-			kernels = append(kernels, w.Len())
-			if call, ok := d.LaunchOf(i); ok {
-				launches = append(launches, call.Len())
-			}
-		}
-	}
-	if median := quantile(kernels, 0.5); len(kernels) > 0 && median < shortKernel {
+	d := f.Stalled
+	if median := d.KernelLengths.Quantile(0.5); d.KernelLengths.Count() > 0 && median < shortKernel {
 		f.note("Kernels are very short (median %s, against %s for a launch under the profiler). The profiler's cost per launch distorts the picture: the GPU is less idle without it.",
-			words.Duration(median), words.Duration(quantile(launches, 0.5)))
+			words.Duration(median), words.Duration(d.LaunchLengths.Quantile(0.5)))
 	}
 }

@@ -61,8 +61,8 @@ func TestPlantedCauses(t *testing.T) {
 				if name == "innocent" && float64(f.Heap.Marking) < 0.5*float64(f.Span()) {
 					t.Errorf("the GC was not busy: %+v", f.Heap)
 				}
-				if i := slices.IndexFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Name == "kernel" }); f.Ranges[i].Launches != len(f.Devices[0].Work) {
-					t.Errorf("%d of %d launches are inside their ranges", f.Ranges[i].Launches, len(f.Devices[0].Work))
+				if i := slices.IndexFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Name == "kernel" }); f.Ranges[i].Launches != f.Devices[0].WorkCount {
+					t.Errorf("%d of %d launches are inside their ranges", f.Ranges[i].Launches, f.Devices[0].WorkCount)
 				}
 			})
 		}
@@ -73,10 +73,16 @@ func TestPlantedCauses(t *testing.T) {
 func TestEveryKindOfWork(t *testing.T) {
 	f := analyzeFile(t, testenv.Export(t, "mixed"), time.Millisecond)
 	after := map[string]int{}
+	ends := map[int64]bool{}
 	for gap := range f.Devices[0].Gaps {
-		after[f.Report.Names[gap.After]]++
+		ends[gap.End] = true
 	}
-	if len(f.Devices[0].Work) != 40 || after["memset"] != 10 || after["graph"] != 10 || f.GapCount() != 29 || f.Source != "none" {
+	for w := range f.Devices[0].EachWork {
+		if ends[w.Start] {
+			after[f.Report.Names[w.Name]]++
+		}
+	}
+	if f.Devices[0].WorkCount != 40 || after["memset"] != 10 || after["graph"] != 10 || f.GapCount() != 29 || f.Source != "none" {
 		t.Errorf("gaps end with %v: %s", after, f.Verdict)
 	}
 }
@@ -104,7 +110,7 @@ func TestGapsAgreeWithNsys(t *testing.T) {
 			ours = append(ours, gap.Span)
 			if theirs[gap.Span] {
 				same++
-			} else if !slices.ContainsFunc(d.Process.Overhead, func(c model.Call) bool { return c.Clip(gap.Span).Len() > 0 }) {
+			} else if !slices.ContainsFunc(d.Process.Overhead.Touching(gap.Span, nil), func(c model.Call) bool { return c.Clip(gap.Span).Len() > 0 }) {
 				t.Errorf("%s: nsys lacks the gap %v", name, gap.Span)
 			}
 		}

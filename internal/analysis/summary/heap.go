@@ -68,7 +68,7 @@ func sumHeap(p *model.Process, window interval.Span) (h Heap) {
 		median := paced[len(paced)/2]
 		h.Live, h.Goal, at = median.Live, median.NextGoal, median.End
 	}
-	for _, pause := range p.Pauses {
+	for pause := range p.Pauses.All {
 		h.Paused += pause.Clip(window).Len()
 	}
 	for _, d := range p.Decoded {
@@ -161,7 +161,7 @@ func sumAllocations(processes []*attribute.Process, window interval.Span) (a All
 		}
 		var t *AllocTotal // of the last one's goroutine, which is mostly the next one's too
 		var last uint64
-		for _, alloc := range p.Allocs {
+		for alloc := range p.Allocs.All {
 			if alloc.Bytes == 0 || !window.Holds(alloc.At) {
 				continue
 			}

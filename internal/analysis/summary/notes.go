@@ -74,7 +74,7 @@ func (f *Findings) noteReport() {
 }
 
 // polled allows for a capture that began after the mark that names the source.
-func polled(p *model.Process) bool { return p.Polled || !p.Traced && len(p.Cycles)+len(p.Allocs) > 0 }
+func polled(p *model.Process) bool { return p.Polled || !p.Traced && len(p.Cycles)+p.Allocs.Len() > 0 }
 
 func (n *processNotes) source() {
 	saw := func(topic func(model.Decoded) bool) bool { return slices.ContainsFunc(n.Decoded, topic) }
@@ -145,15 +145,18 @@ func (n *processNotes) ending(cutShort bool) {
 
 func (n *processNotes) losses() {
 	type loss struct {
-		reason string
-		span   int64
-		cycles uint64
+		reason         string
+		span           int64
+		cycles, events uint64
 	}
 	var losses ranking[model.Name, loss]
 	for _, d := range n.Dropped {
 		if d.Touches(n.window) {
 			l := losses.at(d.Reason, loss{reason: n.names[d.Reason]})
-			l.span, l.cycles, n.lossy = l.span+d.Len(), l.cycles+d.Cycles, true
+			l.span += d.Len()
+			l.cycles += d.Cycles
+			l.events += d.Events
+			n.lossy = true
 		}
 	}
 	for _, l := range losses.list {
@@ -161,37 +164,31 @@ func (n *processNotes) losses() {
 		switch l.reason {
 		case event.DroppedBehind, "":
 			n.say("The decoder fell behind and dropped %s. It needs a share of a CPU to keep up.", what)
+		case event.DroppedSuspended:
+			n.say("The process was stopped for %s, as by Ctrl-Z, SIGSTOP or a debugger; that time is unknown.", words.Duration(l.span))
+		case event.DroppedAnnotations:
+			n.say("The program left too many regions or tasks open, so the oldest %d are missing. End each one, on error paths too.", l.events)
 		case event.DroppedStopped:
 			n.say("The program stopped Go's tracer (trace.Stop with no trace of its own running), which lost %s.", what)
 		default:
 			n.say("The trace lacks %s (%s).", what, l.reason)
 		}
 	}
-	if slices.ContainsFunc(n.Losses, func(l model.Loss) bool { return l.HidesCallers && l.Touches(n.window) }) {
+	if n.HidesCallers {
 		n.say("At times, the goroutines that annotate or launch had too many waits to record each one; causes in that time are unknown. Profile under a lighter load to see them.")
 	}
 }
 
 // edges says when much of the work is left out for having run with the hooks off.
 func (n *processNotes) edges() {
-	captured, inWindow, outside := n.Captured(), 0, 0
-	for i := range n.Work {
-		if w := &n.Work[i]; w.Touches(n.window) {
-			if inWindow++; !w.Touches(captured) {
-				outside++
-			}
-		}
-	}
+	inWindow, outside := n.WorkInWindow, n.WorkUncaptured
 	if ratio(int64(outside), int64(inWindow)) >= noticeable {
 		n.say("%d of the GPU's %d kernels and copies ran before the hooks came on or after they were shut down, and are left out.", outside, inWindow)
 	}
 }
 
 func (n *processNotes) stacks() {
-	if slices.ContainsFunc(n.Losses, func(l model.Loss) bool { return l.Stack == model.OtherStacks }) ||
-		slices.ContainsFunc(n.CCalls, func(c model.CCall) bool { return c.Stack == model.OtherStacks }) ||
-		slices.ContainsFunc(n.Samples, func(s model.Sample) bool { return s.Stack == model.OtherStacks }) ||
-		slices.ContainsFunc(n.AllocSites, func(s model.AllocSite) bool { return s.Stack == model.OtherStacks }) {
+	if n.HasOtherStacks {
 		n.say("The program has over %d distinct stacks. Those past the limit are summed, with no site.", event.MaxStacks)
 	}
 }

@@ -84,7 +84,7 @@ func (p Pace) String() string {
 
 // findPace takes the process whose cycles differ in the way that matters most.
 func (f *Findings) findPace() {
-	subject := f.subject()
+	subject := f.Subject()
 	if subject == nil {
 		return
 	}

@@ -44,7 +44,7 @@ func TestPace(t *testing.T) {
 		"cycles of no account": {ballasted(4*mib, 4*mib, usual, 1), 40, 4 * mib, 8 * mib, true, false},
 		"a memory limit":       {ballasted(2*mib, 4*mib, limited, 20), 10, 2 * mib, 10 * mib, true, false},
 	} {
-		f := Analyze(c.run.Report, Options{})
+		f := Analyze(c.run.Model(), Options{})
 		if got := f.Pace.Alone; got < c.alone-0.01 || got > c.alone+0.01 {
 			t.Errorf("%s: got %g cycles alone, want %g", name, got, c.alone)
 		}

@@ -25,16 +25,11 @@ func (a *adviser) onCollector() {
 	if gc -= forced; !a.matters(gc) {
 		return
 	}
-	first := len(a.f.Advice)
 	a.onGarbage(gc)
 	if h.limitBinds() {
 		a.onLimit(gc)
 	} else {
 		a.onPacing(gc)
-	}
-	// A collector that never rests slows all that runs beside it, often by more than its own causes.
-	for i := first; h.limitBinds() && a.device != nil && i < len(a.f.Advice); i++ {
-		a.f.Advice[i].Saves = min(a.f.Advice[i].Saves+a.device.WhileMarking, a.lost)
 	}
 }
 

@@ -34,7 +34,7 @@ func TestShapesOfPrograms(t *testing.T) {
 		says  []string
 	}{
 		"lines": {attribute.Assist, 0.45, sites{
-			attribute.Assist: "main.decode", attribute.Running: "← main.augment", attribute.GCWait: "main.checkpoint", attribute.Blocked: "chan receive, woken by main.read",
+			attribute.Assist: "main.decode", attribute.Running: "← main.augment", attribute.GCWait: "main.checkpoint", attribute.Blocked: "main.read (main.go:21): waiting for a timer",
 		}, []string{"with GOGC=5"}},
 		"finalizer":     {attribute.Finalizer, 0.9, sites{attribute.Finalizer: "main.release"}, []string{"garbage collector cost it 2.23 s", "[Free explicitly"}},
 		"device-memory": {attribute.CUDAAPI, 0.9, sites{attribute.CUDAAPI: "cuMemAlloc"}, []string{"Finalizers do all the freeing", "The peak was 6.50 GiB, and up to 6.46 GiB was waiting"}},
@@ -82,7 +82,7 @@ func TestGCInsideRequests(t *testing.T) {
 	}
 	f := summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: "request"})
 	slow, _ := f.Request.Excess()
-	if !f.AboutRequest() || f.Request.Causes.Top() != attribute.Assist || slow != attribute.Assist || !strings.HasPrefix(f.Verdict, "The garbage collector cost the 400 ranges") {
+	if !f.AboutRequest() || f.Request.Causes.Top() != attribute.Assist || slow != attribute.Assist || !strings.HasPrefix(f.Verdict, "The GPU was idle for 70.9%") || !strings.Contains(f.Verdict, "The garbage collector cost the 400 ranges") {
 		t.Errorf("got %q, want a verdict on the requests' assists", f.Verdict)
 	}
 }

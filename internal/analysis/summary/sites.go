@@ -1,37 +1,63 @@
 package summary
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// reasonUnborn is the reason of a wait for a goroutine that did not exist yet.
-const reasonUnborn = "not started yet"
-
-// A Site is the time that one cause took at one line.
+// A Site is the time that one cause took at one line of the culprit's.
 type Site struct {
 	SiteKey
+	Via    []Step // the waits from the launcher to the culprit
 	Time   int64
 	Slices attribute.Slices // of its device's time
+	attribute.Waits
+	// Stacks is the time of each of the culprit's whole stacks, which show what the runtime did under the line.
+	Stacks []StackTime
+}
+
+// A StackTime is the time of one stack of one process.
+type StackTime struct {
+	Process *attribute.Process
+	ID      model.StackID
+	Time    int64
 }
 
 // A SiteKey is what sets a Site apart.
 type SiteKey struct {
 	Location
+	Callee    string // the function under the line that tells what went on there; see calleeFinder
 	Cause     attribute.Cause
 	IsGC      bool
 	Basis     attribute.Basis
-	Reason    string // of a wait or a pause, or a CUDA call's name
-	Goroutine string // the function that it was started with
-	Waker     string // likewise
-	WakerAt   Location
-	Until     Location // where the goroutine was seen next, if Basis is Between
-	WaitAt    Location // where the launcher waited, if this is a waker's time
+	Reason    string          // of a wait or a pause, or a CUDA call's name
+	Class     model.CallClass // of that call
+	Outside   Outside
+	Goroutine string // the function that the culprit was started with
+	// Waker is the same for the goroutine that ended the launcher's wait, at WakerAt.
+	Waker   string
+	WakerAt Location
+	Until   Location // where the culprit was seen next, if Basis is Between
+	WaitAt  Location // where the launcher waited, if it is not the culprit
+	// InPID is the culprit's process, if that is not the launcher's.
+	InPID uint32
+
+	IsBrokenOff bool // a goroutine ended the culprit's wait, but the report does not show what that one did
+	IsHeldUp    bool // a pause waited for the culprit to stop
+	IsPageable  bool // the CUDA call copied to or from memory that is not pinned
+
+	calleeAt *event.Frame // one for each Callee
+	via      string       // stands for Site.Via
 }
+
+// CalleeFrame returns the frame of Callee, or nil.
+func (s *SiteKey) CalleeFrame() *event.Frame { return s.calleeAt }
 
 // Where says in words where the time went, or nothing if that is unknown.
 func (s *SiteKey) Where() string {
@@ -46,37 +72,59 @@ func (s *SiteKey) Where() string {
 	return "between " + s.String() + " and " + s.Until.String()
 }
 
-// Detail says what else is known: the reason, the call, who ended a wait.
-func (s *SiteKey) Detail() string {
+// Detail says what else is known: the callee, the call, what a wait was for.
+func (s *Site) Detail() string {
 	var parts []string
+	if s.Callee != "" && s.Outside != OnTimer {
+		parts = append(parts, "in "+ShortName(s.Callee))
+	}
 	switch {
+	case s.InPID != 0:
+		parts = append(parts, fmt.Sprintf("in process %d (inferred)", s.InPID))
+	case s.Outside != "":
+		parts = append(parts, "waiting for "+s.Outside.Words()+s.waitsText())
+	case s.IsHeldUp:
+		parts = append(parts, "a pause waited for it to stop")
 	case s.Reason == "" || s.Reason == event.ReasonMixed || s.Cause == attribute.Finalizer:
-	case s.Cause == attribute.Queued && attribute.IsHostFunction(s.Reason):
+	case s.Cause == attribute.Queued && s.Class == model.HostFunctionCall:
 		parts = append(parts, "behind host functions ("+s.Reason+")")
+	case s.Cause == attribute.Queued && s.Class == model.GraphLaunchCall:
+		parts = append(parts, "inside a graph ("+s.Reason+")")
 	case s.Cause == attribute.Queued:
 		parts = append(parts, "behind "+s.Reason)
 	default:
 		parts = append(parts, s.Reason)
 	}
-	waker := ShortName(s.Waker)
-	if s.WakerAt.Frame != nil && s.Waker != "" && s.WakerAt.Function() != s.Waker && functionOf(s.WakerAt.Caller) != s.Waker {
-		waker += " in " + s.WakerAt.Frame.String()
-	} else if s.WakerAt.Frame != nil {
-		waker = s.WakerAt.String()
-	}
-	if waker != "" && s.Reason == reasonUnborn {
-		parts = append(parts, "until "+waker+" did")
-	} else if waker != "" {
+	if waker := s.wakerText(); s.IsBrokenOff && len(s.Via) == 0 && waker != "" {
 		parts = append(parts, "woken by "+waker)
 	}
-	if s.WaitAt.Frame != nil {
-		parts = append(parts, "awaited by "+s.WaitAt.Frame.String())
+	if s.IsBehind(ByLock) {
+		parts = append(parts, "holding a lock")
+	} else if s.IsBehind(ByCPU) {
+		parts = append(parts, "holding a CPU")
 	}
 	return strings.Join(parts, ", ")
 }
 
+func (s *Site) waitsText() string {
+	if s.WaitCount == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %s of %s", words.Count(int(s.WaitCount), "wait"), words.Duration(s.WaitTime/s.WaitCount))
+}
+
+func (s *SiteKey) wakerText() string {
+	switch at := s.WakerAt; {
+	case at.Frame == nil:
+		return ShortName(s.Waker)
+	case s.Waker != "" && at.Function() != s.Waker && functionOf(at.Caller) != s.Waker:
+		return ShortName(s.Waker) + " in " + at.Frame.String()
+	}
+	return s.WakerAt.String()
+}
+
 // Describe returns Where and Detail together.
-func (s *SiteKey) Describe() string {
+func (s *Site) Describe() string {
 	where, detail := s.Where(), s.Detail()
 	if where == "" || detail == "" {
 		return where + detail
@@ -84,9 +132,8 @@ func (s *SiteKey) Describe() string {
 	return where + ": " + detail
 }
 
-// phrase is a shorter Describe, for the end of a sentence.
-func (s SiteKey) phrase() string {
-	s.WaitAt = Location{}
+// phrase is Describe for the end of a sentence.
+func (s *Site) phrase() string {
 	switch text := s.Describe(); {
 	case text == "":
 		return ""
@@ -99,61 +146,124 @@ func (s SiteKey) phrase() string {
 	}
 }
 
-type siteSums struct {
-	ranking[SiteKey, Site]
-	names []string
+func (s *Site) add(other *Site) {
+	s.Time += other.Time
+	s.Slices.Add(&other.Slices)
+	s.Waits.Add(other.Waits)
+	s.Stacks = append(s.Stacks, other.Stacks...)
 }
 
+// siteSums turns the places of any processes into sites.
+type siteSums struct {
+	ranking[SiteKey, Site]
+	f *Findings
+}
+
+func (f *Findings) newSiteSums() *siteSums { return &siteSums{f: f} }
+
 func (sums *siteSums) add(p *attribute.Process, places []attribute.PlaceTotal) *siteSums {
-	at := func(id model.StackID) Location { return Locate(p.Stacks[id]) }
 	for i := range places {
 		t := &places[i]
-		key := SiteKey{
-			Location: Locate(p.StackOf(t.Stack, t.Who)), Cause: t.Cause, IsGC: t.IsGC(), Basis: t.Basis, Reason: sums.names[t.Reason], Goroutine: p.RoleName(t.Who),
-			Waker: p.RoleName(t.WakerWho), WakerAt: at(t.WakerStack), Until: at(t.Next), WaitAt: at(t.WaitStack),
-		}
-		if t.IsUnborn {
-			key.Reason = reasonUnborn
-		}
-		site := sums.at(key, Site{SiteKey: key})
-		site.Time += t.Time
-		site.Slices.Add(&t.Slices)
+		site := sums.f.SiteOf(p, &t.Place)
+		sum := sums.at(site.SiteKey, site)
+		stacks := []StackTime{{p.Owner(&t.Place), t.Stack, t.Time}}
+		sum.add(&Site{Time: t.Time, Slices: t.Slices, Waits: t.Waits, Stacks: stacks})
 	}
 	return sums
 }
 
 func (sums *siteSums) sorted() []Site { return sums.largestFirst(func(s Site) int64 { return s.Time }) }
 
-func (f *Findings) newSiteSums() *siteSums { return &siteSums{names: f.Report.Names} }
-
-// ByFunction sums the sites of each function, caller and cause, under the
-// details of the largest. CUDA calls of different names stay apart.
-func ByFunction(sites []Site) []Site {
-	type key struct {
-		function, caller, call string
-		cause                  attribute.Cause
-		isGC                   bool
+// SiteOf returns the site, with no time yet, of one of a process's places.
+func (f *Findings) SiteOf(p *attribute.Process, at *attribute.Place) Site {
+	owner, stack, reason := p.Owner(at), p.StackOf(at), f.Report.Names[at.Reason]
+	s := Site{Via: f.stepsOf(p, at.Via), SiteKey: SiteKey{
+		Location: Locate(stack), Cause: at.Cause, IsGC: at.IsGC(), Basis: at.Basis, Reason: reason, Class: at.Class,
+		Outside: outsideOf(p, at, reason, stack), Goroutine: owner.RoleName(at.Who), Until: Locate(p.Stacks[at.Next]),
+		Waker: p.RoleName(at.WakerWho), WakerAt: Locate(p.Stacks[at.WakerStack]),
+		IsBrokenOff: at.Ending == attribute.BrokenOff, IsHeldUp: at.IsHeldUp, IsPageable: at.IsPageable,
+	}}
+	if at.In != nil {
+		s.InPID = at.In.PID
 	}
-	var sums ranking[key, Site]
-	for _, s := range sites {
-		k := key{s.Function(), functionOf(s.Caller), "", s.Cause, s.IsGC}
-		if s.Cause == attribute.CUDAAPI {
-			k.call = s.Reason
+	// A CUDA call has a name of its own, and of time between two stacks neither says what went on.
+	if at.Basis != attribute.Between && at.Cause != attribute.CUDAAPI && at.Cause != attribute.Queued {
+		s.setCallee(f, f.callees.find(stack))
+	}
+	if len(s.Via) > 0 {
+		s.WaitAt = s.Via[0].At
+		s.Waker, s.WakerAt = s.Goroutine, s.Via[0].WokenAt
+		if len(s.Via) > 1 {
+			s.Waker = s.Via[1].Goroutine
 		}
-		sum := sums.at(k, Site{SiteKey: s.SiteKey})
-		sum.Time += s.Time
-		sum.Slices.Add(&s.Slices)
+		for _, step := range s.Via {
+			s.via += fmt.Sprintln(step.Goroutine, step.name(), step.Means)
+		}
+	}
+	return s
+}
+
+func (s *Site) setCallee(f *Findings, callee *event.Frame) {
+	if callee == nil {
+		return
+	}
+	if f.calleeFrames[callee.Function] == nil {
+		f.calleeFrames[callee.Function] = callee
+	}
+	s.Callee, s.calleeAt = callee.Function, f.calleeFrames[callee.Function]
+}
+
+// A lineKey is what sets apart the rows of a table of sites.
+type lineKey struct {
+	frame, until           *event.Frame
+	function, caller, what string
+	cause                  attribute.Cause
+	outside                Outside
+	isGC, isHeldUp         bool
+}
+
+func (s *Site) lineKey() lineKey {
+	key := lineKey{s.Frame, s.Until.Frame, s.Function(), functionOf(s.Caller), s.Callee, s.Cause, s.Outside, s.IsGC, s.IsHeldUp}
+	if s.Cause == attribute.CUDAAPI {
+		key.what = s.Reason
+	}
+	return key
+}
+
+// merge sums sites, which are largest first, under the details of the largest of each key.
+func merge(sites []Site, keyOf func(*Site) lineKey) []Site {
+	var sums ranking[lineKey, Site]
+	for i := range sites {
+		s := &sites[i]
+		sums.at(keyOf(s), Site{SiteKey: s.SiteKey, Via: s.Via}).add(s)
 	}
 	return sums.largestFirst(func(s Site) int64 { return s.Time })
+}
+
+// ByLine sums the sites of each line, caller, callee and cause, whichever chains led there.
+func ByLine(sites []Site) []Site { return merge(sites, (*Site).lineKey) }
+
+// ByFunction is ByLine with each function's lines and callees together. The line
+// and the callee are those with the most time, so its time is not all theirs.
+func ByFunction(sites []Site) []Site {
+	return merge(ByLine(sites), func(s *Site) lineKey {
+		key := s.lineKey()
+		key.frame, key.until = nil, nil
+		if s.Cause != attribute.CUDAAPI {
+			key.what = ""
+		}
+		return key
+	})
 }
 
 // topSite returns the largest function of a cause that anything is known of, or the zero Site.
 func topSite(sites []Site, cause attribute.Cause, isGC bool) *Site {
 	merged := ByFunction(sites)
-	if i := slices.IndexFunc(merged, func(s Site) bool { return s.Cause == cause && s.IsGC == isGC && s.Describe() != "" }); i >= 0 {
-		return &merged[i]
+	i := slices.IndexFunc(merged, func(s Site) bool { return s.Cause == cause && s.IsGC == isGC && s.Describe() != "" })
+	if i < 0 {
+		return new(Site)
 	}
-	return new(Site)
+	return &merged[i]
 }
 
 // A GPUSite is the work that one line launched.
@@ -167,21 +277,48 @@ type GPUSite struct {
 	Sampled, Inferred int
 }
 
-func (f *Findings) findSites() {
-	sites, launchers := f.newSiteSums(), ranking[Location, GPUSite]{}
+func (f *Findings) findGPUSites() {
+	f.callees, f.calleeFrames = calleeFinder{map[string]bool{}}, map[string]*event.Frame{}
+	if !f.HasStacks {
+		return
+	}
+	var launchers ranking[Location, GPUSite]
 	for _, d := range f.Devices {
-		if sites.add(d.Process, d.Places); !f.HasStacks {
-			continue
-		}
-		for _, t := range d.WorkByStack() {
-			at := Locate(d.Process.Stacks[t.Stack])
+		for _, t := range d.Work {
+			stack := d.Process.StackOf(t.Place())
+			at := Locate(stack)
 			s := launchers.at(at, GPUSite{Location: at, Name: f.Report.Names[t.Name]})
-			if s.Count, s.Time = s.Count+t.Count, s.Time+t.Time; t.Basis == attribute.Sampled {
-				s.Sampled += t.Count
-			} else if t.Basis == attribute.Inferred {
-				s.Inferred += t.Count
+			s.Count += t.Launches
+			s.Time += t.Time
+			switch t.Basis {
+			case attribute.Sampled:
+				s.Sampled += t.Launches
+			case attribute.Inferred:
+				s.Inferred += t.Launches
+			}
+			// Copies are made from everywhere, as when a checkpoint is saved.
+			if t.Kind == model.Kernel || t.Kind == model.Graph {
+				f.callees.addLaunch(stack, t.Time, d)
 			}
 		}
 	}
-	f.Sites, f.GPUSites = sites.sorted(), launchers.largestFirst(func(s GPUSite) int64 { return s.Time })
+	f.GPUSites = launchers.largestFirst(func(s GPUSite) int64 { return s.Time })
+}
+
+// addLaunch takes a stack that launched work of that length. One that launched next to nothing is not the loop's.
+func (c calleeFinder) addLaunch(stack event.Stack, length int64, d *attribute.Device) {
+	if ratio(length, d.Length()-d.Idle()) < worthFixing/10 {
+		return
+	}
+	for _, f := range stack {
+		c.launching[f.Function] = true
+	}
+}
+
+func (f *Findings) findSites() {
+	sites := f.newSiteSums()
+	for _, d := range f.Devices {
+		sites.add(d.Process, d.Places)
+	}
+	f.Sites = sites.sorted()
 }

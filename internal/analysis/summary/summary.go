@@ -11,6 +11,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 const (
@@ -29,6 +30,8 @@ type Options struct {
 	// From and To, if set, are each a time on the report's clock, such as 1.5s,
 	// or else the name of a range: the start of its first, and the end of its last.
 	From, To string
+	// Beside is reports of other processes from the same time, for which those in this one may have waited.
+	Beside []*model.Report
 }
 
 // Findings is the whole result.
@@ -41,6 +44,14 @@ type Findings struct {
 	Source    string // "trace", "metrics" or "none"
 	Complete  bool
 	HasStacks bool
+
+	// Steady is the devices' time without StartUp, which is nil if there was none.
+	// The verdict and the advice are about Steady. All other figures are of the whole run.
+	StartUp, Steady *Phase
+	// Stalled is the device that was idle longest in the steady state, or nil if there is no device.
+	Stalled *attribute.Device
+	// GPU is the findings on the GPU's own work, if the user named ranges to take its place. Else it is nil.
+	GPU *Findings
 
 	Sites       []Site    // of all the time in Totals, largest first
 	GPUSites    []GPUSite // of all the work, largest first
@@ -60,27 +71,41 @@ type Findings struct {
 	Notes   []string // what is missing or distorted
 	Advice  []Advice
 
-	blindSpots bool   // a note says why the hooks missed some time
-	focused    *focus // see focus
+	blindSpots   bool   // a note says why the hooks missed some time
+	focused      *focus // see focus
+	startsUp     map[*attribute.Device]bool
+	sharedTimes  map[*attribute.Device][2]int64
+	callees      calleeFinder
+	calleeFrames map[string]*event.Frame
 }
 
 // Analyze finds and explains the gaps in r. If Window refuses the options,
 // nothing is in the window, and a note says why.
 func Analyze(r *model.Report, options Options) *Findings {
-	f := &Findings{Report: r, Options: options}
-	f.Options.Between = cmp.Or(options.Between, r.Between)
+	options.Between = cmp.Or(options.Between, r.Between)
 	if !hasWork(r) {
-		f.Options.Between = cmp.Or(f.Options.Between, defaultBetween)
+		options.Between = cmp.Or(options.Between, defaultBetween)
 	}
+	return analyze(r, options)
+}
+
+func analyze(r *model.Report, options Options) *Findings {
+	f := &Findings{Report: r, Options: options, sharedTimes: map[*attribute.Device][2]int64{}}
 	var err error
-	if f.Window, err = Window(r, options); err != nil {
+	f.Window, err = Window(r, options)
+	if err != nil {
 		f.note("%v.", err)
 	}
 	f.HasStacks = slices.ContainsFunc(r.Processes, func(p *model.Process) bool { return len(p.Stacks) > 0 })
-	f.Result = attribute.Analyze(r, attribute.Options{MinGap: int64(options.MinGap), Between: f.Options.Between, Window: f.Window})
+	f.Result = attribute.Analyze(r, attribute.Options{
+		MinGap: int64(options.MinGap), Between: options.Between, Window: f.Window, Beside: options.Beside,
+	})
+	f.findGPUSites()
 	f.findSites()
+	f.findPhases()
 	f.findWorst()
 	f.findRequest()
+	f.findGPU()
 	f.sumRuntime()
 	f.findPace()
 	f.noteReport()
@@ -92,7 +117,7 @@ func Analyze(r *model.Report, options Options) *Findings {
 }
 
 func hasWork(r *model.Report) bool {
-	return slices.ContainsFunc(r.Processes, func(p *model.Process) bool { return len(p.Work) > 0 })
+	return slices.ContainsFunc(r.Processes, func(p *model.Process) bool { return p.Work.Len() > 0 })
 }
 
 // Window returns the part of the report that From and To choose.
@@ -119,9 +144,9 @@ func spanNamed(r *model.Report, flag, value string) (interval.Span, error) {
 	}
 	name, all := slices.Index(r.Names, value), interval.Never
 	for _, p := range r.Processes {
-		for i := range p.Ranges {
-			if int(p.Ranges[i].Name) == name {
-				all = all.Hull(p.Ranges[i].Span)
+		for one := range p.Ranges.All {
+			if int(one.Name) == name {
+				all = all.Hull(one.Span)
 			}
 		}
 	}
@@ -140,7 +165,7 @@ func (f *Findings) GCShare() float64 {
 // GCShareBounds returns GCShare, and what it would be if all unknown time were the collector's.
 func (f *Findings) GCShareBounds() (least, most float64) {
 	for _, d := range f.Devices {
-		least, most = max(least, d.GCShare()), max(most, ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown], d.Span.Len()))
+		least, most = max(least, d.GCShare()), max(most, ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown], d.Length()))
 	}
 	if slices.ContainsFunc(f.Report.Warnings, isImportError) { // the work that nsys lost could hide anything
 		most = 1
@@ -157,7 +182,7 @@ func KnowsGC(s *attribute.Split, span int64) bool {
 
 // Span returns the devices' time, added up.
 func (f *Findings) Span() int64 {
-	return f.sum(func(d *attribute.Device) int64 { return d.Span.Len() })
+	return f.sum(func(d *attribute.Device) int64 { return d.Length() })
 }
 
 // ShortGaps returns the devices' idle time in gaps under Options.MinGap.
@@ -167,7 +192,7 @@ func (f *Findings) ShortGaps() int64 {
 
 // GapCount returns the number of gaps on all devices.
 func (f *Findings) GapCount() int {
-	return int(f.sum(func(d *attribute.Device) int64 { return int64(d.GapCount) }))
+	return int(f.sum(func(d *attribute.Device) int64 { return int64(d.GapLengths.Count()) }))
 }
 
 func (f *Findings) sum(of func(*attribute.Device) int64) (total int64) {
@@ -180,20 +205,32 @@ func (f *Findings) sum(of func(*attribute.Device) int64) (total int64) {
 // Idle returns all idle time, short gaps included, and the time that it is a
 // part of. A GPU that processes share counts once, as it does in gpus.
 func (f *Findings) Idle() (idle, span int64, gpus int) {
-	counted := map[uint32]bool{}
-	for _, d := range f.Devices {
-		if len(d.Others) == 0 {
-			idle, span, gpus = idle+d.Idle(), span+d.Span.Len(), gpus+1
-		} else if !counted[d.GPU] {
-			all, inUse := append([]*attribute.Device{d}, d.Others...), []interval.Span{}
-			for _, user := range all {
-				inUse = append(inUse, user.Span)
-			}
-			length := interval.Union(inUse).Len()
-			idle, span, gpus, counted[d.GPU] = idle+length-attribute.Busy(all).Len(), span+length, gpus+1, true
+	for i, d := range f.Devices {
+		isCounted := slices.ContainsFunc(f.Devices[:i], func(earlier *attribute.Device) bool {
+			return slices.Contains(d.Others, earlier)
+		})
+		if isCounted {
+			continue
 		}
+		length, idleTime := d.Length(), d.Idle()
+		if len(d.Others) > 0 {
+			length, idleTime = f.sharedTime(d)
+		}
+		idle += idleTime
+		span += length
+		gpus++
 	}
 	return idle, span, gpus
+}
+
+// sharedTime remembers its answers, each of which takes a pass through all the work.
+func (f *Findings) sharedTime(d *attribute.Device) (length, idle int64) {
+	known, ok := f.sharedTimes[d]
+	if !ok {
+		known[0], known[1] = d.SharedTime()
+		f.sharedTimes[d] = known
+	}
+	return known[0], known[1]
 }
 
 func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }

@@ -26,7 +26,7 @@ func checkWordings(t *testing.T, of func(*Findings) string, cases map[string]wor
 		t.Run(name, func(t *testing.T) {
 			r := modeltest.OneGap()
 			c.change(r)
-			got := of(Analyze(r.Report, Options{MinGap: DefaultMinGap}))
+			got := of(Analyze(r.Model(), Options{MinGap: DefaultMinGap}))
 			if !strings.Contains(got, c.want) || c.not != "" && strings.Contains(got, c.not) {
 				t.Errorf("got %q\nwant %q in it, and not %q", got, c.want, c.not)
 			}
@@ -37,7 +37,7 @@ func checkWordings(t *testing.T, of func(*Findings) string, cases map[string]wor
 func shortKernels(n int64) func(*modeltest.Run) {
 	return func(r *modeltest.Run) {
 		for i := range n {
-			r.Work = append(r.Work, model.Work{Span: span(2190+100*i, 2200+100*i), IsKernel: true})
+			r.Work = append(r.Work, model.Work{Span: span(2190+100*i, 2200+100*i)})
 		}
 	}
 }
@@ -45,11 +45,11 @@ func shortKernels(n int64) func(*modeltest.Run) {
 func TestVerdict(t *testing.T) {
 	checkWordings(t, func(f *Findings) string { return f.Verdict }, map[string]wording{
 		"all idle time":   {shortKernels(5), "idle for 58.0% of 2.50 ms, most of all while the launcher was running", ""},
-		"many short gaps": {shortKernels(180), "idle for 86.0% of 20.0 ms, mostly in gaps under 100 µs: launching is the bottleneck", ""},
+		"many short gaps": {shortKernels(180), "After start-up, the GPU was idle for 88.2% of 18.1 ms, mostly in gaps under 100 µs: launching is the bottleneck", ""},
 		"a wait's reason with no stack": {func(r *modeltest.Run) {
 			r.Losses = []model.Loss{loss(1, model.Blocked, 1000, 1990, 0)}
 			r.Losses[0].Reason = r.Name("network")
-		}, "I/O (network). None of it was the garbage collector's", ""},
+		}, "I/O (waiting for the network, 1 wait of 990 µs). None of it was the garbage collector's", ""},
 		"a helper and its caller": {func(r *modeltest.Run) {
 			r.Lose(1, model.Assist, 1000, 1990, "runtime.mallocgc", "app/pool.grow", "app/pool.Get", "main.decode", "main.main")
 		}, "as assist, in pool.grow (code.go:13) ← main.decode.", ""},
@@ -108,9 +108,9 @@ func TestNotes(t *testing.T) {
 		"no launch":         {func(r *modeltest.Run) { r.Calls = nil }, "100.0% of the gaps' time is unknown: the report lacks the calls", ""},
 		"no samples":        {func(r *modeltest.Run) { r.CallC(1, 1989, 1996, "main.launch") }, "named by the sites on either side", ""},
 		"short kernels":     {shortKernels(10), "Kernels are very short", ""},
-		"start-up":          {shortKernels(30), "look like start-up: 1.00 ms (27.0% of the idle time) comes before a tenth of the work has run. --from 2ms leaves it out", ""},
 		"launches and no kernels": {func(r *modeltest.Run) {
 			r.Work, r.Calls[0].Name = nil, r.Name("cuLaunchKernel")
+			r.Calls[0].Class = model.LaunchCall
 			r.Report.Warnings = []model.Warning{{Text: "Installed CUDA driver version is not supported."}, {PID: 5, Text: "No CUDA events collected."}}
 		}, "gonvtx profile sees to the second. nsys warns: Installed CUDA driver", "No CUDA events"},
 		"a failed import": {func(r *modeltest.Run) {
@@ -185,7 +185,7 @@ func TestAdvice(t *testing.T) {
 			r.Settings, r.Throttles = []model.Settings{{CPUs: 16, ContainerMilliCPUs: 500}}, []model.Throttle{{Span: span(0, 5000), Off: 4e6, On: 1e6, Quota: 4e6, TID: 7}}
 		}, "[Raise the container's quota of 0.5 CPUs", ""},
 		"a launcher that synchronizes": {func(r *modeltest.Run) {
-			r.Work[1].End, r.Calls[0].Name = 4000e3, r.Name("cuCtxSynchronize")
+			r.Work[1].End, r.Calls[0].Class = 4000e3, model.WaitCall
 		}, "Queue work ahead", ""},
 		"no GPU to queue work on": {func(r *modeltest.Run) {
 			r.Work, r.Ranges = nil, []model.Range{{Span: span(100, 1000), Name: r.Name("kernel"), TID: 7}, {Span: span(2000, 4000), Name: r.Name("kernel"), TID: 8}}
@@ -198,7 +198,7 @@ func TestBoundsOfTheGCShare(t *testing.T) {
 	r.Lose(1, model.Assist, 1500, 1700, "main.decode")
 	r.Dropped = []model.Dropped{{Span: span(1100, 1400)}}
 	for _, want := range []string{"0.1 0.25", "0.1 1"} {
-		if got := fmt.Sprint(Analyze(r.Report, Options{}).GCShareBounds()); got != want {
+		if got := fmt.Sprint(Analyze(r.Model(), Options{}).GCShareBounds()); got != want {
 			t.Errorf("with the warnings %v: got %s, want %s", r.Report.Warnings, got, want)
 		}
 		r.Report.Warnings = []model.Warning{{Text: "Error when processing events"}}
@@ -208,14 +208,14 @@ func TestBoundsOfTheGCShare(t *testing.T) {
 func TestWindowByTimeOrRange(t *testing.T) {
 	r := modeltest.OneGap()
 	r.Ranges = []model.Range{{Span: span(900, 950), Name: r.Name("step")}, {Span: span(300, 400), Name: r.Name("step")}}
-	for options, want := range map[Options]string{
+	for ends, want := range map[struct{ From, To string }]string{
 		{From: "step", To: "step"}: "{300000 950000} <nil>",
 		{From: "0", To: "1.5ms"}:   "{0 1500000} <nil>",
 		{From: "2ms", To: "step"}:  "--from 2ms is at 2ms, which is not before --to step at 950µs",
 		{To: "1.5"}:                `--to "1.5" is neither a time`,
 	} {
-		if got := fmt.Sprint(Window(r.Report, options)); !strings.Contains(got, want) {
-			t.Errorf("%+v: got %s, want %s", options, got, want)
+		if got := fmt.Sprint(Window(r.Model(), Options{From: ends.From, To: ends.To})); !strings.Contains(got, want) {
+			t.Errorf("%+v: got %s, want %s", ends, got, want)
 		}
 	}
 }

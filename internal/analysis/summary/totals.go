@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
 
 // listLength bounds the lists by goroutine.
@@ -54,16 +52,16 @@ func (f *Findings) sumRuntime() {
 	})
 	f.Goroutines = f.Goroutines[:min(len(f.Goroutines), listLength)]
 	f.Allocations = sumAllocations(f.Processes, f.Window)
-	if p := f.subject(); p != nil {
-		f.Heap, f.Overhead, f.Memory = sumHeap(p.Process, f.Window), sumOverhead(p.Process, f.Window), p.DeviceMemory()
+	if p := f.Subject(); p != nil {
+		f.Heap, f.Overhead, f.Memory = sumHeap(p.Process, f.Window), sumOverhead(p.Process, f.Window), p.DeviceMemory
 	}
 }
 
-// subject returns the process whose device lost most to the GC, or with no
-// device the one that collected most often.
-func (f *Findings) subject() *attribute.Process {
+// Subject returns the process that the advice is about: that of Stalled, or with
+// no device the one that collected most often. It is nil if there is none.
+func (f *Findings) Subject() *attribute.Process {
 	if len(f.Devices) > 0 {
-		return f.mostStalled().Process
+		return f.Stalled.Process
 	}
 	if len(f.Processes) == 0 {
 		return nil
@@ -73,50 +71,12 @@ func (f *Findings) subject() *attribute.Process {
 	})
 }
 
-func (f *Findings) mostStalled() *attribute.Device {
-	return slices.MaxFunc(f.Devices, func(a, b *attribute.Device) int {
-		return cmp.Or(cmp.Compare(a.Totals.GC(), b.Totals.GC()), cmp.Compare(a.Idle(), b.Idle()))
-	})
-}
-
-func (f *Findings) sumGoroutines(p *attribute.Process) []GoroutineTotal {
-	var totals ranking[Group, GoroutineTotal]
-	assists := map[uint64]interval.Span{} // each goroutine's latest; the losses are sorted
-	for i := range p.Losses {
-		l := &p.Losses[i]
-		if !l.Touches(f.Window) {
-			continue
+func (f *Findings) sumGoroutines(p *attribute.Process) (totals []GoroutineTotal) {
+	for _, lost := range p.Lost {
+		t := GoroutineTotal{Group{p.PID, lost.Function, lost.Goroutine}, lost.Members, lost.HasMore, lost.Split}
+		if t.stalled() > 0 {
+			totals = append(totals, t)
 		}
-		group := Group{p.PID, p.GoroutineName(l.Goroutine), l.Goroutine}
-		if l.Goroutine == 0 {
-			group.Function = functionOf(p.Stacks[l.Stack].Start())
-		}
-		t, inside := totals.at(group.key(), GoroutineTotal{Group: group}), l.Clip(f.Window)
-		if t.Goroutine = cmp.Or(t.Goroutine, l.Goroutine); inside == l.Span {
-			t.By[attribute.CauseOf(l.Kind)] += l.Busy
-		} else {
-			t.By[attribute.CauseOf(l.Kind)] += int64(float64(l.Busy) * ratio(inside.Len(), l.Len()))
-		}
-		t.HasMore = t.HasMore || l.Goroutine == 0
-		assist, seen := assists[l.Goroutine]
-		if !seen && l.Goroutine != 0 {
-			t.Members++
-		}
-		if solid := l.IsSolid() && l.Goroutine != 0; solid && l.Kind == model.Assist {
-			assist = inside
-		} else if solid {
-			t.By[attribute.Assist] -= l.Clip(assist).Len() // a wait inside an assist counts once
-		}
-		assists[l.Goroutine] = assist
 	}
-	return slices.DeleteFunc(totals.list, func(g GoroutineTotal) bool { return g.stalled() <= 0 })
-}
-
-// quantile sorts values, and returns 0 if there are none.
-func quantile[T int64 | uint64](values []T, q float64) T {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return values[int(q*float64(len(values)-1))]
+	return totals
 }

@@ -13,6 +13,8 @@ import (
 func (f *Findings) verdict() string {
 	var sentences []string
 	switch {
+	case f.AboutRequest() && f.GPU != nil:
+		sentences = []string{f.GPU.gapVerdict(), f.requestVerdict()}
 	case f.AboutRequest() && len(f.Devices) > 0:
 		sentences = []string{f.requestVerdict(), f.headline() + "."}
 	case f.AboutRequest():
@@ -23,6 +25,10 @@ func (f *Findings) verdict() string {
 		sentences = []string{f.gapVerdict(), f.requestVerdict()}
 	default:
 		sentences = []string{f.gapVerdict()}
+	}
+	if up := f.StartUp; up != nil {
+		top := up.Top()
+		sentences = append(sentences, fmt.Sprintf("Start-up took %s%s.", words.Duration(up.During.Len()), most(up.Sites, top, false, up.By[top])))
 	}
 	if s := f.focus(); s != nil && s.matters(s.GC()) && s.heap.limitBinds() {
 		sentences = append(sentences, fmt.Sprintf("The memory limit of %s binds.", words.Bytes(s.heap.Settings.MemoryLimit)))
@@ -54,6 +60,10 @@ func (f *Findings) headline() string {
 	case len(f.Devices) > 1:
 		idler = fmt.Sprintf("The one GPU, which %d processes share, was", len(f.Devices))
 	}
+	if f.StartUp != nil {
+		idler = "After start-up, t" + idler[1:]
+		idle, span = max(idle-f.StartUp.IdleTime(), 0), max(span-f.StartUp.Length, 0)
+	}
 	return fmt.Sprintf("%s idle for %s of %s", idler, words.Percent(idle, span), words.Duration(span))
 }
 
@@ -72,32 +82,33 @@ func gcPhrase(s *attribute.Split, sites []Site) string {
 	return "most of all as " + gc.Top().String() + most(sites, gc.Top(), true, gc.By[gc.Top()])
 }
 
+func byGC(a, b *attribute.Device) int { return cmp.Compare(a.Totals.GC(), b.Totals.GC()) }
+
 func (f *Findings) gapVerdict() string {
-	idle := f.Totals
-	idle.By[attribute.OtherProcess] = 0
-	span, gaps, gc, top := f.Span(), idle.Total(), idle.GC(), idle.Top()
+	idle, sites := *f.Steady.OnlyIdle(), f.Steady.Sites
+	span, gaps, gc, top := f.Steady.Length, idle.Total(), idle.GC(), idle.Top()
 	opening, cost := f.headline(), fmt.Sprintf("it %s (%s)", words.Duration(gc), words.Percent(gc, span))
-	if d := f.mostStalled(); len(d.Others) > 0 { // the processes' times overlap, and do not add up to the GPU's
-		cost = fmt.Sprintf("process %d %s (%s of its time)", d.Process.PID, words.Duration(d.Totals.GC()), words.Percent(d.Totals.GC(), d.Span.Len()))
+	if d := slices.MaxFunc(f.Devices, byGC); len(d.Others) > 0 { // the processes' times overlap, and do not add up to the GPU's
+		cost = fmt.Sprintf("process %d %s (%s of its time)", d.Process.PID, words.Duration(d.Totals.GC()), words.Percent(d.Totals.GC(), d.Length()))
 	}
 	switch {
-	case f.ShortGaps() > gaps:
+	case f.Steady.ShortGaps > gaps:
 		return opening + f.shortGapVerdict(gc, cost)
 	case gaps == 0:
 		return opening + "."
 	case 2*gc >= gaps:
-		return fmt.Sprintf("%s, and the garbage collector cost %s, %s.", opening, cost, gcPhrase(&idle, f.Sites))
+		return fmt.Sprintf("%s, and the garbage collector cost %s, %s.", opening, cost, gcPhrase(&idle, sites))
 	case top == attribute.Unknown && gc == 0:
 		return opening + ", and this report cannot tell why."
 	case top == attribute.Unknown:
 		return fmt.Sprintf("%s, mostly for reasons that this report cannot tell; the garbage collector cost %s or more.", opening, cost)
 	}
-	why := "the launcher was " + top.Meaning()
-	if top == attribute.Queued {
-		why = "work that was already launched waited in its stream"
-	}
 	isGC := top.IsGC() || top == attribute.STW && 2*idle.GCPauses > idle.By[top]
-	opening += ", most of all while " + why + most(f.Sites, top, isGC, idle.By[top]) + "."
+	who := "the launcher"
+	if site := topSite(sites, top, isGC); len(site.Via) > 0 && !site.IsBehind(ByCPU) {
+		who = "a goroutine that it waited for"
+	}
+	opening += ", most of all while " + top.Sentence(who) + most(sites, top, isGC, idle.By[top]) + "."
 	switch unsure := ratio(idle.By[attribute.Unknown], gaps) > worthANote; {
 	case gc == 0 && (unsure || f.Source != "trace"):
 		return opening + " The garbage collector's part is unknown."
@@ -131,7 +142,7 @@ func (f *Findings) shortGapVerdict(gc int64, cost string) string {
 
 // busiestLaunchers names the sites that launch most.
 func (f *Findings) busiestLaunchers() string {
-	all := f.sum(func(d *attribute.Device) int64 { return int64(len(d.Work)) })
+	all := f.sum(func(d *attribute.Device) int64 { return int64(d.LaunchCount) })
 	var names []string
 	for _, s := range slices.SortedStableFunc(slices.Values(f.GPUSites), func(a, b GPUSite) int { return cmp.Compare(b.Count, a.Count) }) {
 		if s.Frame != nil && len(names) < 2 && (len(names) == 0 || ratio(int64(s.Count), all) >= noticeable) {

@@ -51,7 +51,12 @@ func try(ctx context.Context, tool nsys.Tool) []Check {
 	}
 	has := func(name string) bool {
 		return slices.ContainsFunc(r.Processes, func(p *model.Process) bool {
-			return slices.ContainsFunc(p.Ranges, func(a model.Range) bool { return r.Names[a.Name] == name })
+			for a := range p.Ranges.All {
+				if r.Names[a.Name] == name {
+					return true
+				}
+			}
+			return false
 		})
 	}
 	check := func(name string, works bool, without, fix string) Check {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
@@ -23,22 +24,36 @@ type Reader struct {
 	Options summary.Options
 }
 
-// Analyze returns the findings of one report.
+// gcPercent trades a little time for memory. A report with a million names has half a GiB of totals.
+const gcPercent = 50
+
+// Analyze returns the findings of one report. A caller that goes on to others should close its Store.
 func (r Reader) Analyze(ctx context.Context, path string) (*summary.Findings, error) {
-	// The report is a few huge lists with no pointers, so collecting often costs little.
-	debug.SetGCPercent(20)
-	name, progress := load.Name(path), new(load.Progress)
-	done := r.Console.Progress(func() string { return progress.Describe(name) })
-	report, err := load.File(ctx, path, load.Options{Export: export.Exporter{Nsys: r.Nsys, Cache: export.UserCache()}.Export, Progress: progress})
-	done()
+	report, err := r.load(ctx, path)
 	if err != nil {
 		return nil, err
 	}
+	return r.analyze(ctx, path, report)
+}
+
+func (r Reader) load(ctx context.Context, path string) (*model.Report, error) {
+	debug.SetGCPercent(gcPercent)
+	progress := new(load.Progress)
+	defer r.Console.Progress(func() string { return progress.Describe(load.Name(path)) })()
+	exporter := export.Exporter{Nsys: r.Nsys, Cache: export.UserCache()}
+	return load.File(ctx, path, load.Options{Export: exporter.Export, Progress: progress})
+}
+
+func (r Reader) analyze(ctx context.Context, path string, report *model.Report) (*summary.Findings, error) {
+	name := load.Name(path)
 	if _, err := summary.Window(report, r.Options); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	defer r.Console.Step("analyzing " + name)()
-	return Await(ctx, func() (*summary.Findings, error) { return summary.Analyze(report, r.Options), nil })
+	return Await(ctx, func() (*summary.Findings, error) {
+		f := summary.Analyze(report, r.Options)
+		return f, report.Store.Err()
+	})
 }
 
 // Await runs f, and gives up on it when ctx ends. It is for work that cannot be
@@ -80,6 +95,37 @@ func (r Reader) runs(ctx context.Context, paths []string, visit visitor) (runs [
 		}
 		visit(load.Name(path), f)
 		runs = append(runs, compare.NewRun(load.Name(path), f))
+		f.Report.Store.Close()
+	}
+	return runs, ctx.Err()
+}
+
+// maxTogether is the most reports that are open at once. More are a job's ranks, and not a program and its helpers.
+const maxTogether = 8
+
+// together is runs for reports of one run. The recorder writes a file for each
+// process, and one process's gaps may be another's doing.
+func (r Reader) together(ctx context.Context, paths []string, visit visitor) (runs []*compare.Run, _ error) {
+	if len(paths) > maxTogether {
+		return r.runs(ctx, paths, visit)
+	}
+	var all []*model.Report
+	for _, path := range paths {
+		report, err := r.load(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		defer report.Store.Close()
+		all = append(all, report)
+	}
+	for i, path := range paths {
+		r.Options.Beside = slices.Concat(all[:i], all[i+1:])
+		f, err := r.analyze(ctx, path, all[i])
+		if err != nil {
+			return nil, err
+		}
+		visit(load.Name(path), f)
+		runs = append(runs, compare.NewRun(load.Name(path), f))
 	}
 	return runs, ctx.Err()
 }
@@ -106,7 +152,7 @@ func (r Reader) summarize(ctx context.Context, paths []string, visit visitor) (*
 		visit(load.Name(paths[0]), f)
 		return &Summary{Findings: f, name: load.Name(paths[0])}, nil
 	}
-	runs, err := r.runs(ctx, paths, visit)
+	runs, err := r.together(ctx, paths, visit)
 	if err != nil {
 		return nil, err
 	}

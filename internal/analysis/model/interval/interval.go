@@ -3,6 +3,7 @@ package interval
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -22,43 +23,15 @@ func (s Span) Bounds() Span { return s }
 // Bounded is anything with a Span.
 type Bounded interface{ Bounds() Span }
 
-// Sort orders items by their start.
-func Sort[T Bounded](items []T) {
-	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(a.Bounds().Start, b.Bounds().Start) })
-}
-
 // search returns the bounds of the spans that overlap x. They must be in order
 // of both start and end, as they are if sorted and disjoint.
 func search(spans []Span, x Span) (from, to int) {
 	from = sort.Search(len(spans), func(i int) bool { return spans[i].End > x.Start })
-	return from, endOf(spans, from, x)
-}
-
-func endOf(spans []Span, from int, x Span) (to int) {
-	for to = from; x.End > x.Start && to < len(spans) && spans[to].Start < x.End; {
+	to = from
+	for x.End > x.Start && to < len(spans) && spans[to].Start < x.End {
 		to++
 	}
-	return to
-}
-
-// A List is items in order of both start and end, to be looked up by time.
-type List[T Bounded] struct {
-	items []T
-	spans []Span // theirs, side by side, which is much faster to search
-}
-
-// Add appends an item.
-func (l *List[T]) Add(item T) {
-	l.items, l.spans = append(l.items, item), append(l.spans, item.Bounds())
-}
-
-// Touching returns the items that overlap x. A nil List has none.
-func (l *List[T]) Touching(x Span) []T {
-	if l == nil {
-		return nil
-	}
-	from, to := search(l.spans, x)
-	return l.items[from:to]
+	return from, to
 }
 
 // A Set is spans that are sorted, disjoint and not empty.
@@ -105,9 +78,6 @@ func (s Set) Overlap(x Span) (total int64) {
 // Contains reports whether the instant t is in the set.
 func (s Set) Contains(t int64) bool { return s.Overlap(Span{t, t + 1}) > 0 }
 
-// Around returns the bounds of the spans that overlap x, as indexes.
-func (s Set) Around(x Span) (from, to int) { return search(s, x) }
-
 // Without returns the time in s that none of holes covers.
 func (s Set) Without(holes []Span) Set {
 	var pool Pool
@@ -138,3 +108,25 @@ func (s Span) Hull(x Span) Span { return Span{min(s.Start, x.Start), max(s.End, 
 
 // Touches reports whether s and x have an instant in common, their ends included.
 func (s Span) Touches(x Span) bool { return s.Start <= x.End && x.Start <= s.End }
+
+// Widen returns s with a margin added on both sides.
+func (s Span) Widen(margin int64) Span { return Span{s.Start - margin, s.End + margin} }
+
+// Parts yields the parts into which the set cuts x, in order, and whether each is in the set.
+func (s Set) Parts(x Span) iter.Seq2[Span, bool] {
+	return func(yield func(Span, bool) bool) {
+		rest := x
+		for _, y := range s.Touching(x) {
+			if y.Start > rest.Start && !yield(Span{rest.Start, y.Start}, false) {
+				return
+			}
+			if !yield(y.Clip(rest), true) {
+				return
+			}
+			rest.Start = y.End
+		}
+		if rest.Len() > 0 {
+			yield(rest, false)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func fixture(t testing.TB, name string) *summary.Findings {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return (&story{*r}).findings()
+	return summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap})
 }
 
 func selectedGap(u user) {
@@ -146,8 +146,8 @@ func producerPlant(u user) {
 	u.click("#causes button", "assist")
 	u.click("#gaps tbody tr", "")
 	worst := f.Worst[0]
-	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Goroutine), "assist", "was made to help the GC mark", "was waiting for it")
-	u.sees(fmt.Sprintf(`text("#details").includes("goroutine %d was made")`, worst.Goroutine), "false")
+	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Launch.Goroutine()), "assist", "was made to help the GC mark", "was waiting for it")
+	u.sees(fmt.Sprintf(`text("#details").includes("goroutine %d was made")`, worst.Launch.Goroutine()), "false")
 	u.sees(`all(".goroutine.involved").map(e => [/launches|wakes/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,
 		`[["launches",false],["wakes",true]]`)
 	u.reads("#flame", "no Go stacks")
@@ -216,7 +216,7 @@ func namesStayText(u user) {
 	for i := range s.Names[1:] {
 		s.Names[i+1] = hostile
 	}
-	for _, stack := range s.Processes[0].Stacks {
+	for _, stack := range s.processes[0].Stacks {
 		for _, frame := range stack {
 			frame.Function, frame.File = strings.ReplaceAll(hostile, "/", ""), hostile
 		}

@@ -32,8 +32,9 @@ type builder struct {
 type processBuilder struct {
 	*builder
 	source     *attribute.Process
+	timeline   *attribute.Timeline
 	out        *process
-	stacks     map[model.StackID]id
+	stacks     map[[2]model.StackID]id
 	goroutines map[uint64]id
 	namedTags  map[namedKey]id
 	pieceTags  map[pieceKey]id
@@ -50,8 +51,8 @@ func build(f *summary.Findings) *builder {
 	var all []*processBuilder
 	for _, source := range f.Processes {
 		p := &processBuilder{
-			builder: b, source: source, out: &process{Name: fmt.Sprintf("process %d", source.PID)},
-			stacks: map[model.StackID]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
+			builder: b, source: source, timeline: source.Timeline(), out: &process{Name: fmt.Sprintf("process %d", source.PID)},
+			stacks: map[[2]model.StackID]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
 			namedTags: map[namedKey]id{}, pieceTags: map[pieceKey]id{}, mixIDs: map[pieceKey]id{},
 		}
 		all, b.Processes = append(all, p), append(b.Processes, p.out)
@@ -90,9 +91,7 @@ func (p *processBuilder) addCollector() {
 	if open, ok := p.source.OpenCycle(); ok {
 		p.out.Cycles.add(open, p.tag(tag{Paint: paintCycle, Text: "unfinished GC", Note: "The report ends during this cycle."}))
 	}
-	pauses := slices.Clone(p.source.Pauses)
-	interval.Sort(pauses)
-	for _, pause := range pauses {
+	for pause := range p.source.Pauses.All {
 		t := tag{Paint: paint(attribute.STW), Text: "STW " + p.name(pause.Reason), Stack: p.stack(pause.Stack)}
 		if pause.Kind == model.PauseProfiler {
 			t.Paint = paint(attribute.Profiler)
@@ -124,11 +123,10 @@ func (p *processBuilder) addHeap() {
 }
 
 func (p *processBuilder) addRanges() {
-	for i := range p.source.Ranges {
-		r := &p.source.Ranges[i]
+	for r := range p.source.OwnedRanges {
 		// Those that stand for work have the device's lane.
-		if between := p.f.Options.Between; r.End >= p.f.Window.Start && r.Start < p.f.Window.End && (between == "" || p.f.Report.Names[r.Name] != between) {
-			p.rowFor(&p.out.Ranges, r.Span).add(r.Span, p.namedTag(namedKey{paint: paintRange, name: r.Name}), p.goroutine(p.source.GoroutineOf(r)))
+		if between := p.f.Options.Between; between == "" || p.f.Report.Names[r.Name] != between {
+			p.rowFor(&p.out.Ranges, r.Span).add(r.Span, p.namedTag(namedKey{paint: paintRange, name: r.Name}), p.goroutine(r.Goroutine))
 		}
 	}
 }
@@ -144,10 +142,10 @@ func (b *builder) addRangeTotal(r *attribute.RangeTotal, all []*processBuilder) 
 	total := rangeTotal{printable(r.Name), r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99, shares(&r.Causes), nil}
 	for _, slow := range r.Slowest {
 		var split attribute.Split
-		for _, piece := range slow.Process.Explain(slow.Goroutine, slow.Span) {
+		n := slices.Index(b.f.Processes, slow.Process)
+		for _, piece := range all[n].timeline.Explain(slow.Goroutine, slow.Span) {
 			split.By[piece.Cause] += piece.Time
 		}
-		n := slices.Index(b.f.Processes, slow.Process)
 		all[n].member(slow.Goroutine).ranges += slow.Len()
 		total.Slowest = append(total.Slowest, instance{n, slow.Start, slow.End, all[n].goroutine(slow.Goroutine), shares(&split)})
 	}

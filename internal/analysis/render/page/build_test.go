@@ -42,7 +42,7 @@ func checkTotals(t *testing.T, name string, f *summary.Findings) {
 		want[attribute.Cause(c).String()] = ns
 	}
 	for _, d := range f.Devices {
-		for _, total := range d.WorkByStack() {
+		for _, total := range d.Work {
 			want["work"] += total.Time
 		}
 	}
@@ -75,7 +75,7 @@ func TestTotalsAreTheReports(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".sqlite.gz")
 		checkTotals(t, name, fixture(t, name))
 	}
-	f := summary.Analyze(&pipeline().Report, summary.Options{MinGap: summary.DefaultMinGap, From: "101ms", To: "551ms"})
+	f := summary.Analyze(pipeline().model(), summary.Options{MinGap: summary.DefaultMinGap, From: "101ms", To: "551ms"})
 	checkTotals(t, "a window", f)
 	if b := build(f); b.Start != 101*ms || b.End != 551*ms {
 		t.Errorf("the page of a window covers %d to %d, want 101 to 551 ms", b.Start, b.End)

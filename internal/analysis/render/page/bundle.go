@@ -4,9 +4,12 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"fmt"
 	"io/fs"
 	"regexp"
 	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 )
 
 //go:embed page.html style/*.css script/*.js
@@ -23,6 +26,9 @@ func source(name string) string {
 
 func styleSheet() string {
 	var b strings.Builder
+	for c := range attribute.CauseCount {
+		fmt.Fprintf(&b, ":root { --%s: %s; }\n", c, c.Color())
+	}
 	names, _ := fs.Glob(sources, "style/*.css")
 	for _, name := range names {
 		b.WriteString(source(name))

@@ -34,7 +34,7 @@ func flameGraph(u user) {
 // sampledPipeline has CPU samples in the launcher's running time: three in main.augment for each in main.shuffle.
 func sampledPipeline() *story {
 	s := pipeline()
-	a := actor{s.Processes[0], s}
+	a := actor{s.processes[0], s}
 	often, seldom := a.stack(70, "main.augment", "main.main"), a.stack(80, "main.shuffle", "main.main")
 	for i := range int64(20) {
 		a.Samples = append(a.Samples, model.Sample{At: (607 + 10*i) * ms, Goroutine: launcher, Stack: []model.StackID{often, often, often, seldom}[i%4]})

@@ -47,8 +47,8 @@ globalThis.worstError = () => Math.max(...lanes.filter(lane => lane.kind !== "he
 
 func runningTotals(u user) {
 	s := launchBound(2000, 5)
-	for i := range s.Processes[0].Losses { // each is now spread over most of its gap
-		loss := &s.Processes[0].Losses[i]
+	for i := range s.processes[0].Losses { // each is now spread over most of its gap
+		loss := &s.processes[0].Losses[i]
 		loss.End, loss.Busy = loss.End+100*µs, 50*µs
 	}
 	u.Open(save(u.t, s.findings(), "", script()+sumsProbe))

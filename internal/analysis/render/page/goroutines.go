@@ -37,12 +37,18 @@ func (m *member) role() string {
 func (p *processBuilder) countWaker(piece *attribute.Piece) {
 	g := piece.Waker
 	// A pause's goroutine stopped the world, and need not have woken anyone.
-	if piece.Hops > 0 && piece.Cause != attribute.STW && piece.Cause != attribute.Profiler {
+	if piece.Waiter != nil && piece.Cause != attribute.STW && piece.Cause != attribute.Profiler {
 		g = piece.Goroutine
 	}
-	if g != 0 {
+	count := func(g uint64) {
 		m := p.member(g)
 		m.isWaker, m.idle = true, m.idle+piece.Time
+	}
+	if g != 0 {
+		count(g)
+	}
+	for w := piece.Waiter; w != nil && w.Waiter != nil; w = w.Waiter {
+		count(w.Goroutine)
 	}
 }
 
@@ -53,7 +59,7 @@ func (p *processBuilder) goroutine(g uint64) id {
 }
 
 const (
-	// wakerDepth is how far the lanes follow wakers of wakers: as far as the analysis does.
+	// wakerDepth is how far the lanes follow the wakers of goroutines that are on no gap's chain.
 	wakerDepth = 3
 	// A goroutine with under one part in minorShare of the first one's time is minor.
 	minorShare = 50
@@ -68,7 +74,7 @@ func (p *processBuilder) addGoroutines() {
 	for depth, done := 0, 0; depth <= wakerDepth; depth++ {
 		for _, g := range order[done:] {
 			t, n, m, first := p.newTrack(pieceColumns...), p.goroutine(g), p.cast[g], p.cast[order[0]]
-			for states := range p.source.States(g) {
+			for states := range p.timeline.States(g) {
 				for i := range states {
 					if waker := states[i].Waker; waker != 0 && p.cast[waker] == nil && depth < wakerDepth {
 						p.member(waker).isWaker, order = true, append(order, waker)
@@ -82,9 +88,10 @@ func (p *processBuilder) addGoroutines() {
 			p.out.Goroutines, done = append(p.out.Goroutines, n), done+1
 		}
 	}
-	for _, move := range p.source.Moves {
-		if out := &p.Goroutines[p.goroutines[move.Goroutine]]; out.States != nil && move.Age > 0 && out.States.Origin == move.At-move.Age {
-			out.Creator = p.goroutines[move.Creator]
+	for _, g := range order {
+		born, creator := p.timeline.Birth(g)
+		if out := &p.Goroutines[p.goroutines[g]]; out.States != nil && creator != 0 && out.States.Origin == born {
+			out.Creator = p.goroutines[creator]
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -18,9 +19,12 @@ const (
 func span(start, end int64) interval.Span { return interval.Span{Start: start, End: end} }
 
 // A story is a made-up report, whose right answers can be worked out by hand.
-type story struct{ model.Report }
+type story struct {
+	model.Report
+	processes []*modeltest.Process
+}
 
-func newStory() *story { return &story{model.Report{Names: []string{""}}} }
+func newStory() *story { return &story{Report: model.Report{Names: []string{""}}} }
 
 func (s *story) name(text string) model.Name {
 	if !slices.Contains(s.Names, text) {
@@ -29,23 +33,29 @@ func (s *story) name(text string) model.Name {
 	return model.Name(slices.Index(s.Names, text))
 }
 
+func (s *story) model() *model.Report {
+	r := s.Report
+	for _, p := range s.processes {
+		r.Processes = append(r.Processes, p.Model())
+	}
+	return &r
+}
+
 func (s *story) findings() *summary.Findings {
-	return summary.Analyze(&s.Report, summary.Options{MinGap: summary.DefaultMinGap})
+	return summary.Analyze(s.model(), summary.Options{MinGap: summary.DefaultMinGap})
 }
 
 // An actor is a process of a story, all of which the hooks saw.
 type actor struct {
-	*model.Process
+	*modeltest.Process
 	*story
 }
 
 func (s *story) process(pid uint32, end int64) actor {
-	p := &model.Process{
-		PID: pid, Traced: true, UsesUs: true, Shutdown: true, Stacks: map[model.StackID]event.Stack{},
-		Decoded: []model.Decoded{{Span: span(0, end), MaxProcs: 4, GC: true, Sched: true}},
-		Moves:   []model.Move{{Goroutine: launcher, TID: launcherThread}},
-	}
-	s.Processes = append(s.Processes, p)
+	p := modeltest.Hooked(pid)
+	p.Decoded = []model.Decoded{{Span: span(0, end), MaxProcs: 4, GC: true, Sched: true}}
+	p.Moves = []model.Move{{Goroutine: launcher, TID: launcherThread}}
+	s.processes = append(s.processes, p)
 	return actor{p, s}
 }
 
@@ -62,7 +72,7 @@ func (a actor) stack(line int, functions ...string) model.StackID {
 // launch adds a kernel, with a call that takes 2 µs and ends as it starts.
 func (a actor) launch(name string, s interval.Span, stack model.StackID) {
 	correlation, call := uint32(len(a.Work)+1), span(s.Start-2*µs, s.Start)
-	a.Work = append(a.Work, model.Work{Span: s, Correlation: correlation, Name: a.name(name), IsKernel: true})
+	a.Work = append(a.Work, model.Work{Span: s, Correlation: correlation, Name: a.name(name)})
 	a.Calls = append(a.Calls, model.Call{Span: call, Correlation: correlation, TID: launcherThread, Name: a.name("cuLaunchKernel")})
 	if stack != 0 {
 		a.CCalls = append(a.CCalls, model.CCall{Span: call, Goroutine: launcher, Stack: stack, Count: 1})

@@ -14,11 +14,8 @@ import (
 
 func paintNames(between string) (names []paintName) {
 	for c := range attribute.CauseCount {
-		names = append(names, paintName{c.String(), c.Meaning(), true})
+		names = append(names, paintName{c.String(), strings.TrimPrefix(c.Meaning(), "was "), true})
 	}
-	// These two say nothing of the launcher, and so do not fit the others' sentence.
-	names[attribute.Queued].Meaning = "the work was launched, and its stream waited"
-	names[attribute.OtherProcess].Meaning = "another process had the GPU"
 	kernel := "the GPU runs a kernel"
 	if between != "" {
 		kernel = "a range that stands for the GPU's work"
@@ -65,11 +62,15 @@ func (b *builder) place(at summary.Location) id {
 var otherStacks = event.Stack{{Function: "(stacks past the limit)", Origin: event.System}}
 
 // stack gives equal stacks one id, whichever processes they are from.
-func (p *processBuilder) stack(n model.StackID) id {
-	if known, ok := p.stacks[n]; ok {
+func (p *processBuilder) stack(n model.StackID) id { return p.sentStack(n, 0) }
+
+// sentStack is stack for a closure that another goroutine may have sent.
+func (p *processBuilder) sentStack(n, sender model.StackID) id {
+	both := [2]model.StackID{n, sender}
+	if known, ok := p.stacks[both]; ok {
 		return known
 	}
-	frames := p.source.Stacks[n]
+	frames := p.source.StackOf(&attribute.Place{Stack: n, Sender: sender})
 	if n == model.OtherStacks {
 		frames = otherStacks
 	}
@@ -83,8 +84,8 @@ func (p *processBuilder) stack(n model.StackID) id {
 		s.Frames = append(s.Frames, p.frame(f))
 		key = binary.AppendUvarint(key, uint64(p.frame(f)))
 	}
-	p.stacks[n] = intern(p.stackIDs, &p.Stacks, string(key), func() stack { return s })
-	return p.stacks[n]
+	p.stacks[both] = intern(p.stackIDs, &p.Stacks, string(key), func() stack { return s })
+	return p.stacks[both]
 }
 
 func (b *builder) name(n model.Name) string { return printable(b.f.Report.Names[n]) }
@@ -100,16 +101,16 @@ func basisNote(basis attribute.Basis, stack model.StackID) string {
 
 // A namedKey sets apart the tags of work, ranges, pauses and short gaps.
 type namedKey struct {
-	paint paint
-	name  model.Name
-	stack model.StackID
-	basis attribute.Basis
+	paint         paint
+	name          model.Name
+	stack, sender model.StackID
+	basis         attribute.Basis
 }
 
 func (p *processBuilder) namedTag(key namedKey) id {
 	n, ok := p.namedTags[key]
 	if !ok {
-		t := tag{Paint: key.paint, Text: p.name(key.name), Stack: p.stack(key.stack), Note: basisNote(key.basis, key.stack)}
+		t := tag{Paint: key.paint, Text: p.name(key.name), Stack: p.sentStack(key.stack, key.sender), Note: basisNote(key.basis, key.stack)}
 		n = p.tag(t)
 		p.namedTags[key] = n
 	}
@@ -132,9 +133,12 @@ func (p *processBuilder) pieceTag(at attribute.Place, d *attribute.Device) id {
 
 func (p *processBuilder) describe(at attribute.Place, d *attribute.Device) tag {
 	t := tag{
-		Paint: paint(at.Cause), Text: p.name(at.Reason), Says: "was " + at.Cause.Meaning(), Subject: "The launcher",
-		Stack: p.stack(at.Stack), Next: p.stack(at.Next), IsBetween: at.Basis == attribute.Between,
-		WakerStack: p.stack(at.WakerStack), IsPassedOn: at.Hops > 0, WaitStack: p.stack(at.WaitStack), Note: basisNote(at.Basis, at.Stack),
+		Paint: paint(at.Cause), Text: p.name(at.Reason), Says: at.Cause.Meaning(), Subject: "The launcher",
+		Stack: p.sentStack(at.Stack, at.Sender), Next: p.stack(at.Next), IsBetween: at.Basis == attribute.Between,
+		WakerStack: p.stack(at.WakerStack), IsPassedOn: !at.Via.IsEmpty(), Note: basisNote(at.Basis, at.Stack),
+	}
+	if t.IsPassedOn {
+		t.WaitStack = p.stack(at.Via.Links()[0].Stack)
 	}
 	switch at.Cause {
 	case attribute.STW:
@@ -154,8 +158,8 @@ func (p *processBuilder) describe(at attribute.Place, d *attribute.Device) tag {
 	case attribute.OtherProcess:
 		t.Subject, t.Says = "Another process", "had the GPU"
 	}
-	if d != nil && d.Mix(&at) != nil {
-		t.Mix = intern(p.mixIDs, &p.Mixes, pieceKey{attribute.Place{Who: at.Who}, d}, func() []sampled { return p.mix(d.Mix(&at)) })
+	if d != nil && t.IsBetween && d.Mix(&at) != nil {
+		t.Mix = intern(p.mixIDs, &p.Mixes, pieceKey{attribute.Place{Who: at.Who, IsStartUp: at.IsStartUp}, d}, func() []sampled { return p.mix(d.Mix(&at)) })
 	}
 	return t
 }

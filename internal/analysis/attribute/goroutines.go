@@ -1,0 +1,272 @@
+package attribute
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// A Role is the function that goroutines were started with; see Process.RoleName. 0 is unknown.
+type Role uint32
+
+// A goroutineTable is what is known of each goroutine from its whole life.
+type goroutineTable struct {
+	roles   []roleFacts
+	namings perGoroutine[naming]
+	byStack map[model.StackID]naming // the name that each stack would give
+	births  series.Series[birth]
+}
+
+type roleFacts struct {
+	start       *event.Frame
+	isFinalizer bool
+}
+
+// A naming is a role above a byte that says how good it is: the depth of the
+// stack that gave it. A name of the system's gives way to that of a deeper stack,
+// since it may be of an init function's caller, a wrapper, or a stack that was cut short.
+type naming uint32
+
+// nameIsFinal marks a name that later stacks cannot replace.
+const nameIsFinal = 0xff
+
+func (n naming) role() Role     { return Role(n >> 8) }
+func (n naming) quality() uint8 { return uint8(n) }
+
+// perGoroutine holds a small value for each goroutine. There can be one for each
+// launch, and their ids count up, so it keeps them in arrays of neighbours.
+type perGoroutine[T any] map[uint64]*[64]T
+
+func (m perGoroutine[T]) get(goroutine uint64) (value T) {
+	if block := m[goroutine/64]; block != nil {
+		value = block[goroutine%64]
+	}
+	return value
+}
+
+func (m perGoroutine[T]) at(goroutine uint64) *T {
+	block := m[goroutine/64]
+	if block == nil {
+		block = new([64]T)
+		m[goroutine/64] = block
+	}
+	return &block[goroutine%64]
+}
+
+// A birth is a model.Birth that is looked up by its goroutine. A chain can come
+// to a goroutine long before its birth, so time is no way to find it.
+type birth struct{ model.Birth }
+
+func (b birth) Bounds() interval.Span { return keySpan(b.Goroutine) }
+
+// keySpan lets a series be ordered by a number that is no time.
+func keySpan(key uint64) interval.Span {
+	at := int64(key % uint64(interval.Always.End))
+	return interval.Span{Start: at, End: at}
+}
+
+func (p *Process) nameStacks() {
+	p.roles, p.namings, p.byStack = []roleFacts{{start: new(event.Frame)}}, perGoroutine[naming]{}, map[model.StackID]naming{}
+	numbers := map[string]Role{}
+	for _, id := range slices.Sorted(maps.Keys(p.Stacks)) {
+		stack := p.Stacks[id]
+		if len(stack) == 0 {
+			continue
+		}
+		start := stack.Start()
+		if numbers[start.Function] == 0 {
+			numbers[start.Function] = Role(len(p.roles))
+			p.roles = append(p.roles, roleFacts{start, stack.IsFinalizer()})
+		}
+		quality := min(len(stack), nameIsFinal-1)
+		// The outermost frame of a stack that was cut short is not where the goroutine started.
+		if start.Origin != event.System && !mayBeCut(stack) {
+			quality = nameIsFinal
+		}
+		p.byStack[id] = naming(numbers[start.Function])<<8 | naming(quality)
+	}
+}
+
+// mayBeCut reports whether a stack is about as deep as a CPU sample can be, which is 64 frames.
+func mayBeCut(stack event.Stack) bool { return len(stack) >= 60 }
+
+// surveyGoroutines goes once through each list that has goroutines' stacks.
+func (p *Process) surveyGoroutines() {
+	p.nameStacks()
+	var named uint64 // the last goroutine that turned out to have its final name
+	meet := func(goroutine uint64, stack model.StackID) {
+		p.HasOtherStacks = p.HasOtherStacks || stack == model.OtherStacks
+		if goroutine == named || goroutine == 0 || stack == 0 {
+			return
+		}
+		known := p.namings.at(goroutine)
+		if known.quality() == nameIsFinal {
+			named = goroutine
+		} else if offered := p.byStack[stack]; offered.quality() > known.quality() {
+			*known = offered
+		}
+	}
+
+	births := series.NewWriter[birth](p.report.Store)
+	for b := range p.Births.All {
+		births.Add(birth{*b})
+	}
+	p.firstMoves = map[firstMoveKey]model.Move{}
+	for m := range p.Moves.All {
+		meet(m.Goroutine, m.Stack)
+		p.noteMove(m)
+		if m.Age > 0 && m.Creator != 0 {
+			births.Add(birth{model.Birth{At: m.At - m.Age, Goroutine: m.Goroutine, Creator: m.Creator, StartStack: m.Stack}})
+		}
+	}
+	p.births = births.Finish()
+	for c := range p.CCalls.All {
+		meet(c.Goroutine, c.Stack)
+	}
+	for s := range p.Samples.All {
+		meet(s.Goroutine, s.Stack)
+	}
+	p.surveyLosses(meet)
+	for pause := range p.Pauses.All {
+		meet(pause.Goroutine, pause.Stack)
+		meet(pause.Holder, pause.HolderStack)
+	}
+	for b := range p.Births.All {
+		if p.roleOf(b.Goroutine) == 0 { // its start function may be a wrapper, so any other stack is better
+			meet(b.Goroutine, b.StartStack)
+		}
+	}
+	for _, s := range p.AllocSites {
+		meet(0, s.Stack)
+	}
+	p.hasChains = p.hasChains || p.Births.Len()+p.CallCounts.Len() > 0
+}
+
+func (p *Process) surveyLosses(meet func(uint64, model.StackID)) {
+	sleeps, locks := p.newSleepSurvey(), p.newLockSurvey()
+	var hidden []interval.Span
+	for l := range p.Losses.All {
+		meet(l.Waker, l.WakerStack)
+		meet(l.Goroutine, l.Stack)
+		p.hasChains = p.hasChains || l.Holder != 0
+		if l.HidesCallers {
+			hidden = append(hidden, l.Span)
+			p.HidesCallers = p.HidesCallers || l.Touches(p.options.Window)
+		}
+		if l.Kind == model.Blocked && l.Goroutine != 0 {
+			sleeps.add(l)
+			locks.add(l)
+		}
+	}
+	p.sawAll = p.sawAll.Without(hidden)
+	p.sleeps, p.locks = sleeps.finish(), locks.finish()
+}
+
+func (p *Process) roleOf(goroutine uint64) Role { return p.namings.get(goroutine).role() }
+
+func (p *Process) isFinalizer(goroutine uint64) bool { return p.roles[p.roleOf(goroutine)].isFinalizer }
+
+// RoleName returns the function's name as pprof spells it, or "" if it is unknown.
+func (p *Process) RoleName(r Role) string { return p.roles[r].start.Function }
+
+// GoroutineName returns the function that a goroutine was started with, or "" if it is unknown.
+func (p *Process) GoroutineName(goroutine uint64) string { return p.RoleName(p.roleOf(goroutine)) }
+
+// Owner returns the process whose stacks and roles a place of this one names.
+func (p *Process) Owner(at *Place) *Process {
+	if at.In != nil {
+		return at.In
+	}
+	return p
+}
+
+// StackOf returns the culprit's stack. A goroutine that has not run yet has only
+// the frame that starts it, which may be a wrapper's, so it gets its role's.
+func (p *Process) StackOf(at *Place) event.Stack {
+	p = p.Owner(at)
+	stack := p.Stacks[at.Stack]
+	switch {
+	case at.Sender != 0:
+		return sentFrom(stack, p.Stacks[at.Sender])
+	case len(stack) == 1 && stack[0].Origin == event.System && at.Who != 0:
+		return event.Stack{p.roles[at.Who].start}
+	}
+	return stack
+}
+
+// LostTime is what a group of goroutines lost, each loss taken alone: those of
+// one role, or where that is unknown one goroutine.
+type LostTime struct {
+	Function  string
+	Goroutine uint64 // the first of them; 0 if the hooks summed them all together
+	Members   int    // that were reported one by one
+	HasMore   bool   // the hooks summed the time of others without counting them
+	Split
+}
+
+func (p *Process) sumLosses() {
+	type group struct {
+		role      Role
+		goroutine uint64
+	}
+	groups, counted := map[group]int{}, perGoroutine[bool]{}
+	indexOf := func(l *model.Loss) int {
+		key := group{role: p.roleOf(l.Goroutine)}
+		if l.Goroutine == 0 {
+			key.role = p.byStack[l.Stack].role()
+		} else if key.role == 0 {
+			key.goroutine = l.Goroutine
+		}
+		i, ok := groups[key]
+		if !ok {
+			i = len(p.Lost)
+			groups[key] = i
+			p.Lost = append(p.Lost, LostTime{Function: p.RoleName(key.role)})
+		}
+		t := &p.Lost[i]
+		if l.Goroutine == 0 {
+			t.HasMore = true
+		} else if isCounted := counted.at(l.Goroutine); !*isCounted {
+			*isCounted = true
+			if t.Members == 0 {
+				t.Goroutine = l.Goroutine
+			}
+			t.Members++
+		}
+		return i
+	}
+	assists := map[uint64]interval.Span{} // each goroutine's latest, until it has been left behind
+	var goroutine uint64
+	var index int
+	for l := range p.Losses.All {
+		if !l.Touches(p.options.Window) {
+			continue
+		}
+		if l.Goroutine != goroutine || goroutine == 0 {
+			goroutine, index = l.Goroutine, indexOf(l)
+		}
+		t, inside := &p.Lost[index], l.Clip(p.options.Window)
+		if inside == l.Span {
+			t.By[causeOfLoss[l.Kind]] += l.Busy
+		} else {
+			t.By[causeOfLoss[l.Kind]] += int64(float64(l.Busy) * ratio(inside.Len(), l.Len()))
+		}
+		switch {
+		case !l.IsSolid() || goroutine == 0:
+		case l.Kind == model.Assist:
+			if len(assists) >= maxAssists {
+				maps.DeleteFunc(assists, func(_ uint64, s interval.Span) bool { return s.End <= l.Start })
+			}
+			assists[goroutine] = inside
+		default:
+			t.By[Assist] -= l.Clip(assists[goroutine]).Len() // a wait inside an assist counts once
+		}
+	}
+}
+
+// maxAssists is when sumLosses forgets the assists that have ended. Far fewer goroutines assist at once.
+const maxAssists = 1 << 16

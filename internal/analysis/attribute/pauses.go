@@ -1,0 +1,54 @@
+package attribute
+
+import (
+	"cmp"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+)
+
+// slowToStop is how long a goroutine may take to stop before it counts as holding
+// a pause up. Any running goroutine needs a signal and some tens of microseconds.
+const slowToStop = 200_000
+
+// pausesBy returns the indexes of the window's pauses for which a goroutine stopped the world.
+func (w *window) pausesBy(goroutine uint64) []int {
+	return (*w.ownPauses.get(func() map[uint64][]int {
+		indexes := map[uint64][]int{}
+		for i, p := range w.everyPause().Items() {
+			indexes[p.Goroutine] = append(indexes[p.Goroutine], i)
+		}
+		return indexes
+	}))[goroutine]
+}
+
+// paused explains a span in which a pause held a goroutine.
+func (e *explainer) paused(s interval.Span, p *model.Pause) {
+	at := Place{Cause: STW, Stack: p.Stack, Reason: p.Reason, IsGCPause: p.Kind == model.PauseGC}
+	if p.Kind == model.PauseProfiler {
+		at.Cause = Profiler
+	}
+	if p.Holder != 0 && p.Stopping >= slowToStop {
+		stopping := p.Clip(interval.Span{Start: p.Start, End: p.Start + p.Stopping})
+		e.heldUp(s.Clip(stopping), p, at)
+		s.Start = max(s.Start, stopping.End)
+	}
+	if at.IsGCPause && !e.causesOnly && e.Stacks[p.Stack].Site() < 0 { // a worker's: the cycle's start says more
+		if c := e.cycleAt(p.Start); c != nil {
+			at.Stack = cmp.Or(c.Stack, at.Stack)
+		}
+	}
+	e.addFor(p.Goroutine, s, s.Len(), &at)
+}
+
+// heldUp explains the time in which a pause waited for its last goroutine to stop.
+func (e *explainer) heldUp(s interval.Span, p *model.Pause, at Place) {
+	at.Stack, at.IsHeldUp = p.HolderStack, true
+	// It stopped at the next safe point, which is past the code that kept it.
+	stopped := min(p.Start+p.Stopping, s.End+reach)
+	sample := e.history(goroutineActor(p.Holder)).samples().Before(stopped, max(p.Start, s.Start-reach))
+	if sample != nil {
+		at.Stack, at.Basis = sample.Stack, Sampled
+	}
+	e.addFor(p.Holder, s, s.Len(), &at)
+}

@@ -1,0 +1,65 @@
+package summary
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// A program that uses a framework can spend all its time under one line, such
+// as the call of a training loop. The callee says what went on under that line.
+
+// A calleeFinder knows the functions through which a process launches its work.
+// Those are the framework's loop, which is under way whatever it is doing.
+type calleeFinder struct{ launching map[string]bool }
+
+// plumbing is the packages that only pass calls on.
+var plumbing = []string{"runtime", "reflect", "io", "bufio", "sync", "sync/atomic", "iter", "context", "testing"}
+
+// isTelling reports whether a frame is a function that a programmer would know by name.
+func isTelling(f *event.Frame) bool {
+	pkg := packageOf(f)
+	if slices.Contains(plumbing, pkg) || strings.HasPrefix(pkg, "internal/") || isOurs(f) {
+		return false
+	}
+	name := strings.ReplaceAll(f.ShortFunction(), "[...]", "")
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	return name != "" && unicode.IsUpper(rune(name[0])) && !isWrapper(f)
+}
+
+func isOurs(f *event.Frame) bool {
+	return f.Origin == event.System && strings.HasPrefix(f.Function, "github.com/gonvtx/gonvtx")
+}
+
+// find returns the callee under the site of a stack, or nil. It is the way into
+// the first package that is no part of the loop: gzip.Write, and not flate.findMatch.
+func (c calleeFinder) find(stack event.Stack) *event.Frame {
+	var inLoop *event.Frame // the innermost of the loop's own functions
+	for i := stack.Site() - 1; i >= 0; i-- {
+		f := stack[i]
+		switch {
+		case !isTelling(f):
+		case c.launching[f.Function]:
+			inLoop = f
+		case f.Origin == event.System:
+			return f
+		default:
+			return innermostOfPackage(stack[:i+1])
+		}
+	}
+	return inLoop
+}
+
+// innermostOfPackage returns the last exported function of the outermost frame's
+// package before the stack leaves that package. A dependency's first is often a hook, such as OnStep for Save.
+func innermostOfPackage(stack event.Stack) (found *event.Frame) {
+	pkg := packageOf(stack[len(stack)-1])
+	for i := len(stack) - 1; i >= 0 && packageOf(stack[i]) == pkg; i-- {
+		if isTelling(stack[i]) {
+			found = stack[i]
+		}
+	}
+	return found
+}

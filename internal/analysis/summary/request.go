@@ -1,0 +1,98 @@
+package summary
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+)
+
+// leastRequests is the fewest ranges of one name that look like a server's requests.
+const leastRequests = 10
+
+// handlers lists the functions with which servers start the goroutines that handle requests.
+var handlers = []string{
+	"net/http.(*conn).serve",
+	"net/http.(*http2serverConn).runHandler",
+	"golang.org/x/net/http2.(*serverConn).runHandler",
+	"net/rpc.(*service).call",
+	"google.golang.org/grpc.(*Server).",
+	"github.com/valyala/fasthttp.(*workerPool).",
+}
+
+// isServed reports whether a server's handlers start the ranges.
+func isServed(r *attribute.RangeTotal) bool {
+	return r.Count >= leastRequests && slices.ContainsFunc(r.Slowest, func(one attribute.Instance) bool {
+		name := one.Process.GoroutineName(one.Goroutine)
+		return slices.ContainsFunc(handlers, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+}
+
+// isAsked reports whether the user named the ranges that stand for work.
+func (f *Findings) isAsked() bool {
+	return f.Options.Between != "" && f.Options.Between != defaultBetween
+}
+
+// chooseRequest returns the ranges whose inside is worth a verdict of its own, or nil.
+func (f *Findings) chooseRequest() (chosen *attribute.RangeTotal) {
+	for _, r := range f.Ranges { // longest first
+		gc := r.Causes.GC()
+		switch {
+		case !KnowsGC(&r.Causes, r.CPU):
+		case f.isAsked():
+			if r.Name == f.Options.Between {
+				return r
+			}
+		case r.Name != f.Options.Between && isServed(r):
+			return r
+		// Gaps do not show what the collector costs inside a range.
+		case len(f.Devices) > 0 && (r.Count < leastRequests || 20*gc < r.CPU || gc < 2*f.Totals.GC()):
+		case chosen == nil || r.Count >= leastRequests && (chosen.Count < leastRequests || gc > chosen.Causes.GC()):
+			chosen = r
+		}
+	}
+	return chosen
+}
+
+func (f *Findings) findRequest() {
+	f.Request = f.chooseRequest()
+	if f.Request == nil {
+		return
+	}
+	sites := f.newSiteSums()
+	for _, p := range f.Processes {
+		sites.add(p, p.PlacesIn(f.Request.Name))
+	}
+	f.RequestSites = sites.sorted()
+}
+
+// AboutRequest reports whether the findings are about the time inside Request
+// more than about gaps: there is no GPU, or the gaps are only those between requests.
+func (f *Findings) AboutRequest() bool {
+	switch {
+	case f.Request == nil:
+		return false
+	case len(f.Devices) == 0 || f.isAsked() && isServed(f.Request):
+		return true
+	}
+	gc := f.Request.Causes.GC()
+	return f.Options.Between != "" && gc > f.Totals.GC() && ratio(gc, f.Request.CPU) >= worthFixing
+}
+
+// findGPU analyses the report once more, if ranges have taken the place of work that it has.
+func (f *Findings) findGPU() {
+	if !f.isAsked() {
+		return
+	}
+	options := f.Options
+	options.Between = ""
+	if !hasWork(f.Report) {
+		options.Between = defaultBetween
+		if !slices.ContainsFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Name == defaultBetween }) {
+			return
+		}
+	}
+	if gpu := analyze(f.Report, options); len(gpu.Devices) > 0 {
+		f.GPU = gpu
+	}
+}
