@@ -44,7 +44,8 @@ func TestBuildLoadsAnOrdinaryPlugin(t *testing.T) {
 	dir := files{
 		"go.mod":           appMod,
 		"shared/shared.go": "package shared\nimport _ \"runtime/pprof\"\nimport _ \"runtime/trace\"\nvar Text string\n",
-		"extra/extra.go":   "package main\nimport \"example.com/app/shared\"\nfunc init() { shared.Text = \"loaded\" }\n",
+		"extra/extra.go": "package main\nimport \"example.com/app/shared\"\n" +
+			"func init() { shared.Text = \"loaded\" }\n",
 		"main.go": appStart + `import ("os"; "plugin"; "example.com/app/shared")
 func main() { runtime.GC(); _, err := plugin.Open(os.Args[1]); fmt.Println(shared.Text, err) }
 `,
@@ -81,7 +82,8 @@ func TestBuildWithUnknownExitHooks(t *testing.T) {
 func TestGoTestPassesWhatGoTestPasses(t *testing.T) {
 	t.Parallel()
 	report := filepath.Join(t.TempDir(), "run.json")
-	args := []string{command(t), "test", "--recorder", "--callbacks=all,wall", "-o", report, "./testdata/guarded", "--", "-count=1"}
+	args := []string{command(t), "test", "--recorder", "--callbacks=all,wall", "-o", report}
+	args = append(args, "./testdata/guarded", "--", "-count=1")
 	o := job{dir: ".", args: args, env: []string{"GOFLAGS=-short -v -count=3"}}.run(t)
 	equal(t, "tests that passed", strings.Count(o.stdout, "--- PASS"), 4)
 	wantWhole(t, report, 1)

@@ -56,12 +56,16 @@ func TestContainer(t *testing.T) {
 			"4:cpu,memory:/\nnonsense\n",
 			"nonsense\n" + mount("/", "/cg", "cgroup cgroup rw,cpu,memory"),
 			map[string]string{
-				"cpu.cfs_quota_us": "-1\n", "cpu.cfs_period_us": "100000\n", "memory.limit_in_bytes": "9223372036854771712\n",
+				"cpu.cfs_quota_us": "-1\n", "cpu.cfs_period_us": "100000\n",
+				"memory.limit_in_bytes": "9223372036854771712\n",
 			},
 			limits{},
 		},
 	} {
-		files := fstest.MapFS{"proc/self/cgroup": {Data: []byte(c.groups)}, "proc/self/mountinfo": {Data: []byte(c.mounts)}}
+		files := fstest.MapFS{
+			"proc/self/cgroup":    {Data: []byte(c.groups)},
+			"proc/self/mountinfo": {Data: []byte(c.mounts)},
+		}
 		for path, content := range c.files {
 			files["cg/"+path] = &fstest.MapFile{Data: []byte(content)}
 		}

@@ -31,8 +31,8 @@ func (j *job) checkExitHook() {
 	}
 	if err != nil {
 		j.plan.ExitHook = noExitHook
-		j.Console.Say("warning: gonvtx does not know this Go's exit hooks (%v), so a report is cut short unless main returns"+
-			" or the program calls gonvtx.Shutdown", err)
+		j.Console.Say("warning: gonvtx does not know this Go's exit hooks (%v), so a report is cut short"+
+			" unless main returns or the program calls gonvtx.Shutdown", err)
 	}
 }
 

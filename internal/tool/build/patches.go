@@ -30,9 +30,10 @@ var hiddenGoroutines = patch{
 	relies: []reliance{{"runtime/traceback.go", []string{"tracebacksomeothers"}, "59ecfab576777a3f"}},
 	changes: []change{{
 		file: "runtime/traceback.go",
-		edits: []edit{
-			{"isSystemGoroutine(gp, false) && level < 2", "(isSystemGoroutine(gp, false) || gonvtxStarted(gp)) && level < 2"},
-		},
+		edits: []edit{{
+			"isSystemGoroutine(gp, false) && level < 2",
+			"(isSystemGoroutine(gp, false) || gonvtxStarted(gp)) && level < 2",
+		}},
 		insert: "traceback",
 	}},
 }
