@@ -3,7 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
@@ -13,6 +15,24 @@ import (
 const noStack = "(no stack)"
 
 func located(l summary.Location) string { return cmp.Or(words.Printable(l.String()), noStack) }
+
+// addProcessColumn says which processes each row is from, if the report has several.
+// The column goes before the last, which is the line of code.
+func (t *Table) addProcessColumn(f *summary.Findings, ofRows []summary.PIDs) {
+	if len(f.Processes) < 2 {
+		return
+	}
+	at := len(t.Head) - 1
+	t.Head = slices.Insert(t.Head, at, "process")
+	t.Align = t.Align[:at] + "l" + t.Align[at:]
+	for i, pids := range ofRows {
+		var names []string
+		for _, pid := range pids {
+			names = append(names, fmt.Sprint(pid))
+		}
+		t.Rows[i] = slices.Insert(t.Rows[i], at, strings.Join(names, ", "))
+	}
+}
 
 func siteTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "sites", Title: "Where in your code", Align: "rll", Head: []string{"time", "cause", "where"}}
@@ -44,11 +64,14 @@ func launchTable(f *summary.Findings, l Limits) Table {
 	for _, s := range f.GPUSites {
 		all.Time, all.Count, all.Sampled = all.Time+s.Time, all.Count+s.Count, all.Sampled+s.Sampled
 	}
+	var pids []summary.PIDs
 	for _, s := range f.GPUSites {
 		if !l.isMinor(s.Time, all.Time) || !l.isMinor(int64(s.Count), int64(all.Count)) {
 			t.Rows = append(t.Rows, []string{words.Duration(s.Time), strconv.Itoa(s.Count), l.Shorten(s.Name), located(s.Location)})
+			pids = append(pids, s.PIDs)
 		}
 	}
+	t.addProcessColumn(f, pids)
 	if all.Sampled > 0 {
 		t.Foot = fmt.Sprintf("Short launches are sampled: %s have the stack of the nearest like one.", words.Percent(int64(all.Sampled), int64(all.Count)))
 	}
@@ -66,6 +89,7 @@ func allocTable(f *summary.Findings, l Limits) Table {
 	if l.Brief && (f.Heap.Cycles == 0 || len(f.Devices) > 0 && f.Request == nil && summary.KnowsGC(&f.Totals, f.Span()) && 200*f.Totals.GC() < f.Span()) {
 		return t
 	}
+	var pids []summary.PIDs
 	for _, s := range f.AllocSites {
 		size := int64(s.Bytes)
 		if s.Frame == nil || s.Frame.Origin == event.System {
@@ -73,8 +97,10 @@ func allocTable(f *summary.Findings, l Limits) Table {
 		}
 		if !l.isMinor(size, int64(max(f.Allocated, f.AllocSites[0].Bytes))) {
 			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Size), located(s.Location)})
+			pids = append(pids, s.PIDs)
 		}
 	}
+	t.addProcessColumn(f, pids)
 	return t
 }
 

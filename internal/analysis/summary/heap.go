@@ -111,6 +111,7 @@ type AllocSite struct {
 	Live         uint64 // at the last cycle
 	// Size is the mean size of the objects of the stack that allocated the most.
 	Size uint64
+	PIDs PIDs
 
 	mostLive, mostBytes uint64
 }
@@ -155,6 +156,7 @@ func sumAllocations(processes []*attribute.Process, window interval.Span) (a All
 		for _, s := range stacks.list {
 			t := sites.at(s.Location, AllocSite{Location: s.Location})
 			t.Bytes, t.Count, t.Live, t.mostLive = t.Bytes+s.Bytes, t.Count+s.Count, t.Live+s.Live, t.mostLive+s.mostLive
+			t.PIDs.add(p.PID)
 			if s.Bytes > t.mostBytes {
 				t.Size, t.mostBytes = s.Bytes/max(s.Count, 1), s.Bytes
 			}

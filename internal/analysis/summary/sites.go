@@ -266,6 +266,15 @@ func topSite(sites []Site, cause attribute.Cause, isGC bool) *Site {
 	return &merged[i]
 }
 
+// PIDs are the processes that a total comes from.
+type PIDs []uint32
+
+func (p *PIDs) add(pid uint32) {
+	if !slices.Contains(*p, pid) {
+		*p = append(*p, pid)
+	}
+}
+
 // A GPUSite is the work that one line launched.
 type GPUSite struct {
 	Location
@@ -275,6 +284,7 @@ type GPUSite struct {
 	// Sampled is how many of the launches have the stack of a like one, and
 	// Inferred how many were made by a thread of C's.
 	Sampled, Inferred int
+	PIDs              PIDs
 }
 
 func (f *Findings) findGPUSites() {
@@ -288,6 +298,7 @@ func (f *Findings) findGPUSites() {
 			stack := d.Process.StackOf(t.Place())
 			at := Locate(stack)
 			s := launchers.at(at, GPUSite{Location: at, Name: f.Report.Names[t.Name]})
+			s.PIDs.add(d.Process.PID)
 			s.Count += t.Launches
 			s.Time += t.Time
 			switch t.Basis {

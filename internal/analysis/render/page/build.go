@@ -139,7 +139,10 @@ func shares(split *attribute.Split) (list []share) {
 }
 
 func (b *builder) addRangeTotal(r *attribute.RangeTotal, all []*processBuilder) {
-	total := rangeTotal{printable(r.Name), r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99, shares(&r.Causes), nil}
+	total := rangeTotal{printable(r.Name), r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99, shares(&r.Causes), nil, nil}
+	if cause, excess := r.Excess(); excess > 0 {
+		total.Tail = &tail{share{paint(cause), r.Tail.By[cause]}, r.Tail.Total()}
+	}
 	for _, slow := range r.Slowest {
 		var split attribute.Split
 		n := slices.Index(b.f.Processes, slow.Process)

@@ -130,6 +130,13 @@ type rangeTotal struct {
 	P99      int64      `json:"p99"`
 	Causes   []share    `json:"causes,omitempty"`
 	Slowest  []instance `json:"slowest,omitempty"`
+	Tail     *tail      `json:"tail,omitempty"`
+}
+
+// A tail is the cause that most sets the slowest 1% of a range's instances apart from the rest.
+type tail struct {
+	share
+	Whole int64 `json:"whole"` // all the time of those instances
 }
 
 type site struct {

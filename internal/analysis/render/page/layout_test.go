@@ -28,12 +28,14 @@ func adviceComesFirst(u user) {
 func twoProcesses() *story {
 	s := pipeline()
 	a := s.process(4194304, 100*ms)
-	infer := a.stack(12, "main.infer", "main.main")
+	infer := a.stack(90, "main.rank", "main.main")
 	a.launch("matmul", span(10*ms, 11*ms), infer)
 	a.launch("softmax", span(61*ms, 62*ms), infer)
 	a.Work[0].Device, a.Work[1].Device = 3, 3
 	a.lose(model.Assist, launcher, span(12*ms, 42*ms), a.stack(42, "main.decode", "main.produce"))
-	a.lose(model.Sweep, launcher, span(45*ms, 55*ms), a.stack(77, "main.resize", "main.main"))
+	resize := a.stack(77, "main.resize", "main.main")
+	a.lose(model.Sweep, launcher, span(45*ms, 55*ms), resize)
+	a.AllocSites = []model.AllocSite{{At: 60 * ms, Bytes: 64 * mib, Count: 64, Stack: resize}}
 	s.Names[s.name("matmul")] = "void_cutlass" + strings.Repeat("_Kernel<gemm>", 60)
 	s.Names[s.name("softmax")] = "void at::native::softmax" + strings.Repeat("<float, at::Half, 4>", 20)
 	return s
@@ -55,6 +57,9 @@ func columnWidths(u user) {
 
 func processesAreNamed(u user) {
 	u.open(twoProcesses().findings(), "")
+	u.reads("#advice", "What to do in process 100:")
+	u.reads("#table-launches tbody", "100 main.infer", "4194304 main.rank")
+	u.reads("#table-allocs tbody", "4194304 main.resize")
 	u.reads("#sites tbody", "230 ms assist process 100: 200 ms process 4194304: 30.0 ms main.decode")
 	u.reads("#sites tbody", "10.0 ms sweep process 4194304 main.resize")
 

@@ -49,6 +49,7 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 		Style                                    template.HTML
 		Notes, MoreNotes, MoreAdvice             []string
 		First, Last                              []render.Table
+		AdvicePID                                uint32 // 0 if there is only one process
 		Trimmed                                  int
 		HasStacks, HasDevices, AboutRequest      bool
 	}{
@@ -73,6 +74,9 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 		} else {
 			top.MoreNotes = append(top.MoreNotes, words.Printable(note))
 		}
+	}
+	if len(f.Processes) > 1 {
+		top.AdvicePID = f.Subject().PID
 	}
 	for i, advice := range f.Advice {
 		text := words.Printable(advice.String())

@@ -39,6 +39,7 @@ func sampledFrame(u user) {
 
 func nextSlowRange(u user) {
 	u.open(requests().findings(), "")
+	u.reads("#ranges", "slowest 1%", "request 40", "running 71%", "assist 45%") // the slowest assists for 40 of 89 ms
 	u.click("#slowest", "")
 	u.reads("#details", "request, 89.0 ms", "number 1 of 40")
 	u.sees(`all("#previous")[0].ariaDisabled`, "true")

@@ -104,6 +104,7 @@ interface RangeTotal {
   p99: number;
   causes?: Share[];
   slowest?: Instance[];
+  tail?: Share & { whole: number };
 }
 
 interface Site {

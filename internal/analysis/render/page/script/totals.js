@@ -58,12 +58,14 @@ export function showRanges() {
   /** @type {Heading[]} */
   const headings = [
     ["range", "l"], ["count", "r"], ["total", "r"], ["median", "r"], ["p99", "r"],
-    ["time went to", "l"], ["slowest", "l"],
+    ["time went to", "l"], ["slowest 1%", "l"], ["slowest", "l"],
   ];
   if (hasGPU) headings.push(["GPU time", "r"], ["launches", "r"]);
   const body = showTable("ranges", headings, ranges, (range, i) => row(headings, [
     code(range.name), grouped(range.count), duration(range.cpu), duration(range.p50), duration(range.p99),
-    mainShare(range.causes ?? [], range.cpu), slowestButtons(range, i),
+    mainShare(range.causes ?? [], range.cpu),
+    range.tail ? mainShare([range.tail], range.tail.whole) : "–",
+    slowestButtons(range, i),
     ...hasGPU ? [range.gpu ? duration(range.gpu) : "–", grouped(range.launches)] : [],
   ]));
   byID("slowest").hidden &&= hasGaps || ranges.length === 0;
