@@ -77,7 +77,8 @@ func Analyze(r *model.Report, options Options) *Result {
 
 	for _, p := range result.Processes {
 		sum := p.newTotals()
-		inParallel(p, func(stretch interval.Span) *totals { return p.explainStretch(stretch, ranges) }, func(t *totals) {
+		explain := func(stretch interval.Span, r *room) *totals { return p.explainStretch(stretch, ranges, r) }
+		inParallel(p, explain, func(t *totals) {
 			sum.add(t)
 			t.addRangesTo(ranges)
 		})
@@ -113,14 +114,15 @@ const maxWorkers = 4
 
 // inParallel calls work for each of a process's stretches, and add with each
 // result. The results come in any order, and one at a time.
-func inParallel[T any](p *Process, work func(interval.Span) T, add func(T)) {
+func inParallel[T any](p *Process, work func(interval.Span, *room) T, add func(T)) {
 	stretches := make(chan interval.Span)
 	var workers sync.WaitGroup
 	var adding sync.Mutex
 	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(p.stretches)) {
 		workers.Go(func() {
+			r := new(room)
 			for stretch := range stretches {
-				result := work(stretch)
+				result := work(stretch, r)
 				adding.Lock()
 				add(result)
 				adding.Unlock()

@@ -149,6 +149,7 @@ func (p *Process) launchesByC() iter.Seq[int64] {
 type callResolver struct {
 	*Process
 	around   *window
+	room     *room
 	guesser  *guesser // nil until a thread of C's launches
 	barriers barriers
 	senders  senders
@@ -156,9 +157,9 @@ type callResolver struct {
 
 func (p *Process) findCallOwners() {
 	calls, launches := series.NewWriter[call](p.report.Store), series.NewWriter[launchRecord](p.report.Store)
-	r := &callResolver{Process: p, barriers: newBarriers(p.hasStreams), senders: senders{}}
+	r := &callResolver{Process: p, room: new(room), barriers: newBarriers(p.hasStreams), senders: senders{}}
 	for batch := range p.ownedCalls {
-		r.around = p.newWindow(interval.Span{Start: batch[0].Start, End: batch[len(batch)-1].Start + wellInside})
+		r.around = p.newWindow(interval.Span{Start: batch[0].Start, End: batch[len(batch)-1].Start + wellInside}, r.room)
 		for i := range batch {
 			record := r.resolve(&batch[i])
 			calls.Add(record.call)

@@ -119,7 +119,11 @@ func (e *explainer) lost(h *history, s interval.Span, index int32, until int64) 
 	case model.Runnable:
 		e.runnable(h, s, loss)
 	default:
-		e.add(h, s, s.Len(), &Place{Cause: causeOfLoss[loss.Kind], Stack: loss.Stack})
+		at := Place{Cause: causeOfLoss[loss.Kind], Stack: loss.Stack}
+		if len(e.slowStoppers) > 0 && e.isSlowerThanMarking(loss) {
+			at.pool = stoppersPool
+		}
+		e.add(h, s, s.Len(), &at)
 	}
 }
 

@@ -134,16 +134,33 @@ func (p *Process) surveyGoroutines() {
 	for pause := range p.Pauses.All {
 		meet(pause.Goroutine, pause.Stack)
 		meet(pause.Holder, pause.HolderStack)
+		p.noteStopper(pause)
 	}
-	for b := range p.Births.All {
-		if p.roleOf(b.Goroutine) == 0 { // its start function may be a wrapper, so any other stack is better
-			meet(b.Goroutine, b.StartStack)
-		}
-	}
+	p.nameByBirths()
 	for _, s := range p.AllocSites {
 		meet(0, s.Stack)
 	}
 	p.hasChains = p.hasChains || p.Births.Len()+p.CallCounts.Len() > 0
+}
+
+// nameByBirths names the goroutines that ended before they showed a stack of their
+// own. Each takes the name of the others from its go statement or, since its start
+// function may be only a wrapper, that as a last resort.
+func (p *Process) nameByBirths() {
+	byStatement := map[model.StackID]naming{}
+	for b := range p.Births.All {
+		if known := p.namings.get(b.Goroutine); b.Stack > model.OtherStacks && known.quality() > byStatement[b.Stack].quality() {
+			byStatement[b.Stack] = known
+		}
+	}
+	for b := range p.Births.All {
+		known := p.namings.at(b.Goroutine)
+		if siblings := byStatement[b.Stack]; siblings.quality() > known.quality() {
+			*known = siblings
+		} else if *known == 0 {
+			*known = p.byStack[b.StartStack]
+		}
+	}
 }
 
 func (p *Process) surveyLosses(meet func(uint64, model.StackID)) {

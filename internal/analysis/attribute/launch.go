@@ -117,6 +117,7 @@ func (p *Process) launchOf(record *launchRecord) Launch {
 type rangeWorkReader struct {
 	*Process
 	parts   []rangePart
+	room    room
 	guesser *guesser // nil until a thread of C's starts one
 }
 
@@ -127,7 +128,7 @@ func (p *Process) standsForWork(part *rangePart) bool {
 func (r *rangeWorkReader) read(stretch interval.Span, out []LaunchedWork) []LaunchedWork {
 	r.parts = r.rangeParts.Starting(stretch, r.parts)
 	r.parts = slices.DeleteFunc(r.parts, func(part rangePart) bool { return !r.standsForWork(&part) })
-	w := r.newWindow(hullOf(r.parts))
+	w := r.newWindow(hullOf(r.parts), &r.room)
 	out = slices.Grow(out, len(r.parts))
 	for i := range r.parts {
 		part := &r.parts[i]

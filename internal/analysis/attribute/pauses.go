@@ -2,9 +2,11 @@ package attribute
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // slowToStop is how long a goroutine may take to stop before it counts as holding
@@ -51,4 +53,38 @@ func (e *explainer) heldUp(s interval.Span, p *model.Pause, at Place) {
 		at.Stack, at.Basis = sample.Stack, Sampled
 	}
 	e.addFor(p.Holder, s, s.Len(), &at)
+}
+
+// A goroutine that cannot stop holds up more than pauses. The collector also has
+// to stop it to scan its stack, and to finish marking. The trace does not show
+// those waits, but the goroutine is known from the pauses.
+
+// slowestMarking is the most that it takes to mark a byte, in nanoseconds: a cache miss for each small object.
+const slowestMarking = 10
+
+func (p *Process) noteStopper(pause *model.Pause) {
+	stack := p.Stacks[pause.HolderStack]
+	if pause.Stopping < slowToStop || stack.Site() < 0 {
+		return
+	}
+	if p.slowStoppers == nil {
+		p.slowStoppers = map[string]bool{}
+	}
+	p.slowStoppers[stack[stack.Site()].Function] = true
+}
+
+// cannotStop reports whether a sample is in a copy or a clearing of memory, in a function that has held a pause up.
+func (p *Process) cannotStop(stack event.Stack) bool {
+	site := stack.Site()
+	return site > 0 && strings.HasPrefix(stack[0].Function, "runtime.mem") && p.slowStoppers[stack[site].Function]
+}
+
+// isSlowerThanMarking reports whether a goroutine lost more time to the collector than its work can explain.
+func (p *Process) isSlowerThanMarking(loss *model.Loss) bool {
+	if loss.Len() < slowToStop || !causeOfLoss[loss.Kind].IsGC() || loss.Kind == model.Sweep {
+		return false
+	}
+	cycle := p.cycleAt(loss.End)
+	isChangingPhase := p.report.Names[loss.Reason] == event.ReasonGCPhase
+	return isChangingPhase || cycle != nil && cycle.Exact && cycle.Len() > slowestMarking*int64(cycle.Live)
 }

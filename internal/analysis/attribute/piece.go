@@ -65,7 +65,8 @@ type Place struct {
 	Class  model.CallClass // of the call that Reason names
 	Ending Ending          // for Blocked
 	pool   pool
-	// IsGCPause says that the pause was the collector's, and IsHeldUp that it was still waiting for the culprit to stop.
+	// IsGCPause says that the pause was the collector's, and IsHeldUp that a
+	// pause or the collector was waiting for the culprit to stop.
 	IsGCPause, IsHeldUp bool
 	IsPageable          bool // the call copied to or from memory that is not pinned
 	IsStartUp           bool // the time is before Device.StartUpEnd

@@ -16,17 +16,18 @@ import (
 type pool uint8
 
 const (
-	noPool    pool = iota
-	ownPool        // the culprit's: it was running
-	cpusPool       // the other goroutines': they had the CPUs
-	peersPool      // other processes': it may have waited for one
+	noPool       pool = iota
+	ownPool           // the culprit's: it was running
+	cpusPool          // the other goroutines': they had the CPUs
+	stoppersPool      // those of goroutines that are slow to stop: the collector may have waited for one
+	peersPool         // other processes': it may have waited for one
 )
 
 // A poolKey is the pieces whose samples are pooled together.
 type poolKey struct {
 	pool      pool
 	who       Role          // for ownPool
-	cause     Cause         // for cpusPool
+	cause     Cause         // for cpusPool and stoppersPool
 	stack     model.StackID // for peersPool
 	isStartUp bool
 }
@@ -36,7 +37,7 @@ func poolOf(at *Place) poolKey {
 	switch at.pool {
 	case ownPool:
 		key.who = at.Who
-	case cpusPool:
+	case cpusPool, stoppersPool:
 		key.cause = at.Cause
 	case peersPool:
 		key.stack = at.Stack
@@ -80,6 +81,12 @@ func (t *tally) countSamples(w *window, piece *Piece) {
 				t.countSample(pool, sampleKey{Stack: s.Stack, Who: t.roleOf(s.Goroutine)}, 1)
 			case t.isTelling(&s):
 				t.countSample(pool, sampleKey{}, 1)
+			}
+		}
+	case piece.pool == stoppersPool:
+		for _, s := range w.everySample().Starting(piece.Span) {
+			if s.Goroutine != piece.Goroutine && t.cannotStop(t.Stacks[s.Stack]) {
+				t.countSample(pool, sampleKey{Stack: s.Stack, Who: t.roleOf(s.Goroutine)}, 1)
 			}
 		}
 	case piece.pool == peersPool:
@@ -143,7 +150,7 @@ func (t *tally) findMixes() map[poolKey][]Share {
 		switch pool.pool {
 		case ownPool:
 			isEnough = isEnough || count*sparsestSamples >= times[pool]
-		case cpusPool:
+		case cpusPool, stoppersPool:
 			isEnough = isEnough && ratio(count*t.SamplePeriod(), times[pool]) >= leastBusy
 		}
 		if isEnough {
@@ -186,6 +193,8 @@ func (at Place) sampledAs(share Share) Place {
 	case pool == cpusPool && share.Stack != 0:
 		at = at.behind(share.Stack, share.Who)
 		at.Basis = Sampled
+	case pool == stoppersPool:
+		at.Stack, at.Who, at.Basis, at.IsHeldUp = share.Stack, share.Who, Sampled, true
 	case pool == peersPool:
 		at.Via = at.Via.then(Link{Who: at.Who, Stack: at.Stack, Reason: at.Reason, Kind: ProcessLink})
 		at.In, at.Stack, at.Who, at.Basis = share.In, share.Stack, share.Who, Inferred

@@ -39,12 +39,13 @@ type Process struct {
 	// The survey finds these.
 	goroutineTable
 	coverage
-	firstMoves map[firstMoveKey]model.Move
-	sleeps     map[sleepKey]*usualSleep
-	locks      map[model.StackID]lock
-	effects    series.Series[effect]
-	hasStreams bool // it uses more than one
-	hasSamples bool
+	firstMoves   map[firstMoveKey]model.Move
+	sleeps       map[sleepKey]*usualSleep
+	locks        map[model.StackID]lock
+	effects      series.Series[effect]
+	slowStoppers map[string]bool // the functions that have held a pause up
+	hasStreams   bool            // it uses more than one
+	hasSamples   bool
 	// hasChains says that the hooks recorded every goroutine on a chain, which older ones did not.
 	hasChains bool
 

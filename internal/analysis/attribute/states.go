@@ -1,6 +1,9 @@
 package attribute
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
@@ -36,27 +39,60 @@ type states struct {
 	selects []selectRun
 }
 
-// A stateBuilder takes time out of what is still free, most specific event
-// first. So the states never overlap, whatever the report holds.
-type stateBuilder struct {
-	free  interval.Pool
-	taken interval.Set
-	all   []state
+// A stateBuilder collects what each event claims, most specific event first. Where
+// claims overlap the earlier one wins, so states never do, whatever the report holds.
+type stateBuilder struct{ claims []claim }
+
+type claim struct {
+	state
+	order int
 }
 
 func (b *stateBuilder) take(s interval.Span, kind stateKind, index int) {
-	b.taken = b.free.Take(s, b.taken[:0])
-	for _, part := range b.taken {
-		b.all = append(b.all, state{part, kind, int32(index)})
+	if s.Len() > 0 {
+		b.claims = append(b.claims, claim{state{s, kind, int32(index)}, len(b.claims)})
 	}
+}
+
+// settle returns the states in order, and empties the builder.
+func (b *stateBuilder) settle() []state {
+	interval.Sort(b.claims)
+	states := make([]state, 0, len(b.claims)+len(b.claims)/4)
+	var free interval.Pool
+	var taken interval.Set
+	for rest := b.claims; len(rest) > 0; {
+		// Most claims overlap no other, so each run of those that do is settled alone.
+		run, count := rest[0].Span, 1
+		for count < len(rest) && rest[count].Start < run.End {
+			run.End = max(run.End, rest[count].End)
+			count++
+		}
+		rivals := rest[:count]
+		rest = rest[count:]
+		if count == 1 {
+			states = append(states, rivals[0].state)
+			continue
+		}
+		slices.SortFunc(rivals, func(a, b claim) int { return a.order - b.order })
+		first := len(states)
+		free.Reset(interval.Set{run})
+		for _, c := range rivals {
+			taken = free.Take(c.Span, taken[:0])
+			for _, part := range taken {
+				states = append(states, state{part, c.kind, c.index})
+			}
+		}
+		slices.SortFunc(states[first:], func(a, b state) int { return cmp.Compare(a.Start, b.Start) })
+	}
+	b.claims = b.claims[:0]
+	return states
 }
 
 func (h *history) states() *states { return h.lazyStates.get(h.findStates) }
 
 func (h *history) findStates() states {
 	st := states{calls: h.w.callsOf(h.actor), losses: h.losses()}
-	b := stateBuilder{all: make([]state, 0, len(st.calls)+len(st.losses))}
-	b.free.Reset(interval.Set{h.w.span})
+	b := &h.w.room.states
 	for _, isOverhead := range [...]bool{true, false} {
 		for i := range st.calls {
 			if st.calls[i].isOverhead == isOverhead {
@@ -65,10 +101,9 @@ func (h *history) findStates() states {
 		}
 	}
 	if h.goroutine != 0 {
-		h.findGoStates(&st, &b)
+		h.findGoStates(&st, b)
 	}
-	interval.Sort(b.all)
-	st.list = interval.NewList(b.all)
+	st.list = interval.NewList(b.settle())
 	return st
 }
 

@@ -12,7 +12,7 @@ import (
 type Timeline struct{ w *window }
 
 // Timeline reads the process's events.
-func (p *Process) Timeline() *Timeline { return &Timeline{p.newWindow(interval.Always)} }
+func (p *Process) Timeline() *Timeline { return &Timeline{p.newWindow(interval.Always, new(room))} }
 
 // Explain returns, in order, the pieces of a goroutine's time in a span.
 func (t *Timeline) Explain(goroutine uint64, s interval.Span) []Piece {

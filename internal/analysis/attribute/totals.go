@@ -59,10 +59,12 @@ func (t *totals) addRangesTo(ranges []*RangeTotal) {
 }
 
 // explainStretch returns the totals of one stretch. It only reads ranges.
-func (p *Process) explainStretch(stretch interval.Span, ranges []*RangeTotal) *totals {
+func (p *Process) explainStretch(stretch interval.Span, ranges []*RangeTotal, r *room) *totals {
 	t := p.newTotals()
-	gaps, rangeParts := p.gapParts.Starting(stretch, nil), p.rangeParts.Starting(stretch, nil)
-	e := &explainer{window: p.newWindow(hullOf(gaps).Hull(hullOf(rangeParts)))}
+	r.gapParts = p.gapParts.Starting(stretch, r.gapParts)
+	r.rangeParts = p.rangeParts.Starting(stretch, r.rangeParts)
+	gaps, rangeParts := r.gapParts, r.rangeParts
+	e := &explainer{window: p.newWindow(hullOf(gaps).Hull(hullOf(rangeParts)), r)}
 	for i := range gaps {
 		t.devices[gaps[i].device].tally.count(e.window, e.explainGap(&gaps[i]))
 	}
@@ -130,10 +132,10 @@ func (p *Process) countActivity(stretch interval.Span, t *totals) {
 // PlacesIn sums by place the time inside the ranges of one name, largest first.
 func (p *Process) PlacesIn(name string) []PlaceTotal {
 	sum := p.newTally(p.Extent)
-	inParallel(p, func(stretch interval.Span) *tally {
+	inParallel(p, func(stretch interval.Span, r *room) *tally {
 		parts := p.rangeParts.Starting(stretch, nil)
 		parts = slices.DeleteFunc(parts, func(part rangePart) bool { return p.report.Names[part.name] != name })
-		t, e := p.newTally(p.Extent), &explainer{window: p.newWindow(hullOf(parts))}
+		t, e := p.newTally(p.Extent), &explainer{window: p.newWindow(hullOf(parts), r)}
 		for i := range parts {
 			t.count(e.window, e.explainRange(&parts[i]))
 		}
@@ -148,9 +150,9 @@ func (p *Process) PlacesIn(name string) []PlaceTotal {
 // device's samples, if there is such a one.
 func (d *Device) PlacesOf(gap *Gap) []PlaceTotal {
 	p := d.Process
-	t := p.newTally(gap.Span)
+	t, r := p.newTally(gap.Span), new(room)
 	for span := range partsOf(gap.Span) {
-		e := &explainer{window: p.newWindow(span)}
+		e := &explainer{window: p.newWindow(span, r)}
 		t.count(e.window, e.explainGap(&gapPart{span, gap.Span, gap.Launch, int64(d.index)}))
 	}
 	places, _ := t.finish()
@@ -176,10 +178,11 @@ func (d *Device) Gaps(yield func(*ExplainedGap) bool) {
 	p := d.Process
 	var parts []gapPart
 	var gap ExplainedGap
+	r := new(room)
 	for _, stretch := range p.stretches {
 		parts = p.gapParts.Starting(stretch, parts)
 		parts = slices.DeleteFunc(parts, func(part gapPart) bool { return part.device != int64(d.index) })
-		e := &explainer{window: p.newWindow(hullOf(parts)), causesOnly: true}
+		e := &explainer{window: p.newWindow(hullOf(parts), r), causesOnly: true}
 		for i := range parts {
 			part := &parts[i]
 			if part.Start == part.whole.Start {

@@ -18,6 +18,7 @@ type window struct {
 	*Process
 	span interval.Span
 	coverage
+	room *room
 
 	histories map[actor]*history
 	recent    *history
@@ -43,6 +44,16 @@ type window struct {
 	ownPauses   lazy[map[uint64][]int]
 }
 
+// room is the memory of a window's longest lists. Making them anew for each stretch takes a tenth of the time.
+type room struct {
+	calls      []call
+	losses     []model.Loss
+	cCalls     []model.CCall
+	gapParts   []gapPart
+	rangeParts []rangePart
+	states     stateBuilder
+}
+
 // A lazy is a value that is made when it is first needed.
 type lazy[T any] struct {
 	value  T
@@ -57,8 +68,9 @@ func (l *lazy[T]) get(create func() T) *T {
 }
 
 // newWindow returns a window for the spans inside span, which may be interval.Never.
-func (p *Process) newWindow(span interval.Span) *window {
-	w := &window{Process: p, span: span, histories: map[actor]*history{}, lacksCCalls: p.CCalls.Len() == 0}
+// It is good until another window is given the same room.
+func (p *Process) newWindow(span interval.Span, r *room) *window {
+	w := &window{Process: p, span: span, room: r, histories: map[actor]*history{}, lacksCCalls: p.CCalls.Len() == 0}
 	if span == interval.Never {
 		return w
 	}
@@ -71,8 +83,8 @@ func (p *Process) newWindow(span interval.Span) *window {
 	w.throttles = listsOf(throttles, func(t *model.Throttle) uint64 { return uint64(t.TID) })
 	w.pagings = listsOf(p.Pagings.Touching(span, nil), func(t *model.Paging) uint64 { return uint64(t.TID) })
 	// A throttle is set against all of the time in C that it covers.
-	cCalls := p.CCalls.Touching(wide.Hull(hullOf(throttles)), nil)
-	w.cCalls = grouped(cCalls, func(c *model.CCall) uint64 { return c.Goroutine })
+	r.cCalls = p.CCalls.Touching(wide.Hull(hullOf(throttles)), r.cCalls)
+	w.cCalls = grouped(r.cCalls, func(c *model.CCall) uint64 { return c.Goroutine })
 	return w
 }
 
@@ -123,7 +135,8 @@ func listsOf[T interval.Bounded](items []T, keyOf func(*T) uint64) map[uint64]*i
 
 func (w *window) lossesByGoroutine() map[uint64][]model.Loss {
 	return *w.losses.get(func() map[uint64][]model.Loss {
-		return grouped(around(w, &w.Losses), func(l *model.Loss) uint64 { return l.Goroutine })
+		w.room.losses = w.Losses.Touching(w.span.Widen(reach), w.room.losses)
+		return grouped(w.room.losses, func(l *model.Loss) uint64 { return l.Goroutine })
 	})
 }
 
@@ -134,7 +147,10 @@ func (w *window) movesOf(goroutine uint64) []model.Move {
 }
 
 func (w *window) everyCall() []call {
-	return *w.allCalls.get(func() []call { return w.Process.calls.Touching(w.span, nil) })
+	return *w.allCalls.get(func() []call {
+		w.room.calls = w.Process.calls.Touching(w.span, w.room.calls)
+		return w.room.calls
+	})
 }
 
 func (w *window) callsOf(thread actor) []call {

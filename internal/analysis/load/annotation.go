@@ -53,14 +53,21 @@ type interpreter struct {
 	*lookup
 	frames  event.Frames
 	kinds   map[uint64]event.Kind // of the runtime's messages, by name and whether it is a range
+	defined map[definition]bool
 	layouts [event.KindCount]layout
 	texts   map[string]string // the one copy of each short text in a field
 	event   event.Event       // the one being read
 }
 
+type definition struct {
+	pid  uint32
+	text model.Name
+}
+
 func (b *builder) newInterpreter() *interpreter {
 	return &interpreter{
 		lookup: b.newLookup(), frames: event.Frames{}, kinds: map[uint64]event.Kind{}, texts: map[string]string{},
+		defined: map[definition]bool{},
 	}
 }
 
@@ -89,6 +96,13 @@ func (in *interpreter) add(a *annotation) error {
 	}
 	p, e := in.process(a.pid), &in.event
 	kind, detail := in.kindOf(a)
+	if kind == event.StackDefinition && in.tap == nil {
+		// Under nsys, a stack that is in use is defined again each second.
+		if in.defined[definition{a.pid, a.name}] {
+			return nil
+		}
+		in.defined[definition{a.pid, a.name}] = !a.isRange
+	}
 	if kind != event.None {
 		*e = event.Event{}
 		e.Kind, e.Detail, e.Start, e.End = kind, detail, a.Start, a.End

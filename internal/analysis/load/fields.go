@@ -89,10 +89,7 @@ func (in *interpreter) readLike(known layout, e *event.Event, rest []byte) bool 
 			rest = rest[end:]
 			continue
 		}
-		n, digits := uint64(0), 0
-		for ; digits < len(rest) && rest[digits]-'0' <= 9; digits++ {
-			n = n*10 + uint64(rest[digits]-'0')
-		}
+		n, digits := leadingNumber(rest)
 		rest = rest[digits:]
 		isWhole := digits > 0 && digits <= 19 && len(rest) > 0 && (rest[0] == ',' || rest[0] == '}')
 		if !isWhole || s.field != nil && s.field.IsText {

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"math"
@@ -177,4 +178,24 @@ func parseMicros(value []byte) (nanos int64, ok bool) {
 	}
 	micros, err := strconv.ParseFloat(string(value), 64)
 	return int64(math.Round(micros * 1000)), err == nil && math.Abs(micros) < maxTime/1000
+}
+
+// leadingNumber returns the value of the digits at the start of b, and how many
+// there are. Most numbers are times of ten digits or more, so it takes eight at once.
+func leadingNumber(b []byte) (n uint64, digits int) {
+	const ones = 0x0101010101010101
+	if len(b) >= 8 {
+		// A byte is a digit if it is 0 to 9 after this, and so stays under 16 when 6 is added.
+		values := binary.LittleEndian.Uint64(b) ^ '0'*ones
+		if (values|(values+6*ones))&(0xf0*ones) == 0 {
+			values = (values*10 + values>>8) & 0x00ff00ff00ff00ff   // four numbers of two digits
+			values = (values*100 + values>>16) & 0x0000ffff0000ffff // two of four
+			n, digits = (values*10000+values>>32)&0xffffffff, 8
+		}
+	}
+	for digits < len(b) && b[digits]-'0' <= 9 {
+		n = n*10 + uint64(b[digits]-'0')
+		digits++
+	}
+	return n, digits
 }
