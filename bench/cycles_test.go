@@ -26,7 +26,9 @@ func BenchmarkCycles(b *testing.B) {
 			// With 30 cycles or more, one more or less is no more than 3%.
 			garbageMiB := max(200, 30*roomKiB>>10)
 			args := run{fmt.Sprint("-live=", liveKiB), fmt.Sprint("-garbage=", garbageMiB), "-change=" + change}
-			figures := medians(b, args.with(plain).with(variables...), args.with(hooked).with(variables...).with(recorded...))
+			alone := args.with(plain).with(variables...)
+			profiled := args.with(hooked).with(variables...).with(recorded...)
+			figures := medians(b, alone, profiled)
 			b.ReportMetric(figures[0][0], "plain-cycles")
 			b.ReportMetric(figures[1][0]/figures[0][0], "cycles/plain")
 			b.ReportMetric(figures[1][1]/figures[0][1], "time/plain")

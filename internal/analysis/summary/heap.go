@@ -32,8 +32,6 @@ func (h *Heap) limitBinds() bool {
 	return 2*h.limited > h.Cycles-h.Forced && h.Settings != nil && h.Settings.MemoryLimit > 0
 }
 
-func goalFor(live uint64, percent int) uint64 { return model.GoalFor(live, percent) }
-
 func sumHeap(p *model.Process, window interval.Span) (h Heap) {
 	var paced []model.Cycle
 	var previous uint64
@@ -58,7 +56,9 @@ func sumHeap(p *model.Process, window interval.Span) (h Heap) {
 			c.NextGoal = p.Cycles[i+1].Goal
 		}
 		paced = append(paced, c)
-		if s, _ := p.SettingsAt(c.End); !c.Forced && s.MemoryLimit > 0 && c.NextGoal > 0 && (s.GCPercent < 0 || c.NextGoal < goalFor(c.Live, s.GCPercent)/10*9) {
+		s, _ := p.SettingsAt(c.End)
+		isLowered := s.GCPercent < 0 || c.NextGoal < model.GoalFor(c.Live, s.GCPercent)/10*9
+		if !c.Forced && s.MemoryLimit > 0 && c.NextGoal > 0 && isLowered {
 			h.limited++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -76,7 +77,7 @@ func (h *Heap) roomFor(limit uint64) uint64 {
 
 func (a *adviser) onLimit(saves int64) {
 	h := &a.heap
-	limit, wanted := h.Settings.MemoryLimit, limitFor(goalFor(h.Live, max(h.Settings.GCPercent, 100)))
+	limit, wanted := h.Settings.MemoryLimit, limitFor(model.GoalFor(h.Live, max(h.Settings.GCPercent, 100)))
 	wanted = max(wanted, 2*limit>>20<<20)
 	remedy := fmt.Sprintf("Raise GOMEMLIMIT to %dMiB or so, or keep less alive", h.roomFor(wanted)>>20)
 	hasRoom := h.roomFor(wanted) > limit+limit/10
@@ -105,7 +106,7 @@ func (a *adviser) onPacing(saves int64) {
 	if h.Settings != nil {
 		now, percent = fmt.Sprintf("with GOGC=%d, %s", h.Settings.GCPercent, now), max(100, 4*h.Settings.GCPercent)
 	}
-	peak := goalFor(h.Live, percent)
+	peak := model.GoalFor(h.Live, percent)
 	limit := h.roomFor(limitFor(peak))
 	guard := fmt.Sprintf("GOMEMLIMIT=%dMiB caps it", limit>>20)
 	if h.Settings != nil && h.Settings.MemoryLimit > 0 {
