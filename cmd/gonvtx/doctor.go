@@ -12,8 +12,8 @@ import (
 
 const doctorHelp = `Usage: gonvtx doctor [--nsys PATH]
 
-Checks Go, cgo, nsys and the GPU driver, and says how to mend what is missing.
-It learns what nsys supports by profiling a short run with it.
+Checks Go, cgo, nsys, the GPU driver and CUPTI, and says how to mend what is
+missing. It learns what nsys supports by profiling a short run with it.
 
 Examples:
   gonvtx doctor

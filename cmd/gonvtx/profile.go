@@ -17,7 +17,7 @@ import (
 const profileHelp = `Usage: gonvtx profile [flags] PKG|PKG@VERSION|BINARY [-- ARGS]
 
 Builds PKG with the hooks in it, runs it under nsys, or under the built-in
-recorder if there is no nsys, and prints on stderr why the GPU was idle. Stdin,
+recorder if no nsys works, and prints on stderr why the GPU was idle. Stdin,
 stdout and the exit status are the program's. Ctrl-C and SIGTERM end the capture
 and then reach the program. If the program succeeds and leaves no report, the
 exit status is 2.

@@ -31,12 +31,15 @@ type Variables struct {
 // BetweenVariable is how "gonvtx profile --between" gets its name into the report.
 const BetweenVariable = "GO_NVTX_BETWEEN"
 
+// GPUVariable chooses the recorder's copy of CUPTI.
+const GPUVariable = "GO_NVTX_GPU"
+
 // Environment returns the variables of this process.
 func Environment() Variables {
 	return Variables{
 		Callbacks: os.Getenv("GO_NVTX_CALLBACKS"), Output: os.Getenv("GO_NVTX_OUTPUT"), OutputLimit: os.Getenv("GO_NVTX_OUTPUT_LIMIT"),
 		AllocMin: os.Getenv("GO_NVTX_ALLOC_MIN"), Source: os.Getenv("GO_NVTX_SOURCE"), Samples: os.Getenv("GO_NVTX_SAMPLES"), WallOutput: os.Getenv("GO_NVTX_WALL_OUTPUT"),
-		GPU: os.Getenv("GO_NVTX_GPU"),
+		GPU: os.Getenv(GPUVariable),
 	}
 }
 
@@ -96,7 +99,7 @@ func (v Variables) Parse() (c Config, faults []Fault) {
 	case strings.Contains(gpu, "/") || strings.HasPrefix(gpu, "libcupti"):
 		c.CUPTI = gpu
 	default:
-		fault("GO_NVTX_GPU", v.GPU, "auto, off or the path of a libcupti", "auto")
+		fault(GPUVariable, v.GPU, "auto, off or the path of a libcupti", "auto")
 	}
 	const units = " (the units are B, KiB, MiB, GiB and TiB)"
 	if size, ok := ParseSize(Unquote(v.AllocMin)); ok {

@@ -27,7 +27,7 @@ func Examine(ctx context.Context, nsysPath string) []Check {
 	if checks[0].Fix == "" {
 		checks = append(checks, checkPatches(ctx))
 	}
-	return slices.Concat(checks, []Check{checkCgo(ctx)}, checkNsys(ctx, nsysPath), []Check{checkDriver(ctx)})
+	return slices.Concat(checks, []Check{checkCgo(ctx)}, checkNsys(ctx, nsysPath), []Check{checkDriver(ctx), checkCUPTI()})
 }
 
 // Write prints the checks as a table.
@@ -51,7 +51,11 @@ func checkNsys(ctx context.Context, path string) []Check {
 	} else {
 		return []Check{{"nsys", err.Error(), "give --nsys the path of the nsys program"}}
 	}
-	checks := []Check{{"nsys", "not found; gonvtx profile will use the built-in recorder, which sees no GPU work", nsys.HowToGet}}
+	state := "not found"
+	if len(faults) > 0 {
+		state = "none works"
+	}
+	checks := []Check{{"nsys", state + "; gonvtx profile will use the built-in recorder and CUPTI", "for Nsight's own views, " + nsys.HowToGet}}
 	if len(tools) > 0 {
 		checks = append([]Check{{Name: "nsys", Found: tools[0].Version() + " at " + tools[0].Path}}, try(ctx, tools[0])...)
 		for _, other := range tools[1:] {
@@ -109,10 +113,10 @@ func checkCgo(ctx context.Context) Check {
 	if runtime.GOOS != "linux" {
 		return Check{"cgo", "gonvtx attaches to nsys only on Linux", "use the built-in recorder here"}
 	}
-	const fix = "install a C compiler (gcc) and set CGO_ENABLED=1; without cgo only the recorder works"
+	const fix = "install a C compiler (gcc) and set CGO_ENABLED=1; without cgo gonvtx sees no GPU work"
 	cgo, _ := build.Cgo(ctx)
 	if !cgo.Enabled && cgo.HasCompiler {
-		return Check{"cgo", "off; gonvtx profile and gonvtx test turn it on for nsys, and gonvtx build does not", "set CGO_ENABLED=1 for the binaries that you will profile"}
+		return Check{"cgo", "off; gonvtx profile and gonvtx test turn it on to see the GPU, and gonvtx build does not", "set CGO_ENABLED=1 for the binaries that you will profile"}
 	} else if !cgo.Enabled {
 		return Check{"cgo", "off", fix}
 	}

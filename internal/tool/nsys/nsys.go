@@ -24,6 +24,9 @@ const HowToGet = "install Nsight Systems from developer.nvidia.com/nsight-system
 // ErrNotFound means that there is no nsys to be had.
 var ErrNotFound = errors.New("nsys is not on PATH or in the usual install folders")
 
+// ErrBroken means that there is an nsys, and that it cannot profile.
+var ErrBroken = errors.New("nsys is installed, but does not work")
+
 // A Tool is one installed nsys.
 type Tool struct {
 	Path        string
@@ -59,8 +62,9 @@ func At(path string) (Tool, error) {
 	return t, nil
 }
 
-// Find returns the nsys to use: the one named, if any; else the one on PATH;
-// else the newest in the usual folders.
+// Find returns the nsys to profile with: the one named, if any; else the one on
+// PATH; else the newest in the usual folders. If none works, the error is
+// ErrNotFound, or ErrBroken with what is wrong.
 func Find(named string) (Tool, error) {
 	tools, err := All(named)
 	if err != nil {
@@ -75,7 +79,22 @@ func All(named string) ([]Tool, error) {
 		t, err := At(named)
 		return []Tool{t}, err
 	}
-	tools, _ := Survey()
+	tools, faults := Survey()
+	switch {
+	case len(tools) > 0:
+		return tools, nil
+	case len(faults) > 0:
+		return nil, fmt.Errorf("%w: %w", ErrBroken, faults[0])
+	}
+	return nil, ErrNotFound
+}
+
+// Readers is All for reading reports, which a copy without a working importer can do too.
+func Readers(named string) ([]Tool, error) {
+	if named != "" {
+		return All(named)
+	}
+	tools, _ := survey(func(Tool) error { return nil })
 	if len(tools) == 0 {
 		return nil, ErrNotFound
 	}
@@ -84,9 +103,11 @@ func All(named string) ([]Tool, error) {
 
 // Survey returns each working nsys in the order in which Find prefers them, and
 // what is wrong with each of the others that it came upon.
-func Survey() (tools []Tool, faults []error) {
+func Survey() (tools []Tool, faults []error) { return survey(Tool.checkImporter) }
+
+func survey(check func(Tool) error) (tools []Tool, faults []error) {
 	var seen []string
-	try := func(path string, check func(Tool) error) {
+	try := func(path string) {
 		real, err := filepath.EvalSymlinks(path)
 		if err == nil && slices.Contains(seen, real) {
 			return
@@ -103,13 +124,13 @@ func Survey() (tools []Tool, faults []error) {
 		}
 	}
 	if path, err := exec.LookPath("nsys"); err == nil {
-		try(path, func(Tool) error { return nil }) // the user chose it
+		try(path)
 	}
 	onPath := len(tools)
 	for _, pattern := range usualFolders() {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
-			try(path, Tool.checkImporter)
+			try(path)
 		}
 	}
 	slices.SortStableFunc(tools[onPath:], func(a, b Tool) int { return b.Compare(a) })
@@ -118,24 +139,6 @@ func Survey() (tools []Tool, faults []error) {
 
 // Compare orders by release.
 func (t Tool) Compare(u Tool) int { return cmp.Or(t.Year-u.Year, t.Minor-u.Minor) }
-
-// checkImporter rules out the copy in a Nsight Compute whose importer is missing or
-// cannot start, which writes raw captures and no reports.
-func (t Tool) checkImporter() error {
-	if !strings.Contains(t.Path, "nsight-compute") {
-		return nil
-	}
-	why := "is missing"
-	importers, _ := filepath.Glob(filepath.Join(filepath.Dir(t.Path), "..", "*", "QdstrmImporter"))
-	for _, path := range importers {
-		out, err := exec.Command(path, "--version").CombinedOutput()
-		if err == nil {
-			return nil
-		}
-		why = "does not start: " + cmp.Or(LastLines(out, 1), err.Error())
-	}
-	return fmt.Errorf("%s at %s can write no reports, as its QdstrmImporter %s", t.Version(), t.Path, why)
-}
 
 // installDir is where scripts/install-nsys puts each version.
 func installDir() string {

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/source/gpu"
 	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
@@ -15,20 +18,29 @@ import (
 type choice struct {
 	nsys     *nsys.Tool // nil for the recorder
 	why      string     // it is the recorder
-	forceCgo bool       // nsys needs cgo, and the environment turns it off
+	forceCgo bool       // the GPU's work needs cgo, and the environment turns it off
+	lacksCgo bool       // so it is the recorder, and that sees no GPU work
 }
 
 // needsCgo explains itself to those who call CUDA without cgo, through purego.
-const needsCgo = "gonvtx needs cgo to send nsys the runtime's events and to make it save the kernels at exit"
+const needsCgo = "gonvtx needs cgo to load nsys or CUPTI into the program"
 
 func (c choice) String() string {
-	switch {
-	case c.nsys == nil:
-		return "the built-in recorder, which sees no GPU work: " + c.why
-	case c.forceCgo:
-		return fmt.Sprintf("nsys %s (%s), in a build with CGO_ENABLED=1: %s", c.nsys.Version(), c.nsys.Path, needsCgo)
+	name := "the built-in recorder"
+	if c.nsys != nil {
+		name = fmt.Sprintf("nsys %s (%s)", c.nsys.Version(), c.nsys.Path)
 	}
-	return fmt.Sprintf("nsys %s (%s)", c.nsys.Version(), c.nsys.Path)
+	switch {
+	case c.lacksCgo:
+		return name + ", which sees no GPU work: " + c.why
+	case c.forceCgo && c.nsys == nil:
+		return name + ", in a build with CGO_ENABLED=1: " + c.why + ", and " + needsCgo
+	case c.forceCgo:
+		return name + ", in a build with CGO_ENABLED=1: " + needsCgo
+	case c.nsys == nil:
+		return name + ": " + c.why
+	}
+	return name
 }
 
 func (c choice) ext() string {
@@ -38,8 +50,35 @@ func (c choice) ext() string {
 	return run.NsysExt
 }
 
-// chooseTool takes nsys wherever it can.
+// chooseTool takes nsys wherever it works.
 func (j *Job) chooseTool(ctx context.Context, t target) (choice, error) {
+	c, err := j.findTool()
+	// Turning cgo on changes the build, which is worth it to the recorder only where there is a GPU.
+	if err != nil || c.nsys == nil && !recordsGPU() {
+		return c, err
+	}
+	if t.binary == "" {
+		cgo, err := build.Cgo(ctx)
+		if err != nil {
+			return c, err
+		} else if !cgo.Enabled && !cgo.HasCompiler {
+			return j.doWithoutCgo("there is no C compiler (%q is not on PATH); install one, or name it in CC", cgo.Compiler)
+		}
+		c.forceCgo = !cgo.Enabled
+	} else if run.LacksCgo(t.binary) {
+		return j.doWithoutCgo("%s was built with CGO_ENABLED=0; give gonvtx profile its package, "+
+			"or build it with CGO_ENABLED=1 gonvtx build", j.Targets[0])
+	}
+	return c, run.CheckNsysFlags(j.NsysFlags, j.Window)
+}
+
+// recordsGPU reports whether the recorder could have a GPU to record.
+func recordsGPU() bool {
+	config, _ := capture.Environment().Parse()
+	return !config.NoGPU && gpu.HasDriver()
+}
+
+func (j *Job) findTool() (choice, error) {
 	switch {
 	case j.Recorder:
 		return j.useRecorder("--recorder was given")
@@ -47,24 +86,13 @@ func (j *Job) chooseTool(ctx context.Context, t target) (choice, error) {
 		return j.useRecorder("gonvtx attaches to nsys only on Linux")
 	}
 	tool, err := nsys.Find(j.Nsys)
-	if errors.Is(err, nsys.ErrNotFound) {
+	switch {
+	case errors.Is(err, nsys.ErrNotFound):
 		return j.useRecorder("no nsys was found")
-	} else if err != nil {
-		return choice{}, err
+	case errors.Is(err, nsys.ErrBroken):
+		return j.useRecorder(err.Error())
 	}
-	c := choice{nsys: &tool}
-	if t.binary == "" {
-		cgo, err := build.Cgo(ctx)
-		if err != nil {
-			return c, err
-		} else if !cgo.Enabled && !cgo.HasCompiler {
-			return j.useRecorder(fmt.Sprintf("%s, and there is no C compiler (%q is not on PATH); install one, or name it in CC", needsCgo, cgo.Compiler))
-		}
-		c.forceCgo = !cgo.Enabled
-	} else if run.LacksCgo(t.binary) {
-		return j.useRecorder(fmt.Sprintf("%s, and %s was built with CGO_ENABLED=0; give gonvtx profile its package, or build it with CGO_ENABLED=1 gonvtx build", needsCgo, j.Targets[0]))
-	}
-	return c, run.CheckNsysFlags(j.NsysFlags, j.Window)
+	return choice{nsys: &tool}, err
 }
 
 // useRecorder fails if the user has counted on nsys.
@@ -73,4 +101,26 @@ func (j *Job) useRecorder(why string) (choice, error) {
 		return choice{}, errors.New("--nsys and --nsys-flag do not apply: " + why)
 	}
 	return choice{why: why}, nil
+}
+
+// doWithoutCgo takes the recorder, and says why the program has no cgo.
+func (j *Job) doWithoutCgo(format, detail string) (choice, error) {
+	c, err := j.useRecorder(needsCgo + ", and " + fmt.Sprintf(format, detail))
+	c.lacksCgo = true
+	return c, err
+}
+
+// GiveUpNsys takes the error of a run. If nsys refused to start the program, and the user
+// did not ask for nsys, it changes to the recorder and reports that the run should be made again.
+func (p *Program) GiveUpNsys(err error) bool {
+	if !errors.Is(err, run.ErrNsysRefused) {
+		return false
+	}
+	recorder, refusal := p.job.useRecorder("nsys does not work here")
+	if refusal != nil {
+		return false
+	}
+	p.job.Console.Say("going on with the built-in recorder: %v", strings.TrimPrefix(err.Error(), ErrNotRun.Error()+": "))
+	p.tool = recorder
+	return true
 }

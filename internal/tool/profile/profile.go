@@ -92,6 +92,16 @@ func (j *Job) Run(ctx context.Context) (result Result, err error) {
 		defer report.Release()
 	}
 	j.announceTool(p)
+	result, err = j.record(ctx, p.NewRun(report), j.announce)
+	if !p.GiveUpNsys(err) {
+		return result, err
+	}
+	report.Release()
+	report, err = p.Reserve(j.Output)
+	if err != nil {
+		return result, err
+	}
+	defer report.Release()
 	return j.record(ctx, p.NewRun(report), j.announce)
 }
 

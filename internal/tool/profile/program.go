@@ -131,7 +131,7 @@ func (p *Program) describeBuild(ctx context.Context, dir string) (b build.Build,
 	return b, args, err
 }
 
-// buildWithHooks takes the recorder in place of nsys if the program builds only without cgo.
+// buildWithHooks takes the recorder, and no GPU, if the program builds only without cgo.
 func (p *Program) buildWithHooks(ctx context.Context, b build.Build) (build.Result, error) {
 	if !p.tool.forceCgo {
 		return b.Run(ctx)
@@ -149,8 +149,7 @@ func (p *Program) buildWithHooks(ctx context.Context, b build.Build) (build.Resu
 	if err != nil {
 		return built, err
 	}
-	why := fmt.Sprintf("%s, and with CGO_ENABLED=1 the program does not build: %s", needsCgo, failure)
-	p.tool, err = p.job.useRecorder(why)
+	p.tool, err = p.job.doWithoutCgo("with CGO_ENABLED=1 the program does not build: %s", failure)
 	return built, err
 }
 

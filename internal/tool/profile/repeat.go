@@ -65,10 +65,16 @@ func (j *Job) recordOneOfMany(ctx context.Context, p *Program, folder string, nu
 		return Result{}, err
 	}
 	defer report.Release()
+	read := j.readQuietly
 	if number == j.Count {
-		return j.record(ctx, p.NewRun(report), j.announce)
+		read = j.announce
 	}
-	return j.record(ctx, p.NewRun(report), j.readQuietly)
+	result, err := j.record(ctx, p.NewRun(report), read)
+	if p.GiveUpNsys(err) {
+		report.Release()
+		return j.recordOneOfMany(ctx, p, folder, number)
+	}
+	return result, err
 }
 
 // chooseFolder returns where the reports go, and the files there that Force replaces.

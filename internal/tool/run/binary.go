@@ -16,11 +16,29 @@ func LacksCgo(path string) bool {
 	return err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"})
 }
 
-// lacksHooks is true only of a Go binary. Anything else may start one that has them.
-func lacksHooks(path string) bool {
+// A hookState is what a binary has of gonvtx.
+type hookState uint8
+
+const (
+	// mayHaveHooks is also the state of what is no Go binary, since it may start one.
+	mayHaveHooks hookState = iota
+	noHooks
+	hooksWithoutGPU
+)
+
+// hooksIn looks for the names of the variables that the hooks read.
+func hooksIn(path string) hookState {
 	if _, err := buildinfo.ReadFile(path); err != nil {
-		return false
+		return mayHaveHooks
 	}
 	content, err := os.ReadFile(path)
-	return err == nil && !bytes.Contains(content, []byte(capture.ControlVariable))
+	switch {
+	case err != nil:
+		return mayHaveHooks
+	case !bytes.Contains(content, []byte(capture.ControlVariable)):
+		return noHooks
+	case !bytes.Contains(content, []byte(capture.GPUVariable)):
+		return hooksWithoutGPU
+	}
+	return mayHaveHooks
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -22,6 +23,10 @@ const shim = `echo $$ >&6; exec "$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- 6>&-`
 // script then stays as the program's parent, and reports its own pid, which is
 // the group's, and in the end the status. Signals to the group are not for it.
 const keeper = `exec >/dev/null 2>&1; trap : HUP INT QUIT TERM USR1 USR2; echo $$ >&6; "$@"; s=$?; echo $s >&6; exit $s`
+
+// ErrNsysRefused says that nsys gave up before the program began, as it does
+// in a PID namespace that has no /proc of its own. The program can still be run.
+var ErrNsysRefused = errors.New("nsys did not start the program")
 
 func (r *Run) startUnderNsys(env []string) (*process, error) {
 	session := fmt.Sprintf("gonvtx-%d-%d", os.Getpid(), time.Now().UnixNano())
@@ -65,7 +70,7 @@ func (r *Run) startUnderNsys(env []string) (*process, error) {
 	if scanErr != nil {
 		<-exited
 		news.Close()
-		return nil, fmt.Errorf("nsys did not start the program: %s", nsys.LastLines(log.Bytes(), 6))
+		return nil, fmt.Errorf("%w: %s", ErrNsysRefused, nsys.LastLines(log.Bytes(), 6))
 	}
 	go func() {
 		waitUntilGone(p.group)

@@ -50,7 +50,14 @@ type Capture struct {
 	GoesOn         func() bool // reports whether the program is still running
 }
 
-const noHooks = `it has no gonvtx hooks, so the runtime's events are missing and nsys may lose its kernels. Build it with "gonvtx build", or give "gonvtx profile" its package`
+// noHooks says what a binary without the hooks loses, and the way out.
+func (r *Run) noHooks() string {
+	loss := "the runtime's events are missing and nsys may lose its kernels"
+	if r.Nsys == nil {
+		loss = "nothing in it can record, as the recorder is a part of the hooks"
+	}
+	return "it has no gonvtx hooks, so " + loss + `. Build it with "gonvtx build", or give "gonvtx profile" its package`
+}
 
 // A process is the running program, with nsys around it or not.
 type process struct {
@@ -67,9 +74,13 @@ type process struct {
 // plus the signal's number if it died of one. It takes over the signals that
 // may cancel ctx, which counts only until the program starts.
 func (r *Run) Wait(ctx context.Context) (status int, err error) {
-	warned := lacksHooks(r.Binary)
+	hooks := hooksIn(r.Binary)
+	warned := hooks == noHooks
 	if warned {
-		r.Console.Say("warning: %s: %s", r.Binary, noHooks)
+		r.Console.Say("warning: %s: %s", r.Binary, r.noHooks())
+	} else if hooks == hooksWithoutGPU && r.Nsys == nil {
+		r.Console.Say(`warning: %s has the hooks of an earlier gonvtx, whose recorder sees no GPU work. `+
+			`Build it again with "gonvtx build"`, r.Binary)
 	}
 	shutter := newShutter(r.Window, r.Console)
 	link, err := listen(shutter.join)
@@ -110,7 +121,7 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 			}
 		}
 		if began && !warned && link.path != "" && !link.everConnected() {
-			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, noHooks)
+			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, r.noHooks())
 		}
 		r.Report.makePrivate()
 		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), TooShort: tooShort, GoesOn: func() bool { return !isClosed(p.gone) }})

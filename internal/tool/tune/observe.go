@@ -125,6 +125,9 @@ func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration)
 	elapsed := time.Since(began)
 	killOrphans()
 	switch {
+	case p.program.GiveUpNsys(err):
+		report.Release()
+		return p.observe(ctx, peak, limit)
 	case err != nil:
 		return seen, err
 	case ctx.Err() != nil:

@@ -15,6 +15,18 @@ const driverPrefix, cuptiPrefix = "libcuda.so", "libcupti.so"
 
 func isDriver(path string) bool { return strings.HasPrefix(filepath.Base(path), driverPrefix) }
 
+// HasDriver reports whether this machine seems to have CUDA's driver. It loads nothing.
+func HasDriver() bool {
+	paths := []string{"/dev/nvidiactl", "/dev/dxg"} // the second is WSL's
+	for _, folder := range filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")) {
+		paths = append(paths, filepath.Join(folder, driverPrefix+".1"))
+	}
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
+}
+
 // mappedFiles yields the path of each file that is mapped into this process, perhaps more than once.
 func mappedFiles(yield func(string) bool) {
 	maps, err := os.Open("/proc/self/maps")
@@ -94,6 +106,9 @@ func folders(yield func(string) bool) {
 	patterns = append(patterns,
 		"/opt/nvidia/nsight-systems*/*/target-linux-*", "/opt/nvidia/nsight-compute/*/host/target-linux-*",
 		"/usr/local/cuda*/nsight-systems*/target-linux-*", "/usr/lib/*/nsight-systems/target-linux-*")
+	if cache, err := os.UserCacheDir(); err == nil { // as scripts/install-nsys leaves it
+		patterns = append(patterns, literal(cache)+"/gonvtx/nsys/*/nsight-compute-*/host/target-linux-*")
+	}
 	slices.Values(patterns)(yield)
 }
 

@@ -5,6 +5,7 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
@@ -38,6 +39,8 @@ var (
 	ErrNoCgo = errors.New("loading CUPTI needs a build with CGO_ENABLED=1 for Linux on amd64 or arm64")
 	// ErrLate is the result of a Stop that CUPTI did not answer.
 	ErrLate = errors.New("the profile is incomplete: gave up waiting for CUPTI's last records")
+
+	errNoCopy = errors.New("no libcupti was found that works with this driver")
 )
 
 // warn tells the user why the recording will have no GPU work.
@@ -45,6 +48,9 @@ func warn(why error) { sys.Warn("GPU work is not recorded: " + why.Error()) }
 
 // giveUp tells the user, and the reader of the recording too.
 func giveUp(out Output, why error) {
+	if errors.Is(why, errNoCopy) {
+		why = fmt.Errorf("%w; %s", why, HowToGet)
+	}
 	warn(why)
 	now := sys.Now()
 	out.Write(&event.GPURecord{Kind: event.GPUUnavailable, Start: now, End: now, Name: why.Error()})

@@ -99,10 +99,10 @@ func search(path string, driver int) (Library, error) {
 	switch {
 	case driver/1000 < oldestMajor:
 		return Library{}, fmt.Errorf("the driver is for CUDA %s, and gonvtx needs CUDA 12 or later", releaseOfDriver(driver))
-	case first == nil:
-		first = fmt.Errorf("no libcupti was found for this driver, which is for CUDA %s", releaseOfDriver(driver))
+	case first != nil:
+		return Library{}, fmt.Errorf("%w: %w", errNoCopy, first)
 	}
-	return Library{}, fmt.Errorf("%w; %s", first, HowToGet)
+	return Library{}, fmt.Errorf("%w, which is for CUDA %s", errNoCopy, releaseOfDriver(driver))
 }
 
 func subscribeTo(path string, driver int) (Library, error) {

@@ -1,0 +1,81 @@
+//go:build linux && cgo
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+// onlyNsys returns an environment whose one nsys is the script bin/nsys among the files.
+func onlyNsys(t *testing.T, scripts files) []string {
+	dir := scripts.write(t)
+	for name := range scripts {
+		check(t, os.Chmod(filepath.Join(dir, name), 0o777))
+	}
+	return append(withoutNsys(t), "PATH="+filepath.Join(dir, "bin")+":"+os.Getenv("PATH"))
+}
+
+func TestBrokenNsysLeavesTheRecorder(t *testing.T) {
+	t.Parallel()
+	const refusing = "#!/bin/sh\n[ $1 = --version ] && echo NVIDIA Nsight Systems version 2030.1.1 && exit\n" +
+		"echo not here; exit 1\n"
+	const noLibrary = "#!/bin/sh\necho libdw.so.1 not found; exit 127\n"
+	for _, c := range []struct {
+		scripts files
+		flags   []string
+		says    string
+	}{
+		{files{"bin/nsys": "#!/bin/sh\necho wrong machine; exit 1\n"}, nil, `--version gave "wrong machine"`},
+		{files{"bin/nsys": refusing, "host/QdstrmImporter": noLibrary}, nil, "does not start: libdw.so.1 not found"},
+		{files{"bin/nsys": refusing}, nil, "going on with the built-in recorder: nsys did not start the program: not here"},
+		{files{"bin/nsys": refusing}, []string{"--count=2"}, "going on with the built-in recorder"},
+	} {
+		dir := t.TempDir()
+		args := slices.Concat([]string{command(t), "profile", "-o", "run"}, c.flags, []string{example(t, "annotate")})
+		o := job{dir: dir, args: args, env: onlyNsys(t, c.scripts)}.run(t)
+		contains(t, o.stderr, "built-in recorder", c.says)
+		reports, _ := filepath.Glob(filepath.Join(dir, "run*"))
+		equal(t, "files left", len(reports), 1)
+		if c.flags == nil {
+			equal(t, "complete", stalls(t, 0, filepath.Join(dir, "run.json")).Complete, true)
+		}
+	}
+	// Whoever names an nsys wants no other tool.
+	args := []string{command(t), "profile", "--nsys=nsys", example(t, "annotate")}
+	o := job{args: args, env: onlyNsys(t, files{"bin/nsys": refusing}), status: 2}.run(t)
+	contains(t, o.stderr, "nsys did not start the program: not here")
+}
+
+// Whether nsys starts in such a namespace depends on the machine. There is a report either way.
+func TestProfileInAPIDNamespace(t *testing.T) {
+	t.Parallel()
+	testenv.Newest(t)
+	unshare := []string{"unshare", "--pid", "--fork"}
+	if exec.Command(unshare[0], append(unshare[1:], "true")...).Run() != nil {
+		t.Skip("this user may not make a PID namespace")
+	}
+	o := job{args: append(unshare, command(t), "profile", "-o", "run", example(t, "annotate"))}.run(t)
+	contains(t, o.stderr, "wrote run.")
+}
+
+func TestBinaryWithoutHooksIsTold(t *testing.T) {
+	t.Parallel()
+	plain := built(t, "plain-echo", "go", "build", "./testdata/echo")
+	o := job{args: []string{command(t), "profile", "--recorder", plain}, status: -1}.run(t)
+	contains(t, o.stderr, "it has no gonvtx hooks, so nothing in it can record", `Build it with "gonvtx build"`)
+}
+
+func TestDoctorTriesCUPTI(t *testing.T) {
+	t.Parallel()
+	doctor := func(env ...string) string {
+		return job{args: []string{command(t), "doctor", "--nsys=/none"}, env: withFakeCUDA(t, append(env, "PATH=/none")...)}.run(t).stdout
+	}
+	contains(t, doctor(), "ok CUPTI "+filepath.Join(fakeCUDA(t), "libcupti.so.13")+", for CUDA 13.0")
+	contains(t, doctor("GO_NVTX_GPU=/none/libcupti.so.13"), "!! CUPTI", "cannot load CUPTI: /none/", "nvidia-cuda-cupti")
+}
