@@ -52,16 +52,27 @@ func TestBrokenNsysLeavesTheRecorder(t *testing.T) {
 	contains(t, o.stderr, "nsys did not start the program: not here")
 }
 
-// Whether nsys starts in such a namespace depends on the machine. There is a report either way.
-func TestProfileInAPIDNamespace(t *testing.T) {
+func TestStallsTakesARawCapture(t *testing.T) {
 	t.Parallel()
-	testenv.Newest(t)
-	unshare := []string{"unshare", "--pid", "--fork"}
-	if exec.Command(unshare[0], append(unshare[1:], "true")...).Run() != nil {
-		t.Skip("this user may not make a PID namespace")
+	// nsys looks for its importer beside its own folder, so a copy of that folder alone writes raw captures.
+	installed := testenv.Newest(t).Path
+	host := filepath.Join(binDir, "nsight-compute-without-importer", "host")
+	check(t, os.MkdirAll(host, 0o777))
+	if exec.Command("cp", "-al", filepath.Dir(installed), host).Run() != nil {
+		testenv.Run(t, "", "cp", "-af", filepath.Dir(installed), host) // links cannot cross file systems
 	}
-	o := job{args: append(unshare, command(t), "profile", "-o", "run", example(t, "annotate"))}.run(t)
-	contains(t, o.stderr, "wrote run.")
+	crippled := filepath.Join(host, filepath.Base(filepath.Dir(installed)), "nsys")
+	dir := t.TempDir()
+	flags := []string{"profile", "--trace=nvtx", "--sample=none", "--cpuctxsw=none", "--output=run"}
+	job{dir: dir, args: slices.Concat([]string{crippled}, flags, []string{example(t, "annotate")}), env: allCallbacks}.run(t)
+
+	raw := filepath.Join(dir, "run.qdstrm")
+	o := job{args: []string{command(t), "stalls", "--nsys", crippled, raw}, status: 2}.run(t)
+	contains(t, o.stderr, "is a raw capture of nsys 2026.1", "QdstrmImporter", "is missing")
+	found := stalls(t, 0, "--between=batch", raw)
+	equal(t, "source", found.Source, "trace")
+	equal(t, "complete", found.Complete, true)
+	equal(t, "files", len(snapshot(t, dir)), 1)
 }
 
 func TestBinaryWithoutHooksIsTold(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 )
 
 var scenarios = map[string]func(){
-	"mixed": mixed, "idle": idle, "unfinished": unfinished, "flood": flood, "fork": fork, "killed": killed,
+	"mixed": mixed, "steady": steady, "idle": idle, "unfinished": unfinished, "flood": flood, "fork": fork, "killed": killed,
 	"serve": serve, "captures": captures,
 }
 
@@ -75,6 +75,16 @@ func mixed() {
 	}
 }
 
+// steady never lets the GPU idle: it queues all of its kernels at once.
+func steady() {
+	s := open()
+	s.launch(200 * time.Millisecond) // time for the launches, on a loaded machine too
+	for range 49 {
+		s.launch(10 * time.Millisecond)
+	}
+	s.synchronize()
+}
+
 // idle never uses CUDA.
 func idle() {
 	time.Sleep(50 * time.Millisecond)
@@ -85,20 +95,17 @@ func idle() {
 // unfinished ends while one stream runs a long kernel, beside another that has long gaps.
 func unfinished() {
 	slow, quick := open(), newStream()
-	steps := func() {
-		for range 10 {
-			quick.launch(time.Millisecond)
-			quick.synchronize()
-			time.Sleep(10 * time.Millisecond)
-		}
-	}
 	for range 20 {
 		slow.launch(time.Millisecond)
 	}
 	slow.synchronize()
-	slow.launch(3 * time.Second)
+	slow.launch(10 * time.Second)
 	slow.launch(time.Millisecond)
-	steps()
+	for range 10 {
+		quick.launch(time.Millisecond)
+		quick.synchronize()
+		time.Sleep(11 * time.Millisecond)
+	}
 }
 
 // flood launches many tiny kernels, and counts the allocations of the whole process meanwhile.
@@ -136,10 +143,9 @@ func killed() {
 	quick.synchronize()
 	gonvtx.Flush()
 	slow.launch(time.Minute)
-	for range 2000 {
-		quick.launch(time.Microsecond)
+	for range 10_000 { // enough to fill several buffers
+		quick.launch(5 * time.Microsecond)
 		quick.synchronize()
-		time.Sleep(50 * time.Microsecond)
 	}
 	gonvtx.Flush()
 	self, _ := os.FindProcess(os.Getpid())

@@ -20,9 +20,10 @@ const (
 	programs domainClass = iota
 	runtimes
 	regions
+	gpus // the carriers of a recording's GPU records
 )
 
-var domainNames = [...]string{runtimes: event.Domain, regions: event.TraceDomain}
+var domainNames = [...]string{runtimes: event.Domain, regions: event.TraceDomain, gpus: event.GPUDomain}
 
 func domainNamed(name string) domainClass {
 	switch name {
@@ -30,6 +31,8 @@ func domainNamed(name string) domainClass {
 		return runtimes
 	case event.TraceDomain:
 		return regions
+	case event.GPUDomain:
+		return gpus
 	}
 	return programs
 }
@@ -57,6 +60,7 @@ type interpreter struct {
 	layouts [event.KindCount]layout
 	texts   map[string]string // the one copy of each short text in a field
 	event   event.Event       // the one being read
+	gpu     gpuReader
 }
 
 type definition struct {
@@ -74,7 +78,7 @@ func (b *builder) newInterpreter() *interpreter {
 // kindOf is event.KindOf, which is too slow to call for every event.
 func (in *interpreter) kindOf(a *annotation) (kind event.Kind, detail string) {
 	switch {
-	case a.domain == programs:
+	case a.domain == programs, a.domain == gpus:
 		return event.None, ""
 	case a.domain == regions && a.isRange:
 		return event.Region, a.message
@@ -95,6 +99,9 @@ func (in *interpreter) add(a *annotation) error {
 		return nil
 	}
 	p, e := in.process(a.pid), &in.event
+	if a.domain == gpus && a.message == event.GPUCarrier {
+		return in.addCarrier(p, a)
+	}
 	kind, detail := in.kindOf(a)
 	if kind == event.StackDefinition && in.tap == nil {
 		// Under nsys, a stack that is in use is defined again each second.

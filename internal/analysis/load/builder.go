@@ -123,6 +123,7 @@ type process struct {
 	pagings     *series.Writer[model.Paging]
 	allocs      *series.Writer[model.Alloc]
 
+	gpuSeen   []interval.Span
 	finishers []func()
 	// wasForced is what the metrics source found out about cycles after it had written them, by their numbers.
 	wasForced map[uint64]bool
@@ -163,6 +164,7 @@ func (p *process) finish() *model.Process {
 	for _, finish := range p.finishers {
 		finish()
 	}
+	p.findUnseen()
 	for i := range p.Cycles {
 		if forced, ok := p.wasForced[p.Cycles[i].Number]; ok {
 			p.Cycles[i].Forced = forced

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load/sqlite"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -116,8 +115,8 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 		return nil, errors.New("is an archive; unpack it, and name the report inside")
 	case starts("\x28\xb5\x2f\xfd") || starts("\xfd7zXZ") || starts("BZh"):
 		return nil, errors.New("is compressed, and not with gzip; unpack it, or pipe it to gonvtx stalls -")
-	case filepath.Ext(l.path) == ".qdstrm":
-		return nil, errors.New("is a raw capture; turn it into a report with the QdstrmImporter of the nsys version that made it")
+	case bytes.Contains(head, []byte("NVIDIA Nsight Systems Stream")): // a raw capture, a .qdstrm
+		return l.nsysReport(in)
 	case starts("version https://git-lfs"):
 		return nil, errors.New("is a Git LFS pointer; fetch the report with git lfs pull")
 	}
@@ -179,7 +178,7 @@ func (l *loader) database(file *os.File) (*model.Report, error) {
 
 func (l *loader) nsysReport(in io.Reader) (r *model.Report, err error) {
 	if l.Export == nil {
-		return nil, errors.New("is a .nsys-rep, and there is no nsys to export it")
+		return nil, errors.New("is a .nsys-rep or a .qdstrm, and there is no nsys to export it")
 	}
 	l.Progress.begin("exporting", unmeasured)
 	err = l.Export(l.ctx, in, func(path string) error {

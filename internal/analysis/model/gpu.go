@@ -103,3 +103,10 @@ type MemoryChange struct {
 
 // Bounds returns its time.
 func (c MemoryChange) Bounds() interval.Span { return instant(c.At) }
+
+// A GPULoss is a span from which Count of CUPTI's records are missing.
+type GPULoss struct {
+	interval.Span
+	Count  int
+	Reason string // as in event.GPULostDropped
+}

@@ -60,6 +60,10 @@ type Process struct {
 	GPUs map[uint32]GPU
 	// GPUUnseen is the times in which work may have run that the report lacks.
 	GPUUnseen []interval.Span
+	// These come only from the recorder's use of CUPTI.
+	HasGPURecords  bool
+	GPULosses      []GPULoss
+	GPUUnavailable string // why a program that uses CUDA has no work
 
 	// The rest comes from gonvtx's hooks.
 	Pauses     series.Series[Pause]

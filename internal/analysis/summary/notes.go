@@ -71,6 +71,7 @@ func (f *Findings) noteReport() {
 		}
 	}
 	f.noteNsys()
+	f.noteCUPTI()
 }
 
 // polled allows for a capture that began after the mark that names the source.
