@@ -157,7 +157,7 @@ func Events(ctx context.Context, path string, visit func(pid uint32, e *event.Ev
 		return err
 	}
 	b, head := newBuilder(), make([]byte, len(sqlite.Magic))
-	defer b.report.Store.Close()
+	b.report.Store = nil // only ranges are kept, and no file is needed for them
 	b.tap = visit
 	_, err = file.ReadAt(head, 0)
 	switch {

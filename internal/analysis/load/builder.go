@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -54,13 +55,11 @@ func (b *builder) name(text []byte) (model.Name, string) {
 
 // finish returns the report, unless reading it failed with err.
 func (b *builder) finish(err error) (*model.Report, error) {
-	if err == nil {
-		for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
-			b.report.Processes = append(b.report.Processes, b.processes[pid].finish())
-		}
-		err = b.report.Store.Err()
+	// Even after an error, the writers must be done before their store is closed.
+	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
+		b.report.Processes = append(b.report.Processes, b.processes[pid].finish())
 	}
-	if err != nil {
+	if err := cmp.Or(err, b.report.Store.Err()); err != nil {
 		b.report.Store.Close()
 		return nil, err
 	}

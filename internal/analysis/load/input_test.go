@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -44,6 +46,13 @@ func gzipped(content []byte) []byte {
 	return b.Bytes()
 }
 
+// findings returns all that a report shows. The numbers of its names differ from one reading to the next.
+func findings(r *model.Report) string {
+	var text strings.Builder
+	render.JSON(&text, summary.Analyze(r, summary.Options{}))
+	return text.String()
+}
+
 func TestEveryFormatThroughGzipAndPipes(t *testing.T) {
 	exportPath := testenv.Export(t, "mixed")
 	report := []byte("NVIDIA Tegra Profiler Report" + strings.Repeat("x", 1<<16))
@@ -69,7 +78,7 @@ func TestEveryFormatThroughGzipAndPipes(t *testing.T) {
 				if from == Stdin {
 					pipeToStdin(t, content)
 				}
-				if got, err := File(t.Context(), from, options); err != nil || !reflect.DeepEqual(got, want) {
+				if got, err := File(t.Context(), from, options); err != nil || findings(got) != findings(want) {
 					t.Errorf("%s, %s, from %s: got another report or the error %v, want that of the plain file", format, form, from, err)
 				}
 			}

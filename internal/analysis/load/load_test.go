@@ -162,3 +162,30 @@ func TestOldestExport(t *testing.T) {
 		t.Errorf("%s %q", f.Verdict, f.Notes)
 	}
 }
+
+// Events in the recorder's own layout are read by position, and all others by their keys.
+func FuzzUsualEvents(f *testing.F) {
+	good := version1(f)
+	header := string(good[:bytes.Index(good, []byte("}},"))+2])
+	const start = `{"name":"GC","cat":"Go","ph":"b","ts":12345678.901,"pid":7,"tid":8,"id":"0x1f","args":{"cycle":3}}`
+	const end = `{"name":"GC","cat":"Go","ph":"e","ts":22345678.001,"pid":7,"tid":8,"id":"0x1f"}`
+	for _, mutant := range testenv.Mutants(500, start) {
+		f.Add(string(mutant))
+	}
+	f.Fuzz(func(t *testing.T, event string) {
+		read := func(separator string) string {
+			r, err := readRecording(t.Context(), strings.NewReader(strings.Join([]string{header, event, end}, separator)+"]"))
+			if err != nil {
+				return "an error"
+			}
+			var text string
+			for _, p := range r.Processes {
+				text += fmt.Sprint(p.PID, p.Cycles, all(&p.Ranges))
+			}
+			return text
+		}
+		if got, want := read(",\n"), read(",\t"); got != want {
+			t.Errorf("%s:\ngot  %s\nwant %s", event, got, want)
+		}
+	})
+}

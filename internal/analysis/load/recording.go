@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -31,12 +32,19 @@ func (b *builder) readRecording(ctx context.Context, in io.Reader) error {
 	}
 	return b.interpret(func(q *queue) error {
 		r := &recording{builder: b, queue: q, async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
+		r.heads, r.lastHead = map[string]*usualHead{}, new(usualHead)
 		return r.read(ctx, s)
 	})
 }
 
 func (r *recording) read(ctx context.Context, s *eventScanner) error {
 	for count := 0; ; count++ {
+		if count > 0 {
+			buffered, _ := s.in.Peek(s.in.Buffered())
+			usual, length := r.readUsual(buffered)
+			count += usual
+			s.discard(length)
+		}
 		object, err := s.next()
 		switch {
 		case (err == io.EOF || err == io.ErrUnexpectedEOF) && count > 0:
@@ -57,7 +65,7 @@ func (r *recording) read(ctx context.Context, s *eventScanner) error {
 		if err != nil {
 			return fmt.Errorf("event %d, near byte %d: %w", count+1, s.offset, err)
 		}
-		if count%4096 == 0 && ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
@@ -91,6 +99,14 @@ type recording struct {
 	stacks map[stackKey][]annotation
 	last   int64
 	spare  [][]byte // buffers for the fields of halves that wait
+
+	// newest is the last start, if hasNewest says that it is not in async yet.
+	newest    annotation
+	newestKey asyncKey
+	hasNewest bool
+
+	heads    map[string]*usualHead
+	lastHead *usualHead
 }
 
 type asyncKey struct {
@@ -107,7 +123,6 @@ type stackKey struct {
 var noID = []byte("0")
 
 func (r *recording) event(object []member) error {
-	var a annotation
 	var phase, name, domain, args, id, ts []byte
 	pid, tid := noID, noID
 	for _, m := range object {
@@ -133,7 +148,7 @@ func (r *recording) event(object []member) error {
 	if len(phase) != 1 {
 		return errors.New(`not an event: it has no "ph"`)
 	}
-	if !slices.Contains([]byte("ibeBE"), phase[0]) {
+	if !isAnnotation(phase[0]) {
 		return nil
 	}
 	at, isTime := parseMicros(ts)
@@ -145,30 +160,60 @@ func (r *recording) event(object []member) error {
 	if !isProcess || !isThread {
 		return fmt.Errorf(`"pid" and "tid" are %.40q and %.40q, which are not both ids`, pid, tid)
 	}
-	a.pid, a.tid = uint32(process), uint32(thread)
-	a.Start, a.End = at, at
-	r.last = max(r.last, at)
-	a.domain = domainNamed(string(domain))
-	a.isRange = phase[0] == 'b' || phase[0] == 'B'
-	// An end takes all from its start, and the program's own marks say nothing to the analysis.
-	if a.isRange || phase[0] == 'i' && a.domain != programs {
-		a.name, a.message = r.name(name)
-	}
-	if a.domain != programs {
-		a.fields = args
-	}
-	switch phase[0] {
-	case 'i':
-		r.queue.add(&a)
-	case 'b', 'e':
-		n, err := strconv.ParseUint(string(id), 0, 64)
+	h := r.headOf(phase[0], name, domain)
+	var number uint64
+	if h.isPaired() {
+		var err error
+		number, err = strconv.ParseUint(string(id), 0, 64)
 		if err != nil {
 			return fmt.Errorf(`"id" is %.40q, which is not a range's id`, id)
 		}
-		r.pair(asyncKey{a.pid, n}, &a)
+	}
+	r.add(&h, at, uint32(process), uint32(thread), number, args)
+	return nil
+}
+
+// isAnnotation reports whether events of a phase are marks, or the halves of ranges.
+func isAnnotation(phase byte) bool { return strings.IndexByte("ibeBE", phase) >= 0 }
+
+// A head is what an event's phase, name and domain say.
+type head struct {
+	phase      byte
+	domain     domainClass
+	name       model.Name
+	message    string
+	domainName model.Name // of a pushed range
+}
+
+func (h *head) isStart() bool  { return h.phase == 'b' || h.phase == 'B' }
+func (h *head) isPaired() bool { return h.phase == 'b' || h.phase == 'e' }
+
+func (r *recording) headOf(phase byte, name, domain []byte) head {
+	h := head{phase: phase, domain: domainNamed(string(domain))}
+	// An end takes all from its start, and the program's own marks say nothing to the analysis.
+	if h.isStart() || phase == 'i' && h.domain != programs {
+		h.name, h.message = r.name(name)
+	}
+	if phase == 'B' || phase == 'E' {
+		h.domainName, _ = r.name(domain)
+	}
+	return h
+}
+
+func (r *recording) add(h *head, at int64, pid, tid uint32, id uint64, args []byte) {
+	a := annotation{pid: pid, tid: tid, name: h.name, message: h.message, domain: h.domain, isRange: h.isStart()}
+	a.Start, a.End = at, at
+	r.last = max(r.last, at)
+	if a.domain != programs {
+		a.fields = args
+	}
+	switch {
+	case h.phase == 'i':
+		r.queue.add(&a)
+	case h.isPaired():
+		r.pair(asyncKey{pid, id}, &a)
 	default:
-		key := stackKey{pid: a.pid, tid: a.tid}
-		key.domain, _ = r.name(domain)
+		key := stackKey{pid, tid, h.domainName}
 		if stack := r.stacks[key]; a.isRange {
 			r.stacks[key] = append(stack, r.keep(&a))
 		} else if top := len(stack) - 1; top >= 0 {
@@ -177,7 +222,6 @@ func (r *recording) event(object []member) error {
 			r.addKept(&stack[top])
 		}
 	}
-	return nil
 }
 
 // keep returns a copy of a that outlives the scanner's buffer.
@@ -201,24 +245,40 @@ func (r *recording) addKept(a *annotation) {
 }
 
 func (r *recording) pair(key asyncKey, half *annotation) {
-	other, ok := r.async[key]
-	if !ok || other.isRange == half.isRange {
-		r.async[key] = r.keep(half)
+	// Most ranges end before the next starts, and so never need the map.
+	if r.hasNewest && key == r.newestKey && !half.isRange {
+		r.newest.End, r.hasNewest = half.End, false
+		r.addKept(&r.newest)
 		return
 	}
-	delete(r.async, key)
-	if half.isRange {
+	r.fileNewest()
+	other, ok := r.async[key]
+	switch {
+	case !ok && half.isRange:
+		r.newest, r.newestKey, r.hasNewest = r.keep(half), key, true
+	case !ok || other.isRange == half.isRange:
+		r.async[key] = r.keep(half)
+	case half.isRange:
+		delete(r.async, key)
 		half.End = other.End
 		r.queue.add(half)
-		return
+	default:
+		delete(r.async, key)
+		other.End = half.End
+		r.addKept(&other)
 	}
-	other.End = half.End
-	r.addKept(&other)
+}
+
+func (r *recording) fileNewest() {
+	if r.hasNewest {
+		r.async[r.newestKey], r.hasNewest = r.newest, false
+	}
 }
 
 // endOpenRanges lets the program's ranges that were open when it died run to
 // the end of the file.
 func (r *recording) endOpenRanges() {
+	r.fileNewest()
 	open := slices.Concat(slices.Collect(maps.Values(r.stacks))...)
 	open = slices.AppendSeq(open, maps.Values(r.async))
 	for _, a := range open {

@@ -77,9 +77,8 @@ func TestNoRoomForTheFile(t *testing.T) {
 	t.Setenv("TMPDIR", missing)
 	t.Setenv("TMP", missing)
 	store := &Store{inMemory: memoryBytes}
-	s := written(store, disorderly(rand.New(rand.NewPCG(1, 2)), 10))
-	got := s.Touching(interval.Always, nil)
-	if err := store.Err(); len(got) > 0 || err == nil || !strings.Contains(err.Error(), "TMPDIR") {
-		t.Errorf("got %d events and the error %v, want an error that names TMPDIR", len(got), err)
+	written(store, disorderly(rand.New(rand.NewPCG(1, 2)), 10))
+	if err := store.Err(); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+		t.Errorf("got the error %v, want one that names TMPDIR", err)
 	}
 }

@@ -17,7 +17,7 @@ const memoryBytes = 16 << 20
 // temporary file. It is safe for concurrent use. The zero value is ready for
 // use, and a nil Store keeps everything in memory.
 //
-// After an error the series lack pages, so check [Store.Err] before using a result.
+// After an error the series may lack pages, so check [Store.Err] before using a result.
 type Store struct {
 	mu       sync.Mutex
 	inMemory int
@@ -34,14 +34,25 @@ type block struct {
 }
 
 func (s *Store) save(page []byte) block {
-	if s == nil {
+	file, offset := s.findRoom(len(page))
+	if file == nil {
 		return block{data: bytes.Clone(page)}
+	}
+	_, err := file.WriteAt(page, offset)
+	s.fail(err)
+	return block{offset: offset, size: len(page)}
+}
+
+// findRoom returns a nil file for a page that is to stay in memory.
+func (s *Store) findRoom(size int) (_ *os.File, offset int64) {
+	if s == nil {
+		return nil, 0
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.inMemory < memoryBytes {
-		s.inMemory += len(page)
-		return block{data: bytes.Clone(page)}
+		s.inMemory += size
+		return nil, 0
 	}
 	if s.file == nil && s.err == nil {
 		s.file, s.err = os.CreateTemp("", "gonvtx-events-")
@@ -50,12 +61,14 @@ func (s *Store) save(page []byte) block {
 			os.Remove(s.file.Name())
 		}
 	}
-	b := block{offset: s.size, size: len(page)}
-	if s.err == nil {
-		_, s.err = s.file.Write(page)
-		s.size += int64(len(page))
-	}
-	return b
+	s.size += int64(size)
+	return s.file, s.size - int64(size)
+}
+
+func (s *Store) fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err = cmp.Or(s.err, err)
 }
 
 // load puts a page into buffer, and reports whether it could.
@@ -69,11 +82,7 @@ func (s *Store) load(b block, buffer *[]byte) bool {
 	}
 	*buffer = slices.Grow((*buffer)[:0], b.size)[:b.size]
 	_, err := s.file.ReadAt(*buffer, b.offset)
-	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.err = cmp.Or(s.err, err)
-	}
+	s.fail(err)
 	return err == nil
 }
 

@@ -2,6 +2,7 @@ package series
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 )
@@ -20,8 +21,12 @@ const (
 // A Writer makes a series. It is not safe for concurrent use.
 type Writer[T interval.Bounded] struct {
 	series Series[T]
-	part   []T
-	packed []byte
+	part   []T // that is being filled
+
+	// A full part is written by another goroutine, which has these to itself until it is done.
+	writing sync.WaitGroup
+	full    []T
+	packed  []byte
 }
 
 // NewWriter returns a writer whose pages go to store, or stay in memory if that is nil.
@@ -33,21 +38,24 @@ func NewWriter[T interval.Bounded](store *Store) *Writer[T] {
 func (w *Writer[T]) Add(event T) {
 	w.part = append(w.part, event)
 	if len(w.part) == partEvents {
-		w.writePart()
+		w.writing.Wait()
+		w.part, w.full = w.full[:0], w.part
+		w.writing.Go(func() { w.writePart(w.full) })
 	}
 }
 
 // Finish returns all that was added. The writer must not be used again.
 func (w *Writer[T]) Finish() Series[T] {
-	w.writePart()
-	w.part, w.packed = nil, nil
+	w.writing.Wait()
+	w.writePart(w.part)
+	w.part, w.full, w.packed = nil, nil, nil
 	return w.series
 }
 
-func (w *Writer[T]) writePart() {
-	interval.Sort(w.part)
+func (w *Writer[T]) writePart(part []T) {
+	interval.Sort(part)
 	var long []T
-	for events := range slices.Chunk(w.part, pageEvents) {
+	for events := range slices.Chunk(part, pageEvents) {
 		extent, longest := measure(events)
 		if longest > longEvent {
 			events = slices.DeleteFunc(events, func(e T) bool {
@@ -65,7 +73,6 @@ func (w *Writer[T]) writePart() {
 		extent, _ := measure(events)
 		w.writePage(events, extent)
 	}
-	w.part = w.part[:0]
 }
 
 func measure[T interval.Bounded](events []T) (extent interval.Span, longest int64) {
