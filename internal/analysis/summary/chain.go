@@ -30,6 +30,7 @@ const (
 	ByStart     Means = "start"   // it did not exist until the next one started it
 	ByCPU       Means = "cpu"     // the next one had the CPU
 	ByProcess   Means = "process" // the next one is in another process
+	ByPipe      Means = "pipe"    // the same, and it writes to a pipe or standard input
 	ByOther     Means = "other"
 )
 
@@ -37,6 +38,7 @@ var meansWords = map[Means]string{
 	ByChannel: "waits on a channel for", ByLock: "waits for a lock held by", ByWaitGroup: "waits in a WaitGroup for",
 	ByCond: "waits on a Cond for", ByIterator: "waits for the iterator", ByStart: "has yet to be started by",
 	ByCPU: "waits for a CPU behind", ByProcess: "waits for another process, which runs", ByOther: "waits for",
+	ByPipe: "waits on a pipe for another process, which runs",
 }
 
 func hasFunction(stack event.Stack, prefixes ...string) bool {
@@ -62,6 +64,8 @@ func meansOf(link attribute.Link, reason string, stack event.Stack) Means {
 		return ByStart
 	case link.Kind == attribute.CPULink:
 		return ByCPU
+	case link.Kind == attribute.ProcessLink && hasFunction(inner, "os.(*File)."):
+		return ByPipe
 	case link.Kind == attribute.ProcessLink:
 		return ByProcess
 	case reason == event.ReasonCoroutine:

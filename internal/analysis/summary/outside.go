@@ -14,14 +14,16 @@ const (
 	OnRequest Outside = "request" // a server waited for its next one
 	OnFile    Outside = "file"
 	OnPipe    Outside = "pipe"
-	OnProcess Outside = "process" // it waited for a child to end
-	OnSystem  Outside = "syscall" // any other system call
-	OnInput   Outside = "input"   // it was polling, and the report does not show for what
+	// OnFileOrPipe is a blocking read in a process whose standard input is a pipe. The stack does not say which file it is.
+	OnFileOrPipe Outside = "file_or_pipe"
+	OnProcess    Outside = "process" // it waited for a child to end
+	OnSystem     Outside = "syscall" // any other system call
+	OnInput      Outside = "input"   // it was polling, and the report does not show for what
 )
 
 var outsideWords = map[Outside]string{
 	OnTimer: "a timer", OnNetwork: "the network", OnRequest: "the next request", OnFile: "a file", OnPipe: "a pipe",
-	OnProcess: "another process", OnSystem: "a system call", OnInput: "its next input",
+	OnFileOrPipe: "a file or standard input", OnProcess: "another process", OnSystem: "a system call", OnInput: "its next input",
 }
 
 // Words completes "it waited for".
@@ -77,13 +79,11 @@ func outsideOf(p *attribute.Process, at *attribute.Place, reason string, stack e
 	case reason == event.ReasonNetwork:
 		return OnNetwork
 	case hasFunction(inner, "os.(*File).Read") && !hasFunction(inner, "os.ReadFile", "os.(*File).ReadAt") && readsPipe(p):
-		return OnPipe
+		return OnFileOrPipe
 	case hasFunction(inner, "os.", "syscall.Pread", "syscall.Pwrite", "syscall.Fsync", "syscall.Fdatasync", "syscall.Open"):
 		return OnFile
 	}
 	return OnSystem
 }
 
-// readsPipe guesses whether a blocking read is of standard input, and that is a
-// pipe. The stack does not say which file it is, but a read of a disk never takes long each time.
 func readsPipe(p *attribute.Process) bool { return len(p.Settings) > 0 && p.Settings[0].StdinIsPipe }
