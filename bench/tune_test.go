@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -21,11 +22,12 @@ const tuneMemory = 256
 type shortJob struct {
 	name string
 	env  []string
+	size int // the percentage of its usual work, or 0 for all
 }
 
 var shortJobs = []shortJob{
-	{"convert", nil}, {"cache", nil}, {"tokenize", []string{"GOGC=25"}}, {"rank", []string{"GOMAXPROCS=1"}},
-	{"journal", []string{"GOMEMLIMIT=12MiB"}},
+	{name: "convert"}, {name: "cache"}, {name: "tokenize", env: []string{"GOGC=25"}},
+	{name: "rank", env: []string{"GOMAXPROCS=1"}}, {name: "journal", env: []string{"GOMEMLIMIT=12MiB"}},
 }
 
 // jobsProgram returns the command, and the jobs with the hooks in them, which are off unless a profiler asks.
@@ -36,10 +38,12 @@ func jobsProgram(b *testing.B) (command, jobs string) {
 	})
 }
 
+func (j shortJob) percent() string { return fmt.Sprint(cmp.Or(j.size, 100)) }
+
 // tune returns the setting that gonvtx tune recommends, and how often it ran the job.
 func (j shortJob) tune(b *testing.B, command, program string) (setting []string, runs int) {
 	limit := fmt.Sprintf("--max-memory=%dMiB", tuneMemory)
-	cmd := exec.Command(command, "tune", "--recorder", "--format=json", limit, program, "--", j.name, "100")
+	cmd := exec.Command(command, "tune", "--recorder", "--format=json", limit, program, "--", j.name, j.percent())
 	cmd.Env = append(os.Environ(), j.env...)
 	var result struct {
 		Runs int
@@ -64,7 +68,7 @@ func (j shortJob) timeEach(b *testing.B, program string, settings [][]string, ro
 	times, outgrew := make([][]float64, len(settings)), make([]bool, len(settings))
 	for range rounds {
 		for i, setting := range settings {
-			cmd := exec.Command(program, j.name, "100")
+			cmd := exec.Command(program, j.name, j.percent())
 			cmd.Env = slices.Concat(os.Environ(), j.env, setting)
 			began := time.Now()
 			if err := cmd.Run(); err != nil {
@@ -121,7 +125,9 @@ func BenchmarkTune(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(base/grid, "grid-speedup")
 			b.ReportMetric(base/tuned, "tune-speedup")
-			b.ReportMetric(100*(base-tuned)/(base-grid), "%-of-gain")
+			if base > 1.05*grid { // a share of a smaller gain would be all noise
+				b.ReportMetric(100*(base-tuned)/(base-grid), "%-of-gain")
+			}
 			b.ReportMetric(100*float64(tuneRuns)/float64(*rounds*gridRuns), "%-of-runs")
 		})
 	}
@@ -133,7 +139,7 @@ func BenchmarkNothingToTune(b *testing.B) {
 	command, program := jobsProgram(b)
 	var recommended, allRuns float64
 	for range tunings {
-		setting, runs := shortJob{name: "hash"}.tune(b, command, program)
+		setting, runs := shortJob{name: "settled", size: 15}.tune(b, command, program)
 		allRuns += float64(runs)
 		if len(setting) > 0 {
 			b.Log("recommended", setting)

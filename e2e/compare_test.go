@@ -42,9 +42,10 @@ type difference struct {
 }
 
 type comparison struct {
-	Idle  difference `json:"idle_share"`
-	GC    difference `json:"gc_share"`
-	Sites []struct {
+	Before struct{ Runs int }
+	Idle   difference `json:"idle_share"`
+	GC     difference `json:"gc_share"`
+	Sites  []struct {
 		Function, Cause string
 		difference
 	}
@@ -59,19 +60,19 @@ func compared(t *testing.T, dir, args string, status int) (c comparison) {
 
 func TestFixItAndProveIt(t *testing.T) {
 	t.Parallel()
-	testenv.Newest(t)
 	dir := checkout(t, "gcstall")
-	o := shell(t, job{dir: dir}, fenced(t, "compare.md", "sh", 2)[0])
-	contains(t, o.stdout, "The garbage collector's share fell")
-	c := compared(t, dir, "--fail-over 0% before.* after.*", 0)
+	o := shell(t, job{dir: dir, env: withoutNsys(t)}, fenced(t, "compare.md", "sh", 2)[0])
+	contains(t, o.stdout, "the run took", "The garbage collector's time fell")
+	c := compared(t, dir, "--fail-over 0% before/ after/", 0)
 	equal(t, "the GC's share", c.GC.Change, "better")
 	if len(c.Sites) == 0 {
 		t.Fatalf("got no sites, want the one that was fixed:\n%s", o.stdout)
 	}
+	equal(t, "runs", c.Before.Runs, 5)
 	contains(t, c.Sites[0].Function, "main.")
 	equal(t, "the first site", c.Sites[0].Change, "better")
 	equal(t, "the first range", c.Ranges[0], struct{ Name, Change string }{"prepare", "better"})
-	equal(t, "the other way", compared(t, dir, "--fail-over 5% after.* before.*", 1).GC.Change, "worse")
+	equal(t, "the other way", compared(t, dir, "--fail-over 5% after before", 1).GC.Change, "worse")
 
 	shown := shell(t, job{args: []string{fixture("gcstall-stacks"), fixture("gcstall-fixed-stacks")}}, `gonvtx diff "$@"`)
 	equal(t, "the output that the page shows", shown.stdout, fenced(t, "compare.md", "console", 1)[0])
@@ -115,12 +116,16 @@ func TestGuardItInCI(t *testing.T) {
 	}
 	equal(t, "a report against itself", compared(t, dir, "--fail-over 5% change.* change.*", 0).GC.Change, "noise")
 
+	contains(t, shell(t, job{dir: dir, status: 2}, "gonvtx stalls baseline.json").stderr, "only gonvtx diff reads that")
+	edited := `{ printf '\xef\xbb\xbf'; sed 's/$/\r/' baseline.json; } | gzip | gonvtx diff --fail-over 5% - change.*`
+	contains(t, shell(t, job{dir: dir, status: 1}, edited).stdout, "Worse: ")
+
 	// With no hooks, nothing is known of the GC.
 	shell(t, job{dir: dir}, "GO_NVTX_OUTPUT=bare.json examples/gcstall -steps 300")
 	c := compared(t, dir, "--fail-over 5% baseline.* bare.json", 2)
 	equal(t, "the GC's share with no hooks", c.GC.After, nil)
 	equal(t, "its change", c.GC.Change, "")
-	shell(t, job{dir: dir, status: 2}, "gonvtx stalls --fail-over 5% baseline.* bare.json")
+	shell(t, job{dir: dir, status: 2}, "gonvtx stalls --fail-over 99% change.* bare.json")
 	shell(t, job{dir: dir, status: 1}, "gonvtx stalls --fail-over 5% bare.json change.*")
 }
 

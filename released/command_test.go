@@ -60,6 +60,18 @@ func TestCommand(t *testing.T) {
 			compare(t, "", []byte(got), want)
 		})
 	}
+	t.Run("aa31d20/baseline", func(t *testing.T) { testBaseline(t, command) })
+}
+
+// The JSON that an earlier release wrote for a report serves as a baseline.
+func testBaseline(t *testing.T, command string) {
+	baseline := testenv.Unpack(t, "testdata/aa31d20/stalls.want.gz")
+	got := testenv.Run(t, "testdata/aa31d20", command, "diff", "--fail-over=0%", baseline, "after.json.gz")
+	for _, want := range []string{"Better: the run took 304 ms before", "main.newBatch"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got no %q in:\n%s", want, got)
+		}
+	}
 }
 
 // Sentences may be reworded, and the JSON may gain keys.

@@ -15,9 +15,10 @@ import (
 
 const diffHelp = `Usage: gonvtx diff [flags] BEFORE AFTER
 
-Says whether a change helped: the GPU's idle time, its causes and sites, and the
-program's ranges, in two reports. It compares shares of time, so the runs may
-differ in length, and it calls a difference a change only if it is beyond noise.
+Says whether a change helped: the run's time, the GPU's idle time by cause and
+site, and the program's ranges. If the runs did different amounts of work, it
+compares the time for each unit. Each side is a report, the JSON of gonvtx
+stalls, or a folder of several runs, which gives a confidence interval.
 
 Flags:
   --format FORMAT     text or json (default: as -o ends, or text)
@@ -30,7 +31,8 @@ cannot show whether the budget holds.
 
 Examples:
   gonvtx diff before.nsys-rep after.nsys-rep
-  gonvtx diff --fail-over 5% main.json.gz branch.json
+  gonvtx diff before/ after/
+  gonvtx diff --fail-over 5% baseline.json branch.nsys-rep
 `
 
 func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, error) {
@@ -42,7 +44,7 @@ func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, 
 		return 0, err
 	}
 	if paths = append(paths, rest...); len(paths) != 2 {
-		return 0, errors.New("name two reports, before and after; see gonvtx diff --help")
+		return 0, errors.New("name two reports or folders, before and after; see gonvtx diff --help")
 	}
 	*format = cmp.Or(*format, formatOf(*output))
 	write, ok := map[string]func(*compare.Diff, io.Writer) error{"text": (*compare.Diff).Text, "json": (*compare.Diff).JSON}[*format]
@@ -53,11 +55,16 @@ func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, 
 		return 0, err
 	}
 
-	runs, err := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}.Runs(ctx, paths)
+	reader := reports.Reader{Console: stderr, Nsys: *nsysPath, Options: *options}
+	before, err := reader.Side(ctx, paths[0])
 	if err != nil {
 		return 0, err
 	}
-	diff := compare.NewDiff(runs[0], runs[1])
+	after, err := reader.Side(ctx, paths[1])
+	if err != nil {
+		return 0, err
+	}
+	diff := compare.NewDiff(before, after)
 	if err := writeTo(ctx, *output, func(w io.Writer) error { return write(diff, w) }); err != nil {
 		return 0, err
 	}

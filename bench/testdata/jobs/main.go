@@ -11,7 +11,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"runtime/trace"
 	"strconv"
 	"strings"
@@ -28,7 +31,7 @@ const (
 type job func() (step func(pieces int))
 
 var jobs = map[string]job{
-	"decode": decode, "trees": trees, "index": index, "relay": relay, "compress": compress, "hash": hash,
+	"decode": decode, "trees": trees, "index": index, "compress": compress, "hash": hash, "settled": settled,
 	"convert": convert, "cache": cache, "tokenize": tokenize, "rank": rank, "journal": journal,
 }
 
@@ -96,27 +99,6 @@ func index() func(int) {
 	return func(pieces int) { write(5 * pieces) }
 }
 
-// relay passes tiny items through a pipeline of goroutines.
-func relay() func(int) {
-	first := make(chan int)
-	last := first
-	for range 8 {
-		in, out := last, make(chan int)
-		go func() {
-			for item := range in {
-				out <- item + 1
-			}
-		}()
-		last = out
-	}
-	return func(pieces int) {
-		for item := range 5 * pieces {
-			first <- item
-			<-last
-		}
-	}
-}
-
 // compress has workers that each make a new compressor.
 func compress() func(int) {
 	var text []byte
@@ -141,7 +123,7 @@ func compress() func(int) {
 
 var digest []byte
 
-// hash computes on one goroutine. It allocates just enough for a cycle, so that there are settings to try.
+// hash computes on one goroutine.
 func hash() func(int) {
 	block := make([]byte, 4<<10)
 	return func(pieces int) {
@@ -150,4 +132,13 @@ func hash() func(int) {
 			digest = append(make([]byte, 0, 1<<10), sum[:]...)
 		}
 	}
+}
+
+// settled is decode with its settings made in code. They override the variables, so
+// no variable can help it, although its cycles give gonvtx tune many to try.
+func settled() func(int) {
+	debug.SetGCPercent(100)
+	debug.SetMemoryLimit(math.MaxInt64)
+	runtime.GOMAXPROCS(runtime.NumCPU())
+	return decode()
 }

@@ -125,7 +125,7 @@ func (f *gapFinder) addIdle(idle interval.Span, next *LaunchedWork) {
 			ns -= f.shared.Overlap(idle)
 		}
 		f.ShortGaps += ns
-		f.ShortSlices.add(f.Span, idle, ns)
+		f.ShortSlices.AddOver(f.Span, idle, ns)
 		if isInGraph {
 			f.InGraphs += ns
 		}

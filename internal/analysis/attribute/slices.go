@@ -26,8 +26,8 @@ func SliceAt(whole interval.Span, at int64) int {
 	return int(max(min((at-whole.Start)*SliceCount/max(whole.Len(), 1), SliceCount-1), 0))
 }
 
-// add shares ns out among the slices of whole that span overlaps.
-func (s *Slices) add(whole, span interval.Span, ns int64) {
+// AddOver shares ns out among the slices of whole that span overlaps.
+func (s *Slices) AddOver(whole, span interval.Span, ns int64) {
 	i, last := SliceAt(whole, span.Start), SliceAt(whole, span.End)
 	for total := ns; i < last; i++ {
 		part := min(scale(total, SliceOf(whole, i).Clip(span).Len(), span.Len()), ns)

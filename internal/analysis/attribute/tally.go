@@ -57,7 +57,7 @@ func (t *tally) count(w *window, pieces []Piece) {
 		if piece.Start >= t.insideSlice.Start && piece.End <= t.insideSlice.End {
 			total.Slices[t.slice] += piece.Time
 		} else {
-			total.Slices.add(t.whole, piece.Span, piece.Time)
+			total.Slices.AddOver(t.whole, piece.Span, piece.Time)
 			t.slice = SliceAt(t.whole, piece.End)
 			t.insideSlice = SliceOf(t.whole, t.slice).Widen(-1)
 		}

@@ -8,11 +8,12 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 )
 
-// A Diff says what differs between two runs. It compares shares of time and the
-// lengths of single ranges, so the runs need not be equally long.
+// A Diff says what differs between two runs, or two pools of runs. It compares their times
+// where it can tell how much work they did, and their shares of time in any case.
 type Diff struct {
 	Before, After *Run
-	Idle, GC      Delta
+	Times         Times
+	Idle, GC      Delta // shares
 	// Each list has its changes first, the largest leading.
 	Causes []CauseDelta
 	Sites  []SiteDelta // nil unless both reports have stacks
@@ -21,6 +22,7 @@ type Diff struct {
 	// machine is by how much the machine's load could have stretched one run's
 	// time on the CPU more than the other's. An assist or a pause is stretched too.
 	machine float64
+	unit    unit
 }
 
 // shortGaps stands beside the causes, so that they add up to all idle time.
@@ -29,38 +31,63 @@ const shortGaps = "short_gaps"
 // A CauseDelta compares the idle time of one cause.
 type CauseDelta struct {
 	Cause string
-	Delta
+	Delta       // of its share
+	Time  Delta // for one unit of work
 }
 
 // NewDiff compares two runs.
 func NewDiff(before, after *Run) *Diff {
 	d := &Diff{Before: before, After: after}
 	d.machine = min(math.Abs(math.Log(max(1-after.crowding, 0.01)/max(1-before.crowding, 0.01))), mostSlowdown)
-	d.Idle, d.GC = d.whole(before.Idle, after.Idle), d.part(before.GC, after.GC)
+	d.unit = d.findUnit()
+	d.compareTimes()
+	d.Idle, d.GC = d.whole(before.Idle, after.Idle), d.part(before.GC, after.GC, d.Times.GC)
 	if d.Idle.Change == Noise && shareDelta(before.Idle, after.Idle, 0).changed() {
 		d.Idle.Change = Unknown
 	}
-	for c := range attribute.CauseCount {
-		if before.Totals.By[c]+after.Totals.By[c] == 0 {
-			continue
-		}
-		delta := d.cause(c, before.Causes[c], after.Causes[c])
-		d.Causes = append(d.Causes, CauseDelta{c.String(), delta})
-	}
-	if before.ShortGaps.Value+after.ShortGaps.Value > 0 {
-		delta := d.part(before.ShortGaps, after.ShortGaps)
-		if delta.changed() && d.Idle.changed() && delta.Change != d.Idle.Change {
-			delta.Change = Shifted // long gaps have become short ones, or the reverse
-		}
-		d.Causes = append(d.Causes, CauseDelta{shortGaps, delta})
-	}
-	slices.SortStableFunc(d.Causes, func(a, b CauseDelta) int { return byImportance(a.Delta, b.Delta) })
+	d.compareCauses()
 	if before.sites != nil && after.sites != nil {
 		d.compareSites()
 	}
 	d.compareRanges()
+	d.settleTimes()
 	return d
 }
+
+func (d *Diff) compareCauses() {
+	for c := range attribute.CauseCount {
+		if d.Before.Causes[c].Value+d.After.Causes[c].Value > 0 {
+			of := func(r *Run) Amount { return r.Causes[c] }
+			share, time := d.cause(c, of, of)
+			d.Causes = append(d.Causes, CauseDelta{c.String(), share, time})
+		}
+	}
+	if d.Before.ShortGaps.Value+d.After.ShortGaps.Value > 0 {
+		time := d.shareTime(func(r *Run) Amount { return r.ShortGaps })
+		share := d.part(d.Before.ShortGaps, d.After.ShortGaps, time)
+		if share.changed() && d.Idle.changed() && share.Change != d.Idle.Change {
+			share.Change = d.shift(time) // long gaps have become short ones, or the reverse
+		}
+		d.Causes = append(d.Causes, CauseDelta{shortGaps, share, time})
+	}
+	slices.SortStableFunc(d.Causes, func(a, b CauseDelta) int {
+		return byImportance(d.shown(a.Delta, a.Time), d.shown(b.Delta, b.Time))
+	})
+}
+
+// comparesTime reports whether causes and sites can be compared as times.
+func (d *Diff) comparesTime() bool { return d.sameWork() && d.unit.kind != unknownWork }
+
+// shown returns whichever of a share and its time the reader should go by.
+func (d *Diff) shown(share, time Delta) Delta {
+	if d.comparesTime() {
+		return time
+	}
+	return share
+}
+
+// shift returns the change of a share that the rest of the run has moved. Its time, if that is known, settles it.
+func (d *Diff) shift(time Delta) Change { return d.shown(Delta{Change: Shifted}, time).Change }
 
 // busyMachine reports whether the machine's load differed enough to matter.
 func (d *Diff) busyMachine() bool { return d.machine > drift/2 }
@@ -80,7 +107,7 @@ func (d *Diff) whole(before, after Amount) Delta {
 
 // part compares the share of one part of the idle time. Removing another part
 // shortens the run and so raises this one's share, which is no change of its own.
-func (d *Diff) part(before, after Amount) Delta {
+func (d *Diff) part(before, after Amount, time Delta) Delta {
 	delta := d.whole(before, after)
 	busyBefore, busyAfter := 1-d.Before.Idle.Value, 1-d.After.Idle.Value
 	if !delta.changed() || busyBefore <= 0 || busyAfter <= 0 {
@@ -95,26 +122,24 @@ func (d *Diff) part(before, after Amount) Delta {
 	for _, k := range scales {
 		// The share that it would have now, had all other time stayed as it was.
 		if alone := after.times(k / (1 - before.Value + k*after.Value)); shareDelta(before, alone, d.machine).Change != delta.Change {
-			delta.Change = Shifted
+			delta.Change = d.shift(time)
+			break
 		}
 	}
 	return delta
 }
 
-// cause is part for the time of a cause, some of which say nothing of the program.
-func (d *Diff) cause(c attribute.Cause, before, after Amount) Delta {
-	delta := d.part(before, after)
-	if delta.changed() && (c == attribute.Unknown || c == attribute.Profiler || c == attribute.Throttled) {
-		delta.Change = Unknown
+// cause compares the share and the time of a cause, some of which say nothing of the program.
+// before and after find its share in one run of each side.
+func (d *Diff) cause(c attribute.Cause, before, after func(*Run) Amount) (share, time Delta) {
+	time = d.partTime(before, after)
+	share = d.part(d.Before.each(before), d.After.each(after), time)
+	for _, delta := range []*Delta{&share, &time} {
+		if delta.changed() && (c == attribute.Unknown || c == attribute.Profiler || c == attribute.Throttled) {
+			delta.Change = Unknown
+		}
 	}
-	return delta
-}
-
-// workExplainsIdle reports whether the idle share changed only because the pieces of work got longer or shorter.
-func (d *Diff) workExplainsIdle() bool {
-	after, k := d.Idle.After, d.After.pieceLength()/d.Before.pieceLength()
-	return d.Idle.changed() && k > 0 && !math.IsInf(k, 0) &&
-		shareDelta(d.Idle.Before, after.times(k/(k*after.Value+1-after.Value)), d.machine).Change != d.Idle.Change
+	return share, time
 }
 
 func byImportance(a, b Delta) int {

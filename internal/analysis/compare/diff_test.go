@@ -17,7 +17,7 @@ import (
 
 func diffOf(before, after loop) *Diff { return NewDiff(before.run("a"), after.run("b")) }
 
-// changes lists every row that is not noise.
+// changes lists every row of the text that is not noise.
 func changes(d *Diff) string {
 	var rows []string
 	add := func(name string, delta Delta) {
@@ -25,13 +25,13 @@ func changes(d *Diff) string {
 			rows = append(rows, name+" "+string(delta.Change))
 		}
 	}
-	add("idle", d.Idle)
-	add("GC", d.GC)
+	add("idle", d.shown(d.Idle, d.Times.Idle))
+	add("GC", d.shown(d.GC, d.Times.GC))
 	for _, c := range d.Causes {
-		add(c.Cause, c.Delta)
+		add(c.Cause, d.shown(c.Delta, c.Time))
 	}
 	for _, s := range d.Sites {
-		add(s.Site().Function, s.Delta)
+		add(s.Site().Function, d.shown(s.Delta, s.Time))
 	}
 	for _, r := range d.Ranges {
 		add(r.Name, r.Delta)
@@ -60,27 +60,52 @@ func TestChanges(t *testing.T) {
 		"lines and closures moved": {stalling(closure("main.main.func1", 10)), stalling(closure("main.main.func3.1", 55)), "", "No change"},
 		"a fix that leaves another stall": {
 			stalling(assist(3000), sleep(500)), stalling(sleep(500)),
-			"idle better, GC better, assist better, blocked shifted, main.decode better, main.read shifted, step better",
-			"Better: the GPU was idle for 77.8% of its time before, and for 33.4% after. The garbage collector's share fell from 66.6% to 0.0%. The largest change is in main.decode",
+			"idle better, GC better, assist better, main.decode better, step better",
+			"Better: the run took 4.50 s before and 1.50 s after, which is 3.00 times as fast. " +
+				"The garbage collector's time fell from 3.00 s to 0 ns. The largest change is in main.decode",
+		},
+		"that fix, in a longer run": {
+			stalling(assist(3000), sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.steps = 4000 }),
+			"idle better, GC better, assist better, main.decode better, step better",
+			`Better: each range named "step" took 4.50 ms before and 1.50 ms after, which is 3.00 times as fast. ` +
+				"The runs did 1000 and 4000 of those, and took 4.50 s and 6.00 s in all.",
+		},
+		"a gain that is less than a run may drift": {
+			stalling(assist(3500), sleep(10_200)), stalling(assist(240), sleep(10_660)),
+			"GC better, assist better, main.decode better", "Better: the run took 14.7 s before and 11.9 s after",
+		},
+		"an eightfold gain on a device that stays idle": {
+			stalling(sleep(8000)).with(func(l *loop) { l.kernel = 10 }), stalling(sleep(990)).with(func(l *loop) { l.kernel = 10 }),
+			"idle better, blocked better, main.read better, step better", "8.00 times as fast",
+		},
+		"a gain after the last kernel": {
+			stalling().with(func(l *loop) { l.tail = 6 }), stalling().with(func(l *loop) { l.tail = 1.2 }), "",
+			"Better: the run took 7.00 s before and 2.20 s after, which is 3.18 times as fast. " +
+				"The time after the last work fell from 6.00 s to 1.20 s.",
 		},
 		"a new stall": {
-			stalling(), stalling(sleep(500)), "idle worse, blocked worse, main.read worse, step worse", "Worse: the GPU was idle for 0.1% of its time before, and for 33.4% after. Of the causes, blocked rose",
+			stalling(), stalling(sleep(500)), "idle worse, blocked worse, main.read worse, step worse",
+			"Worse: the run took 1.00 s before and 1.50 s after, which is 1.50 times as long. Of the causes, blocked rose",
 		},
 		"one stall for another": {
-			stalling(assist(1000)), stalling(sleep(900)), "GC better, assist better, blocked worse, main.decode better, main.read worse", "No change in all idle time",
+			stalling(assist(1000)), stalling(sleep(950)),
+			"GC better, assist better, blocked worse, main.decode better, main.read worse", "No change in all: ",
 		},
 		"faster kernels": {
-			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 200 }),
-			"idle worse, blocked shifted, main.read shifted, step better", `More idle: the GPU was idle for 33.4% of its time before, and for 71.4% after. That comes from the work itself, a piece of which took 1.00 ms before and 200 µs after, and not from the time between pieces. But a range named "step" took 1.50 ms`,
-		},
-		"a device that stays idle": {
-			stalling(assist(2000), sleep(9000)), stalling(sleep(9000)), "GC better, assist better, blocked shifted, main.decode better, main.read shifted", "Partly better",
-		},
-		"fewer, longer kernels": {
-			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 4000, 250 }), "idle better, blocked better, main.read better, step worse", "Less idle: ",
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 200 }), "step better",
+			"2.14 times as fast. The GPU's busy time fell from 1.00 s to 200 ms.",
 		},
 		"slower kernels": {
-			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "idle better, blocked shifted, main.read shifted, step worse", "Less idle: ",
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "step worse", "Worse: the run",
+		},
+		"the same work in larger batches": {
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 4000, 250 }),
+			"idle better, blocked better, main.read better, step worse", "Better: the run took 1.50 s before and 1.13 s after",
+		},
+		"work that cannot be counted": {
+			stalling(assist(3000), sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 2000, 100 }),
+			"idle better, GC better, assist better, blocked shifted, main.decode better, main.read shifted, step better",
+			"Shorter, if the work was the same: the run took 4.50 s before and 250 ms after.",
 		},
 		"hooks that saw little": {
 			stalling(assist(1000)), stalling(assist(1000)).with(func(l *loop) { l.seen = 0.2 }),
@@ -88,9 +113,9 @@ func TestChanges(t *testing.T) {
 		},
 		"a server": {
 			loop{stalls: []stall{assist(3000)}, noGPU: true}, loop{stalls: []stall{assist(10)}, noGPU: true}, "idle unknown, GC unknown, step better",
-			`Better: a range named "step" took 4.00 ms on average before, and 1.01 ms after. The garbage collector's share of it fell from 75.0% to 1.0%.`,
+			`3.96 times as fast. A range named "step" took 4.00 ms on average before, and 1.01 ms after. The garbage collector's share of it fell from 75.0% to 1.0%.`,
 		},
-		"too few ranges": {loop{steps: 2, noGPU: true}, loop{steps: 2, kernel: 5000, noGPU: true}, "idle unknown, GC unknown, step unknown", "Cannot tell"},
+		"too few ranges": {loop{steps: 2, noGPU: true}, loop{steps: 2, kernel: 5000, noGPU: true}, "idle unknown, GC unknown, step unknown", "Worse: the run took 2.00 ms"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := diffOf(c.before, c.after)
@@ -112,15 +137,20 @@ func TestNoiseIsNoChange(t *testing.T) {
 	for seed := range runs {
 		same = append(same, program(seed, 1000))
 	}
+	var mistaken []string
 	for i, a := range same {
 		for _, b := range same[:i] {
-			if got := changes(NewDiff(a, b)); got != "" {
-				t.Errorf("run %d against another of the same program: got %s, want noise", i, got)
+			if d := NewDiff(a, b); changes(d) != "" || d.Change() != Noise {
+				mistaken = append(mistaken, d.Verdict())
 			}
 		}
 		if got := NewDiff(a, program(runs+i, 250)).GC; got.Change != Better {
 			t.Errorf("run %d against a quarter of the assists: got %+v, want better", i, got)
 		}
+	}
+	// The two differences together can pass the allowance of 25%, so one pair in a hundred may be mistaken.
+	if pairs := runs * (runs - 1) / 2; len(mistaken) > pairs/100 {
+		t.Errorf("got a change in %d of %d pairs of runs of one program: %q", len(mistaken), pairs, mistaken)
 	}
 }
 
@@ -185,19 +215,24 @@ func TestBusyMachine(t *testing.T) {
 
 func fixture(t *testing.T, name string, options summary.Options) *Run {
 	t.Helper()
+	return NewRun(name, findings(t, name, options))
+}
+
+func findings(t *testing.T, name string, options summary.Options) *summary.Findings {
+	t.Helper()
 	r, err := load.File(t.Context(), testenv.Export(t, name), load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	options.MinGap = summary.DefaultMinGap
-	return NewRun(name, summary.Analyze(r, options))
+	return summary.Analyze(r, options)
 }
 
 // On a GPU, locking the launcher to its thread made no difference to these planted stalls.
 func TestRealRuns(t *testing.T) {
 	for _, plant := range []string{"assist", "compute", "forced", "innocent", "producer", "sleep"} {
 		d := NewDiff(fixture(t, plant+"-pinned", summary.Options{}), fixture(t, plant+"-unpinned", summary.Options{}))
-		if d.Idle.Change != Noise || d.GC.Change != Noise {
+		if d.Idle.Change != Noise || d.GC.Change != Noise || d.Change() != Noise {
 			t.Errorf("%s: got %s, want no change", plant, d.Verdict())
 		}
 	}

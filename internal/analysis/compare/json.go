@@ -3,6 +3,7 @@ package compare
 import (
 	"io"
 	"math"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
@@ -50,10 +51,15 @@ type jsonRun struct {
 	IdleShare *float64         `json:"idle_share"`
 	GCShare   *float64         `json:"gc_share"`
 	Totals    map[string]int64 `json:"totals"`
+	Runs      int              `json:"runs"`
+	WorkCount int              `json:"work_count"`
 }
 
 func (r *Run) json() jsonRun {
-	return jsonRun{r.Name, r.Source, r.Complete, r.Verdict, append([]string{}, r.Notes...), r.Between, r.Devices, r.Span, r.Idle.json(), r.GC.json(), totals(&r.Totals)}
+	return jsonRun{
+		r.Name, r.Source, r.Complete, r.Verdict, append([]string{}, r.Notes...), r.Between, r.Devices, r.Span,
+		r.Idle.json(), r.GC.json(), totals(&r.Totals), len(r.runs()), r.pieces,
+	}
 }
 
 func totals(s *attribute.Split) map[string]int64 {
@@ -69,16 +75,45 @@ type jsonDelta struct {
 	After  *float64 `json:"after"`
 	Noise  *float64 `json:"noise"`
 	Change *Change  `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
 }
 
 func (d Delta) json() jsonDelta {
 	known := d.Change != Unknown
-	return jsonDelta{d.Before.json(), d.After.json(), orNull(d.Noise, known), orNull(d.Change, known)}
+	bounded := d.Interval.Bounded && d.Before.Known && d.After.Known
+	return jsonDelta{
+		d.Before.json(), d.After.json(), orNull(d.Noise, known), orNull(d.Change, known),
+		orNull(d.Interval.Low, bounded), orNull(d.Interval.High, bounded),
+	}
+}
+
+// jsonTimes holds nanoseconds.
+type jsonTimes struct {
+	Whole   jsonDelta `json:"run_ns"`
+	Start   jsonDelta `json:"before_work_ns"`
+	Working jsonDelta `json:"working_ns"`
+	End     jsonDelta `json:"after_work_ns"`
+	Unit    *string   `json:"unit"`
+	Range   string    `json:"unit_range,omitempty"`
+	Each    jsonDelta `json:"unit_ns"`
+	Busy    jsonDelta `json:"busy_ns"`
+	Idle    jsonDelta `json:"idle_ns"`
+	GC      jsonDelta `json:"gc_ns"`
+}
+
+func (d *Diff) timesJSON() jsonTimes {
+	t, unit := &d.Times, map[unitKind]string{perRun: "run", perRange: "range", perPiece: "piece"}[d.unit.kind]
+	return jsonTimes{
+		t.Whole.json(), t.Start.json(), t.Working.json(), t.End.json(), orNull(unit, unit != ""), d.unit.name,
+		t.Each.json(), t.Busy.json(), t.Idle.json(), t.GC.json(),
+	}
 }
 
 type jsonCauseDelta struct {
 	Cause string `json:"cause"`
 	jsonDelta
+	Time jsonDelta `json:"ns"`
 }
 
 type jsonPlace struct {
@@ -94,6 +129,7 @@ type jsonSiteDelta struct {
 	jsonPlace
 	LineBefore *int `json:"line_before"`
 	jsonDelta
+	Time jsonDelta `json:"ns"`
 }
 
 type jsonLengths struct {
@@ -118,13 +154,20 @@ type jsonRangeDelta struct {
 
 // JSON writes the comparison with every row.
 func (d *Diff) JSON(w io.Writer) error {
-	sites := list(d.Sites, func(s SiteDelta) jsonSiteDelta {
-		return jsonSiteDelta{s.Site().json(), orNull(s.Sites[0].Line, s.Sites[0].Function != ""), s.Delta.json()}
+	change := d.Change()
+	// The text's rows are in order of their times, and these in order of their shares.
+	causesByShare, sitesByShare := slices.Clone(d.Causes), slices.Clone(d.Sites)
+	slices.SortStableFunc(causesByShare, func(a, b CauseDelta) int { return byImportance(a.Delta, b.Delta) })
+	slices.SortStableFunc(sitesByShare, func(a, b SiteDelta) int { return byImportance(a.Delta, b.Delta) })
+	sites := list(sitesByShare, func(s SiteDelta) jsonSiteDelta {
+		return jsonSiteDelta{s.Site().json(), orNull(s.Sites[0].Line, s.Sites[0].Function != ""), s.Delta.json(), s.Time.json()}
 	})
 	return write(w, struct {
 		Version   int              `json:"version"`
 		Verdict   string           `json:"verdict"`
 		Notes     []string         `json:"notes"`
+		Change    *Change          `json:"change"`
+		Time      jsonTimes        `json:"time"`
 		Before    jsonRun          `json:"before"`
 		After     jsonRun          `json:"after"`
 		IdleShare jsonDelta        `json:"idle_share"`
@@ -133,8 +176,9 @@ func (d *Diff) JSON(w io.Writer) error {
 		Sites     *[]jsonSiteDelta `json:"sites"`
 		Ranges    []jsonRangeDelta `json:"ranges"`
 	}{
-		jsonVersion, d.Verdict(), append([]string{}, d.Notes()...), d.Before.json(), d.After.json(), d.Idle.json(), d.GC.json(),
-		list(d.Causes, func(c CauseDelta) jsonCauseDelta { return jsonCauseDelta{c.Cause, c.json()} }),
+		jsonVersion, d.Verdict(), append([]string{}, d.Notes()...), orNull(change, change != Unknown), d.timesJSON(),
+		d.Before.json(), d.After.json(), d.Idle.json(), d.GC.json(),
+		list(causesByShare, func(c CauseDelta) jsonCauseDelta { return jsonCauseDelta{c.Cause, c.json(), c.Time.json()} }),
 		orNull(sites, d.Sites != nil),
 		list(d.Ranges, func(r RangeDelta) jsonRangeDelta {
 			known := r.Change != Unknown
@@ -178,7 +222,7 @@ func (j *Job) JSON(w io.Writer) error {
 	}{
 		jsonVersion, complete, j.Verdict, append([]string{}, j.Notes()...), j.Idle.json(), gc.json(), totals(&j.Totals), waitedFor,
 		list(j.Runs, func(r *Run) jsonRank {
-			sites := list(r.largestSites(), func(s Site) jsonSite { return jsonSite{s.json(), int64(math.Round(s.Share.Value * float64(r.Span)))} })
+			sites := list(r.largestSites(), func(s Site) jsonSite { return jsonSite{s.json(), s.ns} })
 			return jsonRank{r.json(), r.peers.all.json(), append([]string{}, r.Advice...), orNull(sites, r.sites != nil)}
 		}),
 	})

@@ -28,12 +28,15 @@ type loop struct {
 	collective float64 // the length of an NCCL kernel after it
 	seed       uint64  // if not 0, lengths vary from step to step and from run to run
 	seen       float64 // the part of the run that the hooks saw; all if 0
+	tail       float64 // seconds after the last step
 	between    string
 	noGPU      bool
 	lostWork   bool // the report has the launches, and no kernels
 }
 
-func (l loop) run(name string) *Run {
+func (l loop) run(name string) *Run { return NewRun(name, l.findings()) }
+
+func (l loop) findings() *summary.Findings {
 	const step, kernel, nccl = 1, 2, 3
 	p := modeltest.Hooked(0)
 	p.Moves, p.Stacks[99] = []model.Move{{Goroutine: 1, TID: 7}}, nil
@@ -67,6 +70,7 @@ func (l loop) run(name string) *Run {
 		}
 		p.Ranges = append(p.Ranges, model.Range{Span: interval.Span{Start: start, End: at}, Name: step, TID: 7})
 	}
+	at += int64(l.tail * 1e9)
 	p.Decoded = []model.Decoded{{Span: interval.Span{End: int64(float64(at) * cmp.Or(l.seen, 1))}, GC: true, Sched: true}}
 	if l.noGPU {
 		p.Work, p.Calls = nil, nil
@@ -74,7 +78,7 @@ func (l loop) run(name string) *Run {
 		p.Work = nil
 	}
 	r.Processes = []*model.Process{p.Model()}
-	return NewRun(name, summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: l.between}))
+	return summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: l.between})
 }
 
 func assist(micros float64) stall {

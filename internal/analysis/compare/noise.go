@@ -7,13 +7,13 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 )
 
-// Two reports are one sample each, so noise is estimated in two steps. A run is
-// cut into parts, and their spread says how far its average could be off. What
-// differs from one process to the next (the CPU's clock, the heap's layout, the
+// With several runs on each side, noise comes from how those differ. With one, it can only be
+// guessed, in two steps. A run is cut into parts, and their spread says how far its average could
+// be off. What differs from one process to the next (the CPU's clock, the heap's layout, the
 // neighbours) does not show inside either, so there is a fixed allowance for it.
 const (
 	parts = attribute.SliceCount
-	// sigmas gives 99% confidence on both sides.
+	// sigmas is a number of standard errors. It is no confidence level, since a run's parts depend on each other.
 	sigmas = 2.58
 	// drift is by how much the same work on the CPU may take longer in another run.
 	drift = 0.25
@@ -21,6 +21,9 @@ const (
 	mostSlowdown = 1.25
 	// leastShare is the smallest change of a share that is ever reported.
 	leastShare = 0.01
+	// leastChange is the smallest part by which several runs may show that an amount has changed. One side is
+	// recorded after the other, so a machine that drifts meanwhile moves all the runs of a side together.
+	leastChange = 0.02
 )
 
 // An Amount is a share of a run's time, or a length in nanoseconds.
@@ -32,6 +35,7 @@ type Amount struct {
 
 	parts []float64 // what it was in each part of the run, if that is known
 	luck  float64   // a standard error that the parts do not show
+	runs  []float64 // what it was in each run, in ascending order, if there are several
 }
 
 // shareOf returns the time in each part of a run as a share of all of the run.
@@ -46,11 +50,22 @@ func shareOf(s *attribute.Slices, span int64) Amount {
 }
 
 func (a Amount) times(k float64) Amount {
-	scaled := Amount{a.Value * k, a.Known, a.Hidden * k, slices.Clone(a.parts), a.luck * k}
+	scaled := Amount{a.Value * k, a.Known, a.Hidden * k, slices.Clone(a.parts), a.luck * k, slices.Clone(a.runs)}
 	for i := range scaled.parts {
 		scaled.parts[i] *= k
 	}
+	for i := range scaled.runs {
+		scaled.runs[i] *= k
+	}
 	return scaled
+}
+
+// reach returns how far the furthest of several runs is from their median.
+func (a Amount) reach() float64 {
+	if len(a.runs) == 0 {
+		return 0
+	}
+	return max(a.Value-a.runs[0], a.runs[len(a.runs)-1]-a.Value)
 }
 
 // middle returns bounds for the middle half of the parts. An amount with no parts and no value was 0 in all.
@@ -103,66 +118,4 @@ func stdErrOfGrowth(before, after Amount) float64 {
 		stdErr = min(stdErr, stdErrOf(growth))
 	}
 	return math.Hypot(stdErr, math.Hypot(before.luck, after.luck))
-}
-
-// A Change is what two amounts show. Less is better for all of them.
-type Change string
-
-const (
-	Better Change = "better"
-	Worse  Change = "worse"
-	// Noise is a difference that two runs of one program could show.
-	Noise Change = "noise"
-	// Shifted is a share that moved only because the rest of the run did.
-	Shifted Change = "shifted"
-	// Unknown is a difference that the reports cannot show.
-	Unknown Change = "unknown"
-)
-
-// A Delta is an amount in two runs.
-type Delta struct {
-	Before, After Amount
-	Noise         float64 // the largest difference that is no change
-	Change        Change
-}
-
-// Growth returns After less Before.
-func (d Delta) Growth() float64 { return d.After.Value - d.Before.Value }
-
-func (d Delta) changed() bool { return d.Change == Better || d.Change == Worse }
-
-// newDelta takes the allowance for what differs between runs as a function of the amount.
-func newDelta(before, after Amount, allowance func(float64) float64) Delta {
-	d := Delta{Before: before, After: after, Noise: allowance((before.Value + after.Value) / 2)}
-	lower, higher := before, after
-	if d.Growth() < 0 {
-		lower, higher = after, before
-	}
-	// A few extreme parts make the mean uncertain, but cast no doubt on a
-	// difference that nearly all parts show.
-	_, top := lower.middle()
-	if bottom, _ := higher.middle(); bottom > top && bottom-top > allowance((bottom+top)/2) {
-		d.Noise = min(d.Noise, bottom-top)
-	} else {
-		d.Noise = math.Hypot(d.Noise, sigmas*stdErrOfGrowth(before, after))
-	}
-	switch growth := d.Growth(); {
-	case !before.Known || !after.Known:
-		d.Change = Unknown
-	case growth-before.Hidden > d.Noise:
-		d.Change = Worse
-	case -growth-after.Hidden > d.Noise:
-		d.Change = Better
-	case math.Abs(growth) > d.Noise:
-		d.Change = Unknown
-	default:
-		d.Change = Noise
-	}
-	return d
-}
-
-// shareDelta compares two shares. When the time behind a share p grows by a
-// small factor k, and the run with it, the share grows by k·p·(1-p).
-func shareDelta(before, after Amount, slowdown float64) Delta {
-	return newDelta(before, after, func(p float64) float64 { return leastShare + (drift+slowdown)*p*max(1-p, 0) })
 }

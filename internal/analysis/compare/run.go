@@ -32,6 +32,8 @@ type Run struct {
 
 	sites     *siteTable // nil if the report has no stacks
 	peers     peerWaits
+	clock     clock
+	repeats   []*Run  // that it pools, or nil for a single run
 	gateRange bool    // the budget holds inside the ranges named Between too
 	pieces    int     // of work
 	crowding  float64 // the part of the time that it had work for a CPU and was kept off it
@@ -49,19 +51,17 @@ func NewRun(name string, f *summary.Findings) *Run {
 	for _, advice := range f.Advice {
 		r.Advice = append(r.Advice, advice.String())
 	}
-	if f.AboutRequest() && (r.Devices == 0 || f.Request.Name == r.Between) {
-		r.Request = f.Request.Name
+	if f.Request != nil {
+		r.setFocus(f.Request.Name, f.AboutRequest())
 	}
-	r.gateRange = f.Request != nil && f.Request.Name == r.Between && r.Devices > 0
+	r.clock = newClock(f.RunSpan(), f.WorkSpan())
 	r.bystander = r.Devices == 0 && r.Complete && !slices.ContainsFunc(f.Report.Processes, func(p *model.Process) bool { return p.Calls.Len()+p.Work.Len() > 0 })
 
 	seen := f.Totals
 	for _, t := range f.Ranges {
 		seen.Add(&t.Causes)
 	}
-	if throttled := seen.By[attribute.Throttled]; ratio(throttled, seen.Total()) > leastShare {
-		r.crowding = ratio(throttled, throttled+seen.By[attribute.Running]+seen.By[attribute.Native])
-	}
+	r.crowding = crowdingOf(&seen)
 
 	var short attribute.Slices
 	var causes [attribute.CauseCount]attribute.Slices
@@ -83,10 +83,7 @@ func NewRun(name string, f *summary.Findings) *Run {
 		if c.IsIdle() {
 			idle.Add(&causes[c])
 		}
-		if r.Causes[c] = shareOf(&causes[c], r.Span); c != attribute.Unknown {
-			r.Causes[c].Hidden = ratio(f.Totals.By[attribute.Unknown], r.Span)
-			r.Causes[c].Known = known || f.Totals.By[c] > 0
-		}
+		r.setCause(c, shareOf(&causes[c], r.Span))
 	}
 	r.Idle, r.ShortGaps = shareOf(&idle, r.Span), shareOf(&short, r.Span)
 	idleTime, span, _ := f.Idle() // in which a GPU that processes share counts once
@@ -103,13 +100,36 @@ func NewRun(name string, f *summary.Findings) *Run {
 	return r
 }
 
+// setFocus takes the name of the range that the findings explain from within, and whether their verdict is about it.
+func (r *Run) setFocus(name string, isSubject bool) {
+	if isSubject && (r.Devices == 0 || name == r.Between) {
+		r.Request = name
+	}
+	r.gateRange = name != "" && name == r.Between && r.Devices > 0
+}
+
+// setCause allows for the time of unknown cause, which could be this one's.
+func (r *Run) setCause(c attribute.Cause, share Amount) {
+	if c != attribute.Unknown {
+		share.Hidden = ratio(r.Totals.By[attribute.Unknown], r.Span)
+		share.Known = summary.KnowsGC(&r.Totals, r.Span) || r.Totals.By[c] > 0
+	}
+	r.Causes[c] = share
+}
+
+// crowdingOf takes all the time whose cause is known, in gaps and in ranges.
+func crowdingOf(seen *attribute.Split) float64 {
+	throttled := seen.By[attribute.Throttled]
+	if ratio(throttled, seen.Total()) <= leastShare {
+		return 0
+	}
+	return ratio(throttled, throttled+seen.By[attribute.Running]+seen.By[attribute.Native])
+}
+
 func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
 
 // length returns the time of its average device.
 func (r *Run) length() int64 { return r.Span / int64(max(r.Devices, 1)) }
-
-// pieceLength returns the device's busy time for each piece of work, in nanoseconds.
-func (r *Run) pieceLength() float64 { return (1 - r.Idle.Value) * ratio(r.Span, int64(r.pieces)) }
 
 // workers leaves out the bystanders, unless there is nobody else.
 func workers(runs []*Run) []*Run {

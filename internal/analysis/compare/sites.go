@@ -17,6 +17,7 @@ type Site struct {
 	Line           int // that lost most
 	Cause          attribute.Cause
 	Share          Amount
+	ns             int64
 	// rough means that there were too few CPU samples, so the time lies somewhere after this line.
 	rough bool
 }
@@ -42,33 +43,38 @@ func sitesOf(f *summary.Findings) *siteTable {
 		return nil
 	}
 	t, span := &siteTable{byKey: map[siteKey]Site{}}, f.Span()
-	sums := map[siteKey]*attribute.Slices{}
-	for _, s := range f.Sites { // largest first
-		rough := s.Basis == attribute.Between
-		switch share := ratio(s.Time, span); {
-		case s.Frame == nil:
-			t.siteless[s.Cause] += share
-			continue
-		case rough:
-			t.rough[s.Cause] += share
-		default:
-			t.exact[s.Cause] += share
+	for _, s := range f.Sites {
+		site := Site{Cause: s.Cause, ns: s.Time, Share: shareOf(&s.Slices, span), rough: s.Basis == attribute.Between}
+		if s.Frame != nil {
+			site.Function, site.File, site.Line = s.Frame.Function, s.Frame.File, s.Frame.Line
 		}
-		key := siteKey{closureNumber.ReplaceAllString(s.Frame.Function, "$1"), s.Cause}
-		if sums[key] == nil {
-			sums[key] = new(attribute.Slices)
-			t.byKey[key] = Site{Function: s.Frame.Function, File: s.Frame.File, Line: s.Frame.Line, Cause: s.Cause, rough: rough}
-		}
-		sums[key].Add(&s.Slices)
+		t.add(site, span)
 	}
-	for key, site := range t.byKey {
-		site.Share = shareOf(sums[key], span)
-		t.byKey[key] = site
-	}
-	for _, d := range f.Devices {
-		t.perSample = max(t.perSample, ratio(d.TimePerSample(), span))
-	}
+	t.perSample = ratio(f.TimePerSample(), span)
 	return t
+}
+
+// add takes the sites from the largest, so that a function keeps the line that lost most.
+func (t *siteTable) add(site Site, span int64) {
+	switch {
+	case site.Function == "":
+		t.siteless[site.Cause] += site.Share.Value
+		return
+	case site.rough:
+		t.rough[site.Cause] += site.Share.Value
+	default:
+		t.exact[site.Cause] += site.Share.Value
+	}
+	key := siteKey{closureNumber.ReplaceAllString(site.Function, "$1"), site.Cause}
+	if sum, ok := t.byKey[key]; ok {
+		sum.ns += site.ns
+		sum.Share.Value = ratio(sum.ns, span)
+		for i := range min(len(sum.Share.parts), len(site.Share.parts)) {
+			sum.Share.parts[i] += site.Share.parts[i]
+		}
+		site = sum
+	}
+	t.byKey[key] = site
 }
 
 func isSampled(c attribute.Cause) bool { return c == attribute.Running || c == attribute.Throttled }
@@ -96,7 +102,8 @@ func (r *Run) shareAgainst(key siteKey, other Site) Amount {
 // A SiteDelta compares the idle time of one cause in one function.
 type SiteDelta struct {
 	Sites [2]Site // before and after; Function is empty where it lost nothing
-	Delta
+	Delta         // of its share
+	Time  Delta   // for one unit of work
 }
 
 // Site returns the site as it is in the later run that has it.
@@ -113,10 +120,14 @@ func (d *Diff) compareSites() {
 	d.Sites = []SiteDelta{}
 	for key := range keys {
 		before, after := d.Before.sites.byKey[key], d.After.sites.byKey[key]
-		delta := d.cause(key.cause, d.Before.shareAgainst(key, after), d.After.shareAgainst(key, before))
-		d.Sites = append(d.Sites, SiteDelta{[2]Site{before, after}, delta})
+		share, time := d.cause(key.cause,
+			func(r *Run) Amount { return r.shareAgainst(key, after) },
+			func(r *Run) Amount { return r.shareAgainst(key, before) })
+		d.Sites = append(d.Sites, SiteDelta{[2]Site{before, after}, share, time})
 	}
-	slices.SortFunc(d.Sites, func(a, b SiteDelta) int { return cmp.Or(byImportance(a.Delta, b.Delta), byName(a.Site(), b.Site())) })
+	slices.SortFunc(d.Sites, func(a, b SiteDelta) int {
+		return cmp.Or(byImportance(d.shown(a.Delta, a.Time), d.shown(b.Delta, b.Time)), byName(a.Site(), b.Site()))
+	})
 }
 
 func byName(a, b Site) int {

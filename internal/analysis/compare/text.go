@@ -41,50 +41,6 @@ func length(a Amount) string {
 	return words.Duration(int64(a.Value))
 }
 
-var changeWords = map[Change]string{Better: "better", Worse: "worse", Noise: "noise", Shifted: "shifted", Unknown: "cannot tell"}
-
-func (d Delta) shareCells(first ...string) []string {
-	return append(first, percent(d.Before), percent(d.After), changeWords[d.Change])
-}
-
-func (d Delta) worthShowing() bool { return max(d.Before.Value, d.After.Value) >= leastShown }
-
-// Text writes the comparison for a terminal.
-func (d *Diff) Text(w io.Writer) error {
-	causes := render.Table{Title: "Idle time, as a share of the run", Align: "lrrl", Head: []string{"cause", "before", "after", "change"}}
-	if d.Before.Devices+d.After.Devices > 0 {
-		causes.Rows = [][]string{d.Idle.shareCells("all"), d.GC.shareCells("all of the GC")}
-		causes.Foot = fmt.Sprintf("The runs are %s and %s long.", words.Duration(d.Before.length()), words.Duration(d.After.length()))
-	}
-	shifted := d.GC.Change == Shifted
-	for _, c := range d.Causes {
-		if c.worthShowing() {
-			causes.Rows = append(causes.Rows, c.shareCells(c.Cause))
-			shifted = shifted || c.Change == Shifted
-		}
-	}
-	if shifted {
-		causes.Foot += " A shifted share moved only because the others did."
-	}
-	sites := render.Table{Title: "Sites", Align: "lllrrl", Head: []string{"function", "line", "cause", "before", "after", "change"}}
-	for _, s := range d.Sites {
-		if site := s.Site(); s.worthShowing() {
-			sites.Rows = append(sites.Rows, s.shareCells(site.name(), site.place(), site.Cause.String()))
-		}
-	}
-	ranges := render.Table{Title: "Ranges, before → after", Align: "lrrrrl", Head: []string{"name", "count", "mean", "p99", "GC", "change"}}
-	for _, r := range d.Ranges {
-		p99 := func(l Lengths) string { return length(Amount{Value: float64(l.P99), Known: l.Count > 0}) }
-		ranges.Rows = append(ranges.Rows, []string{
-			render.Limits{Name: 18}.Shorten(r.Name), fmt.Sprint(r.Lengths[0].Count, " → ", r.Lengths[1].Count),
-			length(r.Before) + " → " + length(r.After), p99(r.Lengths[0]) + " → " + p99(r.Lengths[1]),
-			percent(r.GC.Before) + " → " + percent(r.GC.After), changeWords[r.Change],
-		})
-	}
-	_, err := io.WriteString(w, layOut(d.Verdict(), d.Notes(), causes, cut(sites, maxRows), cut(ranges, maxRows)).String())
-	return err
-}
-
 func (s Site) name() string  { return names.Shorten(summary.ShortName(s.Function)) }
 func (s Site) place() string { return names.Shorten(path.Base(s.File)) + ":" + strconv.Itoa(s.Line) }
 

@@ -3,12 +3,12 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
-	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
 // idler names what was idle. The ending makes it singular or plural.
@@ -19,132 +19,175 @@ func idler(r *Run, ending string) string {
 	return "GPU" + ending
 }
 
-// moved completes a sentence on a share that has changed.
-func (d Delta) moved() string {
-	return fmt.Sprintf("%s from %s to %s.", map[Change]string{Better: "fell", Worse: "rose"}[d.Change], percent(d.Before), percent(d.After))
+// moved completes a sentence on an amount that has changed.
+func (d Delta) moved(format func(Amount) string) string {
+	verb := map[Change]string{Better: "fell", Worse: "rose"}[d.Change]
+	return fmt.Sprintf("%s from %s to %s.", verb, format(d.Before), format(d.After))
 }
+
+var labels = map[Change]string{Better: "Better", Worse: "Worse", Noise: "No change beyond noise", Unknown: "Cannot tell"}
 
 // Verdict answers "did the change help?".
 func (d *Diff) Verdict() string {
-	// A server that gets faster is idle for longer, so its gaps are no measure.
-	if !d.sameWork() || d.Before.Request != "" || d.After.Request != "" {
-		return d.rangesVerdict()
-	}
-	sentences := []string{d.idleVerdict()}
-	if d.GC.changed() {
-		sentences = append(sentences, "The garbage collector's share "+d.GC.moved())
-	} else if !d.workExplainsIdle() && len(d.Causes) > 0 && d.Causes[0].changed() {
-		sentences = append(sentences, fmt.Sprintf("Of the causes, %s %s", d.Causes[0].Cause, d.Causes[0].moved()))
-	}
-	if !d.workExplainsIdle() && len(d.Sites) > 0 && d.Sites[0].changed() {
-		s := d.Sites[0]
-		sentences = append(sentences, fmt.Sprintf("The largest change is in %s, where %s %s", summary.ShortName(s.Site().Function), s.Site().Cause, s.moved()))
-	}
-	if len(d.Ranges) > 0 && d.Ranges[0].changed() && d.Ranges[0].Change != d.Idle.Change {
-		sentences = append(sentences, "But "+d.Ranges[0].sentence())
-	}
-	return strings.Join(sentences, " ")
-}
-
-func (d *Diff) idleVerdict() string {
-	idle := fmt.Sprintf("the %s idle for %s of its time before, and for %s after", idler(d.After, " was"), percent(d.Idle.Before), percent(d.Idle.After))
-	if d.workExplainsIdle() {
-		return fmt.Sprintf("%s idle: %s. That comes from the work itself, a piece of which took %s before and %s after, and not from the time between pieces.",
-			map[Change]string{Better: "Less", Worse: "More"}[d.Idle.Change], idle, words.Duration(int64(d.Before.pieceLength())), words.Duration(int64(d.After.pieceLength())))
-	}
-	switch d.Idle.Change {
-	case Better:
-		return "Better: " + idle + "."
-	case Worse:
-		return "Worse: " + idle + "."
-	case Unknown:
-		return "Cannot tell: " + idle + ", but the machine's load could account for that."
-	}
-	// A device that is idle nearly all the time stays so when one of several causes goes.
-	has := func(c Change) bool {
-		return d.GC.Change == c || slices.ContainsFunc(d.Causes, func(cause CauseDelta) bool { return cause.Change == c })
-	}
-	label := "No change beyond noise"
+	lead, subject := d.leadingTime()
+	times := d.timeSentences(lead, subject)
+	_, ofRanges := d.rangesVerdict()
 	switch {
-	case d.busyMachine():
-		label = "Cannot tell"
-	case has(Better) && has(Worse):
-		label = "No change in all idle time"
-	case has(Better):
-		label = "Partly better"
-	case has(Worse):
-		label = "Partly worse"
+	case !lead.Before.Known || !lead.After.Known:
+		return ofRanges
+	case d.rangesLead():
+		return ofRanges + " " + capitalize(times)
 	}
-	return fmt.Sprintf("%s: %s, and noise alone could move that by %.1f points.", label, idle, 100*d.Idle.Noise)
+	return strings.Join(slices.Concat([]string{d.label(lead) + ": " + times}, d.explanations(lead)), " ")
 }
 
-func (d *Diff) rangesVerdict() string {
+// Change is the verdict in one word.
+func (d *Diff) Change() Change {
+	if d.rangesLead() {
+		change, _ := d.rangesVerdict()
+		return change
+	}
+	lead, _ := d.leadingTime()
+	if lead.Change == Noise && d.busyMachine() {
+		return Unknown
+	}
+	return lead.Change
+}
+
+// rangesLead reports whether the verdict goes by the lengths of ranges, and not by the clock.
+func (d *Diff) rangesLead() bool {
+	lead, _ := d.leadingTime()
+	disagree := d.request().changed() && d.request().Change != lead.Change
+	return !lead.Before.Known || !lead.After.Known || d.isAboutRanges() && (!lead.changed() || disagree)
+}
+
+// isAboutRanges reports whether the lengths of ranges can say more than the
+// clock does. The time of a server's run is set by its load, however fast the server is.
+func (d *Diff) isAboutRanges() bool {
+	if d.Before.Request != "" || d.After.Request != "" {
+		return true
+	}
+	return !d.sameWork() && slices.ContainsFunc(d.Ranges, func(r RangeDelta) bool { return r.Change != Unknown })
+}
+
+// request compares the ranges that the findings are about. Its Change is Unknown if there are none.
+func (d *Diff) request() RangeDelta { return d.rangeDelta(cmp.Or(d.Before.Request, d.After.Request)) }
+
+func (d *Diff) label(lead Delta) string {
+	has := func(c Change) bool {
+		changed := func(cause CauseDelta) bool { return cause.Time.Change == c }
+		return d.Times.GC.Change == c || slices.ContainsFunc(d.Causes, changed)
+	}
+	switch {
+	case d.unit.kind == unknownWork && math.Abs(lead.Growth()) > lead.Noise && lead.Growth() < 0:
+		return "Shorter, if the work was the same"
+	case d.unit.kind == unknownWork && math.Abs(lead.Growth()) > lead.Noise:
+		return "Longer, if the work was the same"
+	case lead.Change != Noise:
+		return labels[lead.Change]
+	case d.busyMachine():
+		return labels[Unknown]
+	case has(Better) && has(Worse):
+		return "No change in all"
+	case has(Better):
+		return "Partly better"
+	case has(Worse):
+		return "Partly worse"
+	}
+	return labels[Noise]
+}
+
+// timeSentences gives the leading time of both sides, and how sure its change is. It begins in lower case.
+func (d *Diff) timeSentences(lead Delta, subject string) string {
+	text := fmt.Sprintf("%s took %s before and %s after", subject, length(lead.Before), length(lead.After))
+	if lead.changed() {
+		text += ", which is " + speedChange(lead)
+	}
+	percentOfBefore := func(ns float64) float64 { return 100 * ns / max(lead.Before.Value, 1) }
+	switch e := lead.Interval; {
+	case d.busyMachine() && !lead.changed():
+		text += ", but the machine's load differed, which could account for that or hide a change."
+	case e.Bounded:
+		text += fmt.Sprintf(". Those are the medians of %d and %d runs, and the time changed by %+.1f%% to %+.1f%% (%.0f%% confidence).",
+			len(lead.Before.runs), len(lead.After.runs), percentOfBefore(e.Low), percentOfBefore(e.High), 100*samples.Confidence)
+	case lead.Change == Noise:
+		text += fmt.Sprintf(", and single runs can differ by %.0f%%.", percentOfBefore(lead.Noise))
+	default:
+		text += "."
+	}
+	if whole := d.Times.Whole; d.unit.isCounted() && whole.Before.Known && whole.After.Known {
+		text += fmt.Sprintf(" The runs did %d and %d of those, and took %s and %s in all.",
+			d.unit.countIn(d.Before), d.unit.countIn(d.After), length(whole.Before), length(whole.After))
+	}
+	return text
+}
+
+func speedChange(time Delta) string {
+	before, after := max(time.Before.Value, 1), max(time.After.Value, 1)
+	if time.Change == Better {
+		return fmt.Sprintf("%.2f times as fast", before/after)
+	}
+	return fmt.Sprintf("%.2f times as long", after/before)
+}
+
+func capitalize(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }
+
+// explanations says where the time went or came from.
+func (d *Diff) explanations(lead Delta) (sentences []string) {
+	add := func(subject string, delta Delta, format func(Amount) string) {
+		if delta.changed() {
+			sentences = append(sentences, subject+" "+delta.moved(format))
+		}
+	}
+	t, format := &d.Times, d.partFormat()
+	add("The time before the first work", t.Start, length)
+	add("The time after the last work", t.End, length)
+	add(fmt.Sprintf("The %s busy time%s", idler(d.After, "'s"), d.unit.suffix()), t.Busy, length)
+	if gc := d.shown(d.GC, t.GC); gc.changed() {
+		measure := map[bool]string{true: "time", false: "share"}[d.comparesTime()]
+		add("The garbage collector's "+measure+d.unit.suffix(), gc, format)
+	} else if len(d.Causes) > 0 {
+		add("Of the causes, "+d.Causes[0].Cause, d.shown(d.Causes[0].Delta, d.Causes[0].Time), format)
+	}
+	if len(d.Sites) > 0 {
+		s := d.Sites[0]
+		subject := fmt.Sprintf("The largest change is in %s, where %s", summary.ShortName(s.Site().Function), s.Site().Cause)
+		add(subject, d.shown(s.Delta, s.Time), format)
+	}
+	if len(d.Ranges) > 0 && d.Ranges[0].changed() {
+		switch r := d.Ranges[0]; {
+		case lead.Change != Unknown && r.Change != lead.Change:
+			sentences = append(sentences, "But "+r.sentence())
+		case d.isAboutRanges() || lead.Change == Unknown || len(sentences) == 0:
+			sentences = append(sentences, capitalize(r.sentence()))
+		}
+	}
+	return sentences
+}
+
+func (d *Diff) rangesVerdict() (Change, string) {
 	has := func(c Change) bool {
 		return slices.ContainsFunc(d.Ranges, func(r RangeDelta) bool { return r.Change == c })
 	}
-	if name := cmp.Or(d.Before.Request, d.After.Request); name != "" {
-		switch request := d.rangeDelta(name); {
-		case request.changed():
-			return map[Change]string{Better: "Better: ", Worse: "Worse: "}[request.Change] + request.sentence()
-		case request.Change == Noise && !has(Better) && !has(Worse):
-			return "No change in length beyond noise: " + request.sentence()
-		}
-	}
-	switch {
+	switch request := d.request(); {
+	case request.changed():
+		return request.Change, labels[request.Change] + ": " + request.sentence()
+	case request.Change == Noise && !has(Better) && !has(Worse):
+		return Noise, "No change in length beyond noise: " + request.sentence()
 	case has(Better) && has(Worse):
-		return "Some ranges are shorter and some longer. Most of all, " + d.Ranges[0].sentence()
-	case has(Better):
-		return "Better: " + d.Ranges[0].sentence()
-	case has(Worse):
-		return "Worse: " + d.Ranges[0].sentence()
+		return Unknown, "Some ranges are shorter and some longer. Most of all, " + d.Ranges[0].sentence()
+	case has(Better) || has(Worse):
+		return d.Ranges[0].Change, labels[d.Ranges[0].Change] + ": " + d.Ranges[0].sentence()
 	case has(Noise):
-		return "No change: no range differs by more than noise could."
+		return Noise, "No change: no range differs by more than noise could."
 	}
-	return "Cannot tell: the reports have no work and too few ranges in common."
+	return Unknown, "Cannot tell: the reports have no work and too few ranges in common."
 }
 
 func (r RangeDelta) sentence() string {
 	text := fmt.Sprintf("a range named %q took %s on average before, and %s after.", r.Name, length(r.Before), length(r.After))
 	if r.GC.changed() {
-		text += " The garbage collector's share of it " + r.GC.moved()
+		text += " The garbage collector's share of it " + r.GC.moved(percent)
 	}
 	return text
-}
-
-// Notes returns what limits the comparison.
-func (d *Diff) Notes() (notes []string) {
-	before, after := d.Before, d.After
-	for _, r := range []*Run{before, after} {
-		if !r.Complete || r.Source != "trace" || r.Causes[attribute.Unknown].Value > leastShare {
-			for _, note := range r.Notes {
-				notes = append(notes, r.Name+": "+note)
-			}
-		}
-	}
-	switch {
-	case before.Devices+after.Devices == 0:
-		notes = append(notes, "Neither report holds GPU work, so only ranges are compared.")
-	case before.Devices == 0 || after.Devices == 0:
-		notes = append(notes, "Only one of the reports holds GPU work, so only ranges are compared.")
-	case !d.sameWork():
-		notes = append(notes, fmt.Sprintf("The work is %s in %s and %s in %s, so their idle times do not compare; --between NAME takes the same ranges in both.",
-			workOf(before), before.Name, workOf(after), after.Name))
-	case before.Devices != after.Devices:
-		notes = append(notes, fmt.Sprintf("The number of devices differs: %d before, and %d after.", before.Devices, after.Devices))
-	}
-	if d.busyMachine() {
-		notes = append(notes, fmt.Sprintf("The system denied the program %s of the CPU time that it wanted before, and %s after, so more counts as noise. Unless that is what you changed, record both on a quiet machine.",
-			percentOf(before.crowding), percentOf(after.crowding)))
-	}
-	if (before.sites == nil) != (after.sites == nil) {
-		notes = append(notes, "Only one of the reports has stacks, so sites are not compared.")
-	}
-	return slices.Compact(notes)
-}
-
-func workOf(r *Run) string {
-	if r.Between == "" {
-		return "the GPU's"
-	}
-	return fmt.Sprintf("ranges named %q", r.Between)
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load/sqlite"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -26,7 +27,15 @@ type Options struct {
 	// may do so again with another if that fails.
 	Export   func(ctx context.Context, report io.Reader, read func(path string) error) error
 	Progress *Progress
+	// Findings reads an input that is the JSON of gonvtx stalls. That is no profile, so File then returns ErrFindings.
+	Findings func(io.Reader) error
 }
+
+// ErrFindings says that an input holds the findings of a profile, and not the profile.
+var ErrFindings = errors.New("is JSON that gonvtx wrote about a report; only gonvtx diff reads that, so name the report")
+
+// findingsStart matches the first key of the findings, as gonvtx writes them and with the keys sorted.
+var findingsStart = regexp.MustCompile(`^\{\s*"(version"\s*:\s*\d+\s*,\s*"(source|complete|verdict)|advice)"`)
 
 // Name returns what messages call the input at path.
 func Name(path string) string {
@@ -101,6 +110,8 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
 	text := bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), " \t\r\n")
 	switch {
+	case findingsStart.Match(text):
+		return nil, l.findings(in, len(head)-len(text))
 	case len(text) == 0 || text[0] == '[' || text[0] == '{':
 		return readRecording(l.ctx, in)
 	case starts(sqlite.Magic):
@@ -125,6 +136,15 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 		err = fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", err)
 	}
 	return nil, err
+}
+
+// findings skips what an editor may have put before the JSON, such as a byte order mark.
+func (l *loader) findings(in *bufio.Reader, skip int) error {
+	if l.Findings == nil {
+		return ErrFindings
+	}
+	in.Discard(skip)
+	return cmp.Or(l.Findings(in), ErrFindings)
 }
 
 func (l *loader) gzipped(packed io.Reader, layers int) (*model.Report, error) {

@@ -23,10 +23,12 @@ type document struct {
 	Remedies     []jsonRemedy      `json:"remedies"`
 	MinGap       int64             `json:"min_gap_ns"`
 	Between      string            `json:"between,omitempty"`
+	Run          jsonRun           `json:"run"`
 	IdleShare    *float64          `json:"idle_share"`
 	GCShare      *float64          `json:"gc_share"`
 	GCBounds     *[2]float64       `json:"gc_share_bounds"`
 	GCCycles     int               `json:"gc_cycles"`
+	Pace         jsonPace          `json:"pace"`
 	Totals       json.RawMessage   `json:"totals"`
 	Devices      []jsonDevice      `json:"devices"`
 	Sites        []jsonSite        `json:"sites"`
@@ -295,6 +297,7 @@ func newDocument(f *summary.Findings) document {
 		}
 		return j
 	})
+	doc.Run, doc.Pace = newRun(f), jsonPace(f.Pace)
 	doc.addRuntime(f)
 	if f.StartUp != nil {
 		doc.StartUp, doc.Steady = newPhase(f, f.StartUp), newPhase(f, f.Steady)

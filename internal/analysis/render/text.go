@@ -37,6 +37,10 @@ func Text(w io.Writer, f *summary.Findings) error {
 			Wrap(&b, "  - ", "    ", advice.String())
 		}
 	}
+	if f.RunSpan().Len() > 0 {
+		b.WriteString("\n")
+		Wrap(&b, "", "", runSentence(f))
+	}
 	if f.Overhead != nil {
 		b.WriteString("\n")
 		Wrap(&b, "", "", overheadSentence(f.Overhead, f.Pace))

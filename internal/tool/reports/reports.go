@@ -22,6 +22,8 @@ type Reader struct {
 	Console *console.Console
 	Nsys    string // if not empty, the nsys that exports a .nsys-rep
 	Options summary.Options
+
+	findings func(io.Reader) error // reads the JSON of gonvtx stalls, where that may stand for a report
 }
 
 // gcPercent trades a little time for memory. A report with a million names has half a GiB of totals.
@@ -41,7 +43,7 @@ func (r Reader) load(ctx context.Context, path string) (*model.Report, error) {
 	progress := new(load.Progress)
 	defer r.Console.Progress(func() string { return progress.Describe(load.Name(path)) })()
 	exporter := export.Exporter{Nsys: r.Nsys, Cache: export.UserCache()}
-	return load.File(ctx, path, load.Options{Export: exporter.Export, Progress: progress})
+	return load.File(ctx, path, load.Options{Export: exporter.Export, Progress: progress, Findings: r.findings})
 }
 
 func (r Reader) analyze(ctx context.Context, path string, report *model.Report) (*summary.Findings, error) {
@@ -79,11 +81,7 @@ type visitor func(name string, f *summary.Findings)
 
 func ignore(string, *summary.Findings) {}
 
-// Runs reads the reports one at a time.
-func (r Reader) Runs(ctx context.Context, paths []string) ([]*compare.Run, error) {
-	return r.runs(ctx, paths, ignore)
-}
-
+// runs reads the reports one at a time.
 func (r Reader) runs(ctx context.Context, paths []string, visit visitor) (runs []*compare.Run, _ error) {
 	for i, path := range paths {
 		if i > 0 {

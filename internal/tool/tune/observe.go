@@ -119,10 +119,8 @@ func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration)
 	r := p.program.NewRun(report)
 	r.Stdin, r.Stdout, r.Stderr, r.Abort = p.nextInput(), output, output, ctx.Done()
 	r.Captured = func(_ context.Context, c run.Capture) { paths = c.Reports }
-	began := time.Now()
 	killOrphans := adoptOrphans()
 	status, err := r.Wait(ctx)
-	elapsed := time.Since(began)
 	killOrphans()
 	switch {
 	case p.program.GiveUpNsys(err):
@@ -146,7 +144,8 @@ func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration)
 	if f.Source == "none" {
 		return seen, errNoHooks
 	}
-	seen.seconds = elapsed.Seconds()
+	// The report's own clock leaves out the time that nsys takes to start, and to write the report.
+	seen.seconds = time.Duration(f.RunSpan().Len()).Seconds()
 	seen.metric, _ = p.metric.readFrom(output)
 	seen.read(f)
 	return seen, nil
@@ -159,6 +158,7 @@ func (p profiler) busiest(ctx context.Context, r *run.Run, paths []string) (busi
 		if err != nil {
 			return nil, err
 		}
+		f.Report.Store.Close() // only the findings' totals are read
 		if busiest == nil || cmp.Or(cmp.Compare(f.Span(), busiest.Span()), f.Heap.Cycles-busiest.Heap.Cycles) > 0 {
 			busiest = f
 		}

@@ -1,0 +1,95 @@
+package compare
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+)
+
+var usualOptions = summary.Options{MinGap: summary.DefaultMinGap}
+
+// saved returns the JSON of gonvtx stalls with its keys sorted, and without some of them.
+func saved(t *testing.T, f *summary.Findings, without ...string) string {
+	t.Helper()
+	var text bytes.Buffer
+	if err := render.JSON(&text, f); err != nil {
+		t.Fatal(err)
+	}
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(text.Bytes(), &members); err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range without {
+		delete(members, key)
+	}
+	sorted, err := json.Marshal(members)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(sorted)
+}
+
+func TestBaselineStandsForItsReport(t *testing.T) {
+	before, after := findings(t, "gcstall-stacks", summary.Options{}), fixture(t, "gcstall-fixed-stacks", summary.Options{})
+	want := NewDiff(NewRun("", before), after)
+	for _, without := range [][]string{nil, {"gaps"}, {"run", "pace"}} {
+		run, err := ReadBaseline("", strings.NewReader(saved(t, before, without...)), usualOptions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := NewDiff(run, after)
+		if without == nil && (got.Verdict() != want.Verdict() || got.Times.Start.Growth() != want.Times.Start.Growth()) {
+			t.Errorf("got  %s\nwant %s", got.Verdict(), want.Verdict())
+		}
+		if got.Change() != Better || got.Sites[0].Site().Function != want.Sites[0].Site().Function {
+			t.Errorf("without %q: got %s, want better in the same site", without, got.Verdict())
+		}
+		for name, pair := range map[string][2]Delta{
+			"idle": {got.Idle, want.Idle}, "GC": {got.GC, want.GC}, "cause": {got.Causes[0].Time, want.Causes[0].Time},
+			"site": {got.Sites[0].Time, want.Sites[0].Time}, "range": {got.Ranges[0].Delta, want.Ranges[0].Delta},
+		} {
+			if math.Abs(pair[0].Growth()/pair[1].Growth()-1) > 1e-6 || pair[0].Change != pair[1].Change {
+				t.Errorf("without %q, %s: got %+v, want %+v", without, name, pair[0], pair[1])
+			}
+		}
+		if outcome, sentence := NewDiff(after, run).CheckGrowth(0.05); outcome != Over {
+			t.Errorf("without %q: got outcome %d (%s), want it over the budget", without, outcome, sentence)
+		}
+	}
+}
+
+func TestBaselineKeepsWhatTheGateNeeds(t *testing.T) {
+	server := loop{stalls: []stall{assist(10)}, noGPU: true, between: "step", steps: 50}
+	f := server.findings()
+	f.Pace = summary.Pace{Cycles: 10, Alone: 40, Marking: 0.1}
+	f.Report.CutShort = true
+	run, err := ReadBaseline("", strings.NewReader(saved(t, f)), usualOptions)
+	if err != nil || !run.gateRange || run.Pace != f.Pace || run.CutShort != f.CutShort() {
+		t.Errorf("got %+v and %v, want the gate on the range, the pace, and why it is cut short", run, err)
+	}
+}
+
+func TestBadBaselines(t *testing.T) {
+	good := saved(t, loop{stalls: []stall{assist(500)}, steps: 20}.findings())
+	for want, c := range map[string]struct {
+		text    string
+		options summary.Options
+	}{
+		"damaged or cut short":    {good[:len(good)/2], usualOptions},
+		"sums up several reports": {`{"version": 1, "reports": [{}]}`, usualOptions},
+		"neither a recording":     {`{"version": 1, "verdict": "Better"}`, usualOptions},
+		"is version 2":            {strings.Replace(good, `"version":1`, `"version":2`, 1), usualOptions},
+		"with --min-gap 100µs":    {good, summary.Options{}},
+		"without --from":          {good, summary.Options{MinGap: summary.DefaultMinGap, From: "step"}},
+		"without --between":       {good, summary.Options{MinGap: summary.DefaultMinGap, Between: "step"}},
+	} {
+		if _, err := ReadBaseline("", strings.NewReader(c.text), c.options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
