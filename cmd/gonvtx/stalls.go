@@ -19,9 +19,10 @@ import (
 const stallsHelp = `Usage: gonvtx stalls [flags] REPORT...
 
 Finds the times when the GPU ran nothing, and says what held the goroutine that
-launched the next work. REPORT is a .nsys-rep, its SQLite export, or a JSON file
-from the built-in recorder. It may be gzipped, and - is standard input. Several
-reports, as from the ranks of one job, get one summary.
+launched the next work. REPORT is a .nsys-rep, its SQLite export, a JSON file
+from the built-in recorder, or a Go execution trace, as from go test -trace. It
+may be gzipped, and - is standard input. Several reports, as from the ranks of
+one job, get one summary.
 
 Flags:
   --format FORMAT     text, json, html or pprof (default: as -o ends, or text)
@@ -42,6 +43,7 @@ cannot show whether the budget holds.
 
 Examples:
   gonvtx stalls run.nsys-rep
+  gonvtx stalls --between step trace.out
   gonvtx stalls --format html -o run.html run.nsys-rep
   gonvtx stalls --from step --format pprof -o idle.pprof run.nsys-rep
   gonvtx stalls --format json --fail-over 5% rank*.nsys-rep

@@ -21,11 +21,13 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// Options are what a caller may lend to File. The zero value reads all but a .nsys-rep.
+// Options are what a caller may lend to File. The zero value reads recordings and exports.
 type Options struct {
 	// Export calls read with the path of a SQLite export of a .nsys-rep, and
 	// may do so again with another if that fails.
-	Export   func(ctx context.Context, report io.Reader, read func(path string) error) error
+	Export func(ctx context.Context, report io.Reader, read func(path string) error) error
+	// Trace reads a Go execution trace.
+	Trace    TraceDecoder
 	Progress *Progress
 	// Findings reads an input that is the JSON of gonvtx stalls. That is no profile, so File then returns ErrFindings.
 	Findings func(io.Reader) error
@@ -116,6 +118,8 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 		return readRecording(l.ctx, in)
 	case starts(sqlite.Magic):
 		return l.spooled(in)
+	case isTrace(head):
+		return l.trace(in)
 	case starts("NVIDIA Tegra Profiler Report"):
 		return l.nsysReport(in)
 	case starts("\x1f\x8b") && layers < maxLayers:
@@ -131,7 +135,8 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 	case starts("version https://git-lfs"):
 		return nil, errors.New("is a Git LFS pointer; fetch the report with git lfs pull")
 	}
-	err = fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, or a gonvtx recording (JSON): it begins with %.20q", text)
+	err = fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, a gonvtx recording (JSON), "+
+		"or a Go execution trace: it begins with %.20q", text)
 	if layers > 0 {
 		err = fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", err)
 	}

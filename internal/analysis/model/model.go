@@ -18,6 +18,7 @@ type Report struct {
 	Processes []*Process // in order of PID
 	Names     []string   // what a Name indexes; the first is empty
 	CutShort  bool       // the file ends in mid-stream
+	IsTrace   bool       // it is a Go execution trace, and not the hooks' work
 	IsWindow  bool       // nsys ended the capture at the time or the range that the user chose
 	// UsesMPS says that NVIDIA's Multi-Process Service ran, under which the
 	// processes on one GPU run at once and do not take turns.

@@ -39,6 +39,7 @@ type document struct {
 	AllocSites   []jsonAllocSite   `json:"allocation_sites"`
 	Allocs       []jsonAlloc       `json:"allocations"`
 	Goroutines   []jsonGoroutine   `json:"goroutines"`
+	GCSites      []jsonGCLine      `json:"gc_sites,omitempty"`
 	Settings     *jsonSettings     `json:"settings"`
 	DeviceMemory *jsonDeviceMemory `json:"device_memory"`
 	Overhead     *jsonOverhead     `json:"overhead"`
@@ -315,6 +316,7 @@ func (doc *document) addRuntime(f *summary.Findings) {
 	doc.Allocs = convert(f.Allocs, func(a summary.AllocTotal) jsonAlloc {
 		return jsonAlloc{jsonGroup(a.Group), a.Count, a.Bytes, a.Largest}
 	})
+	doc.GCSites = convert(f.GCCost.Lines, newGCLine)
 	doc.Goroutines = convert(f.Goroutines, func(g summary.GoroutineTotal) jsonGoroutine {
 		return jsonGoroutine{jsonGroup(g.Group), g.Members, causes(&g.Split)}
 	})

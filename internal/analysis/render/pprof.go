@@ -50,6 +50,7 @@ func Profile(f *summary.Findings) *profile.Profile {
 			b.add(p, f.Report.Names[t.Name], t.Place(), 0, t.Time)
 		}
 	}
+	b.addGCCost(f)
 	return b.Profile
 }
 

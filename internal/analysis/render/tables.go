@@ -45,8 +45,8 @@ func (l Limits) isMinor(part, whole int64) bool { return l.Brief && 50*part < wh
 // Tables returns those that have any rows.
 func Tables(f *summary.Findings, l Limits) []Table {
 	all := []Table{
-		causeTable(f, l), deviceTable(f), siteTable(f, l), worstTable(f, l), goroutineTable(f, l), rangeTable(f, l),
-		launchTable(f, l), allocTable(f, l), overheadTable(f, l),
+		causeTable(f, l), deviceTable(f), siteTable(f, l), worstTable(f, l), gcCostTable(f, l),
+		goroutineTable(f, l), rangeTable(f, l), launchTable(f, l), allocTable(f, l), overheadTable(f, l),
 	}
 	for i := range all {
 		if t := &all[i]; t.ID != "causes" && t.ID != "sites" && t.ID != "overhead" && len(t.Rows) > l.Rows {

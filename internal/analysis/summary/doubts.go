@@ -35,6 +35,9 @@ func (f *Findings) noteDevices() {
 	case f.Options.Between == "": // a note has said that all the work ran with the hooks off
 	case f.Options.Between != defaultBetween:
 		f.note("The report has no ranges named %q, so there are no gaps to explain.", f.Options.Between)
+	case f.Request == nil && f.Report.IsTrace:
+		f.note("An execution trace holds no GPU work, and this one has no regions named %q, so there are no gaps "+
+			"to explain. Put trace.WithRegion around the work, and give its name to --between.", f.Options.Between)
 	case f.Request == nil:
 		f.note("With no GPU work and no ranges named %q there are no gaps to explain. Trace CUDA (nsys -t cuda,nvtx), or name the ranges that stand for the work with --between.", f.Options.Between)
 	}
@@ -124,6 +127,9 @@ func (f *Findings) noteInferences() {
 		why := "There are too few CPU samples to name the code that was running"
 		if s := f.Heap.Settings; s != nil && s.SamplePeriod == 0 {
 			why = "gonvtx took no CPU samples (they need Linux, and gonvtx build if the program has C code or links runtime/pprof)" +
+				" to name the code that was running"
+		} else if f.Report.IsTrace && f.Stalled.Process.Samples.Len() == 0 {
+			why = "The trace has no CPU samples (take a CPU profile at the same time, as go test -cpuprofile does)" +
 				" to name the code that was running"
 		}
 		f.note("%s, so it is named by the sites on either side.", why)

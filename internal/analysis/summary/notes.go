@@ -59,7 +59,7 @@ func (f *Findings) noteReport() {
 		n.source()
 		n.losses()
 		f.blindSpots = f.blindSpots || len(n.notes) > 0
-		n.ending(f.Report.CutShort)
+		n.ending(f.Report)
 		n.stacks()
 		n.edges()
 		f.Complete = f.Complete && !n.lossy
@@ -125,7 +125,7 @@ func (n *processNotes) whyMissing() string {
 	return "They are written a fraction of a second late, so a capture that ends before the program loses the last; gonvtx.Flush writes them at once."
 }
 
-func (n *processNotes) ending(cutShort bool) {
+func (n *processNotes) ending(report *model.Report) {
 	switch {
 	case strings.HasPrefix(n.Stopped, event.StoppedAtLimit):
 		n.say("The recording stopped %s, and the rest of the run is missing. Raise the limit, or record a part of the run.", n.Stopped)
@@ -134,7 +134,9 @@ func (n *processNotes) ending(cutShort bool) {
 	case n.Shutdown:
 		return
 	case n.damaged:
-	case cutShort:
+	case report.IsTrace:
+		n.say("The trace's last second or so cannot be read. The program did not reach trace.Stop, or the file was not copied whole.")
+	case report.CutShort:
 		n.say("The program was killed or never reached gonvtx.Shutdown, or the file could not be written to its end, as on a full disk; the program's stderr would say so.")
 	case n.UsesUs:
 		n.say("There is no shutdown mark, so the end of the run may be missing. That is normal if the capture ended first; otherwise the program never reached gonvtx.Shutdown: defer it in main, and use gonvtx.Exit and ShutdownOnSignal, or gonvtx profile.")

@@ -58,6 +58,7 @@ type Findings struct {
 	Worst       []Worst
 	Allocations // in all processes
 	Goroutines  []GoroutineTotal
+	GCCost      GCCost    // only if there is no device
 	Heap        Heap      // of the process that the findings are most about
 	Overhead    *Overhead // nil if the report does not say
 	Pace        Pace
@@ -107,6 +108,7 @@ func analyze(r *model.Report, options Options) *Findings {
 	f.findRequest()
 	f.findGPU()
 	f.sumRuntime()
+	f.findGCCost()
 	f.findPace()
 	f.noteReport()
 	f.noteDevices()

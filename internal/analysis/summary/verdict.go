@@ -20,7 +20,7 @@ func (f *Findings) verdict() string {
 	case f.AboutRequest():
 		sentences = []string{f.noWork() + ".", f.requestVerdict()}
 	case len(f.Devices) == 0:
-		sentences = []string{f.verdictWithoutDevice()}
+		sentences = []string{f.verdictWithoutDevice() + f.GCCost.sentence()}
 	case f.Request != nil:
 		sentences = []string{f.gapVerdict(), f.requestVerdict()}
 	default:

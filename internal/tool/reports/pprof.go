@@ -26,6 +26,10 @@ func (r Reader) Profile(ctx context.Context, paths []string) (*Summary, *profile
 	} else if s.Job == nil {
 		return s, profiles[0], nil
 	}
+	// Only a report with no gaps has the type "gc", and it stays only if all have it.
+	if err := profile.CompatibilizeSampleTypes(profiles); err != nil {
+		return nil, nil, err
+	}
 	merged, err := profile.Merge(profiles)
 	if err != nil {
 		return nil, nil, err

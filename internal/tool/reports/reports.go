@@ -13,6 +13,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/export"
 )
@@ -43,7 +44,8 @@ func (r Reader) load(ctx context.Context, path string) (*model.Report, error) {
 	progress := new(load.Progress)
 	defer r.Console.Progress(func() string { return progress.Describe(load.Name(path)) })()
 	exporter := export.Exporter{Nsys: r.Nsys, Cache: export.UserCache()}
-	return load.File(ctx, path, load.Options{Export: exporter.Export, Progress: progress, Findings: r.findings})
+	options := load.Options{Export: exporter.Export, Trace: trace.ReadFile, Progress: progress, Findings: r.findings}
+	return load.File(ctx, path, options)
 }
 
 func (r Reader) analyze(ctx context.Context, path string, report *model.Report) (*summary.Findings, error) {

@@ -1,0 +1,120 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/trace"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
+)
+
+func traceReader() Reader {
+	return Reader{Console: console.New(os.Stderr), Options: summary.Options{MinGap: summary.DefaultMinGap}}
+}
+
+// tracedFixture is of a program whose regions named "kernel" wait for main.produce, which sleeps.
+func tracedFixture(release string) string {
+	return filepath.Join(testenv.Root(), "internal", "live", "source", "trace", "testdata", release+".trace.gz")
+}
+
+func TestRegionsOfATraceStandForTheWork(t *testing.T) {
+	for _, release := range []string{"go1.22", "go1.26"} {
+		f, err := traceReader().Analyze(t.Context(), tracedFixture(release))
+		if err != nil {
+			t.Fatal(err)
+		}
+		top := summary.ByFunction(f.Sites)[0]
+		if f.GapCount() != 19 || !f.Complete || len(f.Notes) > 0 {
+			t.Errorf("%s: got %d gaps and the notes %q, want 19 and none", release, f.GapCount(), f.Notes)
+		}
+		if top.Function() != "main.produce" || top.Cause != attribute.Blocked || 10*top.Time < 9*f.Totals.Total() {
+			t.Errorf("%s: got %q, want nearly all of the time in the sleep of main.produce", release, f.Verdict)
+		}
+	}
+}
+
+func TestTraceThatIsCutShortSaysSo(t *testing.T) {
+	packed, err := os.ReadFile(tracedFixture("go1.26"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "trace.out.gz")
+	if err := os.WriteFile(path, packed[:len(packed)-100], 0o666); err != nil {
+		t.Fatal(err)
+	}
+	f, err := traceReader().Analyze(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f.Complete || f.GapCount() < 10 || !strings.Contains(strings.Join(f.Notes, " "), "trace.Stop") {
+		t.Errorf("got %d gaps and the notes %q, want the first second, and why there is no more", f.GapCount(), f.Notes)
+	}
+}
+
+func collectOften() {
+	for range 10 {
+		runtime.GC()
+	}
+}
+
+func TestTraceWithoutRegionsNamesWhatTheGCCost(t *testing.T) {
+	var data bytes.Buffer
+	if err := trace.Start(&data); err != nil {
+		t.Fatal(err)
+	}
+	collectOften()
+	trace.Stop()
+	path := filepath.Join(t.TempDir(), "trace.out")
+	if err := os.WriteFile(path, data.Bytes(), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	result, profile, err := traceReader().Profile(t.Context(), []string{path})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	var text, html, document bytes.Buffer
+	result.Text(&text)
+	result.JSON(&document)
+	page.Write(&html, result.Findings, "trace.out")
+	for format, output := range map[string]string{"text": text.String(), "page": html.String()} {
+		_, table, _ := strings.Cut(output, "What the GC cost, by line")
+		if !strings.Contains(table, "reports.collectOften (trace_test.go:") {
+			t.Errorf("got the %s without collectOften in its table; the text is\n%s", format, &text)
+		}
+	}
+	var parsed struct {
+		Sites []struct {
+			Function string
+			NS       int64
+		} `json:"gc_sites"`
+	}
+	if err := json.Unmarshal(document.Bytes(), &parsed); err != nil || len(parsed.Sites) == 0 {
+		t.Fatalf("got %v and %s, want gc_sites", err, &document)
+	}
+	var inJSON, inProfile int64
+	for _, site := range parsed.Sites {
+		inJSON += site.NS
+	}
+	for _, sample := range profile.Sample {
+		inProfile += sample.Value[len(sample.Value)-1]
+	}
+	if !strings.HasSuffix(parsed.Sites[0].Function, ".collectOften") || inJSON != inProfile {
+		t.Errorf("got %+v, with %d ns in the profile; want collectOften first, and equal sums", parsed.Sites, inProfile)
+	}
+	if err := profile.CheckValid(); err != nil || profile.DefaultSampleType != "gc" {
+		t.Errorf("got %v and the type %q, want a profile of gc", err, profile.DefaultSampleType)
+	}
+	if _, _, err := traceReader().Profile(t.Context(), []string{path, tracedFixture("go1.26")}); err != nil {
+		t.Errorf("got %v, want one profile of a report with gaps and one without", err)
+	}
+}
