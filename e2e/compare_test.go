@@ -118,14 +118,14 @@ func TestGuardItInCI(t *testing.T) {
 
 	contains(t, shell(t, job{dir: dir, status: 2}, "gonvtx stalls baseline.json").stderr, "only gonvtx diff reads that")
 	edited := `{ printf '\xef\xbb\xbf'; sed 's/$/\r/' baseline.json; } | gzip | gonvtx diff --fail-over 5% - change.*`
-	contains(t, shell(t, job{dir: dir, status: 1}, edited).stdout, "Worse: ")
+	contains(t, shell(t, job{dir: dir, status: 1}, edited).stderr, "over the budget of 5")
 
 	// With no hooks, nothing is known of the GC.
 	shell(t, job{dir: dir}, "GO_NVTX_OUTPUT=bare.json examples/gcstall -steps 300")
 	c := compared(t, dir, "--fail-over 5% baseline.* bare.json", 2)
 	equal(t, "the GC's share with no hooks", c.GC.After, nil)
 	equal(t, "its change", c.GC.Change, "")
-	shell(t, job{dir: dir, status: 2}, "gonvtx stalls --fail-over 99% change.* bare.json")
+	shell(t, job{dir: dir, status: 2}, "gonvtx stalls --fail-over 5% main.* bare.json")
 	shell(t, job{dir: dir, status: 1}, "gonvtx stalls --fail-over 5% bare.json change.*")
 }
 

@@ -105,7 +105,7 @@ func (d *Diff) timeSentences(lead Delta, subject string) string {
 	}
 	percentOfBefore := func(ns float64) float64 { return 100 * ns / max(lead.Before.Value, 1) }
 	switch e := lead.Interval; {
-	case d.busyMachine() && !lead.changed():
+	case d.busyMachine() && !lead.changed() && d.unit.kind != unknownWork:
 		text += ", but the machine's load differed, which could account for that or hide a change."
 	case e.Bounded:
 		text += fmt.Sprintf(". Those are the medians of %d and %d runs, and the time changed by %+.1f%% to %+.1f%% (%.0f%% confidence).",

@@ -73,7 +73,11 @@ func (d *Diff) findUnit() unit {
 	pieces, steps := unit{kind: perPiece}, unit{kind: perRange, name: d.stepName()}
 	// If a unit's count and its busy time have both changed, it may now hold a batch of another size.
 	keepsSize := func(u unit) bool {
-		return isNear(before.busyTime()/float64(u.countIn(before)), after.busyTime()/float64(u.countIn(after)), drift)
+		size := func(r *Run) float64 { return r.busyTime() / float64(u.countIn(r)) }
+		if before.Between != "" { // ranges run on the CPU, so the machine's load stretches them
+			return isNear(size(before), size(after), 1-(1-drift)*math.Exp(-d.machine))
+		}
+		return isNear(size(before), size(after), drift)
 	}
 	isServer := before.Request != "" || after.Request != ""
 	switch {

@@ -52,6 +52,9 @@ func (j *Job) repeat(ctx context.Context, p *Program) (Result, error) {
 			return result, err
 		}
 		runs = append(runs, result.Summary.Runs()...)
+		if f := result.Summary.Findings; f != nil {
+			f.Report.Store.Close()
+		}
 	}
 	j.Console.Say("%s holds %s; to compare them with others: gonvtx diff %[1]s OTHER",
 		shellWord(folder), words.Count(j.Count, "run"))
