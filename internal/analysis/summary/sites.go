@@ -213,8 +213,8 @@ func (s *Site) setCallee(f *Findings, callee *event.Frame) {
 	s.Callee, s.calleeAt = callee.Function, f.calleeFrames[callee.Function]
 }
 
-// A lineKey is what sets apart the rows of a table of sites.
-type lineKey struct {
+// A LineKey is what sets apart the rows of a table of sites.
+type LineKey struct {
 	frame, until           *event.Frame
 	function, caller, what string
 	cause                  attribute.Cause
@@ -222,8 +222,9 @@ type lineKey struct {
 	isGC, isHeldUp         bool
 }
 
-func (s *Site) lineKey() lineKey {
-	key := lineKey{s.Frame, s.Until.Frame, s.Function(), functionOf(s.Caller), s.Callee, s.Cause, s.Outside, s.IsGC, s.IsHeldUp}
+// LineKey is the same for the sites that ByLine sums.
+func (s *Site) LineKey() LineKey {
+	key := LineKey{s.Frame, s.Until.Frame, s.Function(), functionOf(s.Caller), s.Callee, s.Cause, s.Outside, s.IsGC, s.IsHeldUp}
 	if s.Cause == attribute.CUDAAPI {
 		key.what = s.Reason
 	}
@@ -231,8 +232,8 @@ func (s *Site) lineKey() lineKey {
 }
 
 // merge sums sites, which are largest first, under the details of the largest of each key.
-func merge(sites []Site, keyOf func(*Site) lineKey) []Site {
-	var sums ranking[lineKey, Site]
+func merge(sites []Site, keyOf func(*Site) LineKey) []Site {
+	var sums ranking[LineKey, Site]
 	for i := range sites {
 		s := &sites[i]
 		sums.at(keyOf(s), Site{SiteKey: s.SiteKey, Via: s.Via}).add(s)
@@ -241,13 +242,13 @@ func merge(sites []Site, keyOf func(*Site) lineKey) []Site {
 }
 
 // ByLine sums the sites of each line, caller, callee and cause, whichever chains led there.
-func ByLine(sites []Site) []Site { return merge(sites, (*Site).lineKey) }
+func ByLine(sites []Site) []Site { return merge(sites, (*Site).LineKey) }
 
 // ByFunction is ByLine with each function's lines and callees together. The line
 // and the callee are those with the most time, so its time is not all theirs.
 func ByFunction(sites []Site) []Site {
-	return merge(ByLine(sites), func(s *Site) lineKey {
-		key := s.lineKey()
+	return merge(ByLine(sites), func(s *Site) LineKey {
+		key := s.LineKey()
 		key.frame, key.until = nil, nil
 		if s.Cause != attribute.CUDAAPI {
 			key.what = ""

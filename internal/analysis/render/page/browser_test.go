@@ -26,6 +26,8 @@ func TestInBrowsers(t *testing.T) {
 		{"advice", adviceComesFirst}, {"columns", columnWidths}, {"processes", processesAreNamed},
 		{"short gaps", shortGapsAreListed}, {"no gaps", nothingToList}, {"sampled frame", sampledFrame},
 		{"slow ranges", nextSlowRange}, {"zoom buttons", zoomButtonsStay}, {"slow drag", slowDrag}, {"theme", themeIsKept},
+		{"chain", wholeChain}, {"lines", linesStayApart}, {"site totals", sitesMatchTimeline}, {"start-up", startUp},
+		{"server's GPU", serverWithGPU}, {"CPU holders", cpuHolders},
 		{"running totals", runningTotals}, {"work of a frame", workOfFrame},
 	}
 	for name, start := range browsers {
@@ -56,8 +58,9 @@ func selectedGap(u user) {
 	u.Mouse(u.inLane("idle", 0.3))
 	u.reads("#details", "Gap of 8.00 ms", "at 0.1020 s", "process 100, GPU 0",
 		"previous work softmax main.infer main.go:12", "next work matmul main.infer main.go:12", "launched by main.main (goroutine 1)",
-		"assist 4.00 ms 50.0%", "main.produce (goroutine 7) was made to help the GC mark", "was waiting for it",
-		"main.decode main.go:42", "main.produce main.go:1", "waiting in main.receive main.go:20",
+		"assist 4.00 ms 50.0%", "main.produce (goroutine 7) was made to help the GC mark",
+		"main.decode main.go:42", "main.produce main.go:1",
+		"main.main (goroutine 1) waited on a channel for main.produce (goroutine 7)", "waited at main.receive main.go:20",
 		"blocked 3.00 ms 37.5%", "main.main (goroutine 1) was blocked (chan receive)", "main.receive main.go:20",
 		"woken by main.produce (goroutine 7) main.produce main.go:31", "running 998 µs")
 	u.reads("#details", "in range step")
@@ -70,7 +73,7 @@ func selectedGap(u user) {
 
 func goroutineLanes(u user) {
 	u.open(pipeline().findings(), between(100*ms, 110*ms))
-	u.reads(".goroutine .label", "main.main goroutine 1 · launches work", "main.produce goroutine 7 · wakes others")
+	u.reads(".goroutine .label", "main.main goroutine 1 · launches work", "main.produce goroutine 7 · others wait for it")
 	u.sees(`stretches("idle")`, "nothing 2, blocked 4, assist 8, blocked 9, running 10")
 	u.sees(`stretches("main.main")`, "running 2, blocked 9, running 10")
 	u.sees(`stretches("main.produce")`, "running 4, assist 8, running 10")
@@ -116,7 +119,7 @@ func collectorLanes(u user) {
 	u.Hover(u.inLane("GC cycles", 0.8))
 	u.reads("#tip", "unfinished GC, 10.0 ms", "The report ends during this cycle")
 	u.Hover(u.inLane("program paused", 0.25))
-	u.reads("#tip", "STW GC mark termination, 20.0 µs", "paused by goroutine 3")
+	u.reads("#tip", "pause for GC mark termination, 20.0 µs", "paused by goroutine 3")
 
 	u.open(pipeline().findings(), between(100*ms, 110*ms))
 	u.Hover(u.inLane("heap", 0.55))
@@ -146,10 +149,10 @@ func producerPlant(u user) {
 	u.click("#causes button", "assist")
 	u.click("#gaps tbody tr", "")
 	worst := f.Worst[0]
-	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Launch.Goroutine()), "assist", "was made to help the GC mark", "was waiting for it")
+	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Launch.Goroutine()), "assist", "was made to help the GC mark", "waited on a channel for")
 	u.sees(fmt.Sprintf(`text("#details").includes("goroutine %d was made")`, worst.Launch.Goroutine()), "false")
-	u.sees(`all(".goroutine.involved").map(e => [/launches|wakes/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,
-		`[["launches",false],["wakes",true]]`)
+	u.sees(`all(".goroutine.involved").map(e => [/launches|others/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,
+		`[["launches",false],["others",true]]`)
 	u.reads("#flame", "no Go stacks")
 }
 

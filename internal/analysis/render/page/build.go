@@ -25,7 +25,9 @@ type builder struct {
 	tagIDs   map[tag]id
 	frameIDs map[event.Frame]id
 	stackIDs map[string]id
-	placeIDs map[[2]string]id
+	siteIDs  map[siteKey]id
+	waitIDs  map[wait]id
+	request  *attribute.RangeTotal // that the verdict is about, or nil
 }
 
 // A processBuilder turns one process's numbers for things into the page's.
@@ -34,26 +36,42 @@ type processBuilder struct {
 	source     *attribute.Process
 	timeline   *attribute.Timeline
 	out        *process
-	stacks     map[[2]model.StackID]id
+	stacks     map[stackKey]id
 	goroutines map[uint64]id
 	namedTags  map[namedKey]id
 	pieceTags  map[pieceKey]id
 	mixIDs     map[pieceKey]id
+	links      map[attribute.Chain][]link
 	cast       map[uint64]*member
 }
 
-func build(f *summary.Findings) *builder {
-	b := &builder{f: f, tagIDs: map[tag]id{}, frameIDs: map[event.Frame]id{}, stackIDs: map[string]id{"": 0}, placeIDs: map[[2]string]id{{}: 0}}
+// onTimeline returns the findings whose devices the page draws. If ranges stand
+// for a server's requests, those are the GPU's own, with the requests as ranges.
+func onTimeline(f *summary.Findings) *summary.Findings {
+	if f.AboutRequest() && f.GPU != nil {
+		return f.GPU
+	}
+	return f
+}
+
+func build(whole *summary.Findings) *builder {
+	f := onTimeline(whole)
+	b := &builder{
+		f: f, request: whole.Request, tagIDs: map[tag]id{}, frameIDs: map[event.Frame]id{},
+		stackIDs: map[string]id{"": 0}, siteIDs: map[siteKey]id{}, waitIDs: map[wait]id{},
+	}
 	b.data = data{
 		Paints: paintNames(f.Options.Between), Frames: []frame{{}}, Stacks: []stack{{Frames: []id{}, Site: -1}},
-		Mixes: [][]sampled{{}}, Tags: []tag{{}}, Goroutines: []goroutine{{}},
+		Mixes: [][]sampled{{}}, Tags: []tag{{}}, Goroutines: []goroutine{{}}, Waits: []wait{{}}, Sites: []site{{}},
 	}
+	b.addSites()
 	var all []*processBuilder
 	for _, source := range f.Processes {
 		p := &processBuilder{
 			builder: b, source: source, timeline: source.Timeline(), out: &process{Name: fmt.Sprintf("process %d", source.PID)},
-			stacks: map[[2]model.StackID]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
+			stacks: map[stackKey]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
 			namedTags: map[namedKey]id{}, pieceTags: map[pieceKey]id{}, mixIDs: map[pieceKey]id{},
+			links: map[attribute.Chain][]link{},
 		}
 		all, b.Processes = append(all, p), append(b.Processes, p.out)
 	}
@@ -69,7 +87,6 @@ func build(f *summary.Findings) *builder {
 		p.addRanges()
 		p.addGoroutines()
 	}
-	b.addSites()
 	b.setExtent()
 	return b
 }
@@ -92,7 +109,7 @@ func (p *processBuilder) addCollector() {
 		p.out.Cycles.add(open, p.tag(tag{Paint: paintCycle, Text: "unfinished GC", Note: "The report ends during this cycle."}))
 	}
 	for pause := range p.source.Pauses.All {
-		t := tag{Paint: paint(attribute.STW), Text: "STW " + p.name(pause.Reason), Stack: p.stack(pause.Stack)}
+		t := tag{Paint: paint(attribute.STW), Text: "pause for " + p.name(pause.Reason), Stack: p.stack(pause.Stack)}
 		if pause.Kind == model.PauseProfiler {
 			t.Paint = paint(attribute.Profiler)
 		}
@@ -152,25 +169,9 @@ func (b *builder) addRangeTotal(r *attribute.RangeTotal, all []*processBuilder) 
 		all[n].member(slow.Goroutine).ranges += slow.Len()
 		total.Slowest = append(total.Slowest, instance{n, slow.Start, slow.End, all[n].goroutine(slow.Goroutine), shares(&split)})
 	}
-	if r == b.f.Request { // the verdict is about it
+	if b.request != nil && r.Name == b.request.Name {
 		b.Ranges = slices.Insert(b.Ranges, 0, total)
 	} else {
 		b.Ranges = append(b.Ranges, total)
-	}
-}
-
-func (b *builder) addSites() {
-	if !b.f.HasStacks || b.f.AboutRequest() {
-		return
-	}
-	for _, s := range summary.ByFunction(b.f.Sites) {
-		if s.Describe() == "" || len(b.Sites) == maxTotals {
-			continue
-		}
-		out := site{Where: printable(s.Where()), Detail: printable(s.Detail()), Paint: paint(s.Cause), NS: s.Time, Place: b.place(s.Location)}
-		if s.Cause == attribute.CUDAAPI {
-			out.Call = printable(s.Reason)
-		}
-		b.Sites = append(b.Sites, out)
 	}
 }

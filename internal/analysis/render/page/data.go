@@ -4,18 +4,21 @@ import "github.com/gonvtx/gonvtx/internal/analysis/attribute"
 
 // data is all that the script knows; script/data.d.ts declares the same. Times are nanoseconds.
 type data struct {
-	Start      int64        `json:"start"`
-	End        int64        `json:"end"`
-	First      [2]int64     `json:"first"` // the view that it opens with
+	Start int64    `json:"start"`
+	End   int64    `json:"end"`
+	First [2]int64 `json:"first"` // the view that it opens with
+	// Steady is the time after start-up, if there was one.
+	Steady     *[2]int64    `json:"steady,omitempty"`
 	Paints     []paintName  `json:"paints"`
 	Frames     []frame      `json:"frames"`
 	Stacks     []stack      `json:"stacks"`
 	Mixes      [][]sampled  `json:"mixes"`
 	Tags       []tag        `json:"tags"`
 	Goroutines []goroutine  `json:"goroutines"`
+	Waits      []wait       `json:"waits"`
 	Processes  []*process   `json:"processes,omitempty"`
 	Ranges     []rangeTotal `json:"ranges,omitempty"`
-	Sites      []site       `json:"sites,omitempty"`
+	Sites      []site       `json:"sites"`
 }
 
 // An id is an index into one of data's lists, in which the first entry stands for none.
@@ -51,13 +54,13 @@ type stack struct {
 	Frames []id `json:"frames"`           // innermost first
 	Site   int  `json:"site"`             // an index into Frames, or -1
 	Caller id   `json:"caller,omitempty"` // the frame that says what the site was for
-	Place  id   `json:"place,omitempty"`  // the same for stacks that the table of sites sums
 }
 
 // sampled is one stack of a mix: the CPU samples that stand for time whose own stack is not known.
 type sampled struct {
 	Stack id      `json:"stack"`
 	Share float64 `json:"share"`
+	Site  id      `json:"site,omitempty"`
 }
 
 // A tag is what many items of tracks have in common.
@@ -73,8 +76,18 @@ type tag struct {
 	IsBetween  bool   `json:"isBetween,omitempty"` // the time lies between Stack and Next
 	Mix        id     `json:"mix,omitempty"`
 	WakerStack id     `json:"wakerStack,omitempty"`
-	IsPassedOn bool   `json:"isPassedOn,omitempty"` // another goroutine waited meanwhile, at WaitStack
-	WaitStack  id     `json:"waitStack,omitempty"`
+	IsPassedOn bool   `json:"isPassedOn,omitempty"` // another goroutine waited for the item's
+	MixNote    string `json:"mixNote,omitempty"`
+	Site       id     `json:"site,omitempty"` // that counts its time, unless it has a Mix
+}
+
+// A wait is one goroutine's wait for the next, on the chain from a launcher to a culprit.
+type wait struct {
+	Who        id     `json:"who"`
+	Says       string `json:"says"` // goes between the names of the two
+	Stack      id     `json:"stack,omitempty"`
+	WakerStack id     `json:"wakerStack,omitempty"`
+	Before     id     `json:"before,omitempty"` // the wait for Who, or 0 if Who is the launcher
 }
 
 type goroutine struct {
@@ -100,11 +113,12 @@ type process struct {
 }
 
 type device struct {
-	Name  string   `json:"name"`
-	Label string   `json:"label"`
-	Work  []*track `json:"work"`
-	Gaps  *track   `json:"gaps"` // a gap's tag is that of the work after it
-	Idle  *track   `json:"idle"` // the gaps' pieces, and the short gaps
+	Name    string   `json:"name"`
+	Label   string   `json:"label"`
+	Work    []*track `json:"work"`
+	Gaps    *track   `json:"gaps"`    // a gap's tag is that of the work after it
+	Idle    *track   `json:"idle"`    // the gaps' pieces, and the short gaps
+	StartUp *track   `json:"startUp"` // one item, or none
 }
 
 type share struct {
@@ -140,11 +154,9 @@ type tail struct {
 }
 
 type site struct {
-	Where  string `json:"where"`
-	Detail string `json:"detail"`
-	NS     int64  `json:"ns"`
-	// Its time is that of the tags with this paint, place and, for CUDA, call.
-	Paint paint  `json:"paint"`
-	Place id     `json:"place"`
-	Call  string `json:"call,omitempty"`
+	Where     string `json:"where"`
+	Detail    string `json:"detail"`
+	NS        int64  `json:"ns"`
+	Paint     paint  `json:"paint"`
+	IsStartUp bool   `json:"isStartUp,omitempty"`
 }

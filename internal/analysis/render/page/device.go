@@ -12,10 +12,15 @@ import (
 func (p *processBuilder) addDevice(d *attribute.Device) {
 	out := device{
 		Name: fmt.Sprintf("%s, GPU %d", p.out.Name, d.GPU.Number), Label: fmt.Sprintf("GPU %d", d.GPU.Number),
-		Gaps: p.newTrack("tag", "who", "before"), Idle: p.newTrack(pieceColumns...),
+		Gaps: p.newTrack("tag", "who", "before"), Idle: p.newTrack(pieceColumns...), StartUp: p.newTrack("tag"),
 	}
 	if p.f.Options.Between != "" {
 		out.Name, out.Label = p.out.Name, "work"
+	}
+	if p.f.StartsUp(d) {
+		const note = "Most of this time went to work that is done only once. The verdict and the advice leave it out."
+		during := interval.Span{Start: d.Span.Start, End: d.StartUpEnd}
+		out.StartUp.add(during, p.tag(tag{Paint: paintRange, Text: "start-up", Note: note}))
 	}
 	nextGap, stop := iter.Pull(p.timeline.Gaps(d))
 	defer stop()
@@ -72,7 +77,7 @@ func (p *processBuilder) addShortGap(idle *track, gap interval.Span, launch *att
 	p.member(launch.Goroutine()).idle += gap.Len()
 	for part, isShared := range others.Parts(gap) {
 		if !isShared {
-			idle.add(part, tag, who, 0, 0, 0)
+			idle.add(part, tag, who, 0, 0, 0, 0)
 		}
 	}
 }

@@ -7,6 +7,7 @@ package page
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"html/template"
 	"io"
 	"strings"
@@ -54,15 +55,21 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 		HasStacks, HasDevices, AboutRequest      bool
 	}{
 		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks, AboutRequest: f.AboutRequest(),
-		HasDevices: len(f.Devices) > 0, Style: template.HTML("<style>" + style + "</style>"),
+		HasDevices: len(onTimeline(f).Devices) > 0, Style: template.HTML("<style>" + style + "</style>"),
 	}
-	for _, t := range render.Tables(f, render.Limits{Rows: 10, Name: 200}) {
-		switch t.ID {
-		case "worst", "ranges": // the script makes these, so that their rows lead to the timeline
-		case "causes", "sites": // likewise, unless they are about a request and not the gaps
-			if f.AboutRequest() {
-				top.First = append(top.First, t)
+	limits := render.Limits{Rows: 10, Name: 200}
+	for _, t := range render.Tables(f, limits) {
+		// The script's tables of causes and sites are about the gaps.
+		if f.AboutRequest() && (t.ID == "causes" || t.ID == "sites") {
+			if t.ID == "sites" {
+				t.Title = fmt.Sprintf("Where the time inside %q went", limits.Shorten(f.Request.Name))
 			}
+			top.First = append(top.First, t)
+		}
+	}
+	for _, t := range render.Tables(onTimeline(f), limits) {
+		switch t.ID {
+		case "worst", "ranges", "causes", "sites": // the script makes these, so that their rows lead to the timeline
 		default:
 			top.Last = append(top.Last, t)
 		}

@@ -22,9 +22,12 @@ func span(start, end int64) interval.Span { return interval.Span{Start: start, E
 type story struct {
 	model.Report
 	processes []*modeltest.Process
+	frames    map[event.Frame]*event.Frame // equal frames are one, as in a loaded report
 }
 
-func newStory() *story { return &story{Report: model.Report{Names: []string{""}}} }
+func newStory() *story {
+	return &story{Report: model.Report{Names: []string{""}}, frames: map[event.Frame]*event.Frame{}}
+}
 
 func (s *story) name(text string) model.Name {
 	if !slices.Contains(s.Names, text) {
@@ -63,7 +66,11 @@ func (s *story) process(pid uint32, end int64) actor {
 func (a actor) stack(line int, functions ...string) model.StackID {
 	n := model.StackID(event.FirstStack) + model.StackID(len(a.Stacks))
 	for _, name := range functions {
-		a.Stacks[n] = append(a.Stacks[n], &event.Frame{Function: name, File: "app/main.go", Line: line, Origin: event.MainModule})
+		frame := event.Frame{Function: name, File: "app/main.go", Line: line, Origin: event.MainModule}
+		if a.frames[frame] == nil {
+			a.frames[frame] = &frame
+		}
+		a.Stacks[n] = append(a.Stacks[n], a.frames[frame])
 		line = 1
 	}
 	return n

@@ -112,6 +112,11 @@ func (b *builder) setExtent() {
 	if 5*(b.First[1]-b.First[0]) > 4*(b.End-b.Start) || len(b.f.Devices) == 0 {
 		b.First = [2]int64{b.Start, b.End}
 	}
+	// The legend counts what is in view, and at first that must be what the verdict counts.
+	if b.f.StartUp != nil {
+		b.First = [2]int64{b.f.Steady.During.Start - zero, b.f.Steady.During.End - zero}
+		b.Steady = &b.First
+	}
 	for _, t := range b.tracks {
 		t.Origin -= zero
 	}

@@ -68,12 +68,12 @@ export class CallTree {
         this.processNodes.set(root, processes[process].name);
       }
       const tag = data.tags[i];
-      for (const { stack, share } of stacksOf(tag)) {
+      for (const { stack, share, site } of stacksOf(tag)) {
         const caller = withoutInternals(stack).reduceRight(
           (parent, frame) => child(parent * functions.length + functions[frame], parent, frame), root);
         const name = leafName(tag, stack), leaf = child(`${caller} ${tag.paint} ${name}`, caller, 0);
         this.leaves.set(leaf, { name, tag });
-        this.feeds.push({ process, tag: i, leaf, stack, share, ns: ns * share });
+        this.feeds.push({ process, tag: i, leaf, stack, share, site, ns: ns * share });
       }
     }));
   }

@@ -8,7 +8,7 @@ interface PackedTrack {
   text: [number, number];
 }
 
-type Column = "tag" | "who" | "waker" | "before" | "earlier" | "later" | "kib";
+type Column = "tag" | "who" | "waker" | "before" | "earlier" | "later" | "wait" | "kib";
 
 interface Paint {
   name: string;
@@ -29,12 +29,12 @@ interface Stack {
   frames: number[];
   site: number;
   caller?: number;
-  place?: number;
 }
 
 interface Sampled {
   stack: number;
   share: number;
+  site?: number;
 }
 
 interface Tag {
@@ -49,7 +49,16 @@ interface Tag {
   mix?: number;
   wakerStack?: number;
   isPassedOn?: boolean;
-  waitStack?: number;
+  mixNote?: string;
+  site?: number;
+}
+
+interface Wait {
+  who: number;
+  says: string;
+  stack?: number;
+  wakerStack?: number;
+  before?: number;
 }
 
 interface Goroutine {
@@ -67,6 +76,7 @@ interface DeviceData {
   work: PackedTrack[];
   idle: PackedTrack;
   gaps: PackedTrack;
+  startUp: PackedTrack;
 }
 
 interface ProcessData {
@@ -112,23 +122,24 @@ interface Site {
   detail: string;
   ns: number;
   paint: number;
-  place: number;
-  call?: string;
+  isStartUp?: boolean;
 }
 
 interface Data {
   start: number;
   end: number;
   first: [number, number];
+  steady?: [number, number];
   paints: Paint[];
   frames: Frame[];
   stacks: Stack[];
   mixes: Sampled[][];
   tags: Tag[];
   goroutines: Goroutine[];
+  waits: Wait[];
   processes?: ProcessData[];
   ranges?: RangeTotal[];
-  sites?: Site[];
+  sites: Site[];
 }
 
 interface Span {

@@ -67,7 +67,7 @@ export function factsOf(item, isFull) {
     return el("div", "", el("p", "", ...sentence(tag, track.get("who", index)), "."),
       facts([["at", !tag.isBetween && stack(tag.stack)], ["woken by", whoLine(track.get("waker", index)), stack(tag.wakerStack)]]));
   }
-  const term = { work: "launched by", pauses: "paused by", cycles: "started by", ranges: "started by", heap: "" }[lane.kind];
+  const term = { startup: "", work: "launched by", pauses: "paused by", cycles: "started by", ranges: "started by", heap: "" }[lane.kind];
   return el("div", "", facts([[term, who, isFull ? stackView(tag.stack, true) : stack(tag.stack)]]), el("p", "faint", tag.note));
 }
 
@@ -75,7 +75,6 @@ export function factsOf(item, isFull) {
 export const sentence = (tag, who) => [whoLine(who) || tag.subject, ` ${tag.says}`, tag.text ? ` (${tag.text})` : ""];
 
 export const blendNote = "The report says how long each state lasted, but not their order.";
-export const mixNote = "These shares come from the CPU samples of all gaps together.";
 
 /** @param {Item} item @returns {Child[]} */
 export function tooltipOf(item) {

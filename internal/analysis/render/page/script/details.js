@@ -1,9 +1,10 @@
 // The panel that explains the selection.
-import { factsOf, mixNote, placeOf, sentence, titleOf, whoLine } from "./describe.js";
+import { chainView } from "./chain.js";
+import { factsOf, placeOf, sentence, titleOf, whoLine } from "./describe.js";
 import { appendSome, byID, el, fill } from "./dom.js";
 import { samplesOf } from "./marks.js";
 import { facts, shareBar, shareLine, stackView } from "./parts.js";
-import { laneByGoroutine, processes, sharesIn, tagOf, withoutInternals } from "./report.js";
+import { data, laneByGoroutine, processes, sharesIn, tagOf, withoutInternals } from "./report.js";
 import { around, isGap, selection } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
 import { destination, step, stepNoun } from "./steps.js";
@@ -12,7 +13,7 @@ import { duration, grouped, moment, percent } from "./words.js";
 /** @import { Lane } from "./report.js" */
 /** @import { Choice } from "./selection.js" */
 
-/** @typedef {{tag: Tag, who: number, waker: number, ns: number, isBlended: boolean}} Reason */
+/** @typedef {{tag: Tag, who: number, waker: number, wait: number, ns: number, isBlended: boolean}} Reason */
 
 /** Sums a lane's time in a span by all that is known of it, largest first. @param {Lane} lane @param {Span} span */
 function reasonsIn(lane, span) {
@@ -20,8 +21,10 @@ function reasonsIn(lane, span) {
   const reasons = new Map();
   const track = lane.track(), [first, stop] = track.within(span);
   for (let i = first - track.get("earlier", first); i < stop + track.get("later", stop - 1); i++) {
-    const { start, end } = track.span(i), who = track.get("who", i), waker = track.get("waker", i), key = `${track.get("tag", i)} ${who} ${waker}`;
-    const reason = reasons.get(key) ?? { tag: tagOf(track, i), who, waker, ns: 0, isBlended: false };
+    const { start, end } = track.span(i);
+    const who = track.get("who", i), waker = track.get("waker", i), wait = track.get("wait", i);
+    const key = `${track.get("tag", i)} ${who} ${waker} ${wait}`;
+    const reason = reasons.get(key) ?? { tag: tagOf(track, i), who, waker, wait, ns: 0, isBlended: false };
     reason.ns += (track.end[i] - track.start[i]) * (Math.min(end, span.end) - Math.max(start, span.start)) / (end - start || 1);
     reason.isBlended ||= track.isBlended(i);
     reasons.set(key, reason);
@@ -37,31 +40,45 @@ function withoutRepeats(reasons) {
   /** @type {Map<string, Reason>} */
   const kept = new Map();
   for (const reason of reasons) {
-    const { tag, who, waker } = reason;
-    const key = JSON.stringify([{ ...tag, stack: withoutInternals(tag.stack), next: withoutInternals(tag.next) }, who, waker]), first = kept.get(key);
+    const { tag, who, waker, wait } = reason;
+    const outward = { ...tag, stack: withoutInternals(tag.stack), next: withoutInternals(tag.next) };
+    const key = JSON.stringify([outward, who, waker, wait]), first = kept.get(key);
     kept.set(key, first ? { ...first, ns: first.ns + reason.ns, isBlended: first.isBlended || reason.isBlended } : reason);
   }
   return [...kept.values()];
 }
 
+/** Sums the samples of each line and caller, under the stack of the first. @param {Sampled[]} samples */
+function byLine(samples) {
+  /** @type {Map<string, Sampled>} */
+  const lines = new Map();
+  for (const sample of samples) {
+    const { frames, site, caller } = data.stacks[sample.stack];
+    const key = `${frames[site]} ${caller}`, first = lines.get(key);
+    lines.set(key, first ? { ...first, share: first.share + sample.share } : sample);
+  }
+  return [...lines.values()];
+}
+
 /** Where in the code a tag's time went. @param {Tag} tag @param {boolean} isOpen @returns {Child[]} */
 function stacksView(tag, isOpen) {
-  if (!tag.isBetween) return [stackView(tag.stack, isOpen), el("p", "faint", tag.note)];
-  const samples = samplesOf(tag).slice(0, 3);
+  const samples = byLine(samplesOf(tag)).slice(0, 3);
+  const own = tag.isBetween
+    ? facts([["ran from", stackView(tag.stack)], ["up to", stackView(tag.next)]])
+    : stackView(tag.stack, isOpen);
   return [
-    facts([["ran from", stackView(tag.stack)], ["up to", stackView(tag.next)]]),
-    samples.length > 0 && el("p", "faint", mixNote),
+    own, el("p", "faint", tag.note), el("p", "faint", tag.mixNote),
     facts(samples.map(({ stack, share }) => [percent(share * 100, 100), stackView(stack)])),
   ];
 }
 
 /** @param {Reason} reason @param {boolean} isOpen @param {boolean} isAlone */
-function reasonView({ tag, who, waker, ns, isBlended }, isOpen, isAlone) {
+function reasonView({ tag, who, waker, wait, ns, isBlended }, isOpen, isAlone) {
   return el("div", "reason",
-    el("p", "", !isAlone && el("b", "", `${duration(ns)}: `), ...sentence(tag, who), ".",
-      tag.isPassedOn && " The goroutine that launches the work was waiting for it."),
+    el("p", "", !isAlone && el("b", "", `${duration(ns)}: `), ...sentence(tag, who), "."),
     ...stacksView(tag, isOpen),
-    facts([["waiting in", stackView(tag.waitStack)], ["woken by", whoLine(waker), stackView(tag.wakerStack)]]),
+    facts([["woken by", whoLine(waker), stackView(tag.wakerStack)]]),
+    chainView(wait, tag.isPassedOn ? who : 0),
     isBlended && el("p", "faint", "The report says how long this took, but not exactly when."));
 }
 

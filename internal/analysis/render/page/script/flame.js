@@ -1,6 +1,5 @@
 // The flame graph of the time in view. A leaf has its cause's colour, and the frames above it a tint of that.
 import { trees } from "./calltree.js";
-import { mixNote } from "./describe.js";
 import { byID, el, setText } from "./dom.js";
 import { look } from "./lanes.js";
 import { palette } from "./palette.js";
@@ -104,7 +103,7 @@ function describeNode(tree, node) {
     el("strong", "", frame.name || tree.label(node)), el("p", "", timeOfNode(tree, node)),
     el("p", "faint", process !== node && tree.processNodes.get(process)),
     el("p", "faint", leaf ? data.paints[leaf.tag.paint].meaning : frame.file),
-    el("p", "faint", leaf?.tag.mix ? mixNote : leaf?.tag.note),
+    el("p", "faint", leaf?.tag.mixNote ?? leaf?.tag.note),
   ];
 }
 

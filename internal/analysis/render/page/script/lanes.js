@@ -14,10 +14,10 @@ import { counted } from "./words.js";
 
 /** @typedef {{lane: Lane, element: HTMLElement, name: HTMLElement, surface: Surface, draw: () => void}} Row */
 
-const laneHeights = { work: 22, idle: 52, cycles: 18, pauses: 18, heap: 48, ranges: 18, goroutine: 28 };
+const laneHeights = { startup: 18, work: 22, idle: 52, cycles: 18, pauses: 18, heap: 48, ranges: 18, goroutine: 28 };
 export const flagRows = 3;
 
-const roleWords = { launcher: "launches work", waker: "wakes others" };
+const roleWords = { launcher: "launches work", waker: "others wait for it" };
 
 /** @param {Lane} lane */
 function sublabelOf(lane) {

@@ -4,7 +4,7 @@ import { mark, toggleMark } from "./marks.js";
 import { paintVariable } from "./palette.js";
 import { paintLabel, swatch } from "./parts.js";
 import { data, devices, hasGaps, paintOfTag, processes, sharesIn } from "./report.js";
-import { cached, change, everyFrame, state, view } from "./state.js";
+import { cached, change, everyFrame, fitted, state, view } from "./state.js";
 import { duration, percent } from "./words.js";
 
 /** @param {string} color @param {string} shape @param {string} name @param {string} meaning */
@@ -28,7 +28,23 @@ function otherEntries(paints) {
   ];
 }
 
+/** Says whether the figures include start-up, since the verdict's do not. @param {[number, number]} steady */
+function showPhase(steady) {
+  const hasStartUp = () => state.from < steady[0];
+  byID("phase").hidden = false;
+  byID("switch-phase").addEventListener("click", () =>
+    change(hasStartUp() ? fitted(...steady) : fitted(data.start, data.end)));
+  everyFrame(() => {
+    const [text, action] = hasStartUp()
+      ? ["These figures include start-up, which the verdict leaves out.", "Leave it out"]
+      : ["These figures leave out start-up, as the verdict does.", "Include it"];
+    setText(byID("phase-text"), text);
+    setText(byID("switch-phase"), action);
+  });
+}
+
 export function showLegend() {
+  if (data.steady) showPhase(data.steady);
   const idle = devices.map(d => d.idle), ranked = sharesIn(idle, data).map(share => share.paint);
   const used = [...new Set([...ranked, ...paintOfTag.slice(1).sort()])];
   const causes = used.filter(paint => data.paints[paint].isCause).map(paint => {

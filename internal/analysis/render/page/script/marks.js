@@ -10,14 +10,8 @@ import { counted } from "./words.js";
 /** @import { Feed } from "./calltree.js" */
 /** @import { Device } from "./report.js" */
 
-/** Returns the parts of the idle time that a row of the table of sites adds up. @param {Site} site */
-export function feedsOfSite(site) {
-  const isCUDA = data.paints[site.paint].name === "cuda_api";
-  return idleTree().feeds.filter(({ tag, stack }) =>
-    paintOfTag[tag] === site.paint &&
-    (data.stacks[stack].place ?? 0) === site.place &&
-    (!isCUDA || data.tags[tag].text === site.call));
-}
+/** Returns the parts of the idle time that a row of the table of sites adds up. @param {number} site */
+export const feedsOfSite = site => idleTree().feeds.filter(feed => feed.site === site);
 
 /**
  * @typedef {object} Wanted
@@ -41,9 +35,9 @@ function parseMark() {
     const shares = Float64Array.from(paintOfTag, p => +(p === paint));
     return { name: value, shares: processes.map(() => shares), feeds: [] };
   }
-  const site = data.sites?.[n];
-  if (kind === "site" && site) {
-    const feeds = feedsOfSite(site);
+  const site = data.sites[n];
+  if (kind === "site" && site && n > 0) {
+    const feeds = feedsOfSite(n);
     return { name: `${data.paints[site.paint].name} at ${site.where || site.detail}`, shares: sharesOf(feeds), feeds };
   }
 }

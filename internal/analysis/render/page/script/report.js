@@ -17,7 +17,7 @@ export const shortGapPaint = paintNamed("short gaps");
 /**
  * @typedef {object} Lane
  * @property {string} key names it in the URL
- * @property {"work" | "idle" | "cycles" | "pauses" | "heap" | "ranges" | "goroutine"} kind
+ * @property {"startup" | "work" | "idle" | "cycles" | "pauses" | "heap" | "ranges" | "goroutine"} kind
  * @property {string} label
  * @property {number} process
  * @property {number} rank among the lanes of its group, less the number that are shown at first
@@ -50,6 +50,7 @@ const firstLanes = { work: isCrowded ? 1 : 4, ranges: isCrowded ? 0 : 3, gorouti
 /** @param {DeviceData} d @param {number} process */
 function addDevice(d, process) {
   const key = `gpu${devices.length}`;
+  addLane({ key: `start${devices.length}`, kind: "startup", label: "start-up", process, rank: -1 }, d.startUp);
   const work = d.work.map((row, i) =>
     addLane({ key: `${key}.${i}`, kind: "work", label: i ? "" : d.label, process, group: key, rank: i - firstLanes.work }, row));
   const idle = addLane({ key, kind: "idle", label: "idle, by cause", process, rank: -1 }, d.idle);
@@ -97,7 +98,15 @@ export function withoutInternals(stack) {
 }
 
 /** The stacks that a tag's time goes to. @param {Tag} tag @returns {Sampled[]} */
-export const stacksOf = tag => tag.mix ? data.mixes[tag.mix] : [{ stack: tag.stack ?? 0, share: 1 }];
+export const stacksOf = tag =>
+  tag.mix ? data.mixes[tag.mix] : [{ stack: tag.stack ?? 0, share: 1, site: tag.site }];
+
+/** Returns the waits of a chain, the launcher's first. @param {number | undefined} last */
+export function waitsUpTo(last) {
+  const waits = [];
+  for (let at = last; at; at = data.waits[at].before) waits.push(data.waits[at]);
+  return waits.reverse();
+}
 
 /** @param {Frame} frame */
 export const position = ({ file, line }) => file && `${file.slice(file.lastIndexOf("/") + 1)}:${line}`;

@@ -1,7 +1,7 @@
 // The selected item. In the URL it is a lane's key and the item's start, as in
 // "gpu0:1500", or "slow:N:M" for one of a range's slowest instances.
 import { byID } from "./dom.js";
-import { data, laneByGoroutine, laneByKey, lanes, tagOf } from "./report.js";
+import { data, laneByGoroutine, laneByKey, lanes, tagOf, waitsUpTo } from "./report.js";
 import { cached, change, fitted, state } from "./state.js";
 /** @import { Lane } from "./report.js" */
 /** @import { Track } from "./track.js" */
@@ -52,7 +52,7 @@ export const selection = cached(() => state.selected, () => {
 });
 
 // A long gap can have had any number of wakers.
-const mostInvolved = 8;
+const mostInvolved = 12;
 
 /** The lanes that explain the selection: its own, its goroutine's, and its wakers' in turn. */
 export const involved = cached(() => state.selected, () => {
@@ -68,6 +68,7 @@ export const involved = cached(() => state.selected, () => {
     const track = lane.track(), [first, stop] = track.within(chosen);
     if (track.start[0] > chosen.start) add(data.goroutines[lane.goroutine ?? 0].creator);
     for (let i = first; i < stop && found.size < mostInvolved; i++) {
+      for (const { who } of waitsUpTo(track.get("wait", i))) add(who);
       if (tagOf(track, i).isPassedOn) add(track.get("who", i));
       add(track.get("waker", i));
     }

@@ -18,7 +18,8 @@ function showTable(id, headings, items, make) {
   return body;
 }
 
-/** Names the processes that a site's time was in, with the time of each if there are several. @param {Site} site */
+/** Names the processes that a site's time was in, with the time of each if there are several.
+ * @param {number} site */
 function processesOf(site) {
   const times = processes.map(({ name }) => ({ name, ns: 0 }));
   for (const { process, ns } of feedsOfSite(site)) times[process].ns += ns;
@@ -28,13 +29,21 @@ function processesOf(site) {
 }
 
 export function showSites() {
+  showSiteTable("sites", false);
+  showSiteTable("start-up-sites", true);
+}
+
+/** @param {string} id @param {boolean} isStartUp */
+function showSiteTable(id, isStartUp) {
+  const sites = [...data.sites.keys()].filter(i => i > 0 && !!data.sites[i].isStartUp === isStartUp);
   const isShared = processes.length > 1;
   /** @type {Heading[]} */
   const headings = [["idle time", "r"], ["cause", "l"], ["where", "l"]];
   if (isShared) headings.splice(2, 0, ["process", "l"]);
-  const body = showTable("sites", headings, data.sites ?? [], (site, i) => {
+  const body = showTable(id, headings, sites, i => {
+    const site = data.sites[i];
     const where = el("div", "long", el("code", "", site.where), el("div", "faint", site.detail));
-    const cells = [duration(site.ns), paintLabel(site.paint), ...isShared ? [processesOf(site)] : [], where];
+    const cells = [duration(site.ns), paintLabel(site.paint), ...isShared ? [processesOf(i)] : [], where];
     const tr = row(headings, cells, () => {
       toggleMark(`site:${i}`);
       byID("timeline").scrollIntoView({ block: "nearest" });
