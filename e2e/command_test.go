@@ -77,7 +77,7 @@ func TestQuickStart(t *testing.T) {
 		args := []string{"go", "run", "./cmd/gonvtx", "profile", "-o", filepath.Join(t.TempDir(), "run"), "./examples/gcstall", "--", "-steps=300"}
 		o := job{dir: testenv.Root(), args: args, env: env}.run(t)
 		contains(t, o.stdout, "300 kernels in")
-		contains(t, o.stderr, "Idle time by cause", "Reuse memory", "main.newBatch", "gonvtx: wrote")
+		contains(t, o.stderr, "Idle time by cause", "Reuse the memory", "main.newBatch", "gonvtx: wrote")
 		return o
 	}
 	t.Run("nsys", func(t *testing.T) {

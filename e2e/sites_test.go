@@ -106,7 +106,7 @@ func TestPlantedSites(t *testing.T) {
 			wantSite(t, d.Sites, c.cause, c.function, 0.9)
 			equal(t, "unknown time", d.Totals["unknown"], 0)
 			if c.plant == "limit" {
-				contains(t, append(d.Advice, "")[0], "The memory limit of 140 MiB binds")
+				contains(t, append(d.Advice, "")[0], "The memory limit of 140 MiB is too close")
 			}
 		})
 	}
@@ -143,7 +143,7 @@ func TestCallbackFromC(t *testing.T) {
 func TestGCInsideRegions(t *testing.T) {
 	under(t, bothKinds(), func(t *testing.T, b tool) {
 		d := diagnose(t, b.withHooks(t, shapes(t), "server").report)
-		contains(t, d.Verdict, `The garbage collector cost the 100 ranges named "request"`, "main.parse")
+		contains(t, d.Verdict, `The 100 ranges named "request"`, "The garbage collector cost them", "main.parse")
 		equal(t, "unknown time", d.Ranges[0].Causes["unknown"], 0)
 		wantSite(t, d.Ranges[0].Sites, "assist", "main.parse", 0.9)
 	})
@@ -156,7 +156,7 @@ func TestLiveMemoryIsNoGarbage(t *testing.T) {
 	within(t, "allocated bytes over the program's own count", float64(d.Allocated)/float64(o.fact("allocated")), 0.95, 1.2)
 	equal(t, "the largest sites", [2]string{d.AllocSites[0].Function, d.AllocSites[1].Function}, [2]string{"main.fillTable", "main.litter"})
 	atLeast(t, "the table's live bytes", d.AllocSites[0].Live, 32<<20)
-	contains(t, strings.Join(d.Advice, " "), "main.litter", "made the most garbage", "objects of 512 B")
+	contains(t, strings.Join(d.Advice, " "), "main.litter", "of the garbage", "objects of 512 B")
 }
 
 func TestStartUpIsLeftOut(t *testing.T) {

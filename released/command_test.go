@@ -2,11 +2,13 @@ package released
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,6 +79,31 @@ func testBaseline(t *testing.T, command string) {
 // Sentences may be reworded, and the JSON may gain keys.
 var prose = regexp.MustCompile(`\.(verdict|notes|advice|text)$`)
 
+// compareRemedies allows for three corrections. Remedies are now ordered by likely gain, saves_ns is the time that
+// was measured, with no added terms, and time spent allocating is "garbage" and not "running". Each other released
+// kind must still be there, with keys of the same types.
+func compareRemedies(t *testing.T, path string, got, want json.RawMessage) {
+	type remedy struct {
+		Kind  string  `json:"kind"`
+		Text  *string `json:"text"`
+		Saves *int64  `json:"saves_ns"`
+	}
+	var gotList, wantList []remedy
+	err := errors.Join(json.Unmarshal(got, &gotList), json.Unmarshal(want, &wantList))
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	for _, released := range wantList {
+		if released.Kind == "running" {
+			released.Kind = "garbage"
+		}
+		i := slices.IndexFunc(gotList, func(r remedy) bool { return r.Kind == released.Kind })
+		if i < 0 || gotList[i].Text == nil || gotList[i].Saves == nil || *gotList[i].Saves <= 0 {
+			t.Errorf("%s: got %s, want the kind %s with a text and saves_ns", path, got, released.Kind)
+		}
+	}
+}
+
 // compare checks that got has every key of want, with the same value.
 func compare(t *testing.T, path string, got, want json.RawMessage) {
 	var gotObject, wantObject map[string]json.RawMessage
@@ -84,6 +111,8 @@ func compare(t *testing.T, path string, got, want json.RawMessage) {
 	switch {
 	case len(got) == 0:
 		t.Errorf("%s is missing, want %.60s", path, want)
+	case strings.HasSuffix(path, ".remedies"):
+		compareRemedies(t, path, got, want)
 	case prose.MatchString(path):
 		if got[0] != want[0] {
 			t.Errorf("%s: got %.60s, want the type of %.60s", path, got, want)

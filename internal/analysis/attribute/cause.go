@@ -1,7 +1,5 @@
 package attribute
 
-import "strings"
-
 // A Cause is why a device was idle for a part of a gap.
 type Cause uint8
 
@@ -50,18 +48,18 @@ var causes = [CauseCount]struct {
 	Profiler: {"profiler", "was held up by the profiler itself", "light-dark(#39435a, #49546e)", idle},
 	// Only some pauses are the collector's, which Place.IsGCPause tells.
 	STW:          {"stw", "was stopped in a stop-the-world pause", "#dc2a35", idle},
-	Assist:       {"assist", "was made to help the GC mark", "#f58220", idleGC},
-	Sweep:        {"sweep", "was made to sweep before allocating", "#f4d03f", idleGC},
+	Assist:       {"assist", "was made to help the GC mark (an assist)", "#f58220", idleGC},
+	Sweep:        {"sweep", "was made to sweep freed memory before it could allocate", "#f4d03f", idleGC},
 	GCWait:       {"gc_wait", "was waiting for a GC cycle to end", "light-dark(#8c4a1c, #96521f)", idleGC},
-	RunnableGC:   {"runnable_gc", "was without a CPU while the GC was marking", "#f78fb3", idleGC},
-	Runnable:     {"runnable", "was without a CPU", "#a877ee", idle},
-	Blocked:      {"blocked", "was asleep, or waiting for a lock, channel or I/O", "#3a74d8", idle},
+	RunnableGC:   {"runnable_gc", "was waiting for a CPU while the GC was marking", "#f78fb3", idleGC},
+	Runnable:     {"runnable", "was waiting for a CPU", "#a877ee", idle},
+	Blocked:      {"blocked", "was waiting for a timer, I/O, a lock or a channel", "#3a74d8", idle},
 	CUDAAPI:      {"cuda_api", "was in a CUDA call", "#19b5cf", idle},
-	Running:      {"running", "was running the program's own code", "#a3cdf7", idle},
+	Running:      {"running", "was running Go code", "#a3cdf7", idle},
 	Unknown:      {"unknown", "was doing something that the report does not show", "#838b98", idle},
 	Finalizer:    {"finalizer", "was waiting for a finalizer or a cleanup", "#c42a8e", idleGC},
 	Native:       {"native", "was waiting for C code other than CUDA", "#0b7f7a", idle},
-	Queued:       {"queued", "the work was launched, and its stream waited", "#7fe3bd", idle},
+	Queued:       {"queued", "the work was launched, and waited in its stream", "#7fe3bd", idle},
 	Throttled:    {"throttled", "was kept off the CPU by the system", "light-dark(#6a2c9e, #7c35b8)", idle},
 	OtherProcess: {"other_process", "another process was using the GPU", "#7d8410", notIdle},
 	Paging:       {"paging", "was waiting for the kernel to handle a page fault", "#2a2ae0", idle},
@@ -71,14 +69,6 @@ func (c Cause) String() string { return causes[c].name }
 
 // Meaning says in a few words what was going on, such as "was in a CUDA call".
 func (c Cause) Meaning() string { return causes[c].meaning }
-
-// Sentence is Meaning with a subject: who, unless the cause is not about a goroutine.
-func (c Cause) Sentence(who string) string {
-	if strings.HasPrefix(c.Meaning(), "was ") {
-		return who + " " + c.Meaning()
-	}
-	return c.Meaning()
-}
 
 // Color returns the cause's colour, in CSS.
 func (c Cause) Color() string { return causes[c].color }

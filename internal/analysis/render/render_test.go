@@ -41,7 +41,7 @@ func TestText(t *testing.T) {
 			t.Errorf("differs from %s (%v); -update rewrites it:\n%s", path, err, &got)
 		}
 		for i, line := range strings.Split(got.String(), "\n") {
-			if i > 55 || utf8.RuneCountInString(line) > textWidth {
+			if i > 60 || utf8.RuneCountInString(line) > textWidth {
 				t.Errorf("%s: line %d is off the screen", name, i+1)
 			}
 		}

@@ -47,9 +47,6 @@ func siteTable(f *summary.Findings, l Limits) Table {
 			t.Omitted++
 		default:
 			t.Rows = append(t.Rows, []string{words.Duration(s.Time), s.Cause.String(), words.Printable(text)})
-			if len(t.Rows) == 1 && len(s.Via) > 0 {
-				t.Foot = "The chain: " + words.Printable(s.ChainText())
-			}
 		}
 	}
 	return t

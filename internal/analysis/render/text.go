@@ -20,10 +20,17 @@ const (
 // Text writes a report that fits a screen.
 func Text(w io.Writer, f *summary.Findings) error {
 	var b strings.Builder
-	Wrap(&b, "", "", f.Verdict)
+	Wrap(&b, "", "", f.Lead)
+	if len(f.Advice) > 0 {
+		Wrap(&b, "What to do: ", "  ", f.Advice[0].String())
+	}
+	if f.Details != "" {
+		b.WriteString("\n")
+		Wrap(&b, "", "", f.Details)
+	}
 	for i, note := range f.Notes {
 		if i == maxTextNotes {
-			fmt.Fprintf(&b, "! --format html and json have %s.\n", words.Count(len(f.Notes)-i, "more note"))
+			fmt.Fprintf(&b, "! The formats html and json have %s.\n", words.Count(len(f.Notes)-i, "more note"))
 			break
 		}
 		Wrap(&b, "! ", "  ", note)
@@ -31,10 +38,11 @@ func Text(w io.Writer, f *summary.Findings) error {
 	for _, t := range Tables(f, Limits{Rows: 3, Name: 18, Brief: true}) {
 		WriteTable(&b, t)
 	}
-	if len(f.Advice) > 0 {
-		b.WriteString("\nWhat to change\n")
-		for _, advice := range f.Advice {
-			Wrap(&b, "  - ", "    ", advice.String())
+	if len(f.Advice) > 1 {
+		b.WriteString("\nWhat else to change\n")
+		Wrap(&b, "  - ", "    ", f.Advice[1].String())
+		for _, advice := range f.Advice[2:] {
+			Wrap(&b, "  - ", "    ", advice.Brief())
 		}
 	}
 	if f.RunSpan().Len() > 0 {

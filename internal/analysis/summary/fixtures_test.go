@@ -34,17 +34,17 @@ func TestPlantedCauses(t *testing.T) {
 	for name, c := range map[string]struct {
 		planted func(*attribute.Split) int64
 		isGC    bool
-		advice  string
+		advice  string // the kind of the first
 	}{
-		"stw":      {only(attribute.STW), false, "Stop the world less"},
-		"assist":   {only(attribute.Assist), true, "GOGC="},
-		"starve":   {only(attribute.RunnableGC), true, "Raise GOMAXPROCS from 1"},
-		"forced":   {only(attribute.GCWait), true, "Drop the calls to runtime.GC"},
-		"producer": {(*attribute.Split).GC, true, "GOGC="}, // it both assists and waits for a CPU
-		"sleep":    {only(attribute.Blocked), false, "what the launcher waits for"},
-		"lock":     {only(attribute.Blocked), false, "what the launcher waits for"},
-		"compute":  {only(attribute.Running), false, "Move work off the launcher"},
-		"innocent": {only(attribute.Blocked), false, "what the launcher waits for"},
+		"stw":      {only(attribute.STW), false, "stw"},
+		"assist":   {only(attribute.Assist), true, "gogc"},
+		"starve":   {only(attribute.RunnableGC), true, "gomaxprocs"},
+		"forced":   {only(attribute.GCWait), true, "forced"},
+		"producer": {(*attribute.Split).GC, true, "gogc"}, // it both assists and waits for a CPU
+		"sleep":    {only(attribute.Blocked), false, "timer"},
+		"lock":     {only(attribute.Blocked), false, "timer"}, // with no stacks, only the holder's sleep shows
+		"compute":  {only(attribute.Running), false, "overlap"},
+		"innocent": {only(attribute.Blocked), false, "timer"},
 	} {
 		for _, pinning := range []string{"-pinned", "-unpinned"} {
 			t.Run(name+pinning, func(t *testing.T) {
@@ -55,8 +55,9 @@ func TestPlantedCauses(t *testing.T) {
 				if !(share >= 0.9) || !c.isGC && gc > 0.05 || !f.Complete {
 					t.Errorf("%s %+v", f.Verdict, f.Totals)
 				}
-				if advice := fmt.Sprint(f.Advice); !strings.Contains(advice, c.advice) || !c.isGC && strings.Contains(advice, "GOGC") {
-					t.Errorf("advice:\n%s", advice)
+				advice := fmt.Sprint(f.Advice)
+				if len(f.Advice) == 0 || f.Advice[0].Kind != c.advice || !c.isGC && strings.Contains(advice, "GOGC") {
+					t.Errorf("got the advice %s, want %s first", advice, c.advice)
 				}
 				if name == "innocent" && float64(f.Heap.Marking) < 0.5*float64(f.Span()) {
 					t.Errorf("the GC was not busy: %+v", f.Heap)

@@ -1,67 +1,53 @@
 package summary
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// onCollector advises on what makes the collector run.
-func (a *adviser) onCollector() {
-	h, gc := &a.heap, a.GC()-a.By[attribute.Finalizer]
-	// Cycles that allocation did not start cost their waits or, if they are most, everything.
-	var forced int64
-	if 2*h.Forced > h.Cycles {
-		forced = gc
-	} else if h.Forced > 0 {
-		forced = a.By[attribute.GCWait]
+// This file finds the evidence for the remedies that change when the collector runs, and for how long.
+
+// forcedGC returns the cost of the cycles that allocation did not start: their waits or, if they are most, everything.
+func (a *adviser) forcedGC() int64 {
+	switch h := &a.heap; {
+	case 2*h.Forced > h.Cycles:
+		return a.GC() - a.By[attribute.Finalizer]
+	case h.Forced > 0:
+		return a.By[attribute.GCWait]
 	}
-	if stack := a.process.Stacks[h.forcedAt]; a.matters(forced) && (len(stack) == 0 || stack.Site() >= 0) {
-		a.say("forced", forced, "Drop the calls to %s%s: they forced %d of %s.", forcingCall(stack), Locate(stack).after(" in "), h.Forced, words.Count(h.Cycles, "cycle"))
-	}
-	if gc -= forced; !a.matters(gc) {
-		return
-	}
-	a.onGarbage(gc)
-	if h.limitBinds() {
-		a.onLimit(gc)
-	} else {
-		a.onPacing(gc)
-	}
+	return 0
 }
 
-func (a *adviser) onGarbage(saves int64) {
-	all := sumAllocations([]*attribute.Process{a.process}, a.f.Window)
-	cycles := words.Count(a.heap.Cycles, "cycle")
-	if len(all.AllocSites) > 0 {
-		if s := slices.MaxFunc(all.AllocSites, func(a, b AllocSite) int { return cmp.Compare(a.garbage(), b.garbage()) }); s.Frame != nil && s.garbage() > 0 {
-			a.say("garbage", saves, "Reuse memory (keep it, or use sync.Pool): %s made the most garbage. It allocated about %s, in objects of %s.",
-				s.Location, words.Bytes(s.Bytes), words.Bytes(s.Size))
-			// The line's own time goes too, which is mostly the zeroing of new memory.
-			a.alsoSaves(func(t *Site) bool {
-				return t.Frame == s.Frame && t.Cause == attribute.Running && t.Basis == attribute.Sampled
-			})
-			return
-		}
+// pacedGC returns the time that was lost to the cycles that allocation started.
+func (a *adviser) pacedGC() int64 { return a.GC() - a.By[attribute.Finalizer] - a.forcedGC() }
+
+// gcCost estimates all that those cycles cost the program when it runs alone. It orders the advice, and is never
+// printed. While a cycle marks, its workers take a quarter of the CPUs and pointer writes are slower, which shows
+// as the program's own time. And the profiler's memory can make cycles rarer.
+func (a *adviser) gcCost() int64 {
+	if 2*a.heap.Forced > a.heap.Cycles {
+		return 0
 	}
-	var large AllocTotal
-	for _, t := range sumAllocations([]*attribute.Process{a.process}, a.during).Allocs {
-		large.Count, large.Bytes = large.Count+t.Count, large.Bytes+t.Bytes
-	}
-	if growth := a.heap.Growth; large.Count > 1 && 2*large.Bytes >= growth {
-		a.say("garbage", saves, "Reuse buffers (keep them, or use sync.Pool): %s of %s in all drove %s.", words.Count(large.Count, "large allocation"), words.Bytes(large.Bytes), cycles)
-	} else if growth > 0 {
-		a.say("garbage", saves, "Allocate less, and reuse memory: about %s of allocations drove %s. A heap profile shows where.", words.Bytes(growth), cycles)
-	}
+	const workersShare = 0.25
+	marking := min(ratio(a.heap.Marking, a.during.Len()), 1)
+	hidden := workersShare * marking * float64(a.By[attribute.Running]+a.By[attribute.Runnable])
+	cost := (float64(a.pacedGC()) + hidden) * a.findings.Pace.Factor()
+	return min(int64(cost), a.lost)
 }
 
-// stalledMost returns the site of the collector's largest cause.
-func (a *adviser) stalledMost() Location {
-	return Location{Frame: topSite(a.sites, a.OnlyGC().Top(), true).Frame}
+func onForcedCycles(a *adviser, _ *remedy) []finding {
+	stack := a.process.Stacks[a.heap.forcedAt]
+	isTheirs := len(stack) == 0 || stack.Site() >= 0
+	if !a.matters(a.forcedGC()) || !isTheirs {
+		return nil
+	}
+	all := facts{"call": forcingCall(stack), "forced": fmt.Sprint(a.heap.Forced)}
+	return []finding{{at: culpritAt(Locate(stack)), stake: a.forcedGC(), facts: all}}
 }
 
 // limitFor returns a memory limit with a quarter to spare, in steps of 64 MiB.
@@ -75,36 +61,58 @@ func (h *Heap) roomFor(limit uint64) uint64 {
 	return limit
 }
 
-func (a *adviser) onLimit(saves int64) {
+// bindingLimit returns a finding on a memory limit that sets the collector's pace, if there is or is not room to raise it.
+func (a *adviser) bindingLimit(withRoom bool) []finding {
 	h := &a.heap
-	limit, wanted := h.Settings.MemoryLimit, limitFor(model.GoalFor(h.Live, max(h.Settings.GCPercent, 100)))
-	wanted = max(wanted, 2*limit>>20<<20)
-	remedy := fmt.Sprintf("Raise GOMEMLIMIT to %dMiB or so, or keep less alive", h.roomFor(wanted)>>20)
-	hasRoom := h.roomFor(wanted) > limit+limit/10
-	if !hasRoom {
-		remedy = fmt.Sprintf("Keep less alive, or raise the container's %s and GOMEMLIMIT with it", words.Bytes(h.Settings.ContainerMemory))
+	if !h.limitBinds() || !a.matters(a.gcCost()) {
+		return nil
+	}
+	limit := h.Settings.MemoryLimit
+	wanted := h.roomFor(max(limitFor(model.GoalFor(h.Live, max(h.Settings.GCPercent, 100))), 2*limit>>20<<20))
+	if hasRoom := wanted > limit+limit/10; hasRoom != withRoom {
+		return nil
 	}
 	pace := "never rests"
 	if h.Goal > h.Live {
-		pace = "runs after " + words.Bytes(h.Goal-h.Live) + " of allocation"
+		pace = "runs after every " + words.Bytes(h.Goal-h.Live) + " of allocation"
 	}
-	a.say("memory_limit", saves, "The memory limit of %s binds: a cycle leaves %s, so the GC %s, whatever GOGC is%s. %s.",
-		words.Bytes(limit), words.Bytes(h.Live), pace, a.stalledMost().after(", and stalls "), remedy)
-	if hasRoom {
-		a.sets("GOMEMLIMIT", fmt.Sprintf("%dMiB", h.roomFor(wanted)>>20))
+	// While the limit binds, other changes to the garbage gain little. So it gets what they would.
+	gain := float64(a.gcCost())
+	for i := range a.mechanisms {
+		if a.mechanisms[i].isLargest {
+			gain += float64(a.mechanisms[i].own) + 1
+		}
 	}
+	return []finding{{stake: a.pacedGC(), gain: gain, facts: facts{
+		"value": fmt.Sprintf("%dMiB", wanted>>20), "container": words.Bytes(h.Settings.ContainerMemory),
+		"limit": words.Bytes(limit), "live": words.Bytes(h.Live), "pace": pace,
+	}}}
 }
 
-// onPacing suggests four times the headroom, which makes cycles four times rarer, and at least Go's default.
-func (a *adviser) onPacing(saves int64) {
+func onLowLimit(a *adviser, _ *remedy) []finding      { return a.bindingLimit(true) }
+func onFullContainer(a *adviser, _ *remedy) []finding { return a.bindingLimit(false) }
+
+const (
+	// Four times the room between cycles makes them four times rarer, which removes most of their cost.
+	roomFactor = 4
+	// A small heap can have ampleGoal for next to nothing, and each cycle has a cost that does not shrink with the heap.
+	ampleGoal = 64 << 20
+)
+
+func onPacing(a *adviser, _ *remedy) []finding {
 	h := &a.heap
-	if h.Live == 0 || h.Goal <= h.Live || h.Settings != nil && h.Settings.GCPercent < 0 {
-		return
+	isOff := h.Settings != nil && h.Settings.GCPercent < 0
+	if h.limitBinds() || !a.matters(a.gcCost()) || h.Live == 0 || h.Goal <= h.Live || isOff {
+		return nil
 	}
-	now := fmt.Sprintf("%s is live and the goal is %s", words.Bytes(h.Live), words.Bytes(h.Goal))
-	percent := max(100, int(min(4*100*(h.Goal-h.Live)/h.Live, 1e6)+50)/100*100)
+	now := fmt.Sprintf("%s is live and a cycle is due at %s", words.Bytes(h.Live), words.Bytes(h.Goal))
+	percent := max(100, int(min(roomFactor*100*(h.Goal-h.Live)/h.Live, 1e6)+50)/100*100)
 	if h.Settings != nil {
-		now, percent = fmt.Sprintf("with GOGC=%d, %s", h.Settings.GCPercent, now), max(100, 4*h.Settings.GCPercent)
+		now = fmt.Sprintf("%s with GOGC=%d", now, h.Settings.GCPercent)
+		percent = max(100, roomFactor*h.Settings.GCPercent)
+	}
+	for model.GoalFor(h.Live, 2*percent) <= h.roomFor(ampleGoal) {
+		percent *= 2
 	}
 	peak := model.GoalFor(h.Live, percent)
 	limit := h.roomFor(limitFor(peak))
@@ -113,9 +121,92 @@ func (a *adviser) onPacing(saves int64) {
 		limit = h.Settings.MemoryLimit
 		guard = "the memory limit of " + words.Bytes(limit) + " still caps it"
 	}
-	if limit > h.Goal+h.Goal/4 { // or there is no memory to trade
-		a.say("gogc", saves, "Trade memory for fewer cycles%s: %s. GOGC=%d lets the heap reach about %s; %s.",
-			a.stalledMost().after(", which stall "), now, percent, words.Bytes(min(peak, limit)), guard)
-		a.sets("GOGC", fmt.Sprint(percent))
+	peak = min(peak, limit)
+	if peak <= h.Goal+h.Goal/4 { // there is no memory to trade
+		return nil
 	}
+	cyclesLeft := float64(h.Goal-h.Live) / float64(peak-h.Live)
+	all := facts{"value": fmt.Sprint(percent), "now": now, "peak": words.Bytes(peak), "guard": guard}
+	return []finding{{stake: a.pacedGC(), gain: (1 - cyclesLeft) * float64(a.gcCost()), facts: all}}
+}
+
+const (
+	// A cycle is long from longCycle on. A shorter one is mostly the cost that every cycle has.
+	longCycle = 3_000_000
+	// The GC skips memory with no pointers. It takes over slowMarking nanoseconds
+	// for each live byte only if it has many to follow, even on dozens of CPUs.
+	slowMarking = 0.05
+	// leastLive keeps goroutines' stacks and the runtime's own memory from being the explanation.
+	leastLive = 16 << 20
+	// Objects of largeObject or more are mostly buffers. A map's tables are smaller.
+	largeObject = 64 << 10
+)
+
+func onPointers(a *adviser, _ *remedy) []finding {
+	h := &a.heap
+	length := h.Marking / int64(max(h.Cycles, 1))
+	cost := a.gcCost() + a.forcedGC()
+	if !a.matters(cost) || h.Live < leastLive || length < longCycle || float64(length) < slowMarking*float64(h.Live) {
+		return nil
+	}
+	var kept ranking[string, AllocSite]
+	var all uint64
+	for _, s := range a.garbageByStack() {
+		if s.Size < largeObject && s.Frame != nil {
+			kept.at(s.Function(), AllocSite{Location: s.Location}).Live += s.Live
+			all += s.Live
+		}
+	}
+	sites := kept.largestFirst(func(s AllocSite) int64 { return int64(s.Live) })
+	if len(sites) == 0 || ratio(int64(sites[0].Live), int64(h.Live)) < noticeable {
+		return nil
+	}
+	top := sites[0]
+	return []finding{{
+		at: culpritAt(top.Location), stake: a.pacedGC() + a.forcedGC(),
+		gain:  ratio(int64(top.Live), int64(all)) * float64(cost),
+		facts: facts{"live": words.Bytes(top.Live), "length": words.Duration(length)},
+	}}
+}
+
+func onFinalizerWaits(a *adviser, _ *remedy) []finding {
+	return a.each(hasCause(attribute.Finalizer), noFacts)
+}
+
+// onHeldUpPauses also counts the waits for the CPU that such a goroutine had, since it cannot be made to give that up either.
+func onHeldUpPauses(a *adviser, _ *remedy) (found []finding) {
+	for _, held := range culpritsOf(a.sites, func(s *Site) bool { return s.IsHeldUp }) {
+		c := a.all(func(s *Site) bool { return s.Function() == held.Function() && (s.IsHeldUp || s.IsBehind(ByCPU)) })
+		// The system can also keep a goroutine from stopping, by taking its CPU away.
+		if a.matters(held.time) && a.copies(held) {
+			// A cycle that cannot end also keeps others assisting and waiting.
+			found = append(found, finding{at: held, stake: c.time, gain: float64(max(c.time, a.gcCost()+a.forcedGC()))})
+		}
+	}
+	return found
+}
+
+// copies reports whether a function is seen to copy or clear memory, or may have: a report without samples cannot tell.
+func (a *adviser) copies(c *culprit) bool {
+	var all, copying int
+	isCopy := func(f *event.Frame) bool { return hasFunction(event.Stack{f}, "runtime.memmove", "runtime.memclr") }
+	for s := range a.process.Samples.All {
+		stack := a.process.Stacks[s.Stack]
+		if site := stack.Site(); site >= 0 && stack[site].Function == c.Function() {
+			all++
+			if slices.ContainsFunc(stack[:site], isCopy) {
+				copying++
+			}
+		}
+	}
+	return all == 0 || ratio(int64(copying), int64(all)) >= noticeable
+}
+
+func onOtherPauses(a *adviser, _ *remedy) []finding {
+	return a.each(func(s *Site) bool { return s.Cause == attribute.STW && !s.IsGC && !s.IsHeldUp }, func(c *culprit) facts {
+		if c.Reason == "" {
+			return facts{"reason": ""}
+		}
+		return facts{"reason": " (" + c.Reason + ")"}
+	})
 }

@@ -43,7 +43,7 @@ func (f *Findings) chooseRequest() (chosen *attribute.RangeTotal) {
 			if r.Name == f.Options.Between {
 				return r
 			}
-		case r.Name != f.Options.Between && isServed(r):
+		case r.Name == f.Options.Between && f.isDelayedInside(r), r.Name != f.Options.Between && isServed(r):
 			return r
 		// Gaps do not show what the collector costs inside a range.
 		case len(f.Devices) > 0 && (r.Count < leastRequests || 20*gc < r.CPU || gc < 2*f.Totals.GC()):
@@ -52,6 +52,13 @@ func (f *Findings) chooseRequest() (chosen *attribute.RangeTotal) {
 		}
 	}
 	return chosen
+}
+
+// isDelayedInside reports whether ranges that stand for a GPU's work lose much time within.
+// A goroutine that waits for a CPU after its call has ended would have left a real GPU idle.
+func (f *Findings) isDelayedInside(r *attribute.RangeTotal) bool {
+	lost := delayIn(&r.Causes)
+	return len(f.Devices) > 0 && ratio(lost, r.CPU) >= worthNaming && ratio(lost, f.Steady.IdleTime()) >= 0.5
 }
 
 func (f *Findings) findRequest() {
@@ -74,6 +81,8 @@ func (f *Findings) AboutRequest() bool {
 		return false
 	case len(f.Devices) == 0 || f.isAsked() && isServed(f.Request):
 		return true
+	case f.isWorkRange():
+		return delayIn(&f.Request.Causes) > f.Steady.IdleTime()
 	}
 	gc := f.Request.Causes.GC()
 	return f.Options.Between != "" && gc > f.Totals.GC() && ratio(gc, f.Request.CPU) >= worthFixing

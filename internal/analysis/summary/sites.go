@@ -132,20 +132,6 @@ func (s *Site) Describe() string {
 	return where + ": " + detail
 }
 
-// phrase is Describe for the end of a sentence.
-func (s *Site) phrase() string {
-	switch text := s.Describe(); {
-	case text == "":
-		return ""
-	case s.Where() == "":
-		return " (" + text + ")"
-	case s.Basis == attribute.Between:
-		return ", " + text
-	default:
-		return ", in " + text
-	}
-}
-
 func (s *Site) add(other *Site) {
 	s.Time += other.Time
 	s.Slices.Add(&other.Slices)
@@ -255,16 +241,6 @@ func ByFunction(sites []Site) []Site {
 		}
 		return key
 	})
-}
-
-// topSite returns the largest function of a cause that anything is known of, or the zero Site.
-func topSite(sites []Site, cause attribute.Cause, isGC bool) *Site {
-	merged := ByFunction(sites)
-	i := slices.IndexFunc(merged, func(s Site) bool { return s.Cause == cause && s.IsGC == isGC && s.Describe() != "" })
-	if i < 0 {
-		return new(Site)
-	}
-	return &merged[i]
 }
 
 // PIDs are the processes that a total comes from.

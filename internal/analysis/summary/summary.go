@@ -68,12 +68,16 @@ type Findings struct {
 	Request      *attribute.RangeTotal
 	RequestSites []Site
 
-	Verdict string
-	Notes   []string // what is missing or distorted
-	Advice  []Advice
+	// Verdict is Lead, which says how idle the GPU was and why, and then Details.
+	Verdict, Lead, Details string
 
-	blindSpots   bool   // a note says why the hooks missed some time
-	focused      *focus // see focus
+	Notes  []string // what is missing or distorted
+	Advice []Advice
+
+	blindSpots bool     // a note says why the hooks missed some time
+	focused    []*focus // see focuses
+	// finer is the findings with the default MinGap, if the user's leaves most of the idle time without a cause.
+	finer        *Findings
 	startsUp     map[*attribute.Device]bool
 	sharedTimes  map[*attribute.Device][2]int64
 	callees      calleeFinder
@@ -107,15 +111,25 @@ func analyze(r *model.Report, options Options) *Findings {
 	f.findWorst()
 	f.findRequest()
 	f.findGPU()
+	f.findFiner()
 	f.sumRuntime()
 	f.findGCCost()
 	f.findPace()
 	f.noteReport()
 	f.noteDevices()
 	f.noteOverhead()
-	f.Verdict = f.verdict() + f.paceSentence()
+	f.findVerdict()
 	f.advise()
 	return f
+}
+
+// findFiner keeps a high MinGap from changing the verdict and the advice.
+func (f *Findings) findFiner() {
+	if f.Options.MinGap > DefaultMinGap && len(f.Devices) > 0 && ratio(f.Steady.ShortGaps, f.Steady.IdleTime()) > 0.5 {
+		options := f.Options
+		options.MinGap = DefaultMinGap
+		f.finer = analyze(f.Report, options)
+	}
 }
 
 func hasWork(r *model.Report) bool {

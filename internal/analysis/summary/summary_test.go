@@ -44,18 +44,18 @@ func shortKernels(n int64) func(*modeltest.Run) {
 
 func TestVerdict(t *testing.T) {
 	checkWordings(t, func(f *Findings) string { return f.Verdict }, map[string]wording{
-		"all idle time":   {shortKernels(5), "idle for 58.0% of 2.50 ms, most of all while the launcher was running", ""},
-		"many short gaps": {shortKernels(180), "After start-up, the GPU was idle for 88.2% of 18.1 ms, mostly in gaps under 100 µs: launching is the bottleneck", ""},
+		"all idle time":   {shortKernels(5), "idle for 58.0% of 2.50 ms. The main reason (68%) is that the goroutine that launches was running", ""},
+		"many short gaps": {shortKernels(180), "After start-up, the GPU was idle for 88.2% of 18.1 ms. Most of that is in gaps under 100 µs, which get no cause", "launching"},
 		"a wait's reason with no stack": {func(r *modeltest.Run) {
 			r.Losses = []model.Loss{loss(1, model.Blocked, 1000, 1990, 0)}
 			r.Losses[0].Reason = r.Name("network")
-		}, "I/O (waiting for the network, 1 wait of 990 µs). None of it was the garbage collector's", ""},
+		}, "waited for the network once, for 990 µs. The garbage collector caused none", ""},
 		"a helper and its caller": {func(r *modeltest.Run) {
 			r.Lose(1, model.Assist, 1000, 1990, "runtime.mallocgc", "app/pool.grow", "app/pool.Get", "main.decode", "main.main")
-		}, "as assist, in pool.grow (code.go:13) ← main.decode.", ""},
+		}, "pool.grow (code.go:13, called by main.decode) was made to help the GC mark", ""},
 		"unknown time may be the GC's": {func(r *modeltest.Run) {
 			r.Dropped = []model.Dropped{{Span: span(1100, 1400)}}
-		}, "collector's part is unknown", "None of it"},
+		}, "collector's part is unknown", "caused none"},
 		"goroutines of one function": {func(r *modeltest.Run) {
 			r.Work, r.Losses = nil, []model.Loss{loss(0, model.Runnable, 0, 900, 0), loss(1, model.BehindProfiler, 0, 800, 0), loss(4, model.Assist, 0, 400, 0)}
 			r.Lose(2, model.Assist, 0, 300, "main.decode", "main.worker")
@@ -70,7 +70,7 @@ func TestVerdict(t *testing.T) {
 		"a sample whose stack was cut short": {func(r *modeltest.Run) {
 			cut := r.Stack("runtime.nanotime")
 			r.Samples = []model.Sample{{At: 1100e3, Goroutine: 1, Stack: cut}, {At: 1200e3, Goroutine: 1, Stack: cut}, {At: 1300e3, Goroutine: 1, Stack: r.Stack("main.main")}}
-		}, "own code, in main.main", ""},
+		}, "main.main (code.go:9) was running Go code", ""},
 		"all the work ran with the hooks off": {func(r *modeltest.Run) {
 			r.Work, r.Ranges = []model.Work{{Span: span(-900, -800)}}, []model.Range{{Span: span(100, 200), Name: r.Name("step"), Goroutine: 1}}
 		}, "The part that was analysed holds no GPU work.", ""},
@@ -80,7 +80,7 @@ func TestVerdict(t *testing.T) {
 				r.Ranges = append(r.Ranges, model.Range{Span: span(100+100*i, 200+100*i), Name: r.Name("request"), Goroutine: 1})
 				r.Lose(1, model.Assist, 100+100*i, 175+100*i, "main.decode")
 			}
-		}, `cost the 20 ranges named "request" 1.50 ms (75.0% of their time), most of all as assist, in main.decode`, ""},
+		}, `The 20 ranges named "request" took 100 µs at the median and 100 µs at p99. The main reason (100%) is that main.decode`, ""},
 	})
 }
 
@@ -135,7 +135,7 @@ func collecting(s model.Settings, live, nextGoal uint64, more func(*modeltest.Ru
 		r.Settings[1].At = 50e3
 		r.Cycles = []model.Cycle{
 			{Span: span(10, 20), Exact: true, Forced: true, Live: mib, Stack: r.Stack("runtime.GC", "main.setUp")},
-			{Span: span(1000, 1400), Exact: true, Live: live, Goal: 4 * mib, NextGoal: nextGoal},
+			{Span: span(1000, 1400), Exact: true, HeapBefore: 4 * mib, Live: live, Goal: 4 * mib, NextGoal: nextGoal},
 			{Span: span(1500, 1990), Exact: true, Live: live, Goal: nextGoal, NextGoal: nextGoal},
 		}
 		if more != nil {
@@ -164,32 +164,33 @@ func TestAdvice(t *testing.T) {
 	checkWordings(t, func(f *Findings) string { return fmt.Sprint(f.Advice) }, map[string]wording{
 		"the settings of the time, and one cycle's sizes": {
 			collecting(usual, 100*mib, 200*mib, nil),
-			"with GOGC=100, 100 MiB is live and the goal is 200 MiB. GOGC=400 lets the heap reach about 500 MiB; GOMEMLIMIT=640MiB caps it. Saves at most 990 µs.", "runtime.GC",
+			"Set GOGC=400, which trades memory for fewer GC cycles. The heap will reach about 500 MiB; GOMEMLIMIT=640MiB caps it. " +
+				"The GC ran 2 cycles, because 100 MiB is live and a cycle is due at 200 MiB with GOGC=100. At stake: 990 µs", "runtime.GC",
 		},
-		"a limit that binds":        {collecting(model.Settings{GCPercent: 100, MemoryLimit: 110 * mib}, 100*mib, 105*mib, nil), "[The memory limit of 110 MiB binds", "GOGC="},
-		"a limit with GOGC off":     {collecting(model.Settings{GCPercent: -1, MemoryLimit: 500 * mib}, 100*mib, 480*mib, nil), "Raise GOMEMLIMIT to 1000MiB", "goal is"},
-		"a limit that does not":     {collecting(model.Settings{GCPercent: 100, MemoryLimit: 1024 * mib}, 100*mib, 200*mib, nil), "the memory limit of 1.00 GiB still caps it", "binds"},
+		"a limit that binds":        {collecting(model.Settings{GCPercent: 100, MemoryLimit: 110 * mib}, 100*mib, 105*mib, nil), "[Raise GOMEMLIMIT to 256MiB", "GOGC="},
+		"a limit with GOGC off":     {collecting(model.Settings{GCPercent: -1, MemoryLimit: 500 * mib}, 100*mib, 480*mib, nil), "Raise GOMEMLIMIT to 1000MiB", "is due at"},
+		"a limit that does not":     {collecting(model.Settings{GCPercent: 100, MemoryLimit: 1024 * mib}, 100*mib, 200*mib, nil), "the memory limit of 1.00 GiB still caps it", "Raise GOMEMLIMIT"},
 		"a limit in a container":    {collecting(model.Settings{GCPercent: 100, MemoryLimit: 110 * mib, ContainerMemory: 128 * mib}, 100*mib, 105*mib, nil), "raise the container's 128 MiB", ""},
-		"no memory to trade":        {collecting(model.Settings{GCPercent: 100, ContainerMemory: 230 * mib}, 100*mib, 200*mib, nil), "", "GOGC="},
-		"the call that was made":    {collecting(usual, mib, 4*mib, forcedBy("runtime.GC", "runtime/debug.FreeOSMemory", "main.trim")), "Drop the calls to debug.FreeOSMemory in main.trim", "runtime.GC"},
-		"a call that is not theirs": {collecting(usual, mib, 4*mib, forcedBy("runtime.GC", "testing.(*B).runN")), "", "Drop"},
+		"no memory to trade":        {collecting(model.Settings{GCPercent: 100, ContainerMemory: 230 * mib}, 100*mib, 200*mib, nil), "Reuse the memory", "GOGC="},
+		"the call that was made":    {collecting(usual, mib, 4*mib, forcedBy("runtime.GC", "runtime/debug.FreeOSMemory", "main.trim")), "Remove the calls to debug.FreeOSMemory from main.trim", "runtime.GC"},
+		"a call that is not theirs": {collecting(usual, mib, 4*mib, forcedBy("runtime.GC", "testing.(*B).runN")), "[]", "Remove"},
 		"live memory is no garbage": {collecting(usual, 100*mib, 200*mib, func(r *modeltest.Run) {
 			table := r.Stack("main.table")
 			r.AllocSites = []model.AllocSite{
 				{At: 1, Bytes: 100 * mib, Live: 100 * mib, Count: 1, Stack: table}, {At: 2, Stack: table}, {At: 1, Bytes: 8 * mib, Count: 16384, Stack: r.Stack("main.decode")},
 			}
-		}), "main.decode (code.go:11) made the most garbage. It allocated about 8.00 MiB, in objects of 512 B", "main.table"},
-		"CPUs to spare":       {starved(model.Settings{CPUs: 16}), "Raise GOMAXPROCS from 2 towards the 16 CPUs", ""},
+		}), "main.decode (code.go:11) allocates: make it once outside the loop, or use a sync.Pool. It made 100% of the garbage (about 8.00 MiB, in objects of 512 B)", "main.table"},
+		"CPUs to spare":       {starved(model.Settings{CPUs: 16}), "Raise GOMAXPROCS from 2 to 16", ""},
 		"none in a container": {starved(model.Settings{CPUs: 16, ContainerMilliCPUs: 1500}), "more than 2 CPUs", "GOMAXPROCS"},
 		"a container's quota": {func(r *modeltest.Run) {
 			r.Settings, r.Throttles = []model.Settings{{CPUs: 16, ContainerMilliCPUs: 500}}, []model.Throttle{{Span: span(0, 5000), Off: 4e6, On: 1e6, Quota: 4e6, TID: 7}}
 		}, "[Raise the container's quota of 0.5 CPUs", ""},
 		"a launcher that synchronizes": {func(r *modeltest.Run) {
 			r.Work[1].End, r.Calls[0].Class = 4000e3, model.WaitCall
-		}, "Queue work ahead", ""},
+		}, "Queue more work", ""},
 		"no GPU to queue work on": {func(r *modeltest.Run) {
 			r.Work, r.Ranges = nil, []model.Range{{Span: span(100, 1000), Name: r.Name("kernel"), TID: 7}, {Span: span(2000, 4000), Name: r.Name("kernel"), TID: 8}}
-		}, "Move work off the launcher", "Queue"},
+		}, "Run the code between launches on another goroutine", "Queue"},
 	})
 }
 

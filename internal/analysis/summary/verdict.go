@@ -10,33 +10,53 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
-func (f *Findings) verdict() string {
-	var sentences []string
+// A verdict is sentences: two or so that say how idle the GPU was and why, and then the rest.
+type verdict struct{ lead, details []string }
+
+func (v verdict) then(next verdict) verdict {
+	return verdict{v.lead, slices.Concat(v.details, next.lead, next.details)}
+}
+
+func (v *verdict) add(format string, args ...any) {
+	v.details = append(v.details, fmt.Sprintf(format, args...))
+}
+
+func (f *Findings) findVerdict() {
+	var v verdict
 	switch {
 	case f.AboutRequest() && f.GPU != nil:
-		sentences = []string{f.GPU.gapVerdict(), f.requestVerdict()}
+		v = f.GPU.gapVerdict().then(f.requestVerdict())
 	case f.AboutRequest() && len(f.Devices) > 0:
-		sentences = []string{f.requestVerdict(), f.headline() + "."}
+		v = f.requestVerdict()
+		v.add("%s.", f.headline())
 	case f.AboutRequest():
-		sentences = []string{f.noWork() + ".", f.requestVerdict()}
+		v = f.requestVerdict()
+		v.add("%s.", f.noWork())
 	case len(f.Devices) == 0:
-		sentences = []string{f.verdictWithoutDevice() + f.GCCost.sentence()}
+		v.lead = []string{f.verdictWithoutDevice() + f.GCCost.sentence()}
 	case f.Request != nil:
-		sentences = []string{f.gapVerdict(), f.requestVerdict()}
+		v = f.gapVerdict().then(f.requestVerdict())
 	default:
-		sentences = []string{f.gapVerdict()}
+		v = f.gapVerdict()
+	}
+	if f.GPU != nil && !f.AboutRequest() {
+		v = v.then(verdict{lead: f.GPU.gapVerdict().lead})
 	}
 	if up := f.StartUp; up != nil {
-		top := up.Top()
-		sentences = append(sentences, fmt.Sprintf("Start-up took %s%s.", words.Duration(up.During.Len()), most(up.Sites, top, false, up.By[top])))
+		v.add("Start-up took %s, and is left out of these figures.", words.Duration(up.During.Len()))
+		if all := culpritsOf(up.Sites, isIdle); len(all) > 0 && all[0].Frame != nil {
+			v.add("In it, %s.", all[0].story())
+		}
 	}
 	if s := f.focus(); s != nil && s.matters(s.GC()) && s.heap.limitBinds() {
-		sentences = append(sentences, fmt.Sprintf("The memory limit of %s binds.", words.Bytes(s.heap.Settings.MemoryLimit)))
+		v.add("The memory limit of %s makes the GC run more often.", words.Bytes(s.heap.Settings.MemoryLimit))
 	}
 	if m := f.Memory; finalizersFree(m) {
-		sentences = append(sentences, fmt.Sprintf("Finalizers do %s the freeing of device memory.", allOrMost(m.ByFinalizers, m.Frees)))
+		v.add("Finalizers do %s the freeing of device memory.", allOrMost(m.ByFinalizers, m.Frees))
 	}
-	return strings.Join(sentences, " ")
+	f.Lead = strings.Join(v.lead, " ")
+	f.Details = strings.TrimSpace(strings.Join(v.details, " ") + f.paceSentence())
+	f.Verdict = strings.TrimSpace(f.Lead + " " + f.Details)
 }
 
 func allOrMost(part, whole int) string {
@@ -45,8 +65,6 @@ func allOrMost(part, whole int) string {
 	}
 	return "most of"
 }
-
-func finalizersFree(m attribute.DeviceMemory) bool { return 2*m.ByFinalizers > m.Frees }
 
 // headline gives all of the idle time.
 func (f *Findings) headline() string {
@@ -67,110 +85,141 @@ func (f *Findings) headline() string {
 	return fmt.Sprintf("%s idle for %s of %s", idler, words.Percent(idle, span), words.Duration(span))
 }
 
-// most returns the phrase for a cause's largest site.
-func most(sites []Site, cause attribute.Cause, isGC bool, of int64) string {
-	site := topSite(sites, cause, isGC)
-	if text := site.phrase(); 2*site.Time >= of || text == "" {
-		return text
+func isIdle(s *Site) bool { return s.Cause.IsIdle() }
+
+// mainReason opens the sentence on the largest part of some time.
+func mainReason(part, whole int64) string {
+	if 2*part >= whole {
+		return fmt.Sprintf("The main reason (%.0f%%) is", 100*ratio(part, whole))
 	}
-	return fmt.Sprintf(" (%s of that%s)", words.Percent(site.Time, of), site.phrase())
+	return fmt.Sprintf("The largest of several reasons (%.0f%%) is", 100*ratio(part, whole))
 }
 
-// gcPhrase names the collector's largest cause, and where.
-func gcPhrase(s *attribute.Split, sites []Site) string {
-	gc := s.OnlyGC()
-	return "most of all as " + gc.Top().String() + most(sites, gc.Top(), true, gc.By[gc.Top()])
+// explain says which function or else the collector has most of the sites' time, and returns that culprit.
+func explain(sites []Site, whole int64) (string, *culprit) {
+	isKnown := func(s *Site) bool { return isIdle(s) && s.Cause != attribute.Unknown }
+	culprits := culpritsOf(sites, func(s *Site) bool { return isKnown(s) && !awaitsDemand(s) })
+	if len(culprits) == 0 {
+		return "", nil
+	}
+	top := culprits[0]
+	if byGC := culpritsOf(sites, func(s *Site) bool { return s.IsGC }); together(byGC).time > top.time {
+		opening := mainReason(together(byGC).time, whole)
+		return fmt.Sprintf("%s the garbage collector: %s.", opening, byGC[0].story()), byGC[0]
+	}
+	return fmt.Sprintf("%s that %s.", mainReason(top.time, whole), top.story()), top
 }
 
-func byGC(a, b *attribute.Device) int { return cmp.Compare(a.Totals.GC(), b.Totals.GC()) }
-
-func (f *Findings) gapVerdict() string {
-	idle, sites := *f.Steady.OnlyIdle(), f.Steady.Sites
-	span, gaps, gc, top := f.Steady.Length, idle.Total(), idle.GC(), idle.Top()
-	opening, cost := f.headline(), fmt.Sprintf("it %s (%s)", words.Duration(gc), words.Percent(gc, span))
-	if d := slices.MaxFunc(f.Devices, byGC); len(d.Others) > 0 { // the processes' times overlap, and do not add up to the GPU's
-		cost = fmt.Sprintf("process %d %s (%s of its time)", d.Process.PID, words.Duration(d.Totals.GC()), words.Percent(d.Totals.GC(), d.Length()))
+func (f *Findings) gapVerdict() verdict {
+	if f.finer != nil {
+		v := f.finer.gapVerdict()
+		v.add("Most of the idle time is in gaps under %s, which --min-gap leaves out of the tables.",
+			words.Duration(int64(f.Options.MinGap)))
+		return v
 	}
+	steady := f.Steady
+	idle := steady.OnlyIdle()
+	v := verdict{lead: []string{f.headline() + "."}}
+	why, top := explain(steady.Sites, steady.IdleTime())
+	unasked := together(culpritsOf(steady.Sites, awaitsDemand)).time
 	switch {
-	case f.Steady.ShortGaps > gaps:
-		return opening + f.shortGapVerdict(gc, cost)
-	case gaps == 0:
-		return opening + "."
-	case 2*gc >= gaps:
-		return fmt.Sprintf("%s, and the garbage collector cost %s, %s.", opening, cost, gcPhrase(&idle, sites))
-	case top == attribute.Unknown && gc == 0:
-		return opening + ", and this report cannot tell why."
-	case top == attribute.Unknown:
-		return fmt.Sprintf("%s, mostly for reasons that this report cannot tell; the garbage collector cost %s or more.", opening, cost)
-	}
-	isGC := top.IsGC() || top == attribute.STW && 2*idle.GCPauses > idle.By[top]
-	who := "the launcher"
-	if site := topSite(sites, top, isGC); len(site.Via) > 0 && !site.IsBehind(ByCPU) {
-		who = "a goroutine that it waited for"
-	}
-	opening += ", most of all while " + top.Sentence(who) + most(sites, top, isGC, idle.By[top]) + "."
-	switch unsure := ratio(idle.By[attribute.Unknown], gaps) > worthANote; {
-	case gc == 0 && (unsure || f.Source != "trace"):
-		return opening + " The garbage collector's part is unknown."
-	case unsure:
-		return opening + " The garbage collector cost " + cost + " or more."
-	case gc == 0 && finalizersFree(f.Memory):
-		return opening
-	case gc == 0:
-		return opening + " None of it was the garbage collector's doing."
-	}
-	return opening + " The garbage collector cost " + cost + "."
-}
-
-// busyEnough is the idle share under which short gaps are not worth a remedy: each launch leaves one.
-const busyEnough = 0.2
-
-func (f *Findings) shortGapVerdict(gc int64, cost string) string {
-	text := ", mostly in gaps under " + words.Duration(int64(f.Options.MinGap))
-	switch {
-	case f.Options.Between != "" && f.Options.Between != defaultBetween: // such ranges are no launches
-	case ratio(f.ShortGaps(), f.Span()) >= busyEnough:
-		text += ": launching is the bottleneck" + f.busiestLaunchers()
+	case steady.IdleTime() == 0:
+	case steady.ShortGaps > idle.Total():
+		v.lead = append(v.lead, f.shortGapSentence())
+	case ratio(unasked, steady.IdleTime()) >= mostlyUnasked:
+		v.lead = append(v.lead, fmt.Sprintf("It was not stalled: for %s of that time the server was waiting for requests.",
+			words.Percent(unasked, steady.IdleTime())))
+	case top == nil || idle.Top() == attribute.Unknown:
+		v.lead = append(v.lead, "This report cannot tell the reason for most of that.")
 	default:
-		text += ": launching is the bottleneck, and a small one" + f.busiestLaunchers()
-	}
-	if ratio(gc, f.Span()) >= worthFixing/10 {
-		return text + ". In the longer gaps, the garbage collector cost " + cost + "."
-	}
-	return text + "."
-}
-
-// busiestLaunchers names the sites that launch most.
-func (f *Findings) busiestLaunchers() string {
-	all := f.sum(func(d *attribute.Device) int64 { return int64(d.LaunchCount) })
-	var names []string
-	for _, s := range slices.SortedStableFunc(slices.Values(f.GPUSites), func(a, b GPUSite) int { return cmp.Compare(b.Count, a.Count) }) {
-		if s.Frame != nil && len(names) < 2 && (len(names) == 0 || ratio(int64(s.Count), all) >= noticeable) {
-			names = append(names, fmt.Sprintf("%s are from %s", words.Percent(int64(s.Count), all), s.Location))
+		v.lead = append(v.lead, why)
+		if chain := top.chain(); chain != "" {
+			v.add("The chain of waits: %s", chain)
+		}
+		if ratio(unasked, steady.IdleTime()) >= noticeable {
+			v.add("For %s of the idle time the server was waiting for requests.", words.Percent(unasked, steady.IdleTime()))
 		}
 	}
-	if len(names) == 0 {
-		return fmt.Sprintf(". There are %d launches", all)
+	if sentence := f.gcSentence(); sentence != "" {
+		v.add("%s", sentence)
 	}
-	return fmt.Sprintf(". Of %d launches, %s", all, strings.Join(names, " and "))
+	if c := sumCopies(f.Stalled, anyCopy); c.fillsGPU() {
+		v.add("Copies, and not kernels, take %s of the time of the GPU's work.", words.Percent(c.time, c.allWork))
+	}
+	return v
 }
 
-func (f *Findings) requestVerdict() string {
-	r := f.Request
-	gc, ranges := r.Causes.GC(), fmt.Sprintf("%s named %q", words.Count(r.Count, "range"), r.Name)
-	text := fmt.Sprintf("The garbage collector cost the %s none of their %s", ranges, words.Duration(r.CPU))
-	if gc > 0 {
-		text = fmt.Sprintf("The garbage collector cost the %s %s (%s of their time), %s", ranges, words.Duration(gc), words.Percent(gc, r.CPU), gcPhrase(&r.Causes, f.RequestSites))
+func (f *Findings) gcSentence() string {
+	idle := f.Steady.OnlyIdle()
+	gc := idle.GC()
+	cost := fmt.Sprintf("it %s (%s of the time)", words.Duration(gc), words.Percent(gc, f.Steady.Length))
+	d := slices.MaxFunc(f.Devices, func(a, b *attribute.Device) int { return cmp.Compare(a.Totals.GC(), b.Totals.GC()) })
+	if len(d.Others) > 0 { // the processes' times overlap, and do not add up to the GPU's
+		cost = fmt.Sprintf("process %d %s (%s of its time)",
+			d.Process.PID, words.Duration(d.Totals.GC()), words.Percent(d.Totals.GC(), d.Length()))
 	}
-	if r.Count < leastRequests {
-		return text + "."
+	isUnsure := ratio(idle.By[attribute.Unknown], idle.Total()) > worthANote
+	switch {
+	case idle.Total() == 0:
+		return ""
+	case gc == 0 && (isUnsure || f.Source != "trace"):
+		return "The garbage collector's part is unknown."
+	case isUnsure:
+		return "The garbage collector cost " + cost + " or more."
+	case gc > 0:
+		return "The garbage collector cost " + cost + "."
+	case finalizersFree(f.Memory) || f.Steady.ShortGaps > idle.Total():
+		return ""
 	}
-	slow, by := r.Excess()
-	text += fmt.Sprintf(". Their p50 is %s and their p99 %s", words.Duration(r.P50), words.Duration(r.P99))
-	if by > 0 {
-		text += fmt.Sprintf("; the slowest 1%% are slow most of all from %s (%s of their time)", slow, words.Percent(r.Tail.By[slow], r.Tail.Total()))
+	return "The garbage collector caused none of the idle time."
+}
+
+// shortGapSentence is for idle time that is mostly in gaps too short to be given a cause.
+func (f *Findings) shortGapSentence() string {
+	launches := max(f.sum(func(d *attribute.Device) int64 { return int64(d.LaunchCount) }), 1)
+	limit := words.Duration(int64(f.Options.MinGap))
+	each := f.ShortGaps() / launches
+	switch {
+	case ratio(f.ShortGaps(), f.Span()) < busyEnough && each <= launchGap && f.Options.Between == "":
+		return "That is the normal cost of launching."
+	case each > launchGap || f.Options.Between != "":
+		return fmt.Sprintf("Most of that is in gaps under %s, which get no cause unless --min-gap is lower.", limit)
+	}
+	text := fmt.Sprintf("Most of that is the cost of launching: about %s for each of %s launches",
+		words.Duration(each), words.Number(launches))
+	if busiest := f.busiestLauncher(); busiest != nil && busiest.Frame != nil {
+		text += ", most often from " + busiest.name()
 	}
 	return text + "."
+}
+
+func (f *Findings) requestVerdict() (v verdict) {
+	r := f.Request
+	ranges := fmt.Sprintf("%s named %q", words.Count(r.Count, "range"), r.Name)
+	opening := fmt.Sprintf("The %s took %s", ranges, words.Duration(r.CPU))
+	if r.Count >= leastRequests {
+		opening = fmt.Sprintf("The %s took %s at the median and %s at p99", ranges, words.Duration(r.P50), words.Duration(r.P99))
+	}
+	sites, whole := f.RequestSites, r.CPU
+	if f.isWorkRange() {
+		sites, whole = delaysOf(sites), delayIn(&r.Causes)
+		opening += fmt.Sprintf(", and lost %s of their time to the Go runtime", words.Percent(whole, r.CPU))
+	}
+	v.lead = []string{opening + "."}
+	if why, top := explain(sites, whole); top != nil {
+		v.lead = append(v.lead, why)
+		if chain := top.chain(); chain != "" && f.AboutRequest() && f.GPU == nil {
+			v.add("The chain of waits: %s", chain)
+		}
+	}
+	if gc := r.Causes.GC(); gc > 0 {
+		v.add("The garbage collector cost them %s (%s of their time).", words.Duration(gc), words.Percent(gc, r.CPU))
+	}
+	if slow, by := r.Excess(); by > 0 && r.Count >= leastRequests {
+		v.add("The slowest 1%% differ most in the cause %q, which is %s of their time.",
+			slow, words.Percent(r.Tail.By[slow], r.Tail.Total()))
+	}
+	return v
 }
 
 // noWork opens a verdict that has no device to speak of.
@@ -185,14 +234,16 @@ func (f *Findings) noWork() string {
 }
 
 func (f *Findings) verdictWithoutDevice() string {
-	h, named := f.Heap, slices.IndexFunc(f.Goroutines, func(g GoroutineTotal) bool { return g.key() != Group{PID: g.PID} })
-	switch {
-	case f.Source == "none":
+	if f.Source == "none" {
 		return f.noWork() + " and no runtime events."
-	case named < 0:
-		return fmt.Sprintf("%s; the garbage collector ran %s.", f.noWork(), words.Count(h.Cycles, "cycle"))
+	}
+	text := fmt.Sprintf("%s. The garbage collector ran %s", f.noWork(), words.Count(f.Heap.Cycles, "cycle"))
+	named := slices.IndexFunc(f.Goroutines, func(g GoroutineTotal) bool { return g.key() != Group{PID: g.PID} })
+	if named < 0 {
+		return text + "."
 	}
 	worst := f.Goroutines[named]
-	return fmt.Sprintf("%s; the garbage collector ran %s, the world was stopped for %s, and %s lost the most to the runtime: %s.",
-		f.noWork(), words.Count(h.Cycles, "cycle"), words.Duration(h.Paused), cmp.Or(ShortName(worst.Function), fmt.Sprint("goroutine ", worst.Goroutine)), words.Duration(worst.stalled()))
+	name := cmp.Or(ShortName(worst.Function), fmt.Sprint("goroutine ", worst.Goroutine))
+	return fmt.Sprintf("%s, the world was stopped for %s, and %s lost the most to the runtime: %s.",
+		text, words.Duration(f.Heap.Paused), name, words.Duration(worst.stalled()))
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
@@ -136,6 +137,8 @@ type Summary struct {
 	Job      *compare.Job      // of several, or nil
 
 	name string // of the only report
+	// onlyGPU is the text of the one report among several that has a device. The others are its helpers, and no ranks.
+	onlyGPU string
 }
 
 // Summarize takes at least one path.
@@ -152,15 +155,37 @@ func (r Reader) summarize(ctx context.Context, paths []string, visit visitor) (*
 		visit(load.Name(paths[0]), f)
 		return &Summary{Findings: f, name: load.Name(paths[0])}, nil
 	}
-	runs, err := r.together(ctx, paths, visit)
+	var first strings.Builder
+	withGPU := 0
+	runs, err := r.together(ctx, paths, func(name string, f *summary.Findings) {
+		visit(name, f)
+		if len(f.Devices) == 0 {
+			return
+		}
+		withGPU++
+		if withGPU == 1 {
+			render.Text(&first, f)
+			ending := fmt.Sprintf("This is %s. Of the %d reports, it alone holds GPU work.", name, len(paths))
+			first.WriteString("\n")
+			render.Wrap(&first, "", "", ending)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Summary{Job: compare.NewJob(runs)}, nil
+	s := &Summary{Job: compare.NewJob(runs)}
+	if withGPU == 1 {
+		s.onlyGPU = first.String()
+	}
+	return s, nil
 }
 
 // Text writes the summary for a terminal.
 func (s *Summary) Text(w io.Writer) error {
+	if s.onlyGPU != "" {
+		_, err := io.WriteString(w, s.onlyGPU)
+		return err
+	}
 	if s.Job != nil {
 		return s.Job.Text(w)
 	}

@@ -1,0 +1,413 @@
+package summary
+
+// A remedy is one change that a report can advise.
+type remedy struct {
+	// kind is stored in users' files, so none may change. Several remedies can share one.
+	kind string
+	// evidence returns the places where the report shows that the remedy applies.
+	evidence func(*adviser, *remedy) []finding
+	// ease is the part of a finding's gain that the change usually achieves. It
+	// only orders the advice, and is never printed. It is sure, likely, partly or little.
+	ease float64
+	// change says what to do. Its first sentence must stand alone, since other
+	// advice can name it as a second step. because gives the evidence.
+	// In both, {site} is the code, and other names in braces are the finding's facts.
+	change, because string
+	// setting is the variable that takes the fact {value}, if the remedy is a setting.
+	setting string
+
+	// These are for a remedy whose evidence is a mechanism in the stacks; see mechanismOf.
+	frames    []string // the prefixes of the functions that show it
+	isDirect  bool     // the site must call one itself, since it cannot change what a library does
+	allocates bool     // the change also removes garbage
+}
+
+const (
+	sure   = 1.0  // the change removes the cost
+	likely = 0.8  // it removes most, or does not fit every program
+	partly = 0.55 // it makes the cost smaller
+	little = 0.25 // the report knows where, but not how
+)
+
+// inMechanism is how the evidence of a mechanism opens.
+const inMechanism = "It spent {time} "
+
+// remedies is all the advice that there is. A stack belongs to the first mechanism that it shows.
+var remedies = []remedy{
+	// The runtime and the standard library, under one of the program's lines.
+	{
+		kind: "pool_miss", evidence: onMechanism, ease: sure, allocates: true, frames: []string{poolGet},
+		change: "Keep the objects that {site} makes in a variable or a buffered channel, and not in a sync.Pool.",
+		because: inMechanism + "making new ones because the pool was empty. Two GC cycles empty a pool, and this run had " +
+			"{cycles}. A missing Put has the same effect.",
+	},
+	{
+		kind: "pointer_check", evidence: onMechanism, ease: sure, frames: []string{"runtime.cgoCheck"},
+		change: "In {site}, pass C a pointer to a copy of the element, or to memory that holds no pointers. " +
+			"GODEBUG=cgocheck=0 turns the check off, and shows what you would gain.",
+		because: inMechanism + "in cgo's pointer check, which scans the whole slice or object on every call.",
+	},
+	{
+		kind: "stack_growth", evidence: onMechanism, ease: sure, frames: []string{"runtime.copystack", "runtime.newstack"},
+		change: "Run {site} on long-lived worker goroutines, and not on a new one each time. " +
+			"Large local arrays and deep recursion make it worse.",
+		because: inMechanism + "growing goroutines' stacks, which start small and are copied each time that they double.",
+	},
+	{
+		kind: "io", evidence: onMechanism, ease: likely,
+		frames:  []string{"syscall.read", "syscall.write", "syscall.pread", "syscall.pwrite"},
+		change:  "Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do.",
+		because: inMechanism + "in system calls{calls}.",
+	},
+	{
+		kind: "running", evidence: onMechanism, ease: sure, allocates: true, frames: []string{"regexp.compile"},
+		change:  "Compile the regular expression of {site} once, outside the loop.",
+		because: inMechanism + "compiling it{garbage}.",
+	},
+	{
+		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true,
+		frames:  []string{"compress/flate.NewWriter", "compress/flate.NewReader", "compress/lzw.New"},
+		change:  "Keep the compressor or decompressor of {site}, and call its Reset method for each use.",
+		because: inMechanism + "making new ones{garbage}.",
+	},
+	{
+		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true, isDirect: true, frames: pixelMethods(),
+		change: "In {site}, use the image's Pix slice (or Y, Cb and Cr) directly, and not At or Set for each pixel.",
+		because: inMechanism + "in those methods{garbage}. " +
+			"Each call goes through an interface, which puts the colour on the heap.",
+	},
+	{
+		kind: "slice_growth", evidence: onMechanism, ease: sure, allocates: true, isDirect: true,
+		frames: []string{
+			"runtime.growslice", "bytes.growSlice", "bytes.(*Buffer).Write", "bytes.(*Buffer).ReadFrom",
+			"strings.(*Builder).Write", "io.ReadAll",
+		},
+		change:  "Give the slice or buffer in {site} its full capacity at the start, and reuse it with s[:0] or Reset.",
+		because: inMechanism + "growing it{garbage}.",
+	},
+	{
+		kind: "map_growth", evidence: onMechanism, ease: likely, allocates: true, isDirect: true,
+		frames: []string{
+			"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*table).grow",
+			"internal/runtime/maps.(*table).split", "internal/runtime/maps.(*Map).growTo", "runtime.growWork", "runtime.hashGrow",
+		},
+		change:  "Give the map in {site} its size in make, or keep one map and empty it with clear.",
+		because: inMechanism + "growing it{garbage}.",
+	},
+	{
+		kind: "conversion", evidence: onMechanism, ease: sure, allocates: true, isDirect: true,
+		frames: []string{
+			"runtime.slicebytetostring", "runtime.stringtoslice", "runtime.slicerunetostring", "runtime.concatstring",
+			"runtime.concatbyte", "runtime.intstring",
+		},
+		change:  "In {site}, keep the text in one []byte and append to it, and do not convert or add strings in the loop.",
+		because: inMechanism + "copying strings{garbage}.",
+	},
+	{
+		kind: "conversion", evidence: onMechanism, ease: likely, allocates: true, isDirect: true,
+		frames:  []string{"fmt.Sprint", "fmt.Fprint", "fmt.Append", "fmt.Sscan", "fmt.Fscan"},
+		change:  "In {site}, format and parse with package strconv and one reused buffer, and not with package fmt.",
+		because: inMechanism + "in fmt{garbage}.",
+	},
+	{
+		kind: "reflection", evidence: onMechanism, ease: sure, allocates: true, isDirect: true,
+		frames:  []string{"encoding/binary.Read", "encoding/binary.Write"},
+		change:  "In {site}, convert whole blocks with binary.LittleEndian's methods, and not with binary.Read or Write.",
+		because: inMechanism + "in those, which allocate on each call and may use reflection{garbage}.",
+	},
+	{
+		kind: "reflection", evidence: onMechanism, ease: partly, allocates: true,
+		frames:  []string{"encoding/json.", "encoding/gob.", "encoding/xml."},
+		change:  "Send the bulk data of {site} as raw bytes, or convert it once and keep the result.",
+		because: inMechanism + "encoding or decoding by reflection{garbage}.",
+	},
+	{
+		kind: "garbage", evidence: onMechanism, ease: likely, allocates: true,
+		frames:  []string{"runtime.mallocgc", "runtime.newobject", "runtime.makeslice", "runtime.convT"},
+		change:  "Reuse the memory that {site} allocates: make it once outside the loop, or use a sync.Pool.",
+		because: "{allocation}",
+	},
+	{
+		kind: "map_access", evidence: onMechanism, ease: partly, isDirect: true,
+		frames:  []string{"runtime.mapaccess", "runtime.mapassign", "runtime.mapIter", "runtime.mapiter"},
+		change:  "Replace the map in {site} with a slice, or look each key up once, outside the inner loop.",
+		because: inMechanism + "in map operations.",
+	},
+	{
+		kind: "copying", evidence: onMechanism, ease: partly, isDirect: true,
+		frames:  []string{"runtime.memmove", "runtime.typedmemmove", "runtime.typedslicecopy", "runtime.duffcopy"},
+		change:  "Copy less in {site}: pass a slice or a pointer, or write the data where it is needed.",
+		because: inMechanism + "copying memory.",
+	},
+	{
+		kind: "running", evidence: onMechanism, ease: partly, frames: []string{"compress/flate.(*compressor)."},
+		change:  "Compress less in {site}: choose the level BestSpeed, or no compression.",
+		because: inMechanism + "compressing.",
+	},
+	{
+		kind: "running", evidence: onMechanism, ease: partly, frames: []string{"sort.", "slices.Sort"},
+		change: "Sort less in {site}: if only the best few items are needed, select them in one pass. " +
+			"If not, slices.Sort on plain keys is the fastest sort.",
+		because: inMechanism + "sorting.",
+	},
+	{
+		kind: "c_calls", evidence: onCCalls, ease: sure,
+		change:  "Replace the many small C calls in {site} with one call that handles all the data.",
+		because: "It made {count} C calls {for_each}, and entering C costs more than such a call's work.",
+	},
+
+	// The shape of the program.
+	{
+		kind: "overlap", evidence: onTakingTurns, ease: likely,
+		change: "Run {site} on another goroutine, so that it works on one batch while the GPU works on another. " +
+			"Pass the batches through a buffered channel.",
+		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.",
+	},
+	{
+		kind: "overlap", evidence: onTakingLongTurns, ease: likely,
+		change: "Run {site} on {workers} goroutines at once, each with a batch of its own, while the GPU works on " +
+			"another. Pass the batches through a buffered channel. If each batch needs the one before, split the " +
+			"work of one batch among the goroutines.",
+		because: "The two now take turns: that code took {time}, and the GPU's work only {busy}, " +
+			"so one goroutine could not keep up.",
+	},
+	{
+		kind: "parallelize", evidence: onBusyStage, ease: likely,
+		change:  "Run {site} on {workers} goroutines at once.",
+		because: "It keeps {used} busy all the time and the GPU still waits for it, while about {free} had nothing to do.",
+	},
+	{
+		kind: "running", evidence: onOwnCode, ease: little,
+		change:  "Make {site} do less, or keep its results and reuse them.",
+		because: "The profile from gonvtx stalls --format pprof shows its time by line.",
+	},
+	{
+		kind: "native", evidence: onNativeCode, ease: little,
+		change:  "Make fewer and larger calls to C in {site}, as with a larger batch.",
+		because: "The time went to C code other than CUDA.",
+	},
+	{
+		kind: "page_faults", evidence: onPageFaults, ease: likely,
+		change: "Keep the memory that {site} uses mapped, and reuse it. For a file, map it once with MAP_POPULATE, " +
+			"or read the next batch ahead on another goroutine.",
+		because: "It touched pages that were not mapped yet{faults}.",
+	},
+
+	// Waits.
+	{
+		kind: "lock", evidence: onLocks, ease: sure,
+		change: "In {site}, do the slow work before taking the lock or after releasing it, and hold it only to swap or " +
+			"copy the data. If the lock guards unrelated data, split it.",
+		because: "{waiter} waited for the lock{doing}.",
+	},
+	{
+		kind: "timer", evidence: onShortSleeps, ease: sure,
+		change:  "Remove the sleep in {site}, and wait on a channel or in a blocking call.",
+		because: "It slept {waits}. On Linux, Go makes any shorter sleep last about 1 ms.",
+	},
+	{
+		kind: "timer", evidence: onSleeps, ease: sure,
+		change: "Take the sleep in {site} out of the GPU's way. If it polls, wait on a channel. If it must wait, " +
+			"let several goroutines do so ahead of time, and pass their results through a buffered channel.",
+		because: "It slept {waits}.",
+	},
+	{
+		kind: "timer", evidence: onTimers, ease: sure,
+		change: "Do not wait for the timer in {site}. If it waits for a batch to fill, take what is already queued " +
+			"and send the batch as soon as the GPU is free.",
+		because: "The timer ran out {waits}.",
+	},
+	{
+		kind: "io", evidence: onSmallIO, ease: likely,
+		change:  "Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do.",
+		because: "It waited for {outside}{call} {waits}.",
+	},
+	{
+		kind: "io", evidence: onOutput, ease: likely,
+		change:  "Hand the output of {site} to another goroutine, through a buffered channel, and write it in larger pieces.",
+		because: "It waited for {outside}{call} {waits}.",
+	},
+	{
+		kind: "io", evidence: onInput, ease: likely,
+		change: "Fetch the data of {site} ahead of time, on {workers} or more goroutines, and pass it through a " +
+			"buffered channel.",
+		because: "It waited for {outside}{call} {waits}.",
+	},
+	{
+		kind: "io", evidence: onOtherProgram, ease: likely,
+		change: "In process {pid}, take {site} out of the way of each request: keep its result, or run it ahead " +
+			"while the GPU works.",
+		because: "This process waited for that one, which was running that code at the time. The link is inferred.",
+	},
+	{
+		kind: "no_demand", evidence: onNoDemand, ease: sure,
+		change: "Send the server more requests at once, if you want to see its limit. " +
+			"Waiting for requests is no stall, and needs no fix.",
+		because: "It waited for the next one {waits}.",
+	},
+	{
+		kind: "blocked", evidence: onOtherWaits, ease: partly,
+		change:  "Prepare what {site} waits for ahead of time, and pass it through a buffered channel.",
+		because: "{waker}",
+	},
+
+	// The garbage collector.
+	{
+		kind: "memory_limit", evidence: onLowLimit, ease: sure, setting: "GOMEMLIMIT",
+		change:  "Raise GOMEMLIMIT to {value} or so, or keep less memory alive.",
+		because: limitEvidence,
+	},
+	{
+		kind: "memory_limit", evidence: onFullContainer, ease: sure,
+		change:  "Keep less memory alive, or raise the container's {container} and GOMEMLIMIT with it.",
+		because: limitEvidence,
+	},
+	{
+		kind: "gogc", evidence: onPacing, ease: sure, setting: "GOGC",
+		change:  "Set GOGC={value}, which trades memory for fewer GC cycles. The heap will reach about {peak}; {guard}.",
+		because: "The GC ran {cycles}, because {now}.",
+	},
+	{
+		kind: "forced", evidence: onForcedCycles, ease: sure,
+		change:  "Remove the calls to {call} from {site}.",
+		because: "They forced {forced} of {cycles}.",
+	},
+	{
+		kind: "pointers", evidence: onPointers, ease: likely,
+		change: "Store what {site} keeps alive without pointers: use values, indexes and one large []byte, " +
+			"and not pointers, strings and small slices.",
+		because: "It holds {live} of the live heap, and the GC follows every pointer in it, so a cycle takes {length}.",
+	},
+	{
+		kind: "finalizer", evidence: onFinalizerWaits, ease: sure,
+		change:  "Free with a Close method, and not from the finalizer or cleanup that runs {site}.",
+		because: "The program had to wait for that finalizer.",
+	},
+	{
+		kind: "device_memory", evidence: onDeviceMemory, ease: sure,
+		change: "Reuse device memory, or free it as soon as you are done, and do not leave that to {site}.",
+		because: "Finalizers made {late} of the {frees} calls that free it. They run only after a GC cycle, " +
+			"and the GC does not know the memory's size. {held}",
+	},
+	{
+		kind: "long_copy", evidence: onHeldUpPauses, ease: sure,
+		change: "In {site}, copy or clear large buffers in pieces of about 256 KiB, with a function call for each piece.",
+		because: "Go cannot interrupt a goroutine in the middle of one copy, so every stop-the-world pause waited for it, " +
+			"with all other goroutines stopped.",
+	},
+	{
+		kind: "stw", evidence: onOtherPauses, ease: sure,
+		change:  "Stop the world less often in {site}, or not at all.",
+		because: "Its pauses{reason} stop every goroutine.",
+	},
+
+	// CPUs.
+	{
+		kind: "gomaxprocs", evidence: onFewProcs, ease: likely, setting: "GOMAXPROCS",
+		change:  "Raise GOMAXPROCS from {procs} to {value}, the number of CPUs that the program may use.",
+		because: "Goroutines waited for a CPU{behind}.",
+	},
+	{
+		kind: "gomaxprocs", evidence: onUnknownCPUs, ease: partly,
+		change:  "Raise GOMAXPROCS from {procs} if there are CPUs to spare, or run fewer busy goroutines.",
+		because: "Goroutines waited for a CPU{behind}.",
+	},
+	{
+		kind: "cpus", evidence: onBusyGoroutines, ease: likely,
+		change: "Run {site} on at most {limit} at once, so that a CPU stays free for the goroutine that launches.",
+		because: "With GOMAXPROCS={procs}, it kept every CPU busy, and Go lets a busy goroutine keep its CPU " +
+			"for 10 ms at a time.",
+	},
+	{
+		kind: "cpus", evidence: onFewCPUs, ease: partly,
+		change:  "Run fewer busy goroutines, or give the program more than {cpus}.",
+		because: "Goroutines waited for a CPU.",
+	},
+	{
+		kind: "quota", evidence: onQuota, ease: sure,
+		change:  "Raise the container's {quota}, or use less CPU in it.",
+		because: "The container used up its quota, so the system stopped {site}.",
+	},
+	{
+		kind: "c_threads", evidence: onCThreads, ease: sure,
+		change: "Make the C library's thread pool smaller than the number of CPUs, or stop its threads from spinning. " +
+			"For OpenMP, set OMP_NUM_THREADS or OMP_WAIT_POLICY=passive.",
+		because: "Threads that C started in this process kept {used} busy, so the system kept {site} off the CPU.",
+	},
+	{
+		kind: "crowded", evidence: onCrowding, ease: likely,
+		change:  "Give the program CPUs of its own, or stop what else runs on this machine.",
+		because: "The system kept {site} off the CPU to run other threads.",
+	},
+
+	// CUDA.
+	{
+		kind: "pinned", evidence: onPageableCopies, ease: likely,
+		change: "In {site}, copy through a buffer of pinned memory, allocated once with cuMemHostAlloc or " +
+			"cudaMallocHost, and use the asynchronous copy.",
+		because: "It copied {bytes} from or to pageable memory, such as a Go slice. " +
+			"The driver stages such a copy, which is slower and holds the caller.",
+	},
+	{
+		kind: "copies", evidence: onCopies, ease: partly,
+		change: "Copy less in {site}: keep data on the GPU between steps, and send it in a smaller type. " +
+			"Put the remaining copies on a stream of their own.",
+		because: "It copied {bytes}, and copies took {share} of the time of the GPU's work.",
+	},
+	{
+		kind: "cuda_api", evidence: onAllocatingCalls, ease: sure,
+		change:  "Allocate the memory of {site} once, outside the loop, and reuse it.",
+		because: "The time went to {call}.",
+	},
+	{
+		kind: "cuda_api", evidence: onOtherCalls, ease: partly,
+		change:  "Call {call} less often in {site}: combine small calls, or use the asynchronous form.",
+		because: "The GPU had nothing to run during those calls.",
+	},
+	{
+		kind: "queued", evidence: onHostFunctions, ease: likely,
+		change:  "Shorten the host functions, or give them a stream of their own.",
+		because: "The work of {site} was launched, and waited behind them.",
+	},
+	{
+		kind: "queued", evidence: onGraphWaits, ease: partly,
+		change:  "Take host nodes and waits out of the CUDA graph that {site} launches.",
+		because: "The GPU was idle between the graph's nodes.",
+	},
+	{
+		kind: "queued", evidence: onBarriers, ease: partly,
+		change:  "Check whether the stream of {site} has to wait at {call}.",
+		because: "Its work was launched, and waited there.",
+	},
+	{
+		kind: "queued", evidence: onUnexplainedQueue, ease: partly,
+		change:  "Check with nvidia-smi whether another process uses the GPU.",
+		because: "The work of {site} was launched and did not start, and the report shows no call that made it wait.",
+	},
+	{
+		kind: "other_process", evidence: onSharedGPU, ease: partly,
+		change:  "Give process {pid} a GPU of its own.",
+		because: "Another process was using the GPU while this one had work for it.",
+	},
+	{
+		kind: "launches", evidence: onShortGaps, ease: likely,
+		change:  "Launch fewer and larger kernels from {site}, as with a larger batch, or replay them as a CUDA graph.",
+		because: "The GPU waited about {each} before each of {launches}.{hint}",
+	},
+	{
+		kind: "queue_ahead", evidence: onSynchronizing, ease: little,
+		change:  "Queue more work in {site} before you synchronize.",
+		because: "With {cover} of work in the queue (about {kernels}), the GPU would stay busy through 95% of the gaps.",
+	},
+}
+
+const limitEvidence = "The memory limit of {limit} is too close to the {live} that stays alive, " +
+	"so the GC {pace}, whatever GOGC is."
+
+// pixelMethods returns the methods of package image that take or return one pixel as an interface.
+func pixelMethods() (methods []string) {
+	for _, image := range []string{"RGBA", "RGBA64", "NRGBA", "NRGBA64", "YCbCr", "Gray", "Gray16", "CMYK", "Paletted"} {
+		methods = append(methods, "image.(*"+image+").At", "image.(*"+image+").Set")
+	}
+	return append(methods, "image/color.")
+}

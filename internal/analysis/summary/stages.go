@@ -1,0 +1,217 @@
+package summary
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+)
+
+// A stage is the CPU's work that the goroutines of one function did while the GPU waited for them.
+type stage struct {
+	*culprit
+	// inGaps and outside are the CPU time of that code in the device's gaps and outside them, from samples.
+	inGaps, outside int64
+	// takesTurns says that it mostly rests while the GPU works.
+	takesTurns bool
+}
+
+// restingRate is the part of its pace in the gaps under which a stage counts as resting outside them.
+const restingRate = 0.5
+
+func (a *adviser) findStages() (stages []stage) {
+	if a.device == nil {
+		return nil
+	}
+	isWork := hasCause(attribute.Running, attribute.Native, attribute.Paging, attribute.Assist, attribute.Sweep)
+	var goroutines []string
+	for i := range a.sites {
+		if !slices.Contains(goroutines, a.sites[i].Goroutine) {
+			goroutines = append(goroutines, a.sites[i].Goroutine)
+		}
+	}
+	for _, goroutine := range goroutines {
+		st := stage{culprit: a.all(func(s *Site) bool {
+			return s.Goroutine == goroutine && isWork(s) && s.InPID == 0 && !s.IsBehind(ByLock) && !a.findings.launches(s)
+		})}
+		// What the collector alone costs a goroutine has its own remedies.
+		if !a.matters(st.timeOf(func(s *Site) bool { return !s.IsGC })) {
+			continue
+		}
+		a.sample(&st)
+		gaps := a.Total()
+		st.takesTurns = st.outside == 0 || ratio(st.outside, a.span-gaps) < restingRate*ratio(st.inGaps, gaps)
+		stages = append(stages, st)
+	}
+	return stages
+}
+
+func (a *adviser) sample(st *stage) {
+	type code struct{ function, caller, callee string }
+	its := map[code]bool{}
+	for i := range st.sites {
+		// A function that the stage only passes through, such as the loop itself, may wait for the GPU too.
+		if s := &st.sites[i]; ratio(s.Time, st.time) >= worthFixing && s.Basis != attribute.Between {
+			its[code{s.Function(), functionOf(s.Caller), s.Callee}] = true
+		}
+	}
+	period := a.process.SamplePeriod()
+	for id, activity := range a.device.Activity {
+		stack := a.process.Stacks[id]
+		at := Locate(stack)
+		if its[code{at.Function(), functionOf(at.Caller), functionOf(a.findings.callees.find(stack))}] {
+			st.inGaps += activity.InGaps * period
+			st.outside += activity.Outside * period
+		}
+	}
+}
+
+// work returns the stage's CPU time.
+func (st *stage) work() int64 { return max(st.inGaps, st.time) + st.outside }
+
+// cpus returns how many CPUs run Go code at once, or 0 if that is unknown.
+func (a *adviser) cpus() int {
+	if usable := usableCPUs(a.heap.Settings); usable > 0 {
+		return min(usable, max(a.heap.MaxProcs, 1))
+	}
+	return a.heap.MaxProcs
+}
+
+// usableCPUs returns 0 if that is unknown.
+func usableCPUs(s *model.Settings) int {
+	if s == nil {
+		return 0
+	} else if s.ContainerMilliCPUs > 0 {
+		return min(s.CPUs, (s.ContainerMilliCPUs+999)/1000)
+	}
+	return s.CPUs
+}
+
+// freeCPUs returns how many CPUs had nothing to do in the gaps.
+func (a *adviser) freeCPUs() float64 {
+	var samples int64
+	for _, activity := range a.device.Activity {
+		samples += activity.InGaps
+	}
+	return float64(a.cpus()) - max(ratio(samples*a.process.SamplePeriod(), a.Total()), 1)
+}
+
+// A CPU counts as free from mostOfACPU on, since the runtime and the profiler take a little of it.
+const mostOfACPU = 0.6
+
+// spread returns on how many goroutines a stage should run to keep up with the
+// GPU, and how many CPUs it uses now. They are equal if more would not help.
+func (a *adviser) spread(st *stage) (workers, now int) {
+	now = max(int(math.Round(ratio(st.inGaps, st.time))), 1)
+	room := now + int(max(a.freeCPUs()+1-mostOfACPU, 0))
+	needed := int(math.Ceil(ratio(st.work(), a.busy())))
+	if !st.takesTurns {
+		needed = max(needed, now+1)
+	}
+	return max(min(needed, room), now), now
+}
+
+// spreadGain returns the idle time that goes if a stage runs on that many goroutines, beside the GPU's work.
+func (a *adviser) spreadGain(st *stage, workers int) float64 {
+	left := max(float64(st.work())/float64(workers)-float64(a.busy()), 0)
+	gain := max(float64(st.time)-left, 1)
+	// A change to one line is easier than a new pipeline, and does not depend on
+	// batches being independent. So it goes first if it removes much of the stage, and this gets what is left.
+	if fix := a.cheapestFix(st); fix >= dominant*float64(st.time) {
+		return max(min(gain, fix*likely, float64(st.time)-fix), 1)
+	}
+	return gain
+}
+
+// dominant is the part of a stage from which its largest mechanism is the thing to fix.
+const dominant = 0.4
+
+func (a *adviser) turnTakers(needsMore bool) (found []finding) {
+	for i := range a.stages {
+		st := &a.stages[i]
+		workers, now := a.spread(st)
+		if st.takesTurns && needsMore == (workers > now) {
+			found = append(found, finding{at: st.culprit, stake: st.time, gain: a.spreadGain(st, workers), facts: facts{
+				"time": words.Duration(st.time), "busy": words.Duration(a.busy()), "workers": fmt.Sprint(workers),
+				"site": st.nameWithCallee(),
+			}})
+		}
+	}
+	return found
+}
+
+// nameWithCallee is for work that is to be moved. In a framework's loop, only the callee says what that is.
+func (st *stage) nameWithCallee() string {
+	if st.Frame == nil {
+		return "the code between launches"
+	}
+	inCallee := st.timeOf(func(s *Site) bool { return s.Callee == st.Callee })
+	if st.Callee == "" || 2*inCallee < st.time {
+		return st.name()
+	}
+	return st.name() + ", which is mostly " + ShortName(st.Callee) + ","
+}
+
+func onTakingTurns(a *adviser, _ *remedy) []finding     { return a.turnTakers(false) }
+func onTakingLongTurns(a *adviser, _ *remedy) []finding { return a.turnTakers(true) }
+
+func onBusyStage(a *adviser, _ *remedy) (found []finding) {
+	for i := range a.stages {
+		st := &a.stages[i]
+		workers, now := a.spread(st)
+		if !st.takesTurns && workers > now {
+			found = append(found, finding{at: st.culprit, stake: st.time, gain: a.spreadGain(st, workers), facts: facts{
+				"workers": fmt.Sprint(workers), "used": words.Count(now, "CPU"), "site": st.nameWithCallee(),
+				"free": words.Count(int(math.Round(a.freeCPUs())), "CPU"),
+			}})
+		}
+	}
+	return found
+}
+
+// isAfterTheLimit reports whether c is the launcher's own time, while a stage that
+// feeds it never rests. A faster launcher would then only wait longer for that stage.
+func (a *adviser) isAfterTheLimit(c *culprit) bool {
+	return c.time > 0 && len(c.Via) == 0 && slices.ContainsFunc(a.stages, func(st stage) bool {
+		return !st.takesTurns && len(st.Via) > 0 && ratio(st.work(), a.span) >= nearlyAll
+	})
+}
+
+// onOwnCode leaves out the functions of which the report can say more.
+func onOwnCode(a *adviser, _ *remedy) []finding {
+	found := a.each(func(s *Site) bool { return s.Cause == attribute.Running && !s.IsBehind(ByLock) }, noFacts)
+	return slices.DeleteFunc(found, func(f finding) bool {
+		var known int64
+		for i := range a.mechanisms {
+			if a.mechanisms[i].function() == f.at.Function() {
+				known += a.mechanisms[i].own
+			}
+		}
+		return 2*known > f.stake || a.hasManyCCalls(f.at)
+	})
+}
+
+func (a *adviser) hasManyCCalls(c *culprit) bool {
+	return slices.ContainsFunc(onCCalls(a, nil), func(f finding) bool { return f.at.Function() == c.Function() })
+}
+
+func onNativeCode(a *adviser, _ *remedy) []finding {
+	found := a.each(hasCause(attribute.Native), noFacts)
+	return slices.DeleteFunc(found, func(f finding) bool { return a.hasManyCCalls(f.at) })
+}
+
+func onPageFaults(a *adviser, _ *remedy) []finding {
+	var major, minor int64
+	for p := range a.process.Pagings.All {
+		if p.Touches(a.during) {
+			major += int64(p.MajorFaults)
+			minor += int64(p.MinorFaults)
+		}
+	}
+	faults := fmt.Sprintf(". The program had %s page faults, of which %s read from the disk",
+		words.Number(major+minor), words.Number(major))
+	return a.each(hasCause(attribute.Paging), func(*culprit) facts { return facts{"faults": faults} })
+}

@@ -1,0 +1,151 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+)
+
+// This file finds the evidence for the remedies of waits: locks, timers and I/O.
+
+// shows reports whether most of the site's time has one of these functions among its stacks' innermost frames.
+func (s *Site) shows(prefixes ...string) bool {
+	var there int64
+	for _, t := range s.Stacks {
+		if hasFunction(innerFrames(t.Process.Stacks[t.ID]), prefixes...) {
+			there += t.Time
+		}
+	}
+	return 2*there > s.Time
+}
+
+// waitsForLock reports whether the chain ends at a wait for a lock whose holder is not known.
+func waitsForLock(s *Site) bool {
+	return s.Cause == attribute.Blocked && s.shows("sync.(*Mutex).Lock", "sync.(*RWMutex).")
+}
+
+func onLocks(a *adviser, _ *remedy) []finding {
+	// A finalizer that holds a lock has a remedy of its own.
+	isHolder := func(s *Site) bool { return s.IsBehind(ByLock) && s.Cause != attribute.Finalizer }
+	found := a.each(isHolder, func(c *culprit) facts {
+		waiter := c.Via[slices.IndexFunc(c.Via, func(step Step) bool { return step.Means == ByLock })]
+		return facts{"waiter": waiter.name(), "doing": ", while its holder " + c.doing()}
+	})
+	unfollowed := func(s *Site) bool { return waitsForLock(s) && !s.IsBehind(ByLock) }
+	return append(found, a.each(unfollowed, func(c *culprit) facts {
+		holder := "the code that holds the lock"
+		if c.WakerAt.Frame != nil {
+			holder += ", which is probably " + c.WakerAt.String()
+		}
+		return facts{"site": holder, "waiter": c.name(), "doing": ""}
+	})...)
+}
+
+// waitsFor matches the waits for those things. One under a lock has the lock's remedy.
+func waitsFor(things ...Outside) func(*Site) bool {
+	return func(s *Site) bool { return slices.Contains(things, s.Outside) && s.InPID == 0 && !s.IsBehind(ByLock) }
+}
+
+func (a *adviser) waitFacts(c *culprit) facts {
+	call := ""
+	if c.Callee != "" {
+		call = " in " + ShortName(c.Callee)
+	}
+	// One goroutine can only wait for as long as the GPU works without holding it up.
+	workers := min(c.time/max(a.busy(), 1)+2, maxPrefetchers)
+	if a.device == nil {
+		workers = 2
+	}
+	return facts{"waits": howOften(c.waits()), "outside": c.Outside.Words(), "call": call, "workers": fmt.Sprint(workers)}
+}
+
+// maxPrefetchers keeps the advice from asking more of a disk or a server than most can take at once.
+const maxPrefetchers = 16
+
+// waits returns the findings of the functions that wait for those things, and that keep accepts.
+func (a *adviser) waits(keep func(*culprit) bool, things ...Outside) []finding {
+	return slices.DeleteFunc(a.each(waitsFor(things...), a.waitFacts), func(f finding) bool { return !keep(f.at) })
+}
+
+func sleeps(c *culprit) bool { return c.Reason == "sleep" || c.shows("time.Sleep") }
+
+// roundedSleep is the longest that a sleep of under a millisecond usually lasts on Linux.
+const roundedSleep = 1_400_000
+
+func sleepsBriefly(c *culprit) bool { return sleeps(c) && meanWait(c.waits()) <= roundedSleep }
+
+func onShortSleeps(a *adviser, _ *remedy) []finding { return a.waits(sleepsBriefly, OnTimer) }
+
+func onSleeps(a *adviser, _ *remedy) []finding {
+	return a.waits(func(c *culprit) bool { return sleeps(c) && !sleepsBriefly(c) }, OnTimer)
+}
+
+func onTimers(a *adviser, _ *remedy) []finding {
+	return a.waits(func(c *culprit) bool { return !sleeps(c) }, OnTimer)
+}
+
+// smallIO is the wait under which a system call's own cost is most of it, and not the disk's or the network's.
+const smallIO = 50_000
+
+func isSmallIO(c *culprit) bool { return c.waits().WaitCount > 0 && meanWait(c.waits()) < smallIO }
+
+func isOutput(c *culprit) bool {
+	return writes(c.Callee) || c.shows("internal/poll.(*FD).Write", "internal/poll.(*FD).Fsync")
+}
+
+var ioWaits = []Outside{OnFile, OnPipe, OnFileOrPipe, OnNetwork, OnProcess, OnSystem}
+
+func onSmallIO(a *adviser, _ *remedy) []finding { return a.waits(isSmallIO, ioWaits...) }
+
+func onOutput(a *adviser, _ *remedy) []finding {
+	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && isOutput(c) }, ioWaits...)
+}
+
+func onInput(a *adviser, _ *remedy) []finding {
+	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && !isOutput(c) }, ioWaits...)
+}
+
+// writes reports whether the callee of a wait sends data out, or waits for it to be stored.
+func writes(callee string) bool {
+	verbs := []string{".Write", ".Sync", ".Flush", ".Print", ".Fprint", ".Encode", ".Save"}
+	return slices.ContainsFunc(verbs, func(verb string) bool { return strings.Contains(callee, verb) })
+}
+
+func onOtherProgram(a *adviser, _ *remedy) []finding {
+	return a.each(func(s *Site) bool { return s.InPID != 0 }, func(c *culprit) facts {
+		return facts{"pid": fmt.Sprint(c.InPID)}
+	})
+}
+
+func awaitsDemand(s *Site) bool { return s.Outside == OnRequest }
+
+// mostlyUnasked is the part of the idle time from which a lack of requests is the
+// verdict. With less, clients may only be waiting for the server's own slow answers.
+const mostlyUnasked = 2.0 / 3
+
+func onNoDemand(a *adviser, _ *remedy) []finding {
+	c := a.all(awaitsDemand)
+	if !a.matters(c.time) {
+		return nil
+	}
+	found := finding{stake: c.time, facts: facts{"waits": howOften(c.waits())}}
+	if ratio(c.time, a.lost) < mostlyUnasked {
+		found.gain = 1 // it goes last
+	}
+	return []finding{found}
+}
+
+func onOtherWaits(a *adviser, _ *remedy) []finding {
+	isOther := func(s *Site) bool {
+		isKnown := s.Outside != "" && s.Outside != OnInput || s.IsBehind(ByLock) || waitsForLock(s)
+		return s.Cause == attribute.Blocked && !isKnown
+	}
+	return a.each(isOther, func(c *culprit) facts {
+		if waker := c.wakerText(); c.IsBrokenOff && waker != "" && len(c.Via) == 0 {
+			return facts{"waker": "The wait was ended by " + waker + ", and the report does not show what that did meanwhile."}
+		}
+		return facts{"waker": "The report does not show what held that up."}
+	})
+}
