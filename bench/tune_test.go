@@ -94,7 +94,8 @@ func (j shortJob) searchGrid(b *testing.B, program string) (best []string, runs 
 	for _, percent := range []string{"50", "100", "200", "400", "800", "1600", "3200", "6400", "off"} {
 		for _, limit := range []string{"off", fmt.Sprint(tuneMemory/4, "MiB"), fmt.Sprint(tuneMemory*3/4, "MiB")} {
 			for _, procs := range []int{max(runtime.NumCPU()/2, 1), runtime.NumCPU(), 2 * runtime.NumCPU()} {
-				grid = append(grid, []string{"GOGC=" + percent, "GOMEMLIMIT=" + limit, fmt.Sprint("GOMAXPROCS=", procs)})
+				setting := []string{"GOGC=" + percent, "GOMEMLIMIT=" + limit, fmt.Sprint("GOMAXPROCS=", procs)}
+				grid = append(grid, setting)
 			}
 		}
 	}

@@ -105,7 +105,8 @@ func ReadBaseline(name string, in io.Reader, options summary.Options) (*Run, err
 	case b.Totals == nil || b.Devices == nil:
 		return nil, errors.New("is JSON, but neither a recording nor what gonvtx stalls --format json writes")
 	case b.Version != jsonVersion:
-		return nil, fmt.Errorf("is version %d of the JSON of gonvtx stalls, and this gonvtx reads version %d", b.Version, jsonVersion)
+		return nil, fmt.Errorf("is version %d of the JSON of gonvtx stalls, and this gonvtx reads version %d",
+			b.Version, jsonVersion)
 	}
 	if err := b.checkOptions(options); err != nil {
 		return nil, err
@@ -180,7 +181,8 @@ func (b *baseline) decodeGaps(in *json.Decoder) error {
 func (b *baseline) checkOptions(options summary.Options) error {
 	differs := func(flag, saved string) error {
 		if saved == "" {
-			return fmt.Errorf("was written without %s, which cannot be applied to it now; give it to gonvtx stalls too", flag)
+			return fmt.Errorf("was written without %s, which cannot be applied to it now; "+
+				"give it to gonvtx stalls too", flag)
 		}
 		return fmt.Errorf("was written with %s %s; give gonvtx diff the same", flag, saved)
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
-// longestSample stands in for the time behind one CPU sample, in the JSON of the first release. It is Go's usual period.
+// longestSample stands in for the time behind one CPU sample, in the JSON of the first release.
+// It is Go's usual period.
 const longestSample = 10 * time.Millisecond
 
 // run is what NewRun would have made of the report, as far as the JSON holds it.
@@ -110,7 +111,8 @@ func (b *baseline) siteTable(span, perSample int64) *siteTable {
 	for _, s := range b.Sites {
 		cause := causeNamed(s.Cause)
 		site := Site{Function: s.Function, File: s.File, Line: s.Line, Cause: cause, ns: s.NS}
-		site.Share, site.rough = spread(ratio(s.NS, span), &b.slices[cause], span), s.Basis == attribute.Between.String()
+		site.Share = spread(ratio(s.NS, span), &b.slices[cause], span)
+		site.rough = s.Basis == attribute.Between.String()
 		t.add(site, span)
 	}
 	return t

@@ -35,7 +35,8 @@ func saved(t *testing.T, f *summary.Findings, without ...string) string {
 }
 
 func TestBaselineStandsForItsReport(t *testing.T) {
-	before, after := findings(t, "gcstall-stacks", summary.Options{}), fixture(t, "gcstall-fixed-stacks", summary.Options{})
+	before := findings(t, "gcstall-stacks", summary.Options{})
+	after := fixture(t, "gcstall-fixed-stacks", summary.Options{})
 	want := NewDiff(NewRun("", before), after)
 	for _, without := range [][]string{nil, {"gaps"}, {"run", "pace"}} {
 		run, err := ReadBaseline("", strings.NewReader(saved(t, before, without...)), usualOptions)
@@ -43,7 +44,8 @@ func TestBaselineStandsForItsReport(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := NewDiff(run, after)
-		if without == nil && (got.Verdict() != want.Verdict() || got.Times.Start.Growth() != want.Times.Start.Growth()) {
+		isSame := got.Verdict() == want.Verdict() && got.Times.Start.Growth() == want.Times.Start.Growth()
+		if without == nil && !isSame {
 			t.Errorf("got  %s\nwant %s", got.Verdict(), want.Verdict())
 		}
 		if got.Change() != Better || got.Sites[0].Site().Function != want.Sites[0].Site().Function {
@@ -88,7 +90,8 @@ func TestBadBaselines(t *testing.T) {
 		"without --from":          {good, summary.Options{MinGap: summary.DefaultMinGap, From: "step"}},
 		"without --between":       {good, summary.Options{MinGap: summary.DefaultMinGap, Between: "step"}},
 	} {
-		if _, err := ReadBaseline("", strings.NewReader(c.text), c.options); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := ReadBaseline("", strings.NewReader(c.text), c.options)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 )
 
 // leastLoneChange is the smallest change of a whole time that one run a side can show, even with
@@ -53,7 +54,7 @@ func (d *Diff) partTime(before, after func(*Run) Amount) Delta {
 	}
 	around := max(d.Times.Each.Before.Value, d.Times.Each.After.Value)
 	allowance := func(ns float64) float64 { return (leastShare+d.edge())*around + (drift+d.machine)*ns }
-	delta := newDelta(inUnits(d.Before, before), inUnits(d.After, after), allowance)
+	delta := newDeltaAt(samples.Strict, inUnits(d.Before, before), inUnits(d.After, after), allowance)
 	// A stall that comes once looks like chance inside a run. It is none if it has changed the run's length.
 	isMostOfAChange := d.Times.Each.changed() && delta.Growth()/d.Times.Each.Growth() >= 0.5
 	if plain := allowance(delta.mean()); delta.Change == Noise && !delta.Interval.Bounded && isMostOfAChange {

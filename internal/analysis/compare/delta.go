@@ -39,18 +39,33 @@ func (d Delta) mean() float64 { return (d.Before.Value + d.After.Value) / 2 }
 // newDelta takes the allowance for what differs between runs as a function of the
 // amount. Several runs show that for themselves, and only its fixed part applies to them.
 func newDelta(before, after Amount, allowance func(float64) float64) Delta {
+	return newDeltaAt(samples.Confidence, before, after, allowance)
+}
+
+func newDeltaAt(confidence float64, before, after Amount, allowance func(float64) float64) Delta {
 	d := Delta{Before: before, After: after}
 	if before.runs == nil || after.runs == nil {
 		d.judge(max(d.guessNoise(allowance), before.reach(), after.reach()))
 		return d
 	}
-	d.Interval = samples.Difference(before.runs, after.runs)
+	d.Interval = d.interval(confidence)
 	towardsZero := d.Growth() - d.Interval.Low
 	if d.Growth() < 0 {
 		towardsZero = d.Interval.High - d.Growth()
 	}
 	d.judge(max(towardsZero, allowance(0), leastChange*d.mean()))
 	return d
+}
+
+// interval goes by the ratio where it can, since a run that is disturbed takes longer by a factor.
+func (d Delta) interval(confidence float64) samples.Estimate {
+	before, after := d.Before, d.After
+	if before.runs[0] <= 0 || after.runs[0] <= 0 {
+		return samples.Difference(before.runs, after.runs, confidence)
+	}
+	factor, growth := samples.Ratio(before.runs, after.runs, confidence), d.Growth()
+	low, high := before.Value*(factor.Low-1), before.Value*(factor.High-1)
+	return samples.Estimate{Value: growth, Low: min(low, growth), High: max(high, growth), Bounded: true}
 }
 
 // guessNoise is for a side with one run.

@@ -75,7 +75,8 @@ func TestChanges(t *testing.T) {
 			"GC better, assist better, main.decode better", "Better: the run took 14.7 s before and 11.9 s after",
 		},
 		"an eightfold gain on a device that stays idle": {
-			stalling(sleep(8000)).with(func(l *loop) { l.kernel = 10 }), stalling(sleep(990)).with(func(l *loop) { l.kernel = 10 }),
+			stalling(sleep(8000)).with(func(l *loop) { l.kernel = 10 }),
+			stalling(sleep(990)).with(func(l *loop) { l.kernel = 10 }),
 			"idle better, blocked better, main.read better, step better", "8.00 times as fast",
 		},
 		"a gain after the last kernel": {
@@ -85,7 +86,8 @@ func TestChanges(t *testing.T) {
 		},
 		"a new stall": {
 			stalling(), stalling(sleep(500)), "idle worse, blocked worse, main.read worse, step worse",
-			"Worse: the run took 1.00 s before and 1.50 s after, which is 1.50 times as long. Of the causes, blocked rose",
+			"Worse: the run took 1.00 s before and 1.50 s after, which is 1.50 times as long. " +
+				"Of the causes, blocked rose",
 		},
 		"one stall for another": {
 			stalling(assist(1000)), stalling(sleep(950)),
@@ -96,15 +98,19 @@ func TestChanges(t *testing.T) {
 			"2.14 times as fast. The GPU's busy time fell from 1.00 s to 200 ms.",
 		},
 		"slower kernels": {
-			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "step worse", "Worse: the run",
+			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel = 4000 }), "step worse",
+			"Worse: the run",
 		},
 		"the same work in larger batches": {
 			stalling(sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 4000, 250 }),
-			"idle better, blocked better, main.read better, step worse", "Better: the run took 1.50 s before and 1.13 s after",
+			"idle better, blocked better, main.read better, step worse",
+			"Better: the run took 1.50 s before and 1.13 s after",
 		},
 		"work that cannot be counted": {
-			stalling(assist(3000), sleep(500)), stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 2000, 100 }),
-			"idle better, GC better, assist better, blocked shifted, main.decode better, main.read shifted, step better",
+			stalling(assist(3000), sleep(500)),
+			stalling(sleep(500)).with(func(l *loop) { l.kernel, l.steps = 2000, 100 }),
+			"idle better, GC better, assist better, blocked shifted, " +
+				"main.decode better, main.read shifted, step better",
 			"Shorter, if the work was the same: the run took 4.50 s before and 250 ms after.",
 		},
 		"hooks that saw little": {
@@ -113,9 +119,13 @@ func TestChanges(t *testing.T) {
 		},
 		"a server": {
 			loop{stalls: []stall{assist(3000)}, noGPU: true}, loop{stalls: []stall{assist(10)}, noGPU: true}, "idle unknown, GC unknown, step better",
-			`3.96 times as fast. A range named "step" took 4.00 ms on average before, and 1.01 ms after. The garbage collector's share of it fell from 75.0% to 1.0%.`,
+			`3.96 times as fast. A range named "step" took 4.00 ms on average before, and 1.01 ms after. ` +
+				`The garbage collector's share of it fell from 75.0% to 1.0%.`,
 		},
-		"too few ranges": {loop{steps: 2, noGPU: true}, loop{steps: 2, kernel: 5000, noGPU: true}, "idle unknown, GC unknown, step unknown", "Worse: the run took 2.00 ms"},
+		"too few ranges": {
+			loop{steps: 2, noGPU: true}, loop{steps: 2, kernel: 5000, noGPU: true},
+			"idle unknown, GC unknown, step unknown", "Worse: the run took 2.00 ms",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := diffOf(c.before, c.after)

@@ -99,7 +99,8 @@ func (d *Diff) siteTable() render.Table {
 
 func (d *Diff) rangeTable() render.Table {
 	table := render.Table{
-		Title: "Ranges, before → after", Align: "lrrrrl", Head: []string{"name", "count", "mean", "p99", "GC", "change"},
+		Title: "Ranges, before → after", Align: "lrrrrl",
+		Head: []string{"name", "count", "mean", "p99", "GC", "change"},
 	}
 	p99 := func(l Lengths) string { return length(nanoseconds(l.P99, l.Count > 0)) }
 	for _, r := range d.Ranges {

@@ -160,7 +160,8 @@ func (d *Diff) JSON(w io.Writer) error {
 	slices.SortStableFunc(causesByShare, func(a, b CauseDelta) int { return byImportance(a.Delta, b.Delta) })
 	slices.SortStableFunc(sitesByShare, func(a, b SiteDelta) int { return byImportance(a.Delta, b.Delta) })
 	sites := list(sitesByShare, func(s SiteDelta) jsonSiteDelta {
-		return jsonSiteDelta{s.Site().json(), orNull(s.Sites[0].Line, s.Sites[0].Function != ""), s.Delta.json(), s.Time.json()}
+		lineBefore := orNull(s.Sites[0].Line, s.Sites[0].Function != "")
+		return jsonSiteDelta{s.Site().json(), lineBefore, s.Delta.json(), s.Time.json()}
 	})
 	return write(w, struct {
 		Version   int              `json:"version"`
@@ -178,7 +179,9 @@ func (d *Diff) JSON(w io.Writer) error {
 	}{
 		jsonVersion, d.Verdict(), append([]string{}, d.Notes()...), orNull(change, change != Unknown), d.timesJSON(),
 		d.Before.json(), d.After.json(), d.Idle.json(), d.GC.json(),
-		list(causesByShare, func(c CauseDelta) jsonCauseDelta { return jsonCauseDelta{c.Cause, c.json(), c.Time.json()} }),
+		list(causesByShare, func(c CauseDelta) jsonCauseDelta {
+			return jsonCauseDelta{c.Cause, c.json(), c.Time.json()}
+		}),
 		orNull(sites, d.Sites != nil),
 		list(d.Ranges, func(r RangeDelta) jsonRangeDelta {
 			known := r.Change != Unknown

@@ -33,18 +33,21 @@ func (d *Diff) Notes() (notes []string) {
 	case before.Devices == 0 || after.Devices == 0:
 		note("Only one of the reports holds GPU work, so only the runs' lengths and their ranges are compared.")
 	case !d.sameWork():
-		note("The work is %s in %s and %s in %s, so their idle times do not compare; --between NAME takes the same ranges in both.",
+		note("The work is %s in %s and %s in %s, so their idle times do not compare; "+
+			"--between NAME takes the same ranges in both.",
 			workOf(before), before.Name, workOf(after), after.Name)
 	case d.unit.kind == unknownWork:
 		note("The runs did %d and %d pieces of work, of different lengths, so only shares of time are compared. "+
-			"If the work was the same, a range around each equal step of it would show that.", before.pieces, after.pieces)
+			"If the work was the same, a range around each equal step of it would show that.",
+			before.pieces, after.pieces)
 	}
 	if d.sameWork() && before.Devices != after.Devices {
 		note("The number of devices differs: %d before, and %d after.", before.Devices, after.Devices)
 	}
 	if d.busyMachine() {
-		note("The system denied the program %s of the CPU time that it wanted before, and %s after, so more counts as noise. "+
-			"Unless that is what you changed, record both on a quiet machine.", percentOf(before.crowding), percentOf(after.crowding))
+		note("The system denied the program %s of the CPU time that it wanted before, and %s after, "+
+			"so more counts as noise. Unless that is what you changed, record both on a quiet machine.",
+			percentOf(before.crowding), percentOf(after.crowding))
 	}
 	if (before.sites == nil) != (after.sites == nil) {
 		note("Only one of the reports has stacks, so sites are not compared.")

@@ -18,7 +18,8 @@ func Pool(name string, runs []*Run) (*Run, error) {
 	}
 	for _, r := range runs {
 		if r.Between != runs[0].Between || (r.Devices == 0) != (runs[0].Devices == 0) {
-			return nil, fmt.Errorf("%s: %s and %s do not hold the same kind of work, so they are not runs of one program",
+			return nil, fmt.Errorf("%s: %s and %s do not hold the same kind of work, "+
+				"so they are not runs of one program",
 				name, runs[0].Name, r.Name)
 		}
 	}

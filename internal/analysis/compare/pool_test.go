@@ -27,7 +27,8 @@ func TestSeveralRuns(t *testing.T) {
 	}{
 		"a tenth longer": {
 			poolOf(t, 1.08, 1.09, 1.1, 1.11, 1.12), Worse,
-			"1.10 times as long. Those are the medians of 5 and 5 runs, and the time changed by +7.0% to +13.0% (95% confidence).",
+			"1.10 times as long. Those are the medians of 5 and 5 runs, " +
+				"and the time changed by +6.9% to +13.1% (95% confidence).",
 		},
 		"that, and one run disturbed":  {poolOf(t, 1.08, 1.09, 1.1, 1.11, 3), Worse, "1.10 times as long"},
 		"the same":                     {poolOf(t, 0.985, 0.995, 1.005, 1.015, 1.025), Noise, "No change beyond noise"},

@@ -25,7 +25,9 @@ func (d Delta) moved(format func(Amount) string) string {
 	return fmt.Sprintf("%s from %s to %s.", verb, format(d.Before), format(d.After))
 }
 
-var labels = map[Change]string{Better: "Better", Worse: "Worse", Noise: "No change beyond noise", Unknown: "Cannot tell"}
+var labels = map[Change]string{
+	Better: "Better", Worse: "Worse", Noise: "No change beyond noise", Unknown: "Cannot tell",
+}
 
 // Verdict answers "did the change help?".
 func (d *Diff) Verdict() string {
@@ -108,8 +110,10 @@ func (d *Diff) timeSentences(lead Delta, subject string) string {
 	case d.busyMachine() && !lead.changed() && d.unit.kind != unknownWork:
 		text += ", but the machine's load differed, which could account for that or hide a change."
 	case e.Bounded:
-		text += fmt.Sprintf(". Those are the medians of %d and %d runs, and the time changed by %+.1f%% to %+.1f%% (%.0f%% confidence).",
-			len(lead.Before.runs), len(lead.After.runs), percentOfBefore(e.Low), percentOfBefore(e.High), 100*samples.Confidence)
+		text += fmt.Sprintf(". Those are the medians of %d and %d runs, "+
+			"and the time changed by %+.1f%% to %+.1f%% (%.0f%% confidence).",
+			len(lead.Before.runs), len(lead.After.runs),
+			percentOfBefore(e.Low), percentOfBefore(e.High), 100*samples.Confidence)
 	case lead.Change == Noise:
 		text += fmt.Sprintf(", and single runs can differ by %.0f%%.", percentOfBefore(lead.Noise))
 	default:
@@ -151,7 +155,8 @@ func (d *Diff) explanations(lead Delta) (sentences []string) {
 	}
 	if len(d.Sites) > 0 {
 		s := d.Sites[0]
-		subject := fmt.Sprintf("The largest change is in %s, where %s", summary.ShortName(s.Site().Function), s.Site().Cause)
+		subject := fmt.Sprintf("The largest change is in %s, where %s",
+			summary.ShortName(s.Site().Function), s.Site().Cause)
 		add(subject, d.shown(s.Delta, s.Time), format)
 	}
 	if len(d.Ranges) > 0 && d.Ranges[0].changed() {

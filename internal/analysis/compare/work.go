@@ -93,7 +93,8 @@ func (d *Diff) findUnit() unit {
 	case before.gateRange || after.gateRange || keepsSize(pieces):
 		return pieces
 	// The same work may be cut up in another way. But runs of a fixed length are equally busy whatever they get done.
-	case isNear(before.busyTime(), after.busyTime(), drift/2) && !isNear(float64(before.Span), float64(after.Span), drift/2):
+	case isNear(before.busyTime(), after.busyTime(), drift/2) &&
+		!isNear(float64(before.Span), float64(after.Span), drift/2):
 		return unit{kind: perRun}
 	}
 	return unit{kind: unknownWork}

@@ -34,7 +34,7 @@ type Options struct {
 }
 
 // ErrFindings says that an input holds the findings of a profile, and not the profile.
-var ErrFindings = errors.New("is JSON that gonvtx wrote about a report; only gonvtx diff reads that, so name the report")
+var ErrFindings = errors.New("is the JSON of a report's findings; only gonvtx diff reads that, so name the report")
 
 // findingsStart matches the first key of the findings, as gonvtx writes them and with the keys sorted.
 var findingsStart = regexp.MustCompile(`^\{\s*"(version"\s*:\s*\d+\s*,\s*"(source|complete|verdict)|advice)"`)

@@ -48,5 +48,6 @@ func runSentence(f *summary.Findings) string {
 		return fmt.Sprintf("%s took %s.", subject, words.Duration(whole.Len()))
 	}
 	return fmt.Sprintf("%s took %s, with %s before the first work and %s after the last.",
-		subject, words.Duration(whole.Len()), words.Duration(work.Start-whole.Start), words.Duration(whole.End-work.End))
+		subject, words.Duration(whole.Len()),
+		words.Duration(work.Start-whole.Start), words.Duration(whole.End-work.End))
 }

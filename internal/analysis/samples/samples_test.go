@@ -19,7 +19,7 @@ func TestDifference(t *testing.T) {
 		// With five values a side, the ends are the third smallest and third largest of the 25 differences.
 		{"order", []float64{0, 1, 2, 3, 4}, []float64{10, 20, 30, 40, 50}, Estimate{28, 8, 48, true}},
 	} {
-		got := Difference(c.before, c.after)
+		got := Difference(c.before, c.after, Confidence)
 		distance := math.Abs(got.Value-c.want.Value) + math.Abs(got.Low-c.want.Low) + math.Abs(got.High-c.want.High)
 		if distance > 0.01 || got.Bounded != c.want.Bounded {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
@@ -40,7 +40,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 	for _, count := range []int{2, 3, 5, 20} {
 		covered := 0
 		for range trials {
-			if e := Ratio(draw(count, 1), draw(count, truth)); e.Low <= truth && truth <= e.High {
+			if e := Ratio(draw(count, 1), draw(count, truth), Confidence); e.Low <= truth && truth <= e.High {
 				covered++
 			}
 		}
@@ -48,5 +48,25 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 		if share := float64(covered) / trials; share < Confidence-0.022 {
 			t.Errorf("%d values a side: the interval covered the truth in %.1f%% of trials", count, 100*share)
 		}
+	}
+}
+
+func TestFiveValuesFindATenth(t *testing.T) {
+	const trials, spread = 200, 0.03
+	random := rand.New(rand.NewPCG(3, 4))
+	draw := func(scale float64) (values []float64) {
+		for range 5 {
+			values = append(values, scale*(1+spread*random.NormFloat64()))
+		}
+		return values
+	}
+	found := 0
+	for range trials {
+		if Ratio(draw(1), draw(1.1), Confidence).Low > 1 {
+			found++
+		}
+	}
+	if found < trials*9/10 {
+		t.Errorf("found a change of 10%% in %d of %d trials, where values vary by 3%%", found, trials)
 	}
 }

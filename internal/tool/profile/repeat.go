@@ -94,11 +94,13 @@ func (j *Job) chooseFolder(program string) (folder string, older []string, err e
 	}
 	for _, path := range held {
 		if !repeatedReport.MatchString(filepath.Base(path)) {
-			return "", nil, fmt.Errorf("gonvtx diff would take %s for one of the runs; choose another folder with -o", path)
+			return "", nil, fmt.Errorf("gonvtx diff would take %s for one of the runs; choose another folder with -o",
+				path)
 		}
 	}
 	if len(held) > 0 && !j.Force {
-		return "", nil, fmt.Errorf("%s holds runs already; choose another folder with -o, or pass --force to replace them",
+		return "", nil, fmt.Errorf("%s holds runs already; choose another folder with -o, "+
+			"or pass --force to replace them",
 			j.Output)
 	}
 	entries, err := os.ReadDir(j.Output)

@@ -71,7 +71,8 @@ func (r Reader) Side(ctx context.Context, path string) (*compare.Run, error) {
 		return nil, err
 	}
 	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s holds no .nsys-rep, .sqlite or .json file; gonvtx profile --count N -o %[1]s fills it", path)
+		return nil, fmt.Errorf("%s holds no .nsys-rep, .sqlite or .json file; "+
+			"gonvtx profile --count N -o %[1]s fills it", path)
 	}
 	var runs []*compare.Run
 	for _, group := range groupRuns(paths) {

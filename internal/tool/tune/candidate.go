@@ -23,7 +23,7 @@ func (s *series) count() int { return len(s.costs) }
 
 // speedupOver returns how many times as fast these runs were as those of base.
 func (s *series) speedupOver(base *series) samples.Estimate {
-	return samples.Ratio(s.costs, base.costs)
+	return samples.Ratio(s.costs, base.costs, samples.Confidence)
 }
 
 // A candidate is a setting, or the baseline, with all that its runs showed.

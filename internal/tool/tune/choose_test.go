@@ -29,7 +29,8 @@ func TestChoose(t *testing.T) {
 			"GOGC=400, GOGC=200, GOGC=800 GOMEMLIMIT=810MiB",
 		},
 		"a limit that binds": {
-			observation{gcPercent: 100, memoryLimit: 110 * mib, maxProcs: 1, cpus: 1, collects: true, live: 100 * mib}, 110, 400,
+			observation{gcPercent: 100, memoryLimit: 110 * mib, maxProcs: 1, cpus: 1, collects: true, live: 100 * mib},
+			110, 400,
 			"GOGC=400 GOMEMLIMIT=360MiB, GOMEMLIMIT=250MiB, GOGC=200 GOMEMLIMIT=360MiB",
 		},
 		"only a limit": {
@@ -41,7 +42,9 @@ func TestChoose(t *testing.T) {
 			"GOMAXPROCS=8, GOMAXPROCS=1",
 		},
 		"waits for a P, and the report's advice once": {
-			observation{gcPercent: 100, maxProcs: 2, cpus: 2, waitsForCPU: true, advised: []setting{maxProcs(4), maxProcs(3)}},
+			observation{
+				gcPercent: 100, maxProcs: 2, cpus: 2, waitsForCPU: true, advised: []setting{maxProcs(4), maxProcs(3)},
+			},
 			10, 1000, "GOMAXPROCS=4, GOMAXPROCS=1, GOMAXPROCS=3",
 		},
 	} {

@@ -86,8 +86,14 @@ func (m Metric) find(text string) (float64, error) {
 	return mean, nil
 }
 
-// figureText finds a number, which may have commas between its thousands, or a duration as Go prints it.
-var figureText = regexp.MustCompile(`-?(?:(?:[\d.]+(?:[nuµm]?s|m|h))+\b|(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)`)
+const (
+	// durationText is a duration as Go prints it.
+	durationText = `(?:[\d.]+(?:[nuµm]?s|m|h))+\b`
+	// numberText may have commas between its thousands, and an exponent.
+	numberText = `(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?`
+)
+
+var figureText = regexp.MustCompile(`-?(?:` + durationText + `|` + numberText + `)`)
 
 // parseFigure reads the one number in text. It gives a duration in seconds, since its unit can differ between runs.
 func parseFigure(text string) (float64, error) {

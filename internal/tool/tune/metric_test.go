@@ -29,7 +29,8 @@ func TestMetric(t *testing.T) {
 			t.Errorf("%s in %q: got %v and %v, want %v", c.pattern, c.output, got, err, c.want)
 		}
 	}
-	got, err := Metric{Pattern: benchmarkTime}.find("BenchmarkA-2 \t 100\t 2.000 ns/op\nBenchmarkB-2 \t 9\t 800 ns/op\t 5 B/op\n")
+	const output = "BenchmarkA-2 \t 100\t 2.000 ns/op\nBenchmarkB-2 \t 9\t 800 ns/op\t 5 B/op\n"
+	got, err := Metric{Pattern: benchmarkTime}.find(output)
 	if err != nil || math.Abs(got-40) > 1e-9 {
 		t.Errorf("two benchmarks: got %v and %v, want their geometric mean, 40", got, err)
 	}

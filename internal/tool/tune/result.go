@@ -62,12 +62,15 @@ func (r *Result) rows() (rows []row) {
 func (r *Result) verdict() string {
 	if r.winner() != nil {
 		won, base := r.rowOf(r.finalist), r.rowOf(r.baseline)
-		return fmt.Sprintf("%s makes the program %.2f times as fast (%s), in %d fresh runs. Its peak memory goes from %s to %s.",
-			won, won.speedup.Value, formatInterval(won.speedup), won.runs.count(), words.Bytes(base.peak), words.Bytes(won.peak))
+		return fmt.Sprintf("%s makes the program %.2f times as fast (%s), in %d fresh runs. "+
+			"Its peak memory goes from %s to %s.",
+			won, won.speedup.Value, formatInterval(won.speedup), won.runs.count(),
+			words.Bytes(base.peak), words.Bytes(won.peak))
 	}
 	if r.isConfirmationWhole() {
 		lost := r.rowOf(r.finalist)
-		return fmt.Sprintf("No setting helps beyond noise. %s looked best, but in %d fresh runs it was %.2f times as fast (%s).",
+		return fmt.Sprintf("No setting helps beyond noise. "+
+			"%s looked best, but in %d fresh runs it was %.2f times as fast (%s).",
 			lost, lost.runs.count(), lost.speedup.Value, formatInterval(lost.speedup))
 	}
 	ending := "The runs were used up"
@@ -147,7 +150,8 @@ func (r *Result) table() render.Table {
 		if row.candidate == r.winner() {
 			remark = "best"
 		}
-		cells := []string{row.String(), strconv.Itoa(row.runs.count()), measure, speedup, interval, words.Bytes(row.peak), remark}
+		runs := strconv.Itoa(row.runs.count())
+		cells := []string{row.String(), runs, measure, speedup, interval, words.Bytes(row.peak), remark}
 		t.Rows = append(t.Rows, cells)
 	}
 	if r.winner() != nil {

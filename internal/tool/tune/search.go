@@ -15,7 +15,8 @@ import (
 const (
 	// maxRuns bounds the runs of the program, the first and the profiled one included.
 	maxRuns = 60
-	// Every setting runs in the first rounds, so that no single run rules one out. The later rounds are for the leaders.
+	// Every setting runs in the first rounds, so that no single run rules one out.
+	// The later rounds are for the leaders.
 	firstRounds, laterRounds = 2, 2
 	// The confirmation ends after fewPairs if all the winner's runs beat all the baseline's, which
 	// chance does once in 252 times. It ends after usualPairs if it sees no gain. Otherwise it goes on

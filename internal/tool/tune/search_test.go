@@ -62,7 +62,8 @@ func (sim *simulation) tune(t *testing.T, settings ...setting) (*Result, error) 
 			return measurement{}, context.Canceled
 		}
 		counts[name]++
-		m := measurement{status: statusOK, seconds: b.seconds * (1 + sim.noise*random.ExpFloat64()), peak: b.mebibytes << 20}
+		seconds := b.seconds * (1 + sim.noise*random.ExpFloat64())
+		m := measurement{status: statusOK, seconds: seconds, peak: b.mebibytes << 20}
 		m.metric = 100 / m.seconds
 		sim.spent += min(toDuration(m.seconds), most.time)
 		switch {
@@ -82,7 +83,8 @@ func (sim *simulation) tune(t *testing.T, settings ...setting) (*Result, error) 
 	if s.runs > maxRuns || sim.spent > sim.budget {
 		t.Errorf("got %d runs in %v, want at most %d in %v", s.runs, sim.spent, maxRuns, sim.budget)
 	}
-	return &Result{search: s, observation: &observation{codeAdvice: []string{"Reuse memory."}}, stopped: err != nil}, err
+	seen := &observation{codeAdvice: []string{"Reuse memory."}}
+	return &Result{search: s, observation: seen, stopped: err != nil}, err
 }
 
 func decode(t *testing.T, r *Result) (document jsonResult) {
@@ -148,7 +150,8 @@ func TestSearch(t *testing.T) {
 				}
 				wantBest(t, r, c.want)
 				best, truth := decode(t, r).Best, base.seconds/c.program[c.want].seconds
-				if *best.Low > *best.Speedup || *best.Speedup > *best.High || *best.Low < 0.99*truth || *best.High > 1.01*truth {
+				if *best.Low > *best.Speedup || *best.Speedup > *best.High ||
+					*best.Low < 0.99*truth || *best.High > 1.01*truth {
 					t.Errorf("got a speedup of %v, from %v to %v, want %v", *best.Speedup, *best.Low, *best.High, truth)
 				}
 			})
@@ -200,7 +203,8 @@ func TestSearchThatEndsEarly(t *testing.T) {
 	wantBest(t, r, "GOGC=1600", "cut short to stay within --budget")
 
 	r, _ = (&simulation{program: program, budget: 45 * time.Second}).tune(t, settings...)
-	wantBest(t, r, "baseline", "The budget ran out before a setting was confirmed. GOGC=1600 looked best", "Reuse memory.")
+	wantBest(t, r, "baseline", "The budget ran out before a setting was confirmed. GOGC=1600 looked best",
+		"Reuse memory.")
 
 	r, _ = (&simulation{program: program, interruptAt: 4}).tune(t, settings...)
 	wantBest(t, r, "baseline", "Tuning was stopped before a setting was confirmed. GOGC=400 looked best")

@@ -49,7 +49,8 @@ func (j *Job) Run(ctx context.Context) (*Result, error) {
 	}
 	defer program.Close()
 	stderr := j.Profile.Console
-	stderr.Say("the program will run at most %d times, once of them profiled, and for at most %v in all", maxRuns, j.Budget)
+	stderr.Say("the program will run at most %d times, once of them profiled, and for at most %v in all",
+		maxRuns, j.Budget)
 	if err := program.Build(ctx); err != nil {
 		return nil, err
 	}
@@ -101,8 +102,8 @@ func (j *Job) runFirst(ctx context.Context, s *search, available uint64) error {
 	case err != nil:
 		return err
 	case m.status == statusTimedOut:
-		return fmt.Errorf("the program did not end within the --budget of %v; tune needs a program that ends by itself, "+
-			"and time for about 20 runs", j.Budget)
+		return fmt.Errorf("the program did not end within the --budget of %v; "+
+			"tune needs a program that ends by itself, and time for about 20 runs", j.Budget)
 	case m.status == statusOverMemory:
 		return fmt.Errorf("with its present settings, the program %s; raise --max-memory, or lower GOGC or GOMEMLIMIT "+
 			"and tune from there", m.problem)
@@ -112,7 +113,8 @@ func (j *Job) runFirst(ctx context.Context, s *search, available uint64) error {
 	s.baseline.search.add(m, s.metric)
 	s.baseline.peak, s.longest, s.maxMemory = m.peak, toDuration(m.seconds), j.MaxMemory
 	if j.MaxMemory == 0 {
-		// Half leaves room for the rest of the machine. A program that needs more already keeps that, and a quarter to spare.
+		// Half leaves room for the rest of the machine.
+		// A program that needs more already keeps that, and a quarter to spare.
 		s.maxMemory = min(max(available/2, m.peak+m.peak/4), available)
 	}
 	return nil
@@ -124,6 +126,9 @@ func (j *Job) observe(ctx context.Context, s *search, p profiler) *observation {
 	s.console.Say("run %d, profiled with %s", s.runs, p.program.Tool())
 	limit := min(profiledFactor*s.longest+profiledMargin, time.Duration(profiledShare*float64(s.remaining())))
 	seen, err := p.observe(ctx, s.baseline.peak, limit)
+	if p.program.GiveUpNsys(err) {
+		seen, err = p.observe(ctx, s.baseline.peak, limit)
+	}
 	if err != nil && ctx.Err() == nil {
 		s.console.Say("warning: choosing the settings without a profile: %v", err)
 	}
@@ -155,5 +160,6 @@ func mayHaveTests(target string) bool {
 		return strings.Contains(filepath.ToSlash(target), "/")
 	}
 	entries, _ := os.ReadDir(target)
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), "_test.go") })
+	isTest := func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), "_test.go") }
+	return slices.ContainsFunc(entries, isTest)
 }
