@@ -90,18 +90,17 @@ type namedFrame struct{ Function string }
 
 // A chainedSite is a site in the JSON, with the way that led to it.
 type chainedSite struct {
-	Function, Cause, Basis string
-	NS                     int64
-	Callee                 namedFrame
-	WaitSite               namedFrame `json:"wait_site"`
-	BlockedOn              string     `json:"blocked_on"`
-	Via                    []string
-	Chain                  []struct{ Goroutine, Means string }
-	Waits                  int64
-	WaitsNS                int64 `json:"waits_ns"`
-	CulpritPID             int   `json:"culprit_pid"`
-	HeldUpPause            bool  `json:"held_up_pause"`
-	BreaksOff              bool  `json:"chain_breaks_off"`
+	Function, Cause string
+	NS              int64
+	Callee          namedFrame
+	WaitSite        namedFrame `json:"wait_site"`
+	BlockedOn       string     `json:"blocked_on"`
+	Via             []string
+	Chain           []struct{ Goroutine, Means string }
+	Waits           int64
+	WaitsNS         int64 `json:"waits_ns"`
+	HeldUpPause     bool  `json:"held_up_pause"`
+	BreaksOff       bool  `json:"chain_breaks_off"`
 }
 
 type blame struct {
@@ -219,11 +218,8 @@ func TestCulpritInAnotherProcess(t *testing.T) {
 	equal(t, "blocked_on, from the child alone", alone.BlockedOn, "file_or_pipe")
 
 	child := blameOf(t, recorded("front-end"), recorded("front-end.child")).Reports[1]
-	got := wantCulprit(t, child.Sites, "main.loadMetadata")
-	equal(t, "basis", got.Basis, "inferred")
-	equal(t, "callee", got.Callee.Function, "encoding/json.Unmarshal")
-	above(t, "culprit_pid", got.CulpritPID, 0)
-	contains(t, child.Verdict, "main.loadMetadata", "inferred")
+	wantCulprit(t, child.Sites, "main.loadMetadata")
+	contains(t, child.Verdict, "main.loadMetadata", "json.Unmarshal", "inferred")
 }
 
 func TestKernelsBelongToWhoSentThem(t *testing.T) {

@@ -234,7 +234,7 @@ func (r *callResolver) findStack(c *call, workName model.Name) {
 		return
 	}
 	c.stack = around.Stack
-	c.sender = r.senders.find(r.around, h, around)
+	c.sender = r.senders.find(r.around, h, around.Stack, around.Start)
 	r.examples.add(like, example{c.Start, c.stack, c.sender}, around.Len() < model.LongCCall)
 }
 

@@ -59,7 +59,7 @@ func (p *Process) launchedWork(yield func(interval.Span, []LaunchedWork) bool) {
 	}
 	read := (&workReader{Process: p}).read
 	if p.options.Between != "" {
-		read = (&rangeWorkReader{Process: p}).read
+		read = (&rangeWorkReader{Process: p, senders: senders{}}).read
 	}
 	var work []LaunchedWork
 	for _, stretch := range p.stretches {
@@ -118,6 +118,7 @@ type rangeWorkReader struct {
 	*Process
 	parts   []rangePart
 	room    room
+	senders senders
 	guesser *guesser // nil until a thread of C's starts one
 }
 
@@ -141,7 +142,9 @@ func (r *rangeWorkReader) read(stretch interval.Span, out []LaunchedWork) []Laun
 			}
 			r.guesser.next(part.Start).answer(&record)
 		}
-		record.stack, record.basis = w.history(record.by).stackIn(part.Span)
+		launcher := w.history(record.by)
+		record.stack, record.basis = launcher.stackIn(part.Span)
+		record.sender = r.senders.find(w, launcher, record.stack, part.Start)
 		if part.owner.isC() {
 			record.basis = Inferred
 		}

@@ -51,20 +51,20 @@ type sending struct {
 	last model.StackID
 }
 
-// find returns the stack that sent the closure in which a C call was made, or 0.
-func (s senders) find(w *window, h *history, c *model.CCall) model.StackID {
-	known := s[c.Stack]
+// find returns the stack that sent the closure in which a call or a range began, or 0.
+func (s senders) find(w *window, h *history, id model.StackID, start int64) model.StackID {
+	known := s[id]
 	if known == nil {
 		known = new(sending)
-		if stack := w.Stacks[c.Stack]; sentFrames(stack) > 0 {
+		if stack := w.Stacks[id]; sentFrames(stack) > 0 {
 			known.loop = stack[sentFrames(stack):]
 		}
-		s[c.Stack] = known
+		s[id] = known
 	}
 	if known.loop == nil {
 		return 0
 	}
-	wait := h.waits().Before(c.Start, c.Start-reach)
+	wait := h.waits().Before(start, start-reach)
 	if wait == nil || wait.WakerStack <= model.OtherStacks || !w.isChannelWait(wait) {
 		return known.last
 	}
