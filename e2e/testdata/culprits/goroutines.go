@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -193,7 +194,7 @@ func cond() {
 	}
 }
 
-var hits int
+var hits atomic.Int64
 
 func reload(state sync.Locker) {
 	state.Lock()
@@ -204,7 +205,7 @@ func reload(state sync.Locker) {
 func count(state sync.Locker) {
 	state.Lock()
 	defer state.Unlock()
-	hits++
+	hits.Add(1)
 }
 
 func every(period time.Duration, f func(sync.Locker), state sync.Locker) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"time"
 
@@ -86,12 +87,11 @@ func file() {
 	}
 }
 
-var checksum byte
-
-func gather(vectors []byte) {
+func gather(vectors []byte) (sum byte) {
 	for range 16 {
-		checksum += vectors[rand.IntN(len(vectors))]
+		sum += vectors[rand.IntN(len(vectors))]
 	}
+	return sum
 }
 
 // mappedFile indexes a file that is not in memory.
@@ -103,7 +103,7 @@ func mappedFile() {
 	vectors := must(unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED))
 	unix.Madvise(vectors, unix.MADV_RANDOM)
 	for range steps {
-		gather(vectors)
+		runtime.KeepAlive(gather(vectors))
 		kernel(500 * time.Microsecond)
 	}
 }

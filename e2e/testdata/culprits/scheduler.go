@@ -44,8 +44,6 @@ func snapshot(to, from []byte) {
 	copy(to, from)
 }
 
-var input []byte
-
 // heldPause makes garbage, and every pause waits for snapshot.
 func heldPause() {
 	runtime.GOMAXPROCS(4) // so that the launcher has a P of its own during a cycle
@@ -57,7 +55,7 @@ func heldPause() {
 		}
 	}()
 	for range steps {
-		input = make([]byte, 256<<10)
+		runtime.KeepAlive(make([]byte, 256<<10))
 		kernel(time.Millisecond)
 	}
 }
