@@ -84,8 +84,9 @@ func (f *Findings) AboutRequest() bool {
 	case f.isWorkRange():
 		return delayIn(&f.Request.Causes) > f.Steady.IdleTime()
 	}
-	gc := f.Request.Causes.GC()
-	return f.Options.Between != "" && gc > f.Totals.GC() && ratio(gc, f.Request.CPU) >= worthFixing
+	// Between the requests of a server of any other kind, the program mostly waits. Between the steps of a loop, it works.
+	gc, betweenRanges := f.Request.Causes.GC(), f.Totals.Idle()-f.Totals.By[attribute.Blocked]
+	return f.Options.Between != "" && gc > betweenRanges && ratio(gc, f.Request.CPU) >= worthFixing
 }
 
 // findGPU analyses the report once more, if ranges have taken the place of work that it has.

@@ -94,3 +94,18 @@ func TestAdviceIsForTheIdleGPU(t *testing.T) {
 		t.Errorf("got the advice %v for process %d, want some for process 2", f.Advice, f.Stalled.Process.PID)
 	}
 }
+
+func TestWorkBetweenNamedRangesOutweighsTheGCInsideThem(t *testing.T) {
+	for between, want := range map[model.LossKind]bool{model.Blocked: true, model.Runnable: false} {
+		r := modeltest.OneGap()
+		r.Work, r.Cycles = nil, nil
+		for i := range int64(10) {
+			r.Ranges = append(r.Ranges, model.Range{Span: span(400*i, 400*i+100), Name: r.Name("step"), Goroutine: 1})
+			r.Lose(1, model.Assist, 400*i, 400*i+50, "main.step")
+			r.Lose(1, between, 400*i+100, 400*i+400, "main.prepare")
+		}
+		if f := Analyze(r.Model(), Options{Between: "step"}); f.AboutRequest() != want {
+			t.Errorf("got %q; want it to be about the inside of the ranges: %v", f.Verdict, want)
+		}
+	}
+}
