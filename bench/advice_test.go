@@ -88,7 +88,7 @@ func BenchmarkSites(b *testing.B) {
 		{"stw", "stw", "main.dumpStacks", true}, // without one, the pause falls inside the range that stands for a kernel
 		{"overdue", "stw", "main.dumpStacks", false},
 		{"sleep", "blocked", "main.nap", false},
-		{"lock", "blocked", "main.acquire", false},
+		{"lock", "blocked", "main.hold", false},
 		{"compute", "running", "main.compute", false},
 		{"native", "native", "main.convert", false},
 		{"crowded", "throttled", "main.compute", false},
@@ -130,7 +130,7 @@ func advised(flag, pattern string) func(string) []string {
 func flags(list ...string) func(string) []string { return func(string) []string { return list } }
 
 // BenchmarkAdvice does what each kind of advice says to a planted program. It
-// reports the most that the advice said it could save, and by how much the same
+// reports the idle time that the advice said was at stake, and by how much the same
 // steps then took less.
 func BenchmarkAdvice(b *testing.B) {
 	runner := newPlantRunner(b)
@@ -140,13 +140,14 @@ func BenchmarkAdvice(b *testing.B) {
 		needsGPU    bool
 	}{
 		{"garbage", "-cause=assist -steps=400", flags("-fixed"), false},
-		{"gogc", "-cause=assist -steps=400", advised("-gogc", `GOGC=(\d+) lets`), false},
+		{"gogc", "-cause=assist -steps=400", advised("-gogc", `Set GOGC=(\d+)`), false},
 		{"memory_limit", "-cause=limit -steps=600", advised("-limit", `GOMEMLIMIT to (\d+)MiB`), false},
 		{"forced", "-cause=forced -steps=100", flags("-fixed"), false},
 		{"finalizer", "-cause=finalizer -steps=400", flags("-fixed"), false},
 		{"gomaxprocs", "-cause=starve -steps=400", flags("-procs=" + strconv.Itoa(runtime.NumCPU())), false},
 		{"stw", "-cause=overdue -steps=400", flags("-fixed"), false},
-		{"blocked", "-cause=sleep -steps=200", flags("-fixed"), false},
+		{"timer", "-cause=sleep -steps=200", flags("-fixed"), false},
+		{"lock", "-cause=lock -steps=200", flags("-fixed"), false},
 		{"running", "-cause=compute -steps=300", flags("-fixed"), false},
 		{"native", "-cause=native -steps=300", flags("-fixed"), false},
 		{"crowded", "-cause=crowded -steps=200 -kernel=100us", flags("-fixed"), false},
@@ -160,23 +161,25 @@ func BenchmarkAdvice(b *testing.B) {
 			if c.needsGPU && !runner.hasGPU {
 				b.Skip("this advice needs a GPU")
 			}
-			var predicted, measured []float64
+			var atStake, measured []float64
 			for range *rounds {
 				before := runner.profile(b, strings.Fields(c.plant)...)
 				for _, remedy := range before.Remedies {
 					if remedy.Kind == c.kind {
 						after := runner.profile(b, slices.Concat(strings.Fields(c.plant), c.apply(remedy.Text))...)
-						predicted, measured = append(predicted, float64(remedy.Saves)/1e6), append(measured, float64(before.Devices[0].Duration-after.Devices[0].Duration)/1e6)
+						atStake = append(atStake, float64(remedy.Saves)/1e6)
+						measured = append(measured, float64(before.Devices[0].Duration-after.Devices[0].Duration)/1e6)
+						break
 					}
 				}
 			}
-			if len(predicted) == 0 {
+			if len(atStake) == 0 {
 				b.Fatalf("got no advice of kind %s for %s", c.kind, c.plant)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(predicted), "predicted-ms")
+			b.ReportMetric(median(atStake), "at-stake-ms")
 			b.ReportMetric(median(measured), "measured-ms")
-			b.ReportMetric(median(measured)/median(predicted), "measured/predicted")
+			b.ReportMetric(median(measured)/median(atStake), "measured/at-stake")
 		})
 	}
 }

@@ -70,6 +70,7 @@ type Event struct {
 	LiveBytes uint64 `event:"live_bytes AllocSite"`
 	CPU       uint64 `event:"cpu_ns Throttled Overhead"`
 	Quota     uint64 `event:"quota_ns Throttled"`
+	CThreads  uint64 `event:"c_threads_ns Throttled"`
 
 	Running     uint64 `event:"running_ns Paging"`
 	System      uint64 `event:"system_ns Paging"`

@@ -100,7 +100,7 @@ var specs = withFields([KindCount]Spec{
 	OnThread:  spec("OnThread", Domain, "on thread", mark, "", TopicSched, CategorySched, colorUs, "C calls on `tid` are `goroutine`'s from here on, or C's own if that is 0; repeated each second with `moved` 0"),
 	Call:      spec("Call", Domain, "in C", span, "", TopicCode, CategorySched, colorC, "a goroutine is in a C call: every one of 50 µs or more, and a sample of those from 1.5 µs, each standing for `count`"),
 	Sample:    spec("Sample", Domain, "sample", mark, "", TopicCode, CategorySched, colorUs, "a CPU sample"),
-	Throttled: spec("Throttled", Domain, "throttled", span, "", TopicCode, CategorySched, colorThrottled, "the system kept `tid` off the CPU for `busy_ns` while it had code to run, and let it run for `cpu_ns`; the container was over its quota for `quota_ns`"),
+	Throttled: spec("Throttled", Domain, "throttled", span, "", TopicCode, CategorySched, colorThrottled, "the system kept `tid` off the CPU for `busy_ns` while it had code to run, and let it run for `cpu_ns`; the container was over its quota for `quota_ns`, and threads with no goroutine ran for `c_threads_ns`"),
 
 	// Kinds that are added to format 1 must be marks. An older reader passes over
 	// a mark that it does not know, but takes such a range for the program's own.

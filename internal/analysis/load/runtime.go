@@ -77,7 +77,10 @@ func addContext(p *process, e *event.Event) {
 	case event.AllocSite:
 		p.AllocSites = append(p.AllocSites, model.AllocSite{At: e.Start, Bytes: size(e.Bytes), Count: size(e.Count), Live: size(e.LiveBytes), Stack: stackOf(e.Stack)})
 	case event.Throttled:
-		p.throttles.Add(model.Throttle{Span: during(e), Off: duration(e.Busy), On: duration(e.CPU), Quota: duration(e.Quota), TID: uint32(e.Thread)})
+		p.throttles.Add(model.Throttle{
+			Span: during(e), Off: duration(e.Busy), On: duration(e.CPU), Quota: duration(e.Quota),
+			CThreads: duration(e.CThreads), TID: uint32(e.Thread),
+		})
 	case event.Paging:
 		p.pagings.Add(model.Paging{
 			Span: upTo(e), Running: duration(e.Running), Faulting: duration(e.Busy), TID: uint32(e.Thread),

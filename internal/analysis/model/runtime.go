@@ -149,6 +149,7 @@ type Paging struct {
 type Throttle struct {
 	interval.Span
 	Off, On, Quota int64
+	CThreads       int64 // the CPU time of the threads that ran no goroutine; 0 in older reports
 	TID            uint32
 }
 

@@ -54,7 +54,8 @@ func siteTable(f *summary.Findings, l Limits) Table {
 
 func launchTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "launches", Title: "GPU time by the code that launched it", Align: "rrll", Head: []string{"time", "launches", "longest", "where"}}
-	if f.Options.Between != "" {
+	// One line that launches everything says nothing.
+	if f.Options.Between != "" || l.Brief && len(f.GPUSites) == 1 {
 		return t
 	}
 	var all summary.GPUSite
@@ -70,20 +71,20 @@ func launchTable(f *summary.Findings, l Limits) Table {
 	}
 	t.addProcessColumn(f, pids)
 	if all.Sampled > 0 {
-		t.Foot = fmt.Sprintf("Short launches are sampled: %s have the stack of the nearest like one.", words.Percent(int64(all.Sampled), int64(all.Count)))
+		t.Foot = fmt.Sprintf("Short launches are sampled, so %s take their line from a similar one nearby.", words.Percent(int64(all.Sampled), int64(all.Count)))
 	}
 	return t
 }
 
 func allocTable(f *summary.Findings, l Limits) Table {
 	if len(f.AllocSites) == 0 {
-		return largeAllocTable(f)
+		return largeAllocTable(f, l)
 	}
 	t := Table{ID: "allocs", Title: "Allocations", Align: "rrrl", Head: []string{"allocated", "live", "each", "where"}}
 	if f.Allocated > 0 {
-		t.Title += " (" + words.Bytes(f.Allocated) + " in all; sites are sampled, and lag by two cycles)"
+		t.Title += " (" + words.Bytes(f.Allocated) + " in all; the lines are estimates from samples)"
 	}
-	if l.Brief && (f.Heap.Cycles == 0 || len(f.Devices) > 0 && f.Request == nil && summary.KnowsGC(&f.Totals, f.Span()) && 200*f.Totals.GC() < f.Span()) {
+	if l.Brief && isGCMinor(f) {
 		return t
 	}
 	var pids []summary.PIDs
@@ -101,8 +102,19 @@ func allocTable(f *summary.Findings, l Limits) Table {
 	return t
 }
 
-func largeAllocTable(f *summary.Findings) Table {
+// isGCMinor reports whether the collector cost so little that allocations explain nothing.
+func isGCMinor(f *summary.Findings) bool {
+	if f.Heap.Cycles == 0 {
+		return true
+	}
+	return len(f.Devices) > 0 && f.Request == nil && summary.KnowsGC(&f.Totals, f.Span()) && 200*f.Totals.GC() < f.Span()
+}
+
+func largeAllocTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
+	if l.Brief && isGCMinor(f) {
+		return t
+	}
 	for _, a := range f.Allocs {
 		row := []string{groupName(f, a.Group, "", "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
 		if a.Goroutine == 0 { // sums from the metrics source, not single objects

@@ -58,11 +58,14 @@ func Tables(f *summary.Findings, l Limits) []Table {
 }
 
 func causeTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the culprit"}}
+	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the goroutine at fault"}}
 	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(int64(f.Options.MinGap)))
+	if f.StartUp != nil {
+		t.Title += ", after start-up"
+	}
 	split, foot := &f.Steady.Split, []string{}
 	if f.AboutRequest() {
-		split, t.Head[2], t.Head[3] = &f.Request.Causes, "share", "the culprit"
+		split, t.Head[2] = &f.Request.Causes, "share"
 		t.Title = fmt.Sprintf("Time inside %q by cause", l.Shorten(f.Request.Name))
 	}
 	var minor int64
@@ -76,8 +79,8 @@ func causeTable(f *summary.Findings, l Limits) Table {
 	if minor > 0 {
 		foot = append(foot, "Other causes add "+words.Duration(minor)+".")
 	}
-	if short := f.ShortGaps(); 100*short >= f.Span() && !f.AboutRequest() {
-		foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short), words.Percent(short, f.Span())))
+	if short := f.Steady.ShortGaps; 100*short >= f.Steady.Length && !f.AboutRequest() {
+		foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short), words.Percent(short, f.Steady.Length)))
 	}
 	t.Foot = strings.Join(foot, " ")
 	return t
@@ -114,7 +117,9 @@ func mainCause(s *attribute.Split, c attribute.Cause) string {
 
 func worstTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll", Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
-	if l.Brief && f.AboutRequest() {
+	// Gaps that are all alike add nothing to the totals.
+	isUniform := len(f.Worst) > 0 && f.Worst[0].Len() < 2*f.Worst[0].Device.GapLengths.Quantile(0.5)
+	if l.Brief && (f.AboutRequest() || isUniform && f.HasStacks) {
 		return t
 	}
 	if f.HasStacks { // the site says more than the work on both sides

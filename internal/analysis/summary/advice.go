@@ -126,12 +126,12 @@ func (a *adviser) write(r *remedy, found finding) Advice {
 }
 
 func (a *adviser) stakeSentence(found finding) string {
-	amount := fmt.Sprintf("%s (%s)", words.Duration(found.stake), words.Percent(found.stake, a.span))
+	amount, share := words.Duration(found.stake), words.Percent(found.stake, a.span)
 	switch {
 	case a.device == nil:
-		return fmt.Sprintf("At stake: %s of the time inside %q.", amount, a.findings.Request.Name)
+		return fmt.Sprintf("At stake: %s (%s of the time inside %q).", amount, share, a.findings.Request.Name)
 	case found.isBusyTime:
-		return "At stake: " + amount + " of the GPU's time."
+		return fmt.Sprintf("At stake: %s of the GPU's time (%s).", amount, share)
 	}
-	return "At stake: " + amount + " of idle time."
+	return fmt.Sprintf("At stake: %s idle (%s of the GPU's time).", amount, share)
 }

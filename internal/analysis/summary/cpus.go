@@ -87,11 +87,24 @@ func (a *adviser) throttledBy(why throttler) []finding {
 	if s := a.heap.Settings; s != nil && s.ContainerMilliCPUs > 0 {
 		all["quota"] = fmt.Sprintf("quota of %g CPUs", float64(s.ContainerMilliCPUs)/1000)
 	}
-	found := byNeighbours
+	var isOverQuota bool
+	var windows, cThreads int64
 	for t := range a.process.Throttles.All {
-		if t.Quota > 0 && t.Touches(a.during) {
-			found = byQuota
+		if t.Touches(a.during) {
+			isOverQuota = isOverQuota || t.Quota > 0
+			windows += t.Len()
+			cThreads += t.CThreads
 		}
+	}
+	used := ratio(cThreads, windows)
+	all["used"] = fmt.Sprintf("%.1f CPUs", used)
+	found := byNeighbours
+	switch cpus := usableCPUs(a.heap.Settings); {
+	// With half of the CPUs, they took more than all other processes together can have.
+	case cpus > 0 && 2*used >= float64(cpus):
+		found = byCThreads
+	case isOverQuota:
+		found = byQuota
 	}
 	if found != why {
 		return nil

@@ -19,7 +19,9 @@ const (
 // noteDevices says which parts of the result are unknown, inferred or misleading.
 func (f *Findings) noteDevices() {
 	if r := f.Request; r != nil && !f.blindSpots && ratio(r.Causes.By[attribute.Unknown], r.CPU) > worthANote {
-		f.note("%s of the time inside %q is unknown: the runtime's events are missing for it, or a goroutine starts these ranges for others. Start each on the goroutine that does its work.",
+		f.note("%s of the time inside %q is unknown. Either the runtime's events are missing for it, or one "+
+			"goroutine starts these ranges for others. Start each range on the goroutine that does its "+
+			"work.",
 			words.Percent(r.Causes.By[attribute.Unknown], r.CPU), r.Name)
 	}
 	switch {
@@ -31,7 +33,8 @@ func (f *Findings) noteDevices() {
 		f.noteInferences()
 		f.noteShortKernels()
 	case f.Options.From != "" || f.Options.To != "":
-		f.note("No GPU work and no range that stands for it lies between --from and --to, so there are no gaps to explain. Their times are those of the worst gaps' column \"at\".")
+		f.note("There is no work between --from and --to, so there are no gaps to explain. Their times are " +
+			"on the same clock as the column \"at\" of the worst gaps.")
 	case f.Options.Between == "": // a note has said that all the work ran with the hooks off
 	case f.Options.Between != defaultBetween:
 		f.note("The report has no ranges named %q, so there are no gaps to explain.", f.Options.Between)
@@ -39,15 +42,22 @@ func (f *Findings) noteDevices() {
 		f.note("An execution trace holds no GPU work, and this one has no regions named %q, so there are no gaps "+
 			"to explain. Put trace.WithRegion around the work, and give its name to --between.", f.Options.Between)
 	case f.Request == nil:
-		f.note("With no GPU work and no ranges named %q there are no gaps to explain. Trace CUDA (nsys -t cuda,nvtx), or name the ranges that stand for the work with --between.", f.Options.Between)
+		f.note("With no GPU work and no ranges named %q there are no gaps to explain. Trace CUDA (nsys -t "+
+			"cuda,nvtx), or name the ranges that stand for the work with --between.", f.Options.Between)
 	}
 }
 
 var doubtTexts = [attribute.DoubtCount]string{
-	attribute.Unseen:      "the report does not say which goroutine launched, or what it was doing. Start the capture earlier and end it later, with GO_NVTX_CALLBACKS=all.",
-	attribute.NoLaunch:    "the report lacks the calls that launched the work. They were made before the capture began or by the GPU itself, or nsys did not trace them; start the capture earlier, with -t cuda,nvtx.",
-	attribute.NoCaller:    "a thread that C created launched the work, and no goroutine was seen to call C. If one did, profile with GO_NVTX_CALLBACKS=all and a current gonvtx.",
-	attribute.ManyCallers: "threads that C created launched the work, and several goroutines may have asked for it. Make those calls from one goroutine, or put a range around each request and pass its name to --between.",
+	attribute.Unseen: "the report does not say which goroutine launched, or what it was doing. Start the capture " +
+		"earlier and end it later, with GO_NVTX_CALLBACKS=all.",
+	attribute.NoLaunch: "the report lacks the calls that launched the work. They were made before the capture began " +
+		"or by the GPU itself, or nsys did not trace them; start the capture earlier, with -t " +
+		"cuda,nvtx.",
+	attribute.NoCaller: "a C library's own thread launched the work, and no goroutine was seen to call C. If one did, " +
+		"profile with GO_NVTX_CALLBACKS=all and a current gonvtx.",
+	attribute.ManyCallers: "a C library's own threads launched the work, and several goroutines may have asked for it. " +
+		"Make those calls from one goroutine, or put a range around each request and pass its name to " +
+		"--between.",
 }
 
 func (f *Findings) noteUnknown() {
@@ -91,7 +101,8 @@ func (f *Findings) noteSharing() {
 	isUnsure := func(d *attribute.Device) bool { return len(d.Others) > 0 && d.GPU.UUID == "" }
 	switch {
 	case f.Report.UsesMPS && len(f.Devices) > 1:
-		f.note("NVIDIA's Multi-Process Service (MPS) was running, so processes on one GPU ran at once. Each one's idle time is its own.")
+		f.note("NVIDIA's Multi-Process Service (MPS) was running, so processes on one GPU ran at once. Each " +
+			"one's idle time is its own.")
 	case slices.ContainsFunc(f.Devices, isUnsure):
 		f.note("The processes are taken to share one GPU. This export cannot tell MIG slices apart; one from a newer nsys can.")
 	}
@@ -106,7 +117,8 @@ func (f *Findings) noteChains() {
 		}
 	}
 	if ratio(brokenOff, f.Steady.Total()) >= noticeable {
-		f.note("For %s of the gaps' time the chain breaks off: another goroutine ended the wait, and the report does not show "+
+		f.note("For %s of the gaps' time, the chain of waits breaks off. Another goroutine ended the wait, "+
+			"and the report does not show "+
 			"what that one did meanwhile. Older versions of gonvtx did not record it, and a very heavy load can hide it.",
 			words.Percent(brokenOff, f.Steady.Total()))
 	}
@@ -115,7 +127,8 @@ func (f *Findings) noteChains() {
 func (f *Findings) noteInferences() {
 	all := f.Totals.Total()
 	if inferred := f.sum(func(d *attribute.Device) int64 { return d.Inferred }); ratio(inferred, all) > worthANote {
-		f.note("Threads that C created ended %s of the gaps' time. The goroutine that asked for their launches is inferred from those that call C.", words.Percent(inferred, all))
+		f.note("A C library's own threads launched the work after %s of the idle time. Which goroutine asked "+
+			"for it is inferred from the calls to C.", words.Percent(inferred, all))
 	}
 	var between int64
 	for i := range f.Sites {
@@ -132,14 +145,15 @@ func (f *Findings) noteInferences() {
 			why = "The trace has no CPU samples (take a CPU profile at the same time, as go test -cpuprofile does)" +
 				" to name the code that was running"
 		}
-		f.note("%s, so it is named by the sites on either side.", why)
+		f.note("%s, so the report gives the lines before and after it.", why)
 	}
 }
 
 func (f *Findings) noteShortKernels() {
 	d := f.Stalled
 	if median := d.KernelLengths.Quantile(0.5); d.KernelLengths.Count() > 0 && median < shortKernel {
-		f.note("Kernels are very short (median %s, against %s for a launch under the profiler). The profiler's cost per launch distorts the picture: the GPU is less idle without it.",
+		f.note("Kernels are very short: the median takes %s, and a launch takes %s under the profiler. The "+
+			"profiler slows each launch, so the GPU is less idle without it.",
 			words.Duration(median), words.Duration(d.LaunchLengths.Quantile(0.5)))
 	}
 }

@@ -46,7 +46,7 @@ func (f *Findings) noteReport() {
 	}
 	f.Source, f.Complete = "none", !f.Report.CutShort
 	if f.Report.CutShort {
-		f.note("The file is cut short; this is what it holds.")
+		f.note("The file is cut short. This report covers the part that it holds.")
 	}
 	for _, p := range processes {
 		if p.Traced {
@@ -81,11 +81,15 @@ func (n *processNotes) source() {
 	saw := func(topic func(model.Decoded) bool) bool { return slices.ContainsFunc(n.Decoded, topic) }
 	switch p := n.Process.Process; {
 	case p.Stripped:
-		n.say("This export has no payloads, so goroutines are unknown. Pass the .nsys-rep itself, or export it with nsys export --type=sqlite --include-json=true.")
+		n.say("This export has no payloads, so the report cannot tell which goroutine did what. Pass the " +
+			".nsys-rep itself, or export it with nsys export --type=sqlite --include-json=true.")
 	case polled(p) && p.Traced:
-		n.say("For a part of the run the hooks used the metrics source, which cannot tell causes; the program's stderr says why.")
+		n.say("For a part of the run, gonvtx could only count GC cycles (the metrics source), so causes are " +
+			"unknown there. The program's stderr says why.")
 	case polled(p):
-		n.say("The hooks used the metrics source, which counts GC cycles but cannot tell what held a goroutine. The trace source needs nsys 2025.2 or later (or the recorder), no flight recorder of the program's own, and GO_NVTX_SOURCE unset.")
+		n.say("gonvtx could only count GC cycles (the metrics source), so it cannot tell what held a " +
+			"goroutine up. To get causes, use nsys 2025.2 or later, or --recorder. The program must not " +
+			"run a flight recorder of its own, and GO_NVTX_SOURCE must be unset.")
 	case !p.Traced:
 		n.say("The run had no runtime hooks, so nothing is known of the Go runtime: " + howToHook + ".")
 	case len(p.Decoded) == 0:
@@ -93,9 +97,11 @@ func (n *processNotes) source() {
 			n.say("The report has none of the runtime's events. %s", n.whyMissing())
 		}
 	case !saw(func(d model.Decoded) bool { return d.Sched }):
-		n.say("The sched callback was off, so launches cannot be followed to goroutines: set GO_NVTX_CALLBACKS=all.")
+		n.say("The sched callback was off, so the report cannot tell which goroutine launched the work. Set " +
+			"GO_NVTX_CALLBACKS=all.")
 	case !saw(func(d model.Decoded) bool { return d.GC }):
-		n.say("The gc callback was off, so the GC's part is unknown: set GO_NVTX_CALLBACKS=all.")
+		n.say("The gc callback was off, so the report cannot tell what the GC cost. Set " +
+			"GO_NVTX_CALLBACKS=all.")
 	default:
 		n.holes()
 	}
@@ -120,9 +126,10 @@ func (n *processNotes) whyMissing() string {
 	case n.Stopped != "":
 		return "The recording stopped before they were written."
 	case n.Shutdown:
-		return "The hooks were off then, or Go's tracer was; the program's stderr may say why."
+		return "gonvtx or Go's tracer was off then. The program's stderr may say why."
 	}
-	return "They are written a fraction of a second late, so a capture that ends before the program loses the last; gonvtx.Flush writes them at once."
+	return "They are written a fraction of a second late, so a capture that ends before the program " +
+		"loses the last ones. gonvtx.Flush writes them at once."
 }
 
 func (n *processNotes) ending(report *model.Report) {
@@ -135,13 +142,18 @@ func (n *processNotes) ending(report *model.Report) {
 		return
 	case n.damaged:
 	case report.IsTrace:
-		n.say("The trace's last second or so cannot be read. The program did not reach trace.Stop, or the file was not copied whole.")
+		n.say("The trace's last second or so cannot be read. The program did not reach trace.Stop, or the " +
+			"file was not copied whole.")
 	case report.CutShort:
-		n.say("The program was killed or never reached gonvtx.Shutdown, or the file could not be written to its end, as on a full disk; the program's stderr would say so.")
+		n.say("The program was killed or never reached gonvtx.Shutdown, or the file could not be written to " +
+			"its end, as on a full disk. The program's stderr says which.")
 	case n.UsesUs:
-		n.say("There is no shutdown mark, so the end of the run may be missing. That is normal if the capture ended first; otherwise the program never reached gonvtx.Shutdown: defer it in main, and use gonvtx.Exit and ShutdownOnSignal, or gonvtx profile.")
+		n.say("There is no shutdown mark, so the end of the run may be missing. That is normal if the " +
+			"capture ended before the program. If not, the program never reached gonvtx.Shutdown. Defer " +
+			"it in main and use gonvtx.Exit and ShutdownOnSignal, or run the program with gonvtx profile.")
 	default:
-		n.say("If this is a Go program, the end of its run may be missing too: without gonvtx, Go exits before nsys has saved everything.")
+		n.say("If this is a Go program, the end of its run may be missing too: without gonvtx, Go exits " +
+			"before nsys has saved everything.")
 	}
 	n.lossy = true
 }
@@ -166,11 +178,12 @@ func (n *processNotes) losses() {
 		what := fmt.Sprintf("%s of runtime events, with %s; causes in that time are unknown", words.Duration(l.span), words.Count(int(l.cycles), "GC cycle"))
 		switch l.reason {
 		case event.DroppedBehind, "":
-			n.say("The decoder fell behind and dropped %s. It needs a share of a CPU to keep up.", what)
+			n.say("gonvtx fell behind and dropped %s. It needs a share of a CPU to keep up.", what)
 		case event.DroppedSuspended:
-			n.say("The process was stopped for %s, as by Ctrl-Z, SIGSTOP or a debugger; that time is unknown.", words.Duration(l.span))
+			n.say("The process was stopped for %s, as by Ctrl-Z, SIGSTOP or a debugger. That time has no cause.", words.Duration(l.span))
 		case event.DroppedAnnotations:
-			n.say("The program left too many regions or tasks open, so the oldest %d are missing. End each one, on error paths too.", l.events)
+			n.say("The program left too many regions or tasks open, so the oldest %d are missing. End each one, "+
+				"on error paths too.", l.events)
 		case event.DroppedStopped:
 			n.say("The program stopped Go's tracer (trace.Stop with no trace of its own running), which lost %s.", what)
 		default:
@@ -178,7 +191,8 @@ func (n *processNotes) losses() {
 		}
 	}
 	if n.HidesCallers {
-		n.say("At times, the goroutines that annotate or launch had too many waits to record each one; causes in that time are unknown. Profile under a lighter load to see them.")
+		n.say("At times goroutines waited too often for gonvtx to record each wait, so causes are unknown " +
+			"there. Profile under a lighter load to see them.")
 	}
 }
 
@@ -186,12 +200,14 @@ func (n *processNotes) losses() {
 func (n *processNotes) edges() {
 	inWindow, outside := n.WorkInWindow, n.WorkUncaptured
 	if ratio(int64(outside), int64(inWindow)) >= noticeable {
-		n.say("%d of the GPU's %d kernels and copies ran before the hooks came on or after they were shut down, and are left out.", outside, inWindow)
+		n.say("%d of the GPU's %d kernels and copies ran before gonvtx started or after it shut down, and "+
+			"are left out.", outside, inWindow)
 	}
 }
 
 func (n *processNotes) stacks() {
 	if n.HasOtherStacks {
-		n.say("The program has over %d distinct stacks. Those past the limit are summed, with no site.", event.MaxStacks)
+		n.say("The program has over %d distinct stacks. The time of the later ones is counted, but has no "+
+			"line of code.", event.MaxStacks)
 	}
 }

@@ -27,18 +27,29 @@ func (a *adviser) forcedGC() int64 {
 func (a *adviser) pacedGC() int64 { return a.GC() - a.By[attribute.Finalizer] - a.forcedGC() }
 
 // gcCost estimates all that those cycles cost the program when it runs alone. It orders the advice, and is never
-// printed. While a cycle marks, its workers take a quarter of the CPUs and pointer writes are slower, which shows
+// printed. While a cycle marks, its workers take CPUs and pointer writes are slower, which shows
 // as the program's own time. And the profiler's memory can make cycles rarer.
 func (a *adviser) gcCost() int64 {
 	if 2*a.heap.Forced > a.heap.Cycles {
 		return 0
 	}
-	const workersShare = 0.25
+	factor := a.findings.Pace.Factor()
+	slowed := workersShare * float64(a.By[attribute.Running]+a.By[attribute.Runnable])
+	if float64(a.heap.Cycles)*factor*hastyCycles >= float64(a.during.Len()) {
+		slowed = float64(a.lost - a.GC() - a.By[attribute.Unknown] - a.all(waitsFor(OnTimer, OnRequest)).time)
+	}
 	marking := min(ratio(a.heap.Marking, a.during.Len()), 1)
-	hidden := workersShare * marking * float64(a.By[attribute.Running]+a.By[attribute.Runnable])
-	cost := (float64(a.pacedGC()) + hidden) * a.findings.Pace.Factor()
+	cost := (float64(a.pacedGC()) + marking*slowed) * factor
 	return min(int64(cost), a.lost)
 }
+
+const (
+	// workersShare is the part of the CPUs that the GC's workers take while it marks.
+	workersShare = 0.25
+	// Cycles that come every hastyCycles or sooner are mostly starting and stopping. That interrupts
+	// every goroutine and empties its caches and pools, so little gets done while such a cycle lasts.
+	hastyCycles = 10_000_000
+)
 
 func onForcedCycles(a *adviser, _ *remedy) []finding {
 	stack := a.process.Stacks[a.heap.forcedAt]

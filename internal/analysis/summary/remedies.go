@@ -164,6 +164,12 @@ var remedies = []remedy{
 		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.",
 	},
 	{
+		kind: "overlap", evidence: onTakingTurnsToSave, ease: likely,
+		change: "Hand the output of {site} to another goroutine, so that it is written while the GPU goes on. " +
+			"Pass a copy of the data through a buffered channel.",
+		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.",
+	},
+	{
 		kind: "overlap", evidence: onTakingLongTurns, ease: likely,
 		change: "Run {site} on {workers} goroutines at once, each with a batch of its own, while the GPU works on " +
 			"another. Pass the batches through a buffered channel. If each batch needs the one before, split the " +

@@ -23,9 +23,12 @@ var handlers = []string{
 // isServed reports whether a server's handlers start the ranges.
 func isServed(r *attribute.RangeTotal) bool {
 	return r.Count >= leastRequests && slices.ContainsFunc(r.Slowest, func(one attribute.Instance) bool {
-		name := one.Process.GoroutineName(one.Goroutine)
-		return slices.ContainsFunc(handlers, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		return isHandler(one.Process.GoroutineName(one.Goroutine))
 	})
+}
+
+func isHandler(goroutine string) bool {
+	return slices.ContainsFunc(handlers, func(prefix string) bool { return strings.HasPrefix(goroutine, prefix) })
 }
 
 // isAsked reports whether the user named the ranges that stand for work.

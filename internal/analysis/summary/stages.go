@@ -29,8 +29,9 @@ func (a *adviser) findStages() (stages []stage) {
 	isWork := hasCause(attribute.Running, attribute.Native, attribute.Paging, attribute.Assist, attribute.Sweep)
 	var goroutines []string
 	for i := range a.sites {
-		if !slices.Contains(goroutines, a.sites[i].Goroutine) {
-			goroutines = append(goroutines, a.sites[i].Goroutine)
+		// A server's clients decide how many handlers run at once, so its code cannot run more.
+		if name := a.sites[i].Goroutine; !slices.Contains(goroutines, name) && !isHandler(name) {
+			goroutines = append(goroutines, name)
 		}
 	}
 	for _, goroutine := range goroutines {
@@ -155,7 +156,14 @@ func (st *stage) nameWithCallee() string {
 	return st.name() + ", which is mostly " + ShortName(st.Callee) + ","
 }
 
-func onTakingTurns(a *adviser, _ *remedy) []finding     { return a.turnTakers(false) }
+func onTakingTurns(a *adviser, _ *remedy) []finding {
+	return slices.DeleteFunc(a.turnTakers(false), func(f finding) bool { return writes(f.at.Callee) })
+}
+
+func onTakingTurnsToSave(a *adviser, _ *remedy) []finding {
+	return slices.DeleteFunc(a.turnTakers(false), func(f finding) bool { return !writes(f.at.Callee) })
+}
+
 func onTakingLongTurns(a *adviser, _ *remedy) []finding { return a.turnTakers(true) }
 
 func onBusyStage(a *adviser, _ *remedy) (found []finding) {

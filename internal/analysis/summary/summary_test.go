@@ -96,17 +96,17 @@ func TestNotes(t *testing.T) {
 		"a window inside nsys's": {func(r *modeltest.Run) {
 			r.Work = append(r.Work, model.Work{Span: span(-900, -800)}, model.Work{Span: span(6000, 6100)})
 			r.ShutdownAt, r.Report.Warnings = 5500e3, []model.Warning{{Text: "Not all NVTX events might have been collected."}}
-		}, "complete true [2 of the GPU's 4 kernels and copies ran before the hooks came on or after they were shut down, and are left out.]", ""},
+		}, "complete true [2 of the GPU's 4 kernels and copies ran before gonvtx started or after it shut down, and are left out.]", ""},
 		"a stray trace.Stop": {dropped(event.DroppedStopped), "complete false [The program stopped Go's tracer", "fell behind"},
-		"a slow decoder":     {dropped(event.DroppedBehind), "complete false [The decoder fell behind", ""},
+		"a slow decoder":     {dropped(event.DroppedBehind), "complete false [gonvtx fell behind", ""},
 		"a full disk": {func(r *modeltest.Run) {
 			r.Shutdown, r.Stopped = false, event.StoppedOnError+"no space left on device"
 		}, "complete false [The recording stopped on an error: no space left on device", "Shutdown"},
 		"the size limit":    {func(r *modeltest.Run) { r.Stopped = event.StoppedAtLimit + "1 GiB" }, "complete false [The recording stopped at the size limit of 1 GiB", ""},
-		"waits summed away": {func(r *modeltest.Run) { r.Losses = []model.Loss{{Span: span(1100, 1300), HidesCallers: true}} }, "too many waits", "call C"},
+		"waits summed away": {func(r *modeltest.Run) { r.Losses = []model.Loss{{Span: span(1100, 1300), HidesCallers: true}} }, "waited too often", "call C"},
 		"too many stacks":   {func(r *modeltest.Run) { r.Lose(1, model.Assist, 1100, 1200).Stack = model.OtherStacks }, "over 16384 distinct stacks", ""},
 		"no launch":         {func(r *modeltest.Run) { r.Calls = nil }, "100.0% of the gaps' time is unknown: the report lacks the calls", ""},
-		"no samples":        {func(r *modeltest.Run) { r.CallC(1, 1989, 1996, "main.launch") }, "named by the sites on either side", ""},
+		"no samples":        {func(r *modeltest.Run) { r.CallC(1, 1989, 1996, "main.launch") }, "the lines before and after it", ""},
 		"short kernels":     {shortKernels(10), "Kernels are very short", ""},
 		"launches and no kernels": {func(r *modeltest.Run) {
 			r.Work, r.Calls[0].Name = nil, r.Name("cuLaunchKernel")

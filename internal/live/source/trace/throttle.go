@@ -21,6 +21,8 @@ type threadTimes struct {
 	byThread  map[uint32]sys.ThreadTimes
 	isAll     bool // so a thread that it lacks is newer
 	overQuota time.Duration
+	// processCPU is the time for which all threads have run, read or not.
+	processCPU int64
 }
 
 // A throttleFinder finds time in which the trace says that a goroutine ran,
@@ -36,7 +38,7 @@ type throttleFinder struct {
 // read takes the decoder, which may be nil, for the threads that matter.
 func (f *throttleFinder) read(d *decoder, container *sys.Container) threadTimes {
 	f.tids = f.lister.List(f.tids[:0])
-	times := threadTimes{f.reusable, len(f.tids) <= maxThreadsRead, container.OverQuota()}
+	times := threadTimes{f.reusable, len(f.tids) <= maxThreadsRead, container.OverQuota(), sys.ProcessCPU()}
 	if f.reusable = nil; times.byThread == nil {
 		times.byThread = map[uint32]sys.ThreadTimes{}
 	}
@@ -65,9 +67,32 @@ func (f *throttleFinder) longestWait(d *decoder, container *sys.Container) time.
 
 func (t *thread) matters() bool { return t != nil && (t.ranRanked || t.g != nil && t.g.rank > 0) }
 
+// cThreadsCPU returns the CPU time, since the last emit, of the threads that ran no goroutine.
+// It errs low: a thread that was not read is taken to have run for as long as it had a goroutine.
+func (f *throttleFinder) cThreadsCPU(d *decoder, now threadTimes, at int64) int64 {
+	if f.last.processCPU == 0 { // the threads were not read then
+		return 0
+	}
+	rest := now.processCPU - f.last.processCPU
+	for _, t := range d.threads {
+		before, hadBefore := f.last.byThread[t.tid()]
+		after, hasAfter := now.byThread[t.tid()]
+		switch {
+		case hadBefore && hasAfter:
+			rest -= after.CPU - before.CPU
+		case t.g != nil:
+			rest -= t.active + max(at-t.activeSince, 0)
+		default:
+			rest -= t.active
+		}
+	}
+	return max(rest, 0)
+}
+
 // emit reports on the time since the last call.
 func (f *throttleFinder) emit(d *decoder, now threadTimes, at int64) {
 	quota := int64(now.overQuota - f.last.overQuota)
+	cThreads := f.cThreadsCPU(d, now, at)
 	for _, t := range d.threads {
 		active := t.active
 		if t.active = 0; t.g != nil && t.activeSince < at {
@@ -85,7 +110,10 @@ func (f *throttleFinder) emit(d *decoder, now threadTimes, at int64) {
 		cpu := after.CPU - before.CPU
 		lost := min(active-cpu, after.RunQueue-before.RunQueue+quota)
 		if lost >= leastThrottled && lost*leastThrottledShare >= cpu {
-			d.out.Emit(event.Event{Kind: event.Throttled, Start: f.lastAt, End: at, Thread: t.id, Busy: uint64(lost), CPU: uint64(cpu), Quota: uint64(quota)})
+			d.out.Emit(event.Event{
+				Kind: event.Throttled, Start: f.lastAt, End: at, Thread: t.id,
+				Busy: uint64(lost), CPU: uint64(cpu), Quota: uint64(quota), CThreads: uint64(cThreads),
+			})
 		}
 	}
 	f.reusable, f.last, f.lastAt = f.last.byThread, now, at

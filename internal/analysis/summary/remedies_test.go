@@ -1,0 +1,271 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
+)
+
+// wantFirst checks the kind and the words of the first advice, and that all advice is whole and honest.
+func wantFirst(t *testing.T, f *Findings, kind string, says ...string) {
+	t.Helper()
+	if len(f.Advice) == 0 || f.Advice[0].Kind != kind {
+		t.Fatalf("got the advice %v, want %s first", f.Advice, kind)
+	}
+	for _, want := range says {
+		if got := f.Verdict + " " + f.Advice[0].String(); !strings.Contains(got, want) {
+			t.Errorf("got %s\nwant %q in it", got, want)
+		}
+	}
+	for _, a := range f.Advice {
+		if regexp.MustCompile(`\{\w+\}`).MatchString(a.String()) || a.Saves <= 0 || a.Saves > f.RunSpan().Len() {
+			t.Errorf("got %q with %d ns at stake, want all its facts, and a part of the run", a, a.Saves)
+		}
+	}
+}
+
+func hasKind(f *Findings, kind string) bool {
+	return slices.ContainsFunc(f.Advice, func(a Advice) bool { return a.Kind == kind })
+}
+
+// TestRemediesOfRecordings reads recordings of small programs, each with one fault.
+func TestRemediesOfRecordings(t *testing.T) {
+	for name, c := range map[string]struct {
+		first, also string
+		says        []string
+	}{
+		"pixel-calls":   {"c_calls", "", []string{"called by main.toTensor", "16,384 C calls for each launch"}},
+		"pixel-garbage": {"garbage", "gogc", []string{"In main.toTensor (main.go:24), use the image's Pix slice"}},
+		"pointer-check": {"pointer_check", "", []string{"In main.bind (main.go:27)"}},
+		"pool-miss":     {"pool_miss", "garbage", []string{"main.newStaging"}},
+		"pointer-cache": {"garbage", "pointers", []string{"main.prepare (main.go:31) allocates"}},
+		"held-pause":    {"long_copy", "", []string{"In main.copyPiece (main.go:24)"}},
+		"late-return":   {"cpus", "", []string{"of their time to the Go runtime", "called by main.compress"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, err := load.File(t.Context(), "testdata/"+name+".json.gz", load.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer r.Store.Close()
+			f := Analyze(r, Options{MinGap: DefaultMinGap})
+			wantFirst(t, f, c.first, c.says...)
+			if !hasKind(f, cmp.Or(c.also, c.first)) {
+				t.Errorf("got %v, want %s too", f.Advice, c.also)
+			}
+			if name == "pointer-cache" && !strings.Contains(fmt.Sprint(f.Advice), "what main.fill (main.go:26) keeps alive") {
+				t.Errorf("got %v, want the pointers to be main.fill's", f.Advice)
+			}
+		})
+	}
+}
+
+const (
+	loopSteps  = 100
+	loopPeriod = 100 // between two CPU samples
+)
+
+// loop is a run on 8 CPUs in which goroutine 1 launches kernels of one length,
+// with gaps of another. each is called with the start of a gap, and the time of the launch that ends it.
+func loop(kernel, gap int64, each func(r *modeltest.Run, from, to int64)) *modeltest.Run {
+	r := modeltest.OneGap()
+	r.Work, r.Calls, r.Cycles, r.Moves = nil, nil, nil, nil
+	r.Settings = []model.Settings{{GCPercent: 100, CPUs: 8, MaxProcs: 8, SamplePeriod: loopPeriod * 1000}}
+	at := int64(100)
+	for i := range uint32(loopSteps) {
+		r.Moves = append(r.Moves, model.Move{At: (at - 1) * 1000, Goroutine: 1, TID: 7, Repeated: i > 0})
+		r.Calls = append(r.Calls, model.Call{Span: span(at-1, at), Correlation: i + 1, TID: 7})
+		r.Work = append(r.Work, model.Work{Span: span(at, at+kernel), Correlation: i + 1})
+		if i < loopSteps-1 {
+			each(r, at+kernel, at+kernel+gap-1)
+		}
+		at += kernel + gap
+	}
+	r.Decoded[0].Span, r.Decoded[0].MaxProcs = span(0, at), 8
+	return r
+}
+
+func runs(r *modeltest.Run, goroutine uint64, from, to int64, functions ...string) {
+	stack := r.Stack(functions...)
+	for at := from + loopPeriod/2; at < to; at += loopPeriod {
+		r.Samples = append(r.Samples, model.Sample{At: at * 1000, Goroutine: goroutine, Stack: stack})
+	}
+}
+
+func running(functions ...string) func(*modeltest.Run, int64, int64) {
+	return func(r *modeltest.Run, from, to int64) { runs(r, 1, from, to, functions...) }
+}
+
+func waiting(reason string, functions ...string) func(*modeltest.Run, int64, int64) {
+	return func(r *modeltest.Run, from, to int64) {
+		l := r.Lose(1, model.Blocked, from, to, functions...)
+		l.Reason, l.IsTimer = r.Name(reason), reason == "sleep" || reason == "select"
+	}
+}
+
+func analyzed(r *modeltest.Run) *Findings { return Analyze(r.Model(), Options{MinGap: DefaultMinGap}) }
+
+func TestMechanisms(t *testing.T) {
+	for _, c := range []struct {
+		kind  string
+		stack []string
+	}{
+		{"slice_growth", []string{"runtime.memmove", "runtime.growslice"}},
+		{"map_growth", []string{"internal/runtime/maps.(*table).rehash", "runtime.mapassign"}},
+		{"stack_growth", []string{"runtime.copystack", "runtime.newstack"}},
+		{"conversion", []string{"runtime.mallocgc", "runtime.slicebytetostring"}},
+		{"garbage", []string{"runtime.memclrNoHeapPointers", "runtime.mallocgc", "runtime.makeslice"}},
+		{"garbage", []string{"runtime.newobject", "compress/flate.NewWriter", "compress/gzip.(*Writer).Write"}},
+		{"io", []string{"syscall.read", "os.(*File).Read"}},
+		// The program cannot change how a library grows its slices.
+		{"overlap", []string{"runtime.memmove", "runtime.growslice", "compress/flate.(*Writer).Write"}},
+	} {
+		t.Run(c.kind, func(t *testing.T) {
+			r := loop(1000, 1000, running(append(c.stack, "main.prepare", "main.main")...))
+			for _, stack := range r.Stacks {
+				if strings.HasPrefix(stack[0].Function, "internal/") {
+					stack[0].Origin = stack[1].Origin
+				}
+			}
+			wantFirst(t, analyzed(r), c.kind, "main.prepare (code.go:12)")
+		})
+	}
+}
+
+func TestShapeOfTheLoop(t *testing.T) {
+	decodes := running("main.decode", "main.main")
+	t.Run("taking turns", func(t *testing.T) {
+		wantFirst(t, analyzed(loop(2000, 1000, decodes)), "overlap", "Run main.decode (code.go:11) on another goroutine")
+	})
+	t.Run("far slower than the GPU", func(t *testing.T) {
+		wantFirst(t, analyzed(loop(1000, 4800, decodes)), "overlap", "on 5 goroutines at once")
+	})
+	t.Run("saving results", func(t *testing.T) {
+		saves := running("encoding/json.(*Encoder).Encode", "main.save", "main.main")
+		wantFirst(t, analyzed(loop(2000, 1000, saves)), "overlap", "Hand the output of main.save")
+	})
+	t.Run("a server's handlers run at once already", func(t *testing.T) {
+		f := analyzed(loop(1000, 3000, running("main.handle", "net/http.(*conn).serve")))
+		wantFirst(t, f, "running", "Make main.handle (code.go:11) do less")
+	})
+	t.Run("no CPU to spare", func(t *testing.T) {
+		r := loop(1000, 4800, decodes)
+		r.Settings[0].CPUs = 1
+		wantFirst(t, analyzed(r), "running", "Make main.decode (code.go:11) do less")
+	})
+	t.Run("a producer that never rests", func(t *testing.T) {
+		f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			runs(r, 1, from, from+1600, "main.pack", "main.main")
+			l := r.Lose(1, model.Blocked, from+1600, to, "main.main")
+			l.Reason, l.Waker, l.WakerStack = r.Name("chan receive"), 2, r.Stack("main.produce")
+			if len(r.Births) == 0 {
+				r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("main.produce")}}
+			}
+			runs(r, 2, from-1000, to, "main.decode", "main.produce")
+		}))
+		// The launcher's own code takes longer, but speeding it up would only make it wait longer.
+		wantFirst(t, f, "parallelize", "Run main.decode (code.go:11) on 4 goroutines")
+	})
+}
+
+func TestWaits(t *testing.T) {
+	for name, c := range map[string]struct {
+		gap        int64
+		each       func(*modeltest.Run, int64, int64)
+		kind, says string
+	}{
+		"a short sleep": {1100, waiting("sleep", "time.Sleep", "main.backOff"), "timer", "shorter sleep last about 1 ms"},
+		"a long sleep":  {9001, waiting("sleep", "time.Sleep", "main.poll"), "timer", "slept 99 times, for 9.00 ms each"},
+		"a deadline":    {5001, waiting("select", "runtime.selectgo", "main.collect"), "timer", "a batch to fill"},
+		"a read":        {3000, waiting("syscall", "os.ReadFile", "main.load"), "io", "Fetch the data of main.load"},
+		"a write":       {3000, waiting("syscall", "os.(*File).Sync", "main.save"), "io", "Hand the output of main.save"},
+		"no requests": {
+			50_000, waiting("network", "net.(*conn).Read", "net/http.(*conn).readRequest"), "no_demand", "It was not stalled",
+		},
+		"a lock": {3000, func(r *modeltest.Run, from, to int64) {
+			l := r.Lose(1, model.Blocked, from, to, "sync.(*Mutex).Lock", "main.main")
+			l.Reason, l.Waker, l.WakerStack = r.Name("sync"), 2, r.Stack("sync.(*Mutex).Unlock", "main.reload")
+			if len(r.Births) == 0 {
+				r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("main.reload")}}
+			}
+			runs(r, 2, from, to, "main.reload")
+		}, "lock", "In main.reload (code.go:11), do the slow work before taking the lock"},
+	} {
+		t.Run(name, func(t *testing.T) { wantFirst(t, analyzed(loop(1000, c.gap, c.each)), c.kind, c.says) })
+	}
+}
+
+func TestWhoTookTheCPU(t *testing.T) {
+	for kind, cpus := range map[string]int64{"c_threads": 7, "crowded": 1} {
+		r := loop(1000, 1000, running("main.decode", "main.main"))
+		all := r.Decoded[0].Span
+		r.Throttles = []model.Throttle{{Span: all, Off: all.Len() * 4 / 5, On: all.Len() / 5, CThreads: cpus * all.Len(), TID: 7}}
+		wantFirst(t, analyzed(r), kind, "main.decode (code.go:11) off the CPU")
+	}
+}
+
+func TestPageFaults(t *testing.T) {
+	r := loop(1000, 1000, running("main.gather", "main.main"))
+	all := r.Decoded[0].Span
+	r.Pagings = []model.Paging{{Span: all, Running: all.Len(), Faulting: all.Len() * 9 / 10, MinorFaults: 20_000, TID: 7}}
+	wantFirst(t, analyzed(r), "page_faults", "main.gather (code.go:11)", "20,000 page faults")
+}
+
+func TestCopiesThatFillTheGPU(t *testing.T) {
+	for kind, isPageable := range map[string]bool{"pinned": true, "copies": false} {
+		r := loop(1000, 10, func(*modeltest.Run, int64, int64) {})
+		for i := range 80 {
+			w := &r.Work[i]
+			w.Kind, w.Bytes, w.IsPageable = model.Copy, mib, isPageable
+		}
+		wantFirst(t, analyzed(r), kind, "Copies, and not kernels, take 80.0%", "copied 80.0 MiB")
+	}
+}
+
+func TestSmallHeapGetsGOGCFirst(t *testing.T) {
+	r := loop(1000, 1000, func(r *modeltest.Run, from, to int64) {
+		r.Lose(1, model.Assist, from, to, "main.handle")
+		r.Cycles = append(r.Cycles, model.Cycle{
+			Span: span(from, to), Exact: true, HeapBefore: 4 * mib, Live: mib, Goal: 4 * mib, NextGoal: 4 * mib,
+		})
+	})
+	for _, function := range []string{"main.parse", "main.reply", "main.log"} {
+		r.AllocSites = append(r.AllocSites, model.AllocSite{At: 1, Bytes: 100 * mib, Count: 1 << 20, Stack: r.Stack(function)})
+	}
+	f := analyzed(r)
+	wantFirst(t, f, "gogc", "Set GOGC=1600")
+	if got := f.Advice[0]; got.Env["GOGC"] != "1600" || got.Saves != f.Totals.GC() {
+		t.Errorf("got %v and %d ns at stake, want GOGC=1600 and the GC's %d", got.Env, got.Saves, f.Totals.GC())
+	}
+}
+
+func TestOneLateFreeIsNoHabit(t *testing.T) {
+	r := loop(1000, 1000, running("main.decode", "main.main"))
+	r.Calls = append(r.Calls, model.Call{Span: span(500, 505), TID: 9, Class: model.FreeCall})
+	r.Moves = append(r.Moves, model.Move{At: 499e3, Goroutine: 5, TID: 9, Stack: r.Stack("main.free", "runtime.runFinalizers")})
+	r.CallC(5, 499, 506, "main.free", "runtime.runFinalizers")
+	f := analyzed(r)
+	if f.Memory.ByFinalizers != 1 || hasKind(f, "device_memory") {
+		t.Errorf("got %d frees by finalizers and %v, want one, and no advice on it", f.Memory.ByFinalizers, f.Advice)
+	}
+}
+
+func TestManualHasEveryKind(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/remedies.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range remedies {
+		if !regexp.MustCompile("(?m)^### .*`" + r.kind + "`").Match(page) {
+			t.Errorf("docs/remedies.md has no section on %s", r.kind)
+		}
+	}
+}
