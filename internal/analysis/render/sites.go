@@ -53,7 +53,8 @@ func siteTable(f *summary.Findings, l Limits) Table {
 }
 
 func launchTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "launches", Title: "GPU time by the code that launched it", Align: "rrll", Head: []string{"time", "launches", "longest", "where"}}
+	t := Table{ID: "launches", Title: "GPU time by the code that launched it", Align: "rrll",
+		Head: []string{"time", "launches", "longest", "where"}}
 	// One line that launches everything says nothing.
 	if f.Options.Between != "" || l.Brief && len(f.GPUSites) == 1 {
 		return t
@@ -65,13 +66,15 @@ func launchTable(f *summary.Findings, l Limits) Table {
 	var pids []summary.PIDs
 	for _, s := range f.GPUSites {
 		if !l.isMinor(s.Time, all.Time) || !l.isMinor(int64(s.Count), int64(all.Count)) {
-			t.Rows = append(t.Rows, []string{words.Duration(s.Time), strconv.Itoa(s.Count), l.Shorten(s.Name), located(s.Location)})
+			t.Rows = append(t.Rows, []string{words.Duration(s.Time), strconv.Itoa(s.Count), l.Shorten(s.Name),
+				located(s.Location)})
 			pids = append(pids, s.PIDs)
 		}
 	}
 	t.addProcessColumn(f, pids)
 	if all.Sampled > 0 {
-		t.Foot = fmt.Sprintf("Short launches are sampled, so %s take their line from a similar one nearby.", words.Percent(int64(all.Sampled), int64(all.Count)))
+		t.Foot = fmt.Sprintf("Short launches are sampled, so %s take their line from a similar one nearby.",
+			words.Percent(int64(all.Sampled), int64(all.Count)))
 	}
 	return t
 }
@@ -94,7 +97,8 @@ func allocTable(f *summary.Findings, l Limits) Table {
 			size /= 10 // there is little to be done about it
 		}
 		if !l.isMinor(size, int64(max(f.Allocated, f.AllocSites[0].Bytes))) {
-			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Size), located(s.Location)})
+			t.Rows = append(t.Rows, []string{words.Bytes(s.Bytes), words.Bytes(s.Live), words.Bytes(s.Size),
+				located(s.Location)})
 			pids = append(pids, s.PIDs)
 		}
 	}
@@ -107,16 +111,19 @@ func isGCMinor(f *summary.Findings) bool {
 	if f.Heap.Cycles == 0 {
 		return true
 	}
-	return len(f.Devices) > 0 && f.Request == nil && summary.KnowsGC(&f.Totals, f.Span()) && 200*f.Totals.GC() < f.Span()
+	return len(f.Devices) > 0 && f.Request == nil && summary.KnowsGC(&f.Totals,
+		f.Span()) && 200*f.Totals.GC() < f.Span()
 }
 
 func largeAllocTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr", Head: []string{"goroutine", "count", "total", "largest"}}
+	t := Table{ID: "allocs", Title: "Large allocations", Align: "lrrr",
+		Head: []string{"goroutine", "count", "total", "largest"}}
 	if l.Brief && isGCMinor(f) {
 		return t
 	}
 	for _, a := range f.Allocs {
-		row := []string{groupName(f, a.Group, "", "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes), words.Bytes(a.Largest)}
+		row := []string{groupName(f, a.Group, "", "unknown"), strconv.Itoa(a.Count), words.Bytes(a.Bytes),
+			words.Bytes(a.Largest)}
 		if a.Goroutine == 0 { // sums from the metrics source, not single objects
 			row[1], row[3] = "-", "-"
 		}

@@ -59,7 +59,8 @@ func Tables(f *summary.Findings, l Limits) []Table {
 
 func causeTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the goroutine at fault"}}
-	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(int64(f.Options.MinGap)))
+	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"),
+		words.Duration(int64(f.Options.MinGap)))
 	if f.StartUp != nil {
 		t.Title += ", after start-up"
 	}
@@ -73,14 +74,16 @@ func causeTable(f *summary.Findings, l Limits) Table {
 		if l.isMinor(2*split.By[c], split.Total()) {
 			minor += split.By[c]
 		} else {
-			t.Rows = append(t.Rows, []string{c.String(), words.Duration(split.By[c]), words.Percent(split.By[c], split.Total()), c.Meaning()})
+			t.Rows = append(t.Rows, []string{c.String(), words.Duration(split.By[c]),
+				words.Percent(split.By[c], split.Total()), c.Meaning()})
 		}
 	}
 	if minor > 0 {
 		foot = append(foot, "Other causes add "+words.Duration(minor)+".")
 	}
 	if short := f.Steady.ShortGaps; 100*short >= f.Steady.Length && !f.AboutRequest() {
-		foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short), words.Percent(short, f.Steady.Length)))
+		foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short),
+			words.Percent(short, f.Steady.Length)))
 	}
 	t.Foot = strings.Join(foot, " ")
 	return t
@@ -91,11 +94,13 @@ func deviceName(d *attribute.Device) string {
 }
 
 func deviceTable(f *summary.Findings) Table {
-	t := Table{ID: "devices", Title: "Devices", Align: "lrrrl", Head: []string{"", "time", "idle", "GC's share", "main cause"}}
+	t := Table{ID: "devices", Title: "Devices", Align: "lrrrl",
+		Head: []string{"", "time", "idle", "GC's share", "main cause"}}
 	if len(f.Devices) < 2 {
 		return t
 	}
-	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), func(a, b *attribute.Device) int { return cmp.Compare(b.GCShare(), a.GCShare()) }) {
+	byGC := func(a, b *attribute.Device) int { return cmp.Compare(b.GCShare(), a.GCShare()) }
+	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), byGC) {
 		span, gc, name := d.Length(), "unknown", deviceName(d)
 		if summary.KnowsGC(&d.Totals, span) {
 			gc = words.Percent(d.Totals.GC(), span)
@@ -103,7 +108,8 @@ func deviceTable(f *summary.Findings) Table {
 		if f.Options.Between != "" {
 			name = fmt.Sprint("process ", d.Process.PID)
 		}
-		t.Rows = append(t.Rows, []string{name, words.Duration(span), words.Percent(d.Idle(), span), gc, mainCause(&d.Totals, d.Totals.Top())})
+		t.Rows = append(t.Rows, []string{name, words.Duration(span), words.Percent(d.Idle(), span), gc,
+			mainCause(&d.Totals, d.Totals.Top())})
 	}
 	return t
 }
@@ -116,7 +122,8 @@ func mainCause(s *attribute.Split, c attribute.Cause) string {
 }
 
 func worstTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll", Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
+	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll",
+		Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
 	// Gaps that are all alike add nothing to the totals.
 	isUniform := len(f.Worst) > 0 && f.Worst[0].Len() < 2*f.Worst[0].Device.GapLengths.Quantile(0.5)
 	if l.Brief && (f.AboutRequest() || isUniform && f.HasStacks) {
@@ -127,7 +134,8 @@ func worstTable(f *summary.Findings, l Limits) Table {
 	}
 	names := f.Report.Names
 	for _, w := range f.Worst[:min(len(f.Worst), l.Rows)] {
-		row := []string{fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()), mainCause(&w.Split, w.Top())}
+		row := []string{fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()),
+			mainCause(&w.Split, w.Top())}
 		after, inRange := l.Shorten(names[w.After]), cmp.Or(l.Shorten(names[w.Range]), "-")
 		if f.HasStacks {
 			t.Rows = append(t.Rows, append(row, after, inRange, cmp.Or(words.Printable(w.Site.Where()), "-")))
@@ -138,7 +146,8 @@ func worstTable(f *summary.Findings, l Limits) Table {
 	if f.HasStacks && f.Options.Between != "" {
 		t.dropColumn(3)
 	}
-	if at := slices.Index(t.Head, "in range"); f.HasStacks && !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[at] != "-" }) {
+	at := slices.Index(t.Head, "in range")
+	if f.HasStacks && !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[at] != "-" }) {
 		t.dropColumn(at)
 	}
 	t.Omitted = f.GapCount() - len(t.Rows)
@@ -171,11 +180,14 @@ func groupName(f *summary.Findings, g summary.Group, count, ifNone string) strin
 
 // goroutineTable is for when the gaps cannot tell the story.
 func goroutineTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr", Head: []string{"goroutine"}}
-	if l.Brief && f.AboutRequest() && f.Request.Count > 1 || len(f.Devices) > 0 && (f.Totals.Top() != attribute.Unknown || f.Totals.Total() == 0) {
+	t := Table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr",
+		Head: []string{"goroutine"}}
+	areGapsExplained := len(f.Devices) > 0 && (f.Totals.Top() != attribute.Unknown || f.Totals.Total() == 0)
+	if areGapsExplained || l.Brief && f.AboutRequest() && f.Request.Count > 1 {
 		return t
 	}
-	causes := []attribute.Cause{attribute.Assist, attribute.Sweep, attribute.GCWait, attribute.Runnable, attribute.Blocked}
+	causes := []attribute.Cause{attribute.Assist, attribute.Sweep, attribute.GCWait, attribute.Runnable,
+		attribute.Blocked}
 	for _, c := range causes {
 		t.Head = append(t.Head, c.String())
 	}
@@ -216,7 +228,8 @@ func rangeTable(f *summary.Findings, l Limits) Table {
 		if cause, by := r.Excess(); by > 0 {
 			slow = mainCause(&r.Tail, cause)
 		}
-		t.Rows = append(t.Rows, []string{l.Shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU), durationOrDash(r.GPU), words.Duration(r.P50), words.Duration(r.P99), gc, slow})
+		t.Rows = append(t.Rows, []string{l.Shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU),
+			durationOrDash(r.GPU), words.Duration(r.P50), words.Duration(r.P99), gc, slow})
 	}
 	if !slices.ContainsFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Launches > 0 }) {
 		t.dropColumn(3)

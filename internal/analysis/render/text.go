@@ -103,7 +103,9 @@ func WriteTable(b *strings.Builder, t Table) {
 	for _, row := range rows {
 		var line string
 		for i, cell := range row {
-			if used := utf8.RuneCountInString(line) + 2; i == len(row)-1 && t.Align[i] == 'l' && used < textWidth*2/3 && used+utf8.RuneCountInString(cell) > textWidth {
+			used := utf8.RuneCountInString(line) + 2
+			canWrap := i == len(row)-1 && t.Align[i] == 'l' && used < textWidth*2/3
+			if canWrap && used+utf8.RuneCountInString(cell) > textWidth {
 				Wrap(b, line+"  ", strings.Repeat(" ", used+2), cell)
 				line = ""
 			} else if t.Align[i] == 'r' {

@@ -91,8 +91,9 @@ func (f *Findings) noteGraphs() {
 		}
 	}
 	if ratio(inGraphs, f.Span()) >= worthANote {
-		f.note("CUDA graphs take %s of the time. Each was traced as one piece of work, so idle time inside it counts as busy. "+
-			"To see inside them, profile under nsys with --nsys-flag=--cuda-graph-trace=node.", words.Percent(inGraphs, f.Span()))
+		f.note("CUDA graphs take %s of the time. Each was traced as one piece of work, so idle time inside it "+
+			"counts as busy. To see inside them, profile under nsys with --nsys-flag=--cuda-graph-trace=node.",
+			words.Percent(inGraphs, f.Span()))
 	}
 }
 
@@ -104,7 +105,8 @@ func (f *Findings) noteSharing() {
 		f.note("NVIDIA's Multi-Process Service (MPS) was running, so processes on one GPU ran at once. Each " +
 			"one's idle time is its own.")
 	case slices.ContainsFunc(f.Devices, isUnsure):
-		f.note("The processes are taken to share one GPU. This export cannot tell MIG slices apart; one from a newer nsys can.")
+		f.note("The processes are taken to share one GPU, because this export cannot tell MIG slices apart. " +
+			"An export from a newer nsys can.")
 	}
 }
 
@@ -139,8 +141,8 @@ func (f *Findings) noteInferences() {
 	if ratio(between, all) >= noticeable && ratio(between, f.Span()) >= worthFixing {
 		why := "There are too few CPU samples to name the code that was running"
 		if s := f.Heap.Settings; s != nil && s.SamplePeriod == 0 {
-			why = "gonvtx took no CPU samples (they need Linux, and gonvtx build if the program has C code or links runtime/pprof)" +
-				" to name the code that was running"
+			why = "gonvtx took no CPU samples (they need Linux, and gonvtx build if the program has C code or links" +
+				" runtime/pprof) to name the code that was running"
 		} else if f.Report.IsTrace && f.Stalled.Process.Samples.Len() == 0 {
 			why = "The trace has no CPU samples (take a CPU profile at the same time, as go test -cpuprofile does)" +
 				" to name the code that was running"

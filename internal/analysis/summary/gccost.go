@@ -58,6 +58,6 @@ func (c *GCCost) sentence() string {
 		return ""
 	}
 	top := sorted[0]
-	return fmt.Sprintf(" The collector cost the goroutines %s in all, %s of that in %s, most of all as %s.",
-		words.Duration(c.Total), words.Percent(top.Total(), c.Total), top.Location.String(), top.Top())
+	return fmt.Sprintf(" The collector cost the goroutines %s in all, %s of that in %s, which %s.",
+		words.Duration(c.Total), words.Percent(top.Total(), c.Total), top.Location.String(), top.Top().Meaning())
 }

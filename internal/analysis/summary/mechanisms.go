@@ -108,8 +108,8 @@ func (a *adviser) findMechanisms(table []remedy) []mechanismCost {
 		cost.garbage += made.garbage()
 		if made.garbage() > cost.allocs.garbage() {
 			cost.allocs = made.AllocSite
-			cost.isInLibrary = slices.IndexFunc(stack, func(f *event.Frame) bool { return !isRuntimes(f) }) < stack.Site() ||
-				made.Frame.Origin != event.MainModule
+			allocator := slices.IndexFunc(stack, func(f *event.Frame) bool { return !isRuntimes(f) })
+			cost.isInLibrary = allocator < stack.Site() || made.Frame.Origin != event.MainModule
 		}
 	}
 	list := costs.largestFirst(func(c mechanismCost) int64 { return int64(c.garbage) })
@@ -208,7 +208,8 @@ func (a *adviser) garbageWithoutSites() []finding {
 		large.Bytes += t.Bytes
 	}
 	growth, cycles := a.heap.Growth, words.Count(a.heap.Cycles, "cycle")
-	evidence := fmt.Sprintf("About %s of allocations caused %s. A heap profile shows where.", words.Bytes(growth), cycles)
+	evidence := fmt.Sprintf("About %s of allocations caused %s. A heap profile shows where.", words.Bytes(growth),
+		cycles)
 	if large.Count > 1 && 2*large.Bytes >= growth {
 		evidence = fmt.Sprintf("It made %s, %s in all, which caused %s.",
 			words.Count(large.Count, "large allocation"), words.Bytes(large.Bytes), cycles)
@@ -264,7 +265,8 @@ func onCCalls(a *adviser, _ *remedy) (found []finding) {
 		if each < manyCalls || c.time > calls*smallCall || a.findings.launches(c.Site) {
 			continue
 		}
-		found = append(found, finding{at: c, stake: c.time, facts: facts{"count": words.Number(each), "for_each": forEach}})
+		found = append(found, finding{at: c, stake: c.time,
+			facts: facts{"count": words.Number(each), "for_each": forEach}})
 	}
 	return found
 }

@@ -115,7 +115,8 @@ func (n *processNotes) holes() {
 	}
 	if ratio(missing, n.active.Len()) >= worthFixing {
 		n.lossy = true
-		n.say("The runtime's events are missing for %s (%s) of the time, so causes there are unknown. %s", words.Duration(missing), words.Percent(missing, n.active.Len()), n.whyMissing())
+		n.say("The runtime's events are missing for %s (%s) of the time, so causes there are unknown. %s",
+			words.Duration(missing), words.Percent(missing, n.active.Len()), n.whyMissing())
 	}
 }
 
@@ -175,12 +176,14 @@ func (n *processNotes) losses() {
 		}
 	}
 	for _, l := range losses.list {
-		what := fmt.Sprintf("%s of runtime events, with %s; causes in that time are unknown", words.Duration(l.span), words.Count(int(l.cycles), "GC cycle"))
+		what := fmt.Sprintf("%s of runtime events, with %s; causes in that time are unknown", words.Duration(l.span),
+			words.Count(int(l.cycles), "GC cycle"))
 		switch l.reason {
 		case event.DroppedBehind, "":
 			n.say("gonvtx fell behind and dropped %s. It needs a share of a CPU to keep up.", what)
 		case event.DroppedSuspended:
-			n.say("The process was stopped for %s, as by Ctrl-Z, SIGSTOP or a debugger. That time has no cause.", words.Duration(l.span))
+			n.say("The process was stopped for %s, as by Ctrl-Z, SIGSTOP or a debugger. That time has no cause.",
+				words.Duration(l.span))
 		case event.DroppedAnnotations:
 			n.say("The program left too many regions or tasks open, so the oldest %d are missing. End each one, "+
 				"on error paths too.", l.events)

@@ -16,7 +16,8 @@ const maxNsysWarnings = 3
 func (f *Findings) noteNsys() {
 	usesCUDA, mayLackNVTX := map[uint32]bool{}, map[uint32]bool{}
 	for _, p := range f.Processes {
-		usesCUDA[p.PID], mayLackNVTX[p.PID] = p.Calls.Len()+p.Work.Len() > 0, !p.Shutdown && (p.UsesUs || p.Ranges.Len() > 0)
+		usesCUDA[p.PID], mayLackNVTX[p.PID] = p.Calls.Len()+p.Work.Len() > 0,
+			!p.Shutdown && (p.UsesUs || p.Ranges.Len() > 0)
 		if launches := p.LaunchCalls; launches > 0 && p.Work.Len() == 0 {
 			f.Complete = false
 			f.note("Process %d made %s, and the report has none of their work on the GPU. Either nsys could not trace this GPU and driver, or the program exited before nsys had saved it; gonvtx profile sees to the second.", p.PID, words.Count(launches, "launch call"))
@@ -66,5 +67,6 @@ func abridge(text string) string {
 }
 
 func isAboutAbsence(warning string) bool {
-	return strings.HasPrefix(warning, "No ") || strings.HasPrefix(warning, "Not all ") || strings.Contains(warning, "might have not been started")
+	return strings.HasPrefix(warning, "No ") || strings.HasPrefix(warning, "Not all ") || strings.Contains(warning,
+		"might have not been started")
 }

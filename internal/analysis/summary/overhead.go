@@ -41,8 +41,10 @@ func sumOverhead(p *model.Process, window interval.Span) *Overhead {
 			inside = ratio(c.Clip(window).Len(), c.Len())
 		}
 		part := func(n uint64) uint64 { return uint64(float64(n)*inside + 0.5) }
-		o.Span, o.CPU, o.Tracer = o.Span+c.Clip(window).Len(), o.CPU+int64(part(uint64(c.CPU))), o.Tracer+int64(part(uint64(c.Tracer)))
-		o.OwnBytes, o.OwnHeap, o.Events = o.OwnBytes+part(c.OwnBytes), max(o.OwnHeap, c.OwnHeap), o.Events+part(c.Events)
+		o.Span, o.CPU, o.Tracer = o.Span+c.Clip(window).Len(), o.CPU+int64(part(uint64(c.CPU))),
+			o.Tracer+int64(part(uint64(c.Tracer)))
+		o.OwnBytes, o.OwnHeap, o.Events = o.OwnBytes+part(c.OwnBytes), max(o.OwnHeap, c.OwnHeap),
+			o.Events+part(c.Events)
 		o.Allocated, o.Cycles = o.Allocated+part(c.Allocated), o.Cycles+part(c.Cycles)
 	}
 	for _, c := range p.Cycles {
@@ -77,14 +79,17 @@ func (f *Findings) noteOverhead() {
 			say("gonvtx used %s of CPU time while goroutines waited for a CPU", words.Duration(o.CPU))
 		}
 		if isAboutGC && 2*f.Heap.Forced <= f.Heap.Cycles && ratio(int64(o.OwnBytes), int64(o.Allocated)) >= noticeable {
-			say("gonvtx made %s of the allocations, and so about %.0f of the cycles", words.Percent(int64(min(o.OwnBytes, o.Allocated)), int64(o.Allocated)), o.OwnCycles())
+			say("gonvtx made %s of the allocations, and so about %.0f of the cycles",
+				words.Percent(int64(min(o.OwnBytes, o.Allocated)), int64(o.Allocated)), o.OwnCycles())
 		}
 		if f.Pace.HidesGC() || isAboutGC && f.Pace.Factor() >= 1+noticeable {
-			say("gonvtx kept up to %s on the heap, so the GC ran %.1f times less often", words.Bytes(o.OwnHeap), f.Pace.Factor())
+			say("gonvtx kept up to %s on the heap, so the GC ran %.1f times less often", words.Bytes(o.OwnHeap),
+				f.Pace.Factor())
 		}
 		o.Distorts = len(ways) > 0
 	}
 	if len(ways) > 0 {
-		f.note("Profiling cost enough to change this verdict: %s. Compare the run's length with a plain run's.", strings.Join(ways, "; "))
+		f.note("Profiling cost enough to change this verdict: %s. Compare the run's length with a plain run's.",
+			strings.Join(ways, "; "))
 	}
 }

@@ -72,7 +72,8 @@ func (h *Heap) roomFor(limit uint64) uint64 {
 	return limit
 }
 
-// bindingLimit returns a finding on a memory limit that sets the collector's pace, if there is or is not room to raise it.
+// bindingLimit returns a finding on a memory limit that sets the collector's pace,
+// if withRoom says rightly whether the container has room for a higher one.
 func (a *adviser) bindingLimit(withRoom bool) []finding {
 	h := &a.heap
 	if !h.limitBinds() || !a.matters(a.gcCost()) {
@@ -184,7 +185,7 @@ func onFinalizerWaits(a *adviser, _ *remedy) []finding {
 	return a.each(hasCause(attribute.Finalizer), noFacts)
 }
 
-// onHeldUpPauses also counts the waits for the CPU that such a goroutine had, since it cannot be made to give that up either.
+// onHeldUpPauses also counts the waits for such a goroutine's CPU, which it does not give up either.
 func onHeldUpPauses(a *adviser, _ *remedy) (found []finding) {
 	for _, held := range culpritsOf(a.sites, func(s *Site) bool { return s.IsHeldUp }) {
 		c := a.all(func(s *Site) bool { return s.Function() == held.Function() && (s.IsHeldUp || s.IsBehind(ByCPU)) })

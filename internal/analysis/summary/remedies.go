@@ -48,7 +48,8 @@ var remedies = []remedy{
 		because: inMechanism + "in cgo's pointer check, which scans the whole slice or object on every call.",
 	},
 	{
-		kind: "stack_growth", evidence: onMechanism, ease: sure, frames: []string{"runtime.copystack", "runtime.newstack"},
+		kind: "stack_growth", evidence: onMechanism, ease: sure,
+		frames: []string{"runtime.copystack", "runtime.newstack"},
 		change: "Run {site} on long-lived worker goroutines, and not on a new one each time. " +
 			"Large local arrays and deep recursion make it worse.",
 		because: inMechanism + "growing goroutines' stacks, which start small and are copied each time that they double.",
@@ -89,7 +90,8 @@ var remedies = []remedy{
 		kind: "map_growth", evidence: onMechanism, ease: likely, allocates: true, isDirect: true,
 		frames: []string{
 			"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*table).grow",
-			"internal/runtime/maps.(*table).split", "internal/runtime/maps.(*Map).growTo", "runtime.growWork", "runtime.hashGrow",
+			"internal/runtime/maps.(*table).split", "internal/runtime/maps.(*Map).growTo", "runtime.growWork",
+			"runtime.hashGrow",
 		},
 		change:  "Give the map in {site} its size in make, or keep one map and empty it with clear.",
 		because: inMechanism + "growing it{garbage}.",
@@ -230,7 +232,7 @@ var remedies = []remedy{
 	},
 	{
 		kind: "io", evidence: onOutput, ease: likely,
-		change:  "Hand the output of {site} to another goroutine, through a buffered channel, and write it in larger pieces.",
+		change:  "Hand the output of {site} to another goroutine, through a buffered channel. Write it in large pieces.",
 		because: "It waited for {outside}{call} {waits}.",
 	},
 	{
@@ -298,8 +300,8 @@ var remedies = []remedy{
 	{
 		kind: "long_copy", evidence: onHeldUpPauses, ease: sure,
 		change: "In {site}, copy or clear large buffers in pieces of about 256 KiB, with a function call for each piece.",
-		because: "Go cannot interrupt a goroutine in the middle of one copy, so every stop-the-world pause waited for it, " +
-			"with all other goroutines stopped.",
+		because: "Go cannot interrupt a goroutine in the middle of one copy, so every stop-the-world pause " +
+			"waited for it, with all other goroutines stopped.",
 	},
 	{
 		kind: "stw", evidence: onOtherPauses, ease: sure,

@@ -143,7 +143,8 @@ func TestMechanisms(t *testing.T) {
 func TestShapeOfTheLoop(t *testing.T) {
 	decodes := running("main.decode", "main.main")
 	t.Run("taking turns", func(t *testing.T) {
-		wantFirst(t, analyzed(loop(2000, 1000, decodes)), "overlap", "Run main.decode (code.go:11) on another goroutine")
+		wantFirst(t, analyzed(loop(2000, 1000, decodes)), "overlap",
+			"Run main.decode (code.go:11) on another goroutine")
 	})
 	t.Run("far slower than the GPU", func(t *testing.T) {
 		wantFirst(t, analyzed(loop(1000, 4800, decodes)), "overlap", "on 5 goroutines at once")
@@ -182,13 +183,17 @@ func TestWaits(t *testing.T) {
 		each       func(*modeltest.Run, int64, int64)
 		kind, says string
 	}{
-		"a short sleep": {1100, waiting("sleep", "time.Sleep", "main.backOff"), "timer", "shorter sleep last about 1 ms"},
-		"a long sleep":  {9001, waiting("sleep", "time.Sleep", "main.poll"), "timer", "slept 99 times, for 9.00 ms each"},
-		"a deadline":    {5001, waiting("select", "runtime.selectgo", "main.collect"), "timer", "a batch to fill"},
-		"a read":        {3000, waiting("syscall", "os.ReadFile", "main.load"), "io", "Fetch the data of main.load"},
-		"a write":       {3000, waiting("syscall", "os.(*File).Sync", "main.save"), "io", "Hand the output of main.save"},
+		"a short sleep": {1100, waiting("sleep", "time.Sleep", "main.backOff"), "timer",
+			"shorter sleep last about 1 ms"},
+		"a long sleep": {9001, waiting("sleep", "time.Sleep", "main.poll"), "timer",
+			"slept 99 times, for 9.00 ms each"},
+		"a deadline": {5001, waiting("select", "runtime.selectgo", "main.collect"), "timer", "a batch to fill"},
+		"a read":     {3000, waiting("syscall", "os.ReadFile", "main.load"), "io", "Fetch the data of main.load"},
+		"a write": {3000, waiting("syscall", "os.(*File).Sync", "main.save"), "io",
+			"Hand the output of main.save"},
 		"no requests": {
-			50_000, waiting("network", "net.(*conn).Read", "net/http.(*conn).readRequest"), "no_demand", "It was not stalled",
+			50_000, waiting("network", "net.(*conn).Read", "net/http.(*conn).readRequest"), "no_demand",
+			"It was not stalled",
 		},
 		"a lock": {3000, func(r *modeltest.Run, from, to int64) {
 			l := r.Lose(1, model.Blocked, from, to, "sync.(*Mutex).Lock", "main.main")
@@ -207,7 +212,8 @@ func TestWhoTookTheCPU(t *testing.T) {
 	for kind, cpus := range map[string]int64{"c_threads": 7, "crowded": 1} {
 		r := loop(1000, 1000, running("main.decode", "main.main"))
 		all := r.Decoded[0].Span
-		r.Throttles = []model.Throttle{{Span: all, Off: all.Len() * 4 / 5, On: all.Len() / 5, CThreads: cpus * all.Len(), TID: 7}}
+		r.Throttles = []model.Throttle{{Span: all, Off: all.Len() * 4 / 5, On: all.Len() / 5,
+			CThreads: cpus * all.Len(), TID: 7}}
 		wantFirst(t, analyzed(r), kind, "main.decode (code.go:11) off the CPU")
 	}
 }
@@ -215,7 +221,8 @@ func TestWhoTookTheCPU(t *testing.T) {
 func TestPageFaults(t *testing.T) {
 	r := loop(1000, 1000, running("main.gather", "main.main"))
 	all := r.Decoded[0].Span
-	r.Pagings = []model.Paging{{Span: all, Running: all.Len(), Faulting: all.Len() * 9 / 10, MinorFaults: 20_000, TID: 7}}
+	r.Pagings = []model.Paging{{Span: all, Running: all.Len(), Faulting: all.Len() * 9 / 10, MinorFaults: 20_000,
+		TID: 7}}
 	wantFirst(t, analyzed(r), "page_faults", "main.gather (code.go:11)", "20,000 page faults")
 }
 
@@ -238,7 +245,8 @@ func TestSmallHeapGetsGOGCFirst(t *testing.T) {
 		})
 	})
 	for _, function := range []string{"main.parse", "main.reply", "main.log"} {
-		r.AllocSites = append(r.AllocSites, model.AllocSite{At: 1, Bytes: 100 * mib, Count: 1 << 20, Stack: r.Stack(function)})
+		r.AllocSites = append(r.AllocSites,
+			model.AllocSite{At: 1, Bytes: 100 * mib, Count: 1 << 20, Stack: r.Stack(function)})
 	}
 	f := analyzed(r)
 	wantFirst(t, f, "gogc", "Set GOGC=1600")
@@ -250,7 +258,8 @@ func TestSmallHeapGetsGOGCFirst(t *testing.T) {
 func TestOneLateFreeIsNoHabit(t *testing.T) {
 	r := loop(1000, 1000, running("main.decode", "main.main"))
 	r.Calls = append(r.Calls, model.Call{Span: span(500, 505), TID: 9, Class: model.FreeCall})
-	r.Moves = append(r.Moves, model.Move{At: 499e3, Goroutine: 5, TID: 9, Stack: r.Stack("main.free", "runtime.runFinalizers")})
+	r.Moves = append(r.Moves, model.Move{At: 499e3, Goroutine: 5, TID: 9,
+		Stack: r.Stack("main.free", "runtime.runFinalizers")})
 	r.CallC(5, 499, 506, "main.free", "runtime.runFinalizers")
 	f := analyzed(r)
 	if f.Memory.ByFinalizers != 1 || hasKind(f, "device_memory") {

@@ -147,7 +147,8 @@ func Window(r *model.Report, options Options) (interval.Span, error) {
 		return interval.Span{}, err
 	}
 	if from.Start >= to.End {
-		return interval.Span{}, fmt.Errorf("--from %s is at %v, which is not before --to %s at %v", options.From, time.Duration(from.Start), options.To, time.Duration(to.End))
+		return interval.Span{}, fmt.Errorf("--from %s is at %v, which is not before --to %s at %v", options.From,
+			time.Duration(from.Start), options.To, time.Duration(to.End))
 	}
 	return interval.Span{Start: from.Start, End: to.End}, nil
 }
@@ -167,7 +168,8 @@ func spanNamed(r *model.Report, flag, value string) (interval.Span, error) {
 		}
 	}
 	if all == interval.Never {
-		return all, fmt.Errorf("%s %q is neither a time, such as 1.5s, nor the name of a range in the report", flag, value)
+		return all, fmt.Errorf("%s %q is neither a time, such as 1.5s, nor the name of a range in the report", flag,
+			value)
 	}
 	return all, nil
 }
@@ -181,7 +183,8 @@ func (f *Findings) GCShare() float64 {
 // GCShareBounds returns GCShare, and what it would be if all unknown time were the collector's.
 func (f *Findings) GCShareBounds() (least, most float64) {
 	for _, d := range f.Devices {
-		least, most = max(least, d.GCShare()), max(most, ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown], d.Length()))
+		least, most = max(least, d.GCShare()),
+			max(most, ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown], d.Length()))
 	}
 	if slices.ContainsFunc(f.Report.Warnings, isImportError) { // the work that nsys lost could hide anything
 		most = 1

@@ -137,7 +137,8 @@ func (f *Findings) gapVerdict() verdict {
 			v.add("The chain of waits: %s", chain)
 		}
 		if ratio(unasked, steady.IdleTime()) >= noticeable {
-			v.add("For %s of the idle time the server was waiting for requests.", words.Percent(unasked, steady.IdleTime()))
+			v.add("For %s of the idle time the server was waiting for requests.",
+				words.Percent(unasked, steady.IdleTime()))
 		}
 	}
 	if sentence := f.gcSentence(); sentence != "" {
@@ -198,7 +199,8 @@ func (f *Findings) requestVerdict() (v verdict) {
 	ranges := fmt.Sprintf("%s named %q", words.Count(r.Count, "range"), r.Name)
 	opening := fmt.Sprintf("The %s took %s", ranges, words.Duration(r.CPU))
 	if r.Count >= leastRequests {
-		opening = fmt.Sprintf("The %s took %s at the median and %s at p99", ranges, words.Duration(r.P50), words.Duration(r.P99))
+		opening = fmt.Sprintf("The %s took %s at the median and %s at p99", ranges, words.Duration(r.P50),
+			words.Duration(r.P99))
 	}
 	sites, whole := f.RequestSites, r.CPU
 	if f.isWorkRange() {

@@ -58,7 +58,8 @@ func (a *adviser) waitFacts(c *culprit) facts {
 	if a.device == nil {
 		workers = 2
 	}
-	return facts{"waits": howOften(c.waits()), "outside": c.Outside.Words(), "call": call, "workers": fmt.Sprint(workers)}
+	return facts{"waits": howOften(c.waits()), "outside": c.Outside.Words(), "call": call,
+		"workers": fmt.Sprint(workers)}
 }
 
 // maxPrefetchers keeps the advice from asking more of a disk or a server than most can take at once.
@@ -144,7 +145,7 @@ func onOtherWaits(a *adviser, _ *remedy) []finding {
 	}
 	return a.each(isOther, func(c *culprit) facts {
 		if waker := c.wakerText(); c.IsBrokenOff && waker != "" && len(c.Via) == 0 {
-			return facts{"waker": "The wait was ended by " + waker + ", and the report does not show what that did meanwhile."}
+			return facts{"waker": "The wait was ended by " + waker + ". The report does not show what delayed that."}
 		}
 		return facts{"waker": "The report does not show what held that up."}
 	})
