@@ -121,7 +121,8 @@ func compress() func(int) {
 	}
 }
 
-var digest []byte
+// Digest keeps the result on the heap.
+var Digest []byte
 
 // hash computes on one goroutine.
 func hash() func(int) {
@@ -129,7 +130,7 @@ func hash() func(int) {
 	return func(pieces int) {
 		for range pieces {
 			sum := sha256.Sum256(block)
-			digest = append(make([]byte, 0, 1<<10), sum[:]...)
+			Digest = append(make([]byte, 0, 1<<10), sum[:]...)
 		}
 	}
 }

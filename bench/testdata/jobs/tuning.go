@@ -59,12 +59,13 @@ func tokenize() func(int) {
 			for _, token := range word.FindAllString("word1 word22 word333 word4444", -1) {
 				ids = append(ids, vocabulary[token])
 			}
-			batch = ids
+			Batch = ids
 		}
 	}
 }
 
-var batch []*int
+// Batch keeps the result on the heap.
+var Batch []*int
 
 // rank sorts scores on two workers. The benchmark runs it with too few Ps.
 func rank() func(int) {

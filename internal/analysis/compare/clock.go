@@ -156,6 +156,12 @@ func (whole *Delta) creditTo(parts []Delta) {
 	}
 }
 
+// endsHideChange reports whether the working time has changed, and only the noise of a long start or end
+// keeps the whole from showing that. Time that has moved into the start or the end is no such change.
+func (t *Times) endsHideChange() bool {
+	return t.Whole.Change == Noise && t.Working.changed() && t.Whole.Growth()/t.Working.Growth() >= 0.5
+}
+
 // leadingTime returns the time that the verdict goes by, and what it is the time of.
 func (d *Diff) leadingTime() (_ Delta, subject string) {
 	t := &d.Times
@@ -163,7 +169,7 @@ func (d *Diff) leadingTime() (_ Delta, subject string) {
 	switch {
 	case d.unit.isCounted():
 		return t.Each, "each " + d.unit.String()
-	case isWhole:
+	case isWhole && !t.endsHideChange():
 		return t.Whole, "the run"
 	}
 	return t.Working, "the work, from its first piece to its last,"

@@ -84,6 +84,16 @@ func TestChanges(t *testing.T) {
 			"Better: the run took 7.00 s before and 2.20 s after, which is 3.18 times as fast. " +
 				"The time after the last work fell from 6.00 s to 1.20 s.",
 		},
+		"a gain beside a long end": {
+			stalling(sleep(500)).with(func(l *loop) { l.tail = 20 }), stalling().with(func(l *loop) { l.tail = 20 }),
+			"idle better, blocked better, main.read better, step better",
+			"Better: the work, from its first piece to its last, took 1.50 s before and 1.00 s after, " +
+				"which is 1.50 times as fast. The whole run took 21.5 s and 21.0 s.",
+		},
+		"time that has only moved to the end": {
+			stalling(sleep(500)), stalling().with(func(l *loop) { l.tail = 0.5 }),
+			"idle better, blocked better, main.read better, step better", "Partly better: the run took 1.50 s before and 1.50 s",
+		},
 		"a new stall": {
 			stalling(), stalling(sleep(500)), "idle worse, blocked worse, main.read worse, step worse",
 			"Worse: the run took 1.00 s before and 1.50 s after, which is 1.50 times as long. " +

@@ -122,6 +122,8 @@ func (d *Diff) timeSentences(lead Delta, subject string) string {
 	if whole := d.Times.Whole; d.unit.isCounted() && whole.Before.Known && whole.After.Known {
 		text += fmt.Sprintf(" The runs did %d and %d of those, and took %s and %s in all.",
 			d.unit.countIn(d.Before), d.unit.countIn(d.After), length(whole.Before), length(whole.After))
+	} else if d.Times.endsHideChange() {
+		text += fmt.Sprintf(" The whole run took %s and %s.", length(whole.Before), length(whole.After))
 	}
 	return text
 }
