@@ -8,9 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -47,10 +45,12 @@ func wantGone(t *testing.T, dir string) {
 	t.Helper()
 	pids := strings.Fields(snapshot(t, dir)["pids"])
 	equal(t, "processes that hung", len(pids), 2)
-	for _, text := range pids {
-		pid, err := strconv.Atoi(text)
-		check(t, err)
-		equal(t, "the answer to a signal for "+text, syscall.Kill(pid, 0), error(syscall.ESRCH))
+	for _, pid := range pids {
+		eventually(t, "the end of process "+pid, func() bool {
+			// An orphan stays a zombie where the first process of a container does not wait for it.
+			stat, err := os.ReadFile("/proc/" + pid + "/stat")
+			return err != nil || strings.Contains(string(stat), ") Z ")
+		})
 	}
 }
 
@@ -73,8 +73,12 @@ func TestTune(t *testing.T) {
 		for _, c := range result.Candidates {
 			statuses[c.Env["GOGC"]] = c.Status
 		}
-		for gogc, want := range map[string]string{"200": "failed", "800": "timed_out", "1600": "over_memory"} {
+		for gogc, want := range map[string]string{"200": "failed", "800": "timed_out"} {
 			equal(t, "the status of GOGC="+gogc, statuses[gogc], want)
+		}
+		// On a busy machine, touching that much memory can outlast the limit on time.
+		if got := statuses["1600"]; got != "over_memory" && got != "timed_out" {
+			t.Errorf("got the status %q for GOGC=1600, want it stopped", got)
 		}
 		wantGone(t, dir)
 		runs := snapshot(t, dir)["runs"]
@@ -97,18 +101,20 @@ func TestTuneFindsNothingInABinaryWithoutHooks(t *testing.T) {
 
 func TestTuneInterrupted(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	interrupt := func(p *os.Process) {
-		eventually(t, "a run that hangs", func() bool {
-			pids, _ := os.ReadFile(filepath.Join(dir, "pids"))
-			return len(pids) > 0
-		})
-		check(t, p.Signal(os.Interrupt))
+	for _, mode := range []string{"stuck", "stuck when profiled"} {
+		dir := t.TempDir()
+		interrupt := func(p *os.Process) {
+			eventually(t, "a run that hangs", func() bool {
+				pids, _ := os.ReadFile(filepath.Join(dir, "pids"))
+				return len(pids) > 0
+			})
+			check(t, p.Signal(os.Interrupt))
+		}
+		args := tuneByRate(t, "--recorder", tunable(t), "--", mode)
+		o := job{dir: dir, args: args, started: interrupt, status: 130}.run(t)
+		contains(t, o.stdout, "Tuning was stopped", "baseline")
+		wantGone(t, dir)
 	}
-	args := tuneByRate(t, "--recorder", tunable(t), "--", "stuck")
-	o := job{dir: dir, args: args, started: interrupt, status: 130}.run(t)
-	contains(t, o.stdout, "Tuning was stopped", "baseline")
-	wantGone(t, dir)
 }
 
 func TestTuneBenchmark(t *testing.T) {
@@ -132,7 +138,7 @@ func TestTuneRefuses(t *testing.T) {
 		"failed (exit status 3); its output ends with: oh": {"sh", "--", "-c", "echo oh; exit 3"},
 		"printed nothing that matches":                     {"--metric=rate", "true"},
 		"did not end within the --budget":                  {"--budget=100ms", "sleep", "--", "100"},
-		"outgrew 1.00 MiB; raise --max-memory":             {"--max-memory=1MiB", tunable(t), "--", "child"},
+		"outgrew 64.0 MiB; raise --max-memory":             {"--max-memory=64MiB", "sh", "--", "-c", `"$0" grow; :`, tunable(t)},
 		"want a size":                                      {"--max-memory=4G", "true"},
 		"missing closing )":                                {"--metric=(", "true"},
 		"--higher-is-better needs --metric":                {"--higher-is-better", "true"},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
@@ -15,8 +16,11 @@ import (
 var kept [][]byte
 
 func main() {
-	if os.Args[1] == "child" {
+	switch os.Args[1] {
+	case "child":
 		time.Sleep(time.Hour)
+	case "grow":
+		grow()
 	}
 	// Enough garbage for gonvtx tune to try every GOGC.
 	for range 300 {
@@ -25,7 +29,8 @@ func main() {
 	input, _ := io.ReadAll(os.Stdin)
 	logRun(string(input))
 	switch gogc := os.Getenv("GOGC"); {
-	case gogc == "400" && os.Args[1] == "stuck":
+	case gogc == "400" && os.Args[1] == "stuck", os.Args[1] == "stuck when profiled" && isProfiled():
+		signal.Ignore(os.Interrupt)
 		hang()
 	case gogc == "400" && os.Args[1] != "flat":
 		fmt.Println("rate: 300")
@@ -48,8 +53,10 @@ func logRun(text string) {
 		panic(err)
 	}
 	defer log.Close()
-	fmt.Fprintf(log, "profiled=%t %s\n", os.Getenv("GO_NVTX_CALLBACKS") != "", text)
+	fmt.Fprintf(log, "profiled=%t %s\n", isProfiled(), text)
 }
+
+func isProfiled() bool { return os.Getenv("GO_NVTX_CALLBACKS") != "" }
 
 // hang starts a child in another session, which a signal to the process group would miss.
 func hang() {

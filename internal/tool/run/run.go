@@ -27,7 +27,8 @@ type Run struct {
 	Dir    string   // empty for the working folder
 	Env    []string // on top of this process's
 	Window Window
-	// Abort, if it is closed, kills the program and its process group at once.
+	// Abort, if it is closed, kills the program and its process group at once. A run that
+	// has it is not worth saving, so its signals are passed on without ending the capture first.
 	Abort <-chan struct{}
 
 	Nsys      *nsys.Tool // nil for the recorder
@@ -158,7 +159,7 @@ func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan
 			}
 			held = nil
 		case sig := <-signals:
-			if ending || !endsCapture(sig) || !isClosed(shutter.opened) || isClosed(shutter.settled) {
+			if ending || r.Abort != nil || !endsCapture(sig) || !isClosed(shutter.opened) || isClosed(shutter.settled) {
 				if endsCapture(sig) {
 					held = nil
 				}

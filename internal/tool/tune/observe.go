@@ -119,9 +119,11 @@ func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration)
 	r := p.program.NewRun(report)
 	r.Stdin, r.Stdout, r.Stderr, r.Abort = p.nextInput(), output, output, ctx.Done()
 	r.Captured = func(_ context.Context, c run.Capture) { paths = c.Reports }
-	killOrphans := adoptOrphans()
+	// nsys waits half a minute for orphans that this process has adopted, so here they are found by a mark.
+	mark := "GONVTX_TUNING=" + p.scratch
+	r.Env = append(r.Env, mark)
 	status, err := r.Wait(ctx)
-	killOrphans()
+	killMarked(mark)
 	switch {
 	case p.program.GiveUpNsys(err):
 		report.Release()

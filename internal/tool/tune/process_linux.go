@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -58,7 +59,7 @@ func runWithin(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (used limit
 	err = cmd.Wait()
 	used.time = time.Since(began)
 	stopWatching()
-	used.memory = max(<-peak, peakAtExit(cmd.ProcessState))
+	used.memory = peakAtExit(cmd.ProcessState, <-peak)
 	return used, err
 }
 
@@ -93,19 +94,19 @@ func watchMemory(ctx context.Context, pid int, limit uint64) (peak uint64) {
 	}
 }
 
-// peakAtExit returns the kernel's own figure, which misses no moment, or 0 where it says nothing.
-// A child shares this process's memory until it calls exec, and the figure counts that too.
-func peakAtExit(state *os.ProcessState) uint64 {
+// peakAtExit corrects the peak that was seen with the kernel's own figure, which misses no moment. A child
+// shares this process's memory until it calls exec, and that figure counts it, so a small one is only a bound.
+func peakAtExit(state *os.ProcessState, seen uint64) uint64 {
 	if state == nil {
-		return 0
+		return seen
 	}
 	peak := uint64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
 	// The kernel counts pages on each CPU and adds them up late, so its two figures differ a little.
 	own := readSizes("/proc/self/status")["VmHWM"]
-	if peak <= own+own/8 {
-		return 0
+	if peak <= own+own/8 && seen > 0 {
+		return seen
 	}
-	return peak
+	return max(peak, seen)
 }
 
 // forgetOwnPeak lowers this process's recorded peak to what it holds now, so that peakAtExit can tell more programs'.
@@ -129,6 +130,18 @@ func adoptOrphans() (killThem func()) {
 					killed = true
 				}
 			}
+		}
+	}
+}
+
+// killMarked kills the processes that were started with that entry in their environment.
+func killMarked(entry string) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range paths {
+		environment, _ := os.ReadFile(path)
+		pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+		if err == nil && slices.Contains(strings.Split(string(environment), "\x00"), entry) {
+			syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
 }

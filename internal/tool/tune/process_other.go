@@ -14,4 +14,4 @@ func availableMemory() (uint64, error) { return 0, errNeedsLinux }
 
 func runWithin(context.Context, *exec.Cmd, uint64) (limits, error) { return limits{}, errNeedsLinux }
 
-func adoptOrphans() (killThem func()) { return func() {} }
+func killMarked(string) {}
