@@ -52,6 +52,18 @@ func TestBrokenNsysLeavesTheRecorder(t *testing.T) {
 	contains(t, o.stderr, "nsys did not start the program: not here")
 }
 
+// Whether nsys starts in such a namespace depends on the machine. There is a report either way.
+func TestProfileInAPIDNamespace(t *testing.T) {
+	t.Parallel()
+	testenv.Newest(t)
+	unshare := []string{"unshare", "--pid", "--fork"}
+	if exec.Command(unshare[0], append(unshare[1:], "true")...).Run() != nil {
+		t.Skip("this user may not make a PID namespace")
+	}
+	o := job{args: append(unshare, command(t), "profile", "-o", "run", example(t, "annotate"))}.run(t)
+	contains(t, o.stderr, "wrote run.")
+}
+
 func TestStallsTakesARawCapture(t *testing.T) {
 	t.Parallel()
 	// nsys looks for its importer beside its own folder, so a copy of that folder alone writes raw captures.

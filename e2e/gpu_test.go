@@ -173,6 +173,11 @@ func TestForkedChildGetsOneLine(t *testing.T) {
 	equal(t, "the parent's kernels", len(readGPU(t, o.report).of(vocabulary.GPUKernel)), 2)
 }
 
+func TestExitInCKeepsItsStatus(t *testing.T) {
+	t.Parallel()
+	job{args: cudaProgram(t, "exit"), env: withFakeCUDA(t, "GO_NVTX_OUTPUT=run.json"), status: 7}.run(t).wantWarnings()
+}
+
 func TestManyKernelsAreCheap(t *testing.T) {
 	t.Parallel()
 	const half = 40_000

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -33,6 +33,7 @@ func captures() {
 		workers.Go(func() { work(useGraphs && worker == 0, &longest, &stop) })
 	}
 	var holds []int64
+	var found losses
 	var began time.Time
 	for i := range count {
 		// By a tenth of the way, every pool and cache has reached its size.
@@ -41,7 +42,7 @@ func captures() {
 			began = time.Now()
 		}
 		config := gonvtx.ConfigFromEnv()
-		config.Writer = io.Discard
+		config.Writer = &found
 		if i == count-1 {
 			config.Writer, config.Output = nil, "last.json"
 		}
@@ -59,12 +60,23 @@ func captures() {
 	stop.Store(true)
 	workers.Wait()
 
+	fact("losses", int64(found))
 	fact("first_hold_ns", holds[0])
 	holds = slices.Sorted(slices.Values(holds[1:]))
 	fact("median_hold_ns", holds[len(holds)/2])
 	fact("p99_hold_ns", holds[len(holds)*99/100])
 	fact("longest_hold_ns", holds[len(holds)-1])
 	fact("loop_after_ns", timeLoop(s, launches))
+}
+
+// losses counts the slices in recordings that stand for missing work, and discards the recordings.
+type losses int
+
+func (l *losses) Write(text []byte) (int, error) {
+	for _, slice := range []string{`{"name":"dropped","cat":"gonvtx/lanes"`, `{"name":"untraced"`} {
+		*l += losses(bytes.Count(text, []byte(slice)))
+	}
+	return len(text), nil
 }
 
 func launch(s stream, useGraph bool) {

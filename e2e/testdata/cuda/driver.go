@@ -5,6 +5,7 @@ package main
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -133,6 +134,8 @@ func loadDriver() {
 		log.Fatal("cannot load libcuda.so.1")
 	}
 }
+
+func exitInC(status int) { C.exit(C.int(status)) }
 
 func startCUDA() { C.start() }
 

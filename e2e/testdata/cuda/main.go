@@ -19,7 +19,7 @@ import (
 
 var scenarios = map[string]func(){
 	"mixed": mixed, "steady": steady, "idle": idle, "unfinished": unfinished, "flood": flood, "fork": fork, "killed": killed,
-	"serve": serve, "captures": captures,
+	"exit": exit, "serve": serve, "captures": captures,
 }
 
 func main() {
@@ -134,6 +134,14 @@ func fork() {
 	fact("child", int64(s.launchInChild(20_000)))
 	s.launch(time.Millisecond)
 	s.synchronize()
+}
+
+// exit ends as a C library may, with no Shutdown.
+func exit() {
+	s := open()
+	s.launch(time.Millisecond)
+	s.synchronize()
+	exitInC(7)
 }
 
 // killed dies while a long kernel holds back its buffer, and later buffers are in the file.

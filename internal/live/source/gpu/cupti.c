@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,6 +40,28 @@ typedef struct {
 
 static functions cupti;
 static void *subscriber;
+
+// C's exit destroys CUPTI while Go's threads run on, so from then on they must stay out of it.
+static atomic_int is_exiting, is_inside;
+
+static int enter(void) {
+	atomic_store(&is_inside, 1);
+	if (!atomic_load(&is_exiting))
+		return 1;
+	atomic_store(&is_inside, 0);
+	return 0;
+}
+
+static void leave(void) { atomic_store(&is_inside, 0); }
+
+// A call into CUPTI takes milliseconds. One that is stuck must not keep the program from ending.
+enum { EXIT_PATIENCE_MS = 200 };
+
+static void on_exit_begun(void) {
+	atomic_store(&is_exiting, 1);
+	for (int i = 0; i < EXIT_PATIENCE_MS && atomic_load(&is_inside); i++)
+		usleep(1000);
+}
 
 static void *require(void *library, const char *name, const char **missing) {
 	void *function = dlsym(library, name);
@@ -234,13 +257,22 @@ static int enable_kinds(void) {
 }
 
 int gonvtx_gpu_enable(void) {
+	if (!enter())
+		return ABI_NOT_INITIALIZED;
 	hold_calls();
 	int status = enable_kinds();
 	release_calls();
+	// Handlers run last first, so this one must be registered after CUPTI's.
+	static int has_handler;
+	if (!has_handler)
+		has_handler = atexit(on_exit_begun) == 0;
+	leave();
 	return status;
 }
 
 void gonvtx_gpu_disable(void) {
+	if (!enter())
+		return;
 	hold_calls();
 	if (traces_whole_graphs)
 		cupti.disable(ABI_KIND_GRAPH);
@@ -249,28 +281,38 @@ void gonvtx_gpu_disable(void) {
 		cupti.disable(kinds[i].kind);
 	release_calls();
 	promise_zeroes(0); // for CUPTI's next user
+	leave();
 }
 
 // Only a forced flush returns the buffers that hold unfinished work. Neither kind waits for the GPU.
-void gonvtx_gpu_flush(int forced) { cupti.flush(forced ? ABI_FLUSH_FORCED : 0); }
+void gonvtx_gpu_flush(int forced) {
+	if (!enter())
+		return;
+	cupti.flush(forced ? ABI_FLUSH_FORCED : 0);
+	leave();
+}
 
 // Returns how many records CUPTI has dropped since the last call.
 size_t gonvtx_gpu_dropped(void) {
 	size_t count = 0;
-	return cupti.dropped(NULL, 0, &count) == ABI_SUCCESS ? count : 0;
+	if (!enter())
+		return 0;
+	int status = cupti.dropped(NULL, 0, &count);
+	leave();
+	return status == ABI_SUCCESS ? count : 0;
 }
 
 int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record) {
-	return cupti.next_record(buffer, size, record);
+	if (!enter())
+		return ABI_NOT_INITIALIZED;
+	int status = cupti.next_record(buffer, size, record);
+	leave();
+	return status;
 }
 
 // Launches stay slower until CUPTI is finalized. While other threads use CUDA,
 // NVIDIA allows that only at the exit of a CUDA call, so this makes such a call.
-void gonvtx_gpu_detach(int finalize) {
-	if (!finalize) {
-		cupti.unsubscribe(subscriber);
-		return;
-	}
+static void finalize(void) {
 	wants_finalize = 1;
 	if (cupti.enable_callback(1, subscriber, ABI_DOMAIN_DRIVER, ABI_CALL_GET_CONTEXT) == ABI_SUCCESS)
 		gonvtx_gpu_call_driver();
@@ -278,4 +320,14 @@ void gonvtx_gpu_detach(int finalize) {
 	if (wants_finalize)
 		cupti.unsubscribe(subscriber);
 	finalize_once();
+}
+
+void gonvtx_gpu_detach(int and_finalize) {
+	if (!enter())
+		return;
+	if (and_finalize)
+		finalize();
+	else
+		cupti.unsubscribe(subscriber);
+	leave();
 }

@@ -28,7 +28,7 @@ void gonvtx_gpu_disable(void);
 void gonvtx_gpu_flush(int forced);
 size_t gonvtx_gpu_dropped(void);
 int gonvtx_gpu_has_met_graph(void);
-void gonvtx_gpu_detach(int finalize);
+void gonvtx_gpu_detach(int and_finalize);
 const char *gonvtx_gpu_error(int status);
 const char *gonvtx_gpu_call_name(uint32_t domain, uint32_t id);
 int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record);

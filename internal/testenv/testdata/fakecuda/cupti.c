@@ -57,6 +57,14 @@ __attribute__((constructor)) static void start(void) {
 	pthread_atfork(take_lock, drop_lock, drop_lock);
 }
 
+// The real library is slow to end, and has freed its state by then.
+static _Atomic int is_destroyed;
+
+__attribute__((destructor)) static void end(void) {
+	is_destroyed = 1;
+	usleep(300 * 1000);
+}
+
 static int has_fault(const char *name) { return fault && strcmp(fault, name) == 0; }
 
 static void note(const char *line) {
@@ -121,6 +129,8 @@ static void record(const fake_record *r) {
 }
 
 int cuptiActivityFlushAll(uint32_t flags) {
+	if (is_destroyed)
+		abort();
 	take_lock();
 	uint64_t now = fake_now();
 	int kept = 0;
