@@ -11,6 +11,9 @@ import (
 // CUPTI can leave out all of that stream's kernels, and not say so. gonvtx holds
 // launches back meanwhile, but a thread that has lost its CPU can slip through.
 type audit struct {
+	// Launches count only between these times, while all kinds of records are on.
+	from, until int64
+
 	launches, kernels uint64
 	lastLaunch        uint32 // its correlation
 	// isVoid is set once launches and kernels may differ for a known reason.
@@ -38,13 +41,14 @@ func roleOf(call string) callRole {
 }
 
 // noteCall takes a call that succeeded.
-func (a *audit) noteCall(role callRole, correlation uint32) {
+func (a *audit) noteCall(role callRole, call *event.GPURecord) {
 	switch {
 	case role == capturesStream:
 		a.isVoid = true
-	case role == launchesKernel && correlation != a.lastLaunch: // a runtime's call and the driver's inside it are one
+	case role != launchesKernel || call.Start < a.from || call.End > a.until:
+	case call.Correlation != a.lastLaunch: // a runtime's call and the driver's inside it are one launch
 		a.launches++
-		a.lastLaunch = correlation
+		a.lastLaunch = call.Correlation
 	}
 }
 

@@ -54,7 +54,7 @@ func (r *reader) decode(raw unsafe.Pointer, out *event.GPURecord) bool {
 		call := r.callOf(callKey{kind, in.id})
 		out.Thread, out.Name = uint64(in.thread), call.name
 		if in.status == C.ABI_SUCCESS {
-			r.audit.noteCall(call.role, out.Correlation)
+			r.audit.noteCall(call.role, out)
 		}
 		return out.Name != ""
 	case C.ABI_KIND_WAIT:

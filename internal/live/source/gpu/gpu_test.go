@@ -99,17 +99,18 @@ func TestLedger(t *testing.T) {
 }
 
 func TestAudit(t *testing.T) {
-	var a audit
+	a := audit{from: 10, until: 20}
 	for id := range uint32(100) {
-		a.noteCall(roleOf("cudaLaunchKernel_v7000"), 1+id)
-		a.noteCall(roleOf("cuLaunchKernel"), 1+id)
-		a.noteCall(roleOf("cuLaunchHostFunc"), 1000+id)
+		a.noteCall(roleOf("cudaLaunchKernel_v7000"), &event.GPURecord{Start: 10, End: 11, Correlation: 1+id})
+		a.noteCall(roleOf("cuLaunchKernel"), &event.GPURecord{Start: 10, End: 11, Correlation: 1+id})
+		a.noteCall(roleOf("cuLaunchHostFunc"), &event.GPURecord{Start: 10, End: 11, Correlation: 1000+id})
+		a.noteCall(launchesKernel, &event.GPURecord{Start: 21, End: 22, Correlation: 3000 + id})
 		a.noteKernel(&event.GPURecord{Graph: uint64(id % 2)})
 	}
 	if got := a.missing(); got != 50 {
 		t.Errorf("got %d kernels missing, want 50", got)
 	}
-	a.noteCall(roleOf("cuStreamBeginCapture_v2"), 2000)
+	a.noteCall(roleOf("cuStreamBeginCapture_v2"), &event.GPURecord{Start: 10, End: 11, Correlation: 2000})
 	if got := a.missing(); got != 0 {
 		t.Errorf("got %d kernels missing while a stream was captured, want none", got)
 	}

@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"fmt"
+	"math"
 	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -39,8 +40,11 @@ type reader struct {
 const launchSlack = 1e6
 
 func newReader(out Output, began int64) *reader {
-	r := &reader{out: out, ledger: ledger{out: out, seenTo: sys.Now()}, began: began, lastRead: began}
-	r.calls = map[callKey]call{}
+	now := sys.Now()
+	r := &reader{
+		out: out, began: began, lastRead: began, calls: map[callKey]call{},
+		ledger: ledger{out: out, seenTo: now}, audit: audit{from: now, until: math.MaxInt64},
+	}
 	r.ledger.advance(sys.Now()) // so that even the shortest recording says that the GPU was watched
 	return r
 }
@@ -57,6 +61,7 @@ func (r *reader) read() {
 
 // readLast writes all that is left, after recording stopped at the given time.
 func (r *reader) readLast(stopped int64) {
+	r.audit.until = stopped
 	C.gonvtx_gpu_flush(0)
 	r.drain()
 	r.isEnding = true
