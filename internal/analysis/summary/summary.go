@@ -180,11 +180,11 @@ func (f *Findings) GCShare() float64 {
 	return least
 }
 
-// GCShareBounds returns GCShare, and what it would be if all unknown time were the collector's.
+// GCShareBounds returns GCShare, and what it would be if all unknown and unseen time were the collector's.
 func (f *Findings) GCShareBounds() (least, most float64) {
 	for _, d := range f.Devices {
-		least, most = max(least, d.GCShare()),
-			max(most, ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown], d.Length()))
+		hidden := d.Totals.By[attribute.Unknown] + d.Unseen
+		least, most = max(least, d.GCShare()), max(most, ratio(d.Totals.GC()+hidden, d.Span.Len()))
 	}
 	if slices.ContainsFunc(f.Report.Warnings, isImportError) { // the work that nsys lost could hide anything
 		most = 1

@@ -138,8 +138,8 @@ func (s *Source) detach(library Library) {
 	release(library.CanDetach && !s.isLast)
 }
 
-// maxFinalized bounds what a process loses to CUPTI, which leaks about 2 MiB
-// on the host and 0.6 MiB on the device each time that it is finalized.
+// maxFinalized bounds what a process loses to CUPTI, which leaks 0.6 MiB on
+// the device, and up to 2 MiB on the host, each time that it is finalized.
 const maxFinalized = 8
 
 // finalized counts those times.
