@@ -29,7 +29,9 @@ func needGPU(b *testing.B) {
 	}
 }
 
-func withHooks(b *testing.B, pkg string) string { return hookedProgram(b, filepath.Base(pkg)+"-hooked", pkg) }
+func withHooks(b *testing.B, pkg string) string {
+	return hookedProgram(b, filepath.Base(pkg)+"-hooked", pkg)
+}
 
 // A timedRun is what one command printed, and what it took.
 type timedRun struct {
@@ -111,7 +113,8 @@ func BenchmarkGPUAgreement(b *testing.B) {
 
 var loopTime = regexp.MustCompile(`kernels in ([^,]*),`)
 
-// BenchmarkGPULaunches is a loop of tiny kernels under each tool: its time, that up to the printed report, and its memory.
+// BenchmarkGPULaunches runs a loop of tiny kernels under each tool. It measures the loop, the whole
+// command up to its report, and the program's memory.
 func BenchmarkGPULaunches(b *testing.B) {
 	needGPU(b)
 	dir, plain, hooked := b.TempDir(), goProgram(b, "../examples/launches"), withHooks(b, "../examples/launches")

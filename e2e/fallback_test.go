@@ -33,7 +33,7 @@ func TestBrokenNsysLeavesTheRecorder(t *testing.T) {
 	}{
 		{files{"bin/nsys": "#!/bin/sh\necho wrong machine; exit 1\n"}, nil, `--version gave "wrong machine"`},
 		{files{"bin/nsys": refusing, "host/QdstrmImporter": noLibrary}, nil, "does not start: libdw.so.1 not found"},
-		{files{"bin/nsys": refusing}, nil, "going on with the built-in recorder: nsys did not start the program: not here"},
+		{files{"bin/nsys": refusing}, nil, "recorder: nsys did not start the program: not here"},
 		{files{"bin/nsys": refusing}, []string{"--count=2"}, "going on with the built-in recorder"},
 	} {
 		dir := t.TempDir()
@@ -76,7 +76,8 @@ func TestStallsTakesARawCapture(t *testing.T) {
 	crippled := filepath.Join(host, filepath.Base(filepath.Dir(installed)), "nsys")
 	dir := t.TempDir()
 	flags := []string{"profile", "--trace=nvtx", "--sample=none", "--cpuctxsw=none", "--output=run"}
-	job{dir: dir, args: slices.Concat([]string{crippled}, flags, []string{example(t, "annotate")}), env: allCallbacks}.run(t)
+	args := slices.Concat([]string{crippled}, flags, []string{example(t, "annotate")})
+	job{dir: dir, args: args, env: allCallbacks}.run(t)
 
 	raw := filepath.Join(dir, "run.qdstrm")
 	o := job{args: []string{command(t), "stalls", "--nsys", crippled, raw}, status: 2}.run(t)
@@ -97,8 +98,9 @@ func TestBinaryWithoutHooksIsTold(t *testing.T) {
 func TestDoctorTriesCUPTI(t *testing.T) {
 	t.Parallel()
 	doctor := func(env ...string) string {
-		return job{args: []string{command(t), "doctor", "--nsys=/none"}, env: withFakeCUDA(t, append(env, "PATH=/none")...)}.run(t).stdout
+		args := []string{command(t), "doctor", "--nsys=/none"}
+		return job{args: args, env: withFakeCUDA(t, append(env, "PATH=/none")...)}.run(t).stdout
 	}
 	contains(t, doctor(), "ok CUPTI "+filepath.Join(fakeCUDA(t), "libcupti.so.13")+", for CUDA 13.0")
-	contains(t, doctor("GO_NVTX_GPU=/none/libcupti.so.13"), "!! CUPTI", "cannot load CUPTI: /none/", "nvidia-cuda-cupti")
+	contains(t, doctor("GO_NVTX_GPU=/none/libcupti.so.13"), "!! CUPTI", "load CUPTI: /none/", "nvidia-cuda-cupti")
 }

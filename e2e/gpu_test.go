@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -76,7 +75,8 @@ func readGPU(t *testing.T, path string) gpuRecording {
 			}
 			r.lanes[lane][line.Name]++
 		case line.Cat == vocabulary.GPUDomain:
-			check(t, vocabulary.UnpackGPU(int64(math.Round(line.TS*1000)), line.Args.Records, func(record *vocabulary.GPURecord) {
+			at := int64(math.Round(line.TS * 1000))
+			check(t, vocabulary.UnpackGPU(at, line.Args.Records, func(record *vocabulary.GPURecord) {
 				r.records = append(r.records, *record)
 			}))
 		}
@@ -85,7 +85,9 @@ func readGPU(t *testing.T, path string) gpuRecording {
 }
 
 func (r gpuRecording) of(kind vocabulary.GPUKind) []vocabulary.GPURecord {
-	return slices.DeleteFunc(slices.Clone(r.records), func(record vocabulary.GPURecord) bool { return record.Kind != kind })
+	return slices.DeleteFunc(slices.Clone(r.records), func(record vocabulary.GPURecord) bool {
+		return record.Kind != kind
+	})
 }
 
 func TestGPURecords(t *testing.T) {
@@ -148,7 +150,8 @@ func TestGPUFaultsGetOneLine(t *testing.T) {
 		"has no function cuptiGetVersion":        {"GO_NVTX_GPU=" + filepath.Join(fakeCUDA(t), "libcuda.so.1")},
 	}
 	for _, want := range slices.Sorted(maps.Keys(faults)) {
-		o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: withFakeCUDA(t, append(faults[want], neverAttaches)...)})
+		env := withFakeCUDA(t, append(faults[want], neverAttaches)...)
+		o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: env})
 		o.wantWarnings(want)
 		contains(t, fmt.Sprint(readGPU(t, o.report).of(vocabulary.GPUUnavailable)), want)
 	}
@@ -161,7 +164,8 @@ func TestGPUFaultsGetOneLine(t *testing.T) {
 func TestRealCUPTILoads(t *testing.T) {
 	t.Parallel()
 	library := filepath.Join(testenv.CUPTI(t, "12.9"), "lib", "libcupti.so.12")
-	o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: withFakeCUDA(t, "GO_NVTX_GPU="+library, neverAttaches)})
+	env := withFakeCUDA(t, "GO_NVTX_GPU="+library, neverAttaches)
+	o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: env})
 	o.wantWarnings("is for CUDA 12.6 to 12.9, and does not start with this driver")
 }
 
@@ -195,12 +199,12 @@ func TestCUPTIIsFinalizedOnlyWhereThatIsSafe(t *testing.T) {
 	t.Parallel()
 	const finalized, left = "subscribe,finalize in a callback,", "subscribe,unsubscribe,"
 	for name, c := range map[string]struct{ workers, version, want string }{
-		"kernels":   {"kernels", "", strings.Repeat(finalized, 8) + left + left},
-		"a graph":   {"graphs", "", strings.Repeat(left, 10)},
+		"kernels":   {"kernels", "130000", strings.Repeat(finalized, 8) + left + left},
+		"a graph":   {"graphs", "130000", strings.Repeat(left, 10)},
 		"CUDA 12.5": {"kernels", "23", strings.Repeat(left, 10)},
 	} {
 		dir := t.TempDir()
-		env := withFakeCUDA(t, "FAKE_CUPTI_LOG=log", "FAKE_CUPTI_VERSION="+cmp.Or(c.version, "130000"), "FAKE_CUDA_START_MS=0")
+		env := withFakeCUDA(t, "FAKE_CUPTI_LOG=log", "FAKE_CUPTI_VERSION="+c.version, "FAKE_CUDA_START_MS=0")
 		o := job{dir: dir, args: cudaProgram(t, "captures", "10", "1", c.workers), env: env}.run(t)
 		o.wantWarnings()
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))

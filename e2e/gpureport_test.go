@@ -105,7 +105,8 @@ func TestMissingWorkIsNeverIdleTime(t *testing.T) {
 
 func TestReportSaysWhyItHasNoGPU(t *testing.T) {
 	t.Parallel()
-	o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: withFakeCUDA(t, "FAKE_CUPTI_FAULT=taken", neverAttaches)})
+	env := withFakeCUDA(t, "FAKE_CUPTI_FAULT=taken", neverAttaches)
+	o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: env})
 	f := analyzed(t, o.report)
 	says := func(note string) bool { return strings.Contains(note, "was not recorded: another profiler") }
 	equal(t, "a note that says why", slices.ContainsFunc(f.Notes, says), true)

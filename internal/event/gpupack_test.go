@@ -10,10 +10,12 @@ import (
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
-// variedRecords returns records of every kind, out of order, with every field in use and more names than a carrier holds.
+// variedRecords returns records of every kind, out of order. They use every field, and more names
+// than a carrier holds.
 func variedRecords(count int) (records []GPURecord) {
 	for i := range count {
-		r := GPURecord{Kind: GPUKind(i) % gpuKindCount, Start: int64(1e9 - i*i%977), Correlation: uint32(math.MaxUint32 - 5 + i)}
+		r := GPURecord{Kind: GPUKind(i) % gpuKindCount, Start: int64(1e9 - i*i%977)}
+		r.Correlation = math.MaxUint32 - 5 + uint32(i)
 		r.End = r.Start + int64(i%3)*1e10
 		if i%4 != 0 {
 			r.Name = fmt.Sprint(strings.Repeat("é", i%50), i%700)
@@ -68,7 +70,7 @@ func TestLaunchesPackSmallWithoutAllocating(t *testing.T) {
 	allocations := testing.AllocsPerRun(20_000, func() {
 		launches++
 		at, id := int64(launches)*5000, uint32(launches)
-		p.Add(&GPURecord{Kind: GPUCall, Start: at, End: at + 4000, Correlation: id, Thread: 123456, Name: "cuLaunchKernel"})
+		p.Add(&GPURecord{Kind: GPUCall, Start: at, End: at + 4000, Correlation: id, Thread: 456, Name: "cuLaunch"})
 		p.Add(&GPURecord{Kind: GPUKernel, Start: at + 6000, End: at + 7000, Correlation: id, Stream: 13, Name: "step"})
 		if p.IsFull() {
 			_, packed := p.Take()

@@ -15,7 +15,8 @@ func FakeCUDA(t testing.TB, dir string) {
 	source := filepath.Join(Root(), "internal", "testenv", "testdata", "fakecuda")
 	abi := filepath.Join(Root(), "internal", "live", "source", "gpu")
 	for file, library := range map[string]string{"cuda.c": "libcuda.so.1", "cupti.c": "libcupti.so.13"} {
-		Run(t, source, "gcc", "-shared", "-fPIC", "-I"+abi, "-Wl,-soname,"+library, "-o", filepath.Join(dir, library), file)
+		path := filepath.Join(dir, library)
+		Run(t, source, "gcc", "-shared", "-fPIC", "-I"+abi, "-Wl,-soname,"+library, "-o", path, file)
 	}
 }
 

@@ -38,7 +38,8 @@ static void upload(float *from) {
 static void multiply(void) {
 	float one = 1, zero = 0;
 	CALL(runtime, "cudaMemset", (void *, int, size_t), output, 0, BYTES);
-	CALL(blas, "cublasSgemm_v2", (void *, int, int, int, int, int, float *, void *, int, void *, int, float *, void *, int),
+	CALL(blas, "cublasSgemm_v2",
+		(void *, int, int, int, int, int, float *, void *, int, void *, int, float *, void *, int),
 		handle, 0, 0, N, N, N, &one, input, N, input, N, &zero, output, N);
 }
 

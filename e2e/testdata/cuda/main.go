@@ -18,8 +18,8 @@ import (
 )
 
 var scenarios = map[string]func(){
-	"mixed": mixed, "steady": steady, "idle": idle, "unfinished": unfinished, "flood": flood, "fork": fork, "killed": killed,
-	"exit": exit, "serve": serve, "captures": captures,
+	"mixed": mixed, "steady": steady, "idle": idle, "unfinished": unfinished, "flood": flood,
+	"fork": fork, "killed": killed, "exit": exit, "serve": serve, "captures": captures,
 }
 
 func main() {

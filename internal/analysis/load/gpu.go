@@ -25,7 +25,10 @@ func (in *interpreter) addCarrier(p *process, a *annotation) error {
 		}
 		var err error
 		in.gpu.packed, err = base64.StdEncoding.AppendDecode(in.gpu.packed[:0], unquote(value))
-		if err != nil || event.UnpackGPU(a.Start, in.gpu.packed, func(r *event.GPURecord) { in.addGPURecord(p, r) }) != nil {
+		if err == nil {
+			err = event.UnpackGPU(a.Start, in.gpu.packed, func(r *event.GPURecord) { in.addGPURecord(p, r) })
+		}
+		if err != nil {
 			return fmt.Errorf("the event at %v: %w", time.Duration(a.Start), event.ErrGPURecords)
 		}
 	}

@@ -31,7 +31,8 @@ func TestRecordingsFromAGPU(t *testing.T) {
 	} {
 		f := fromCUPTI(t, c.name)
 		first := f.Sites[0]
-		if f.Devices[0].WorkCount != c.work || first.Cause != c.cause || !strings.Contains(first.Where(), c.site) || !f.Complete {
+		isRightSite := first.Cause == c.cause && strings.Contains(first.Where(), c.site)
+		if f.Devices[0].WorkCount != c.work || !isRightSite || !f.Complete {
 			t.Errorf("%s: got %d pieces of work, %v in %s, and the notes %q; want %d, %v in %s, and a complete report",
 				c.name, f.Devices[0].WorkCount, first.Cause, first.Where(), f.Notes, c.work, c.cause, c.site)
 		}
@@ -64,8 +65,10 @@ func TestEveryKindOfWorkFromAGPU(t *testing.T) {
 func TestUnfinishedWorkHidesTheGaps(t *testing.T) {
 	f := fromCUPTI(t, "unfinished")
 	d := f.Devices[0]
-	if d.Idle() > d.Span.Len()/100 || f.Complete || !strings.Contains(fmt.Sprint(f.Notes), "before 2 pieces of GPU work") {
-		t.Errorf("got %d ns idle of %d and the notes %q, want none idle and two pieces counted", d.Idle(), d.Span.Len(), f.Notes)
+	isCounted := strings.Contains(fmt.Sprint(f.Notes), "before 2 pieces of GPU work")
+	if d.Idle() > d.Span.Len()/100 || f.Complete || !isCounted {
+		t.Errorf("got %d ns idle of %d and the notes %q, want none idle and two pieces counted",
+			d.Idle(), d.Span.Len(), f.Notes)
 	}
 	if _, most := f.GCShareBounds(); most < 0.8 {
 		t.Errorf("got at most %.2f for the GC's share, want it to allow for the time that was not seen", most)

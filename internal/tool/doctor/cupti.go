@@ -25,7 +25,8 @@ func checkCUPTI() Check {
 	}
 	found := library.Path + ", for CUDA " + library.Release
 	if !library.CanDetach {
-		return Check{name, found + ", which leaves launches a little slower after a capture", "install that of CUDA 12.6 or later"}
+		found += ", which leaves launches a little slower after a capture"
+		return Check{name, found, "install that of CUDA 12.6 or later"}
 	}
 	return Check{Name: name, Found: found}
 }

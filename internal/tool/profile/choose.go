@@ -62,7 +62,8 @@ func (j *Job) chooseTool(ctx context.Context, t target) (choice, error) {
 		if err != nil {
 			return c, err
 		} else if !cgo.Enabled && !cgo.HasCompiler {
-			return j.doWithoutCgo("there is no C compiler (%q is not on PATH); install one, or name it in CC", cgo.Compiler)
+			return j.doWithoutCgo("there is no C compiler (%q is not on PATH); install one, or name it in CC",
+				cgo.Compiler)
 		}
 		c.forceCgo = !cgo.Enabled
 	} else if run.LacksCgo(t.binary) {
@@ -120,7 +121,8 @@ func (p *Program) GiveUpNsys(err error) bool {
 	if refusal != nil {
 		return false
 	}
-	p.job.Console.Say("going on with the built-in recorder: %v", strings.TrimPrefix(err.Error(), ErrNotRun.Error()+": "))
+	why := strings.TrimPrefix(err.Error(), ErrNotRun.Error()+": ")
+	p.job.Console.Say("going on with the built-in recorder: %s", why)
 	p.tool = recorder
 	return true
 }

@@ -105,21 +105,24 @@ func TestABIAgainstNVIDIAsHeaders(t *testing.T) {
 				for _, version := range versions {
 					for member := range strings.FieldsSeq(layout.members) {
 						ours, theirs, _ := strings.Cut(member, "=")
+						theirs = cmp.Or(theirs, ours)
 						for _, measure := range []string{"offsetof(%s, %s)", "sizeof(((%s *)0)->%s)"} {
-							same(fmt.Sprintf(measure, layout.ours, ours), fmt.Sprintf(measure, version[1], cmp.Or(theirs, ours)))
+							same(fmt.Sprintf(measure, layout.ours, ours), fmt.Sprintf(measure, version[1], theirs))
 						}
 					}
 				}
 			}
 
 			header, _ := os.ReadFile("abi.h")
-			for _, match := range regexp.MustCompile(`(ABI_\w+) =|} (abi_\w+);`).FindAllStringSubmatch(string(header), -1) {
+			declaration := regexp.MustCompile(`(ABI_\w+) =|} (abi_\w+);`)
+			for _, match := range declaration.FindAllStringSubmatch(string(header), -1) {
 				if name := match[1] + match[2]; !strings.Contains(checks.String(), "("+name) {
 					t.Errorf("got no check of %s, want one", name)
 				}
 			}
 			source := filepath.Join(t.TempDir(), "check.c")
-			os.WriteFile(source, []byte("#include <cupti.h>\n#include \"abi.h\"\n#include \"shim.h\"\n"+checks.String()), 0o666)
+			const includes = "#include <cupti.h>\n#include \"abi.h\"\n#include \"shim.h\"\n"
+			os.WriteFile(source, []byte(includes+checks.String()), 0o666)
 			testenv.Run(t, "", "gcc", "-fsyntax-only", "-I"+include, "-I.", source)
 		})
 	}

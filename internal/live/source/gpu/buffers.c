@@ -98,7 +98,7 @@ void gonvtx_gpu_lend(uint8_t **buffer, size_t *size, size_t *max_records) {
 	// The lowest free buffer is the likeliest to be in memory already.
 	for (int i = 0; i < BUFFER_COUNT; i++) {
 		int expected = FREE;
-		if (atomic_load(&slots[i].state) != FREE || !atomic_compare_exchange_strong(&slots[i].state, &expected, CLAIMED))
+		if (slots[i].state != FREE || !atomic_compare_exchange_strong(&slots[i].state, &expected, CLAIMED))
 			continue;
 		atomic_store(&slots[i].lent_at, gonvtx_gpu_now());
 		atomic_store(&slots[i].state, LENT);

@@ -33,12 +33,14 @@ func (r *reader) decode(raw unsafe.Pointer, out *event.GPURecord) bool {
 		in := (*C.abi_copy)(raw)
 		set(event.GPUCopy, in.start, in.end, in.correlation)
 		place(in.device, in.stream, in.graph)
-		out.Bytes, out.Direction, out.From, out.To = uint64(in.bytes), uint64(in.direction), uint64(in.from), uint64(in.to)
+		out.Bytes, out.Direction = uint64(in.bytes), uint64(in.direction)
+		out.From, out.To = uint64(in.from), uint64(in.to)
 	case C.ABI_KIND_PEER_COPY:
 		in := (*C.abi_peer_copy)(raw)
 		set(event.GPUCopy, in.start, in.end, in.correlation)
 		place(in.device, in.stream, in.graph)
-		out.Bytes, out.Direction, out.From, out.To = uint64(in.bytes), uint64(in.direction), uint64(in.from), uint64(in.to)
+		out.Bytes, out.Direction = uint64(in.bytes), uint64(in.direction)
+		out.From, out.To = uint64(in.from), uint64(in.to)
 	case C.ABI_KIND_MEMSET:
 		in := (*C.abi_memset)(raw)
 		set(event.GPUMemset, in.start, in.end, in.correlation)

@@ -13,8 +13,6 @@ import (
 // driverPrefix and cuptiPrefix begin the names of the two libraries' files.
 const driverPrefix, cuptiPrefix = "libcuda.so", "libcupti.so"
 
-func isDriver(path string) bool { return strings.HasPrefix(filepath.Base(path), driverPrefix) }
-
 // HasDriver reports whether this machine seems to have CUDA's driver. It loads nothing.
 func HasDriver() bool {
 	paths := []string{"/dev/nvidiactl", "/dev/dxg"} // the second is WSL's
@@ -130,7 +128,8 @@ func prefixes() (patterns []string) {
 	if home, err := os.UserHomeDir(); err == nil {
 		add(literal(filepath.Join(home, ".local")))
 	}
-	for _, prefix := range []string{"/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/opt/conda", "/usr/local", "/usr"} {
+	usual := []string{"/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/opt/conda", "/usr/local", "/usr"}
+	for _, prefix := range usual {
 		add(prefix)
 	}
 	return patterns

@@ -19,12 +19,12 @@ func TestShortNames(t *testing.T) {
 		"_ZL6hiddenv":            "hidden",
 		"_ZN4demoL6hiddenEv":     "hidden",
 		"_Z6reduceILi128EfEvPT0": "reduce",
-		"_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIfEEEEviT0_": "vectorized_elementwise_kernel",
-		"_ZN43_GLOBAL__N__0a1b2c3d_10_softmax_cu_0a1b2c3d7softmaxEPf":                   "softmax",
-		"_ZN4demo6taggedB5cxx11Ev":  "tagged",
-		"_Z":                        "_Z",
-		"_Z99short":                 "_Z99short",
-		"_ZN99999999999999999999aE": "_ZN99999999999999999999aE",
+		"_ZN2at6native18elementwise_kernelILi4ENS0_11FillFunctorIfEEEEviT0_": "elementwise_kernel",
+		"_ZN43_GLOBAL__N__0a1b2c3d_10_softmax_cu_0a1b2c3d7softmaxEPf":        "softmax",
+		"_ZN4demo6taggedB5cxx11Ev":                                           "tagged",
+		"_Z":                                                                 "_Z",
+		"_Z99short":                                                          "_Z99short",
+		"_ZN99999999999999999999aE":                                          "_ZN99999999999999999999aE",
 	} {
 		if got := shortName(symbol); got != want {
 			t.Errorf("got %q for %s, want %q", got, symbol, want)
@@ -43,7 +43,8 @@ func TestCopiesAreFoundInOrder(t *testing.T) {
 		"venv/lib/python3.12/site-packages/nvidia/cuda_cupti/lib/libcupti.so.12",
 		"conda/targets/x86_64-linux/lib/libcupti.so.12.9.79",
 	}
-	for _, file := range append(want, "toolkit/lib64/libcupti.so.11.8", "toolkit/lib64/libcupti.so.13", "here/libcupti.so.12") {
+	unwanted := []string{"toolkit/lib64/libcupti.so.11.8", "toolkit/lib64/libcupti.so.13", "here/libcupti.so.12"}
+	for _, file := range slices.Concat(want, unwanted) {
 		os.MkdirAll(filepath.Join(root, filepath.Dir(file)), 0o777)
 		os.WriteFile(filepath.Join(root, file), nil, 0o666)
 	}
@@ -101,9 +102,9 @@ func TestLedger(t *testing.T) {
 func TestAudit(t *testing.T) {
 	a := audit{from: 10, until: 20}
 	for id := range uint32(100) {
-		a.noteCall(roleOf("cudaLaunchKernel_v7000"), &event.GPURecord{Start: 10, End: 11, Correlation: 1+id})
-		a.noteCall(roleOf("cuLaunchKernel"), &event.GPURecord{Start: 10, End: 11, Correlation: 1+id})
-		a.noteCall(roleOf("cuLaunchHostFunc"), &event.GPURecord{Start: 10, End: 11, Correlation: 1000+id})
+		a.noteCall(roleOf("cudaLaunchKernel_v7000"), &event.GPURecord{Start: 10, End: 11, Correlation: 1 + id})
+		a.noteCall(roleOf("cuLaunchKernel"), &event.GPURecord{Start: 10, End: 11, Correlation: 1 + id})
+		a.noteCall(roleOf("cuLaunchHostFunc"), &event.GPURecord{Start: 10, End: 11, Correlation: 1000 + id})
 		a.noteCall(launchesKernel, &event.GPURecord{Start: 21, End: 22, Correlation: 3000 + id})
 		a.noteKernel(&event.GPURecord{Graph: uint64(id % 2)})
 	}

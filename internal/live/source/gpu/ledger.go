@@ -63,7 +63,9 @@ func (l *ledger) leftUnfinished(r *event.GPURecord, launchedAfter int64) {
 }
 
 func (l *ledger) close(open *loss, reason string, at int64) {
-	l.record = event.GPURecord{Kind: event.GPULost, Start: open.from, End: max(at, open.from), Name: reason, Count: open.count}
+	l.record = event.GPURecord{
+		Kind: event.GPULost, Start: open.from, End: max(at, open.from), Name: reason, Count: open.count,
+	}
 	l.out.Write(&l.record)
 	*open = loss{}
 }

@@ -98,7 +98,7 @@ func search(path string, driver int) (Library, error) {
 	}
 	switch {
 	case driver/1000 < oldestMajor:
-		return Library{}, fmt.Errorf("the driver is for CUDA %s, and gonvtx needs CUDA 12 or later", releaseOfDriver(driver))
+		return Library{}, fmt.Errorf("the driver is for CUDA %s, and gonvtx needs 12 or later", releaseOfDriver(driver))
 	case first != nil:
 		return Library{}, fmt.Errorf("%w: %w", errNoCopy, first)
 	}

@@ -51,7 +51,7 @@ func newReader(out Output, began int64) *reader {
 
 // read writes the records that are finished.
 func (r *reader) read() {
-	// A launch that is under way has no record yet, though its work may have begun. So the account stays a round behind.
+	// A launch that is under way has no record yet, though its work may have begun. So the account lags a round.
 	previous := r.lastRead
 	C.gonvtx_gpu_flush(0)
 	r.drain()

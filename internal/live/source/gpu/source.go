@@ -46,7 +46,10 @@ type Source struct {
 // driver yet, from when it does. path names a copy of CUPTI, or is empty to
 // search for one. If recording is not possible, the source says why on stderr.
 func Start(path string, out Output) *Source {
-	s := &Source{path: path, out: out, stop: make(chan struct{}), started: make(chan struct{}), done: make(chan struct{})}
+	s := &Source{
+		path: path, out: out,
+		stop: make(chan struct{}), started: make(chan struct{}), done: make(chan struct{}),
+	}
 	if inUse.Swap(true) {
 		warn(errors.New("CUPTI has not finished with an earlier capture"))
 		s.stopOnce.Do(func() {})

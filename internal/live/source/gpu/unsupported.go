@@ -2,7 +2,11 @@
 
 package gpu
 
-import "sync"
+import (
+	"path/filepath"
+	"strings"
+	"sync"
+)
 
 // A Source of this build records nothing, and says so if the program uses CUDA all the same, as through purego.
 type Source struct{ out Output }
@@ -21,7 +25,7 @@ func (s *Source) Stop(bool) error {
 	writing.Lock()
 	defer writing.Unlock()
 	for path := range mappedFiles {
-		if isDriver(path) {
+		if strings.HasPrefix(filepath.Base(path), driverPrefix) {
 			giveUp(s.out, ErrNoCgo)
 			break
 		}

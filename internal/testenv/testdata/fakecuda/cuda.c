@@ -142,8 +142,8 @@ int cuMemcpyHtoDAsync_v2(uint64_t to, void *from, size_t bytes, stream *s) {
 	abi_call call = enter(CALL_COPY);
 	int64_t length = 1000 + bytes / 10, start = schedule(s, length);
 	emit(&(fake_record){.copy = {
-		.kind = ABI_KIND_COPY, .start = start, .end = start + length, .stream = id_of(s), .correlation = call.correlation,
-		.bytes = bytes, .direction = HOST_TO_DEVICE, .from = PAGEABLE, .to = DEVICE,
+		.kind = ABI_KIND_COPY, .start = start, .end = start + length, .stream = id_of(s),
+		.correlation = call.correlation, .bytes = bytes, .direction = HOST_TO_DEVICE, .from = PAGEABLE, .to = DEVICE,
 	}});
 	return leave(call);
 }

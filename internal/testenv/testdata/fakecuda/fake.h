@@ -23,7 +23,9 @@ typedef struct {
 	void (*_Atomic call_back)(uint32_t site, uint32_t id);
 } fake_hooks;
 
-enum { CALL_LAUNCH = 1, CALL_SYNCHRONIZE, CALL_COPY, CALL_MEMSET, CALL_WAIT, CALL_GRAPH, CALL_ALLOC, CALL_FREE, CALL_HOST };
+enum {
+	CALL_LAUNCH = 1, CALL_SYNCHRONIZE, CALL_COPY, CALL_MEMSET, CALL_WAIT, CALL_GRAPH, CALL_ALLOC, CALL_FREE, CALL_HOST,
+};
 
 static inline int64_t fake_now(void) {
 	struct timespec now;
