@@ -48,6 +48,7 @@ func init() {
 	capture.Register(timeline.StartGPU) // after the hooks, so that their events cover all of the GPU's
 	capture.Register(checkWall)
 	capture.Obey()
+	capture.ServeWatch()
 }
 
 func checkWall(c *capture.Capture) capture.Part {

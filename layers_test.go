@@ -33,6 +33,7 @@ var layers = map[string][]string{
 	"internal/analysis/attribute": {"internal/event", "internal/analysis/model"},
 	"internal/analysis/summary":   {"internal/event", "internal/analysis/model", "internal/analysis/attribute", "internal/analysis/words"},
 	"internal/analysis/render":    {"internal/event", "internal/analysis/model", "internal/analysis/attribute", "internal/analysis/words", "internal/analysis/summary"},
+	"internal/analysis/totals":    {"internal/analysis/model", "internal/analysis/attribute", "internal/analysis/summary"},
 	"internal/analysis/compare":   {"internal/event", "internal/analysis"},
 
 	"internal/tool":    {"internal/event", "internal/live", "internal/analysis", "nvtx", "."},

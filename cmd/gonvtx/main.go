@@ -16,6 +16,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/doctor"
+	"github.com/gonvtx/gonvtx/internal/tool/watch"
 )
 
 const (
@@ -32,6 +33,7 @@ Usage:
   gonvtx test [flags] [PKG] [-- TEST FLAGS]     the same for a package's tests and benchmarks
   gonvtx stalls [flags] REPORT...               explain the gaps in a report, or several
   gonvtx tune [flags] PKG|BINARY [-- ARGS]      find the fastest GOGC, GOMEMLIMIT and GOMAXPROCS
+  gonvtx watch [flags] PKG|BINARY|URL           serve metrics of why a running server's GPU is idle
   gonvtx diff [flags] BEFORE AFTER              say whether a change helped
   gonvtx build [go build flags] PKG             build a program with the hooks in it
   gonvtx doctor                                 check Go, cgo, nsys and the GPU driver
@@ -52,11 +54,15 @@ var commands = map[string]command{
 	"test":    runTest,
 	"stalls":  runStalls,
 	"tune":    runTune,
+	"watch":   runWatch,
 	"diff":    runDiff,
 	"build":   runBuild,
 	"doctor":  runDoctor,
 	doctor.ProbeCommand: func(context.Context, *console.Console, []string) (int, error) {
 		return 0, doctor.Probe()
+	},
+	watch.AnalyzeCommand: func(ctx context.Context, _ *console.Console, _ []string) (int, error) {
+		return 0, watch.Analyze(ctx, os.Stdin, os.Stdout)
 	},
 	build.ToolCommand: func(_ context.Context, _ *console.Console, args []string) (int, error) {
 		return build.RunTool(args)
@@ -84,7 +90,7 @@ func execute(args []string) int {
 	stderr := console.New(os.Stderr)
 	command, ok := commands[args[0]]
 	if !ok {
-		stderr.Say("unknown command %q; the commands are profile, test, stalls, tune, diff, build and doctor", args[0])
+		stderr.Say("unknown command %q; the commands are profile, test, stalls, tune, watch, diff, build and doctor", args[0])
 		return exitBadInput
 	}
 	ctx, stop := interruptible()

@@ -1,5 +1,5 @@
 // Server answers each request with one kernel, and makes garbage as it decodes
-// the request. It shows the two ways to watch a program that does not end.
+// the request. It shows the ways to watch a program that does not end.
 //
 // A window, for which the program needs no change:
 //
@@ -10,6 +10,10 @@
 //	go run ./examples/server -clients 2
 //	curl -o live.json 'http://localhost:6060/debug/gonvtx?seconds=3'
 //	gonvtx stalls --between request live.json
+//
+// Metrics, of a server that is healthy for its first minute:
+//
+//	gonvtx watch --every 5s ./examples/server -- -clients 2 -garbage-after 1m
 package main
 
 import (
@@ -40,6 +44,7 @@ var (
 	clients = flag.Int("clients", 0, "number of built-in clients, which keep the server busy")
 	words   = flag.Int("words", 300_000, "size of the vocabulary, which stays alive; at least 2000")
 	answers = flag.Int64("answers", 0, "stop after this many answers, and print the time and the GC's cycles")
+	healthy = flag.Duration("garbage-after", 0, "make no garbage for this long")
 )
 
 var domain = nvtx.NewDomain("server")
@@ -56,6 +61,8 @@ type model struct {
 	device     gpu.Device
 	answered   atomic.Int64
 	done       func()
+	started    time.Time
+	prepared   []*token // what requests use until the server starts to make garbage
 }
 
 type token struct {
@@ -64,10 +71,11 @@ type token struct {
 }
 
 func newModel() *model {
-	m := &model{device: gpu.Open()}
+	m := &model{device: gpu.Open(), started: time.Now()}
 	for i := range max(*words, requestTokens) {
 		m.vocabulary = append(m.vocabulary, new(fmt.Sprint("word", i)))
 	}
+	m.prepared = m.decode()
 	return m
 }
 
@@ -88,7 +96,10 @@ func (m *model) infer() error {
 
 func (m *model) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	defer domain.Start("request").End()
-	tokens := m.decode()
+	tokens := m.prepared
+	if time.Since(m.started) >= *healthy {
+		tokens = m.decode()
+	}
 	if err := m.infer(); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

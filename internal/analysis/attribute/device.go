@@ -15,7 +15,7 @@ type Device struct {
 	Process *Process
 	ID      uint32        // as the process numbers it
 	GPU     model.GPU     // as the machine does
-	Span    interval.Span // from its first work to its last
+	Span    interval.Span // from its first work to its last, or all of a sample
 	// Unseen is the part of Span in which work may be missing from the report. It is neither idle nor busy.
 	Unseen int64
 	// Others is the devices of other processes that take turns with it on one GPU.
@@ -150,6 +150,9 @@ func (p *Process) surveyWork() {
 	for i, id := range slices.Sorted(maps.Keys(devices)) {
 		d := devices[id]
 		d.index = i
+		if p.isSample() {
+			d.Span = p.window
+		}
 		if gpu, ok := p.GPUs[id]; ok {
 			d.GPU = gpu
 		}

@@ -63,6 +63,8 @@ type gapFinder struct {
 	count      int
 	timeSoFar  int64
 	lastLaunch Launch
+
+	hasSeveralLaunchers bool
 	// waiting is the gaps that a migration ended. It has no launch, so they take that of the next work.
 	waiting []Gap
 
@@ -75,6 +77,7 @@ func (p *Process) findGaps() {
 	finders := make([]gapFinder, len(p.devices))
 	for i, d := range p.devices {
 		finders[i] = gapFinder{Device: d, parts: parts, totals: map[WorkKey]int{}}
+		finders[i].latest.End = d.Span.Start
 		if p.options.Between == "" {
 			finders[i].unseen = interval.Union(slices.Clone(p.GPUUnseen))
 		}
@@ -97,11 +100,12 @@ func (p *Process) findGaps() {
 }
 
 func (f *gapFinder) add(w *LaunchedWork) {
-	if idle := (interval.Span{Start: f.latest.End, End: w.Start}); f.count > 0 && idle.Len() > 0 {
+	if idle := (interval.Span{Start: f.latest.End, End: w.Start}); idle.Len() > 0 {
 		f.addIdle(idle, w)
 	}
 	if w.Kind != model.Migration {
 		f.writeWaiting(w.Launch)
+		f.hasSeveralLaunchers = f.hasSeveralLaunchers || f.count > 0 && w.Launch.by != f.lastLaunch.by
 		f.lastLaunch = w.Launch
 	}
 	f.sum(w)
@@ -194,6 +198,7 @@ func (f *gapFinder) sum(w *LaunchedWork) {
 }
 
 func (f *gapFinder) finish() {
+	f.addLastGap()
 	// Only migrations are left, so their gaps get a launch that the last launcher never gets to.
 	f.lastLaunch.Span = interval.Span{Start: f.Span.End, End: f.Span.End}
 	f.writeWaiting(f.lastLaunch)
@@ -229,7 +234,7 @@ func (d *Device) findStartUpEnd() {
 			lost += gap.Len()
 		}
 	}
-	if d.LaunchCount >= leastLaunches && ratio(lost, d.Span.Len()) >= leastStartUp {
+	if !d.Process.isSample() && d.LaunchCount >= leastLaunches && ratio(lost, d.Span.Len()) >= leastStartUp {
 		d.StartUpEnd = end
 	}
 }

@@ -67,6 +67,9 @@ type coverage struct {
 
 func newProcess(r *model.Report, raw *model.Process, options Options) *Process {
 	p := &Process{Process: raw, report: r, options: options, window: options.Window.Clip(raw.Captured())}
+	if p.isSample() {
+		p.window = p.window.Clip(r.Sample)
+	}
 	interval.Sort(p.Cycles)
 	slices.SortStableFunc(p.Settings, func(a, b model.Settings) int { return cmp.Compare(a.At, b.At) })
 	slices.SortStableFunc(p.AllocSites, func(a, b model.AllocSite) int { return cmp.Compare(a.At, b.At) })

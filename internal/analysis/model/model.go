@@ -26,6 +26,9 @@ type Report struct {
 	Between  string    // the name given to gonvtx profile --between
 	Origin   time.Time // the wall clock at time 0; only a recording says
 	Warnings []Warning
+	// Sample, if not empty, says that the report is a short look at a program that goes on, and
+	// that all work in this span is in it. A device is then idle before its first work and after its last.
+	Sample interval.Span
 	// Store holds the processes' series. Close it when done with the report.
 	Store *series.Store
 }

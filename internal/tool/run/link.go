@@ -35,6 +35,8 @@ type peer struct {
 	greeted chan struct{} // closed if its library can start and end captures
 	answers chan byte
 	gone    chan struct{}
+
+	owesAnswer bool // to a Service's request
 }
 
 func listen(joined func(*peer)) (*link, error) {
