@@ -20,6 +20,7 @@ import (
 var (
 	steps  = flag.Int("steps", 300_000, "number of kernels to launch")
 	traced = flag.Bool("trace", false, "run Go's tracer and discard its output, to see what that alone costs")
+	laps   = flag.Int("lap", 0, "print the time after each lap of this many kernels")
 )
 
 func main() {
@@ -37,6 +38,9 @@ func main() {
 		check(device.Launch(0, time.Microsecond))
 		if step%100 == 0 {
 			check(device.Synchronize())
+		}
+		if *laps > 0 && step%*laps == 0 {
+			fmt.Println("lap at", time.Since(start))
 		}
 	}
 	check(device.Synchronize())

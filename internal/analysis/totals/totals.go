@@ -77,15 +77,6 @@ func (t Totals) Add(other Totals) {
 	}
 }
 
-// Sum returns all of the devices as one.
-func (t Totals) Sum() *Device {
-	sum := new(Device)
-	for _, d := range t {
-		sum.Add(d)
-	}
-	return sum
-}
-
 // Add adds other to d.
 func (d *Device) Add(other *Device) {
 	d.Observed += other.Observed

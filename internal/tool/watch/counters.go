@@ -22,13 +22,15 @@ const (
 	// maxNameLength is in characters. Only the names of generic functions come near it.
 	maxNameLength = 200
 
-	// A culprit's weight is its idle time, less a tenth for each window since. So it is about the last ten.
-	weightKept = 0.9
-	// A new culprit takes the place of the lightest if it is this many times as heavy.
-	// With no margin, small ones would take turns, and each turn is a new series for Prometheus to store.
-	displacement = 2
-	// leastShare is the part of a device's window from which a function is worth a series.
+	// A culprit's weight is a moving average of its share of a window, over about the last ten.
+	newestWindowsPart = 0.1
+	// leastShare is the part of a window from which a function gets a series that is free.
 	leastShare = 0.001
+	// To take the lightest culprit's series, it needs displacingShare, which is more than a stray CPU
+	// sample stands for, and displacingFactor times that one's weight. Without these margins small
+	// ones would take turns, and each turn is a new series for Prometheus to store.
+	displacingShare  = 0.01
+	displacingFactor = 2
 )
 
 // counters is the sum of all windows, within bounds. No number in it ever falls.
@@ -78,7 +80,7 @@ func (c *counters) add(w *window) {
 	}
 	c.lastObserved = w.End
 	for _, t := range c.named {
-		t.weight *= weightKept
+		t.weight *= 1 - newestWindowsPart
 	}
 	for _, device := range slices.Sorted(maps.Keys(w.totals)) {
 		d := w.totals[device]
@@ -89,7 +91,7 @@ func (c *counters) add(w *window) {
 		sum.Add(&totals.Device{Observed: d.Observed, GC: d.GC, NoDemand: d.NoDemand})
 		for _, row := range largestFirst(device, d) {
 			sum.AddIdle(row.cause, others, row.idle)
-			c.charge(row.culprit, row.idle, d.Share(row.idle) >= leastShare)
+			c.charge(row.culprit, row.idle, d.Share(row.idle))
 		}
 	}
 }
@@ -111,30 +113,32 @@ func largestFirst(device string, d *totals.Device) (rows []culpritTime) {
 	return rows
 }
 
-func (c *counters) charge(key culprit, idle time.Duration, isWorthASeries bool) {
-	if c.named[key] == nil && isWorthASeries && c.makeRoom(float64(idle)) {
-		c.named[key] = new(tally)
-	}
-	t := c.named[key]
-	if t == nil {
+func (c *counters) charge(key culprit, idle time.Duration, share float64) {
+	switch t := c.named[key]; {
+	case t != nil:
+		t.idle += idle
+		t.weight += newestWindowsPart * share
+	case c.makeRoom(share):
+		c.named[key] = &tally{idle: idle, weight: share}
+	default:
 		key.function = others
 		c.unnamed[key] += idle
-		return
 	}
-	t.idle += idle
-	t.weight += float64(idle)
 }
 
-// makeRoom reports whether a culprit of that weight can have a series. The series that it displaces
+// makeRoom reports whether a culprit with that share can have a series. The series that it displaces
 // just ends. To move that one's past to "others" would show as a stall that is happening now.
-func (c *counters) makeRoom(weight float64) bool {
+func (c *counters) makeRoom(share float64) bool {
 	if len(c.named) < maxCulprits {
-		return true
+		return share >= leastShare
+	}
+	if share < displacingShare {
+		return false
 	}
 	lightest := slices.MinFunc(slices.Collect(maps.Keys(c.named)), func(a, b culprit) int {
 		return cmp.Compare(c.named[a].weight, c.named[b].weight)
 	})
-	if weight < displacement*c.named[lightest].weight {
+	if share < displacingFactor*c.named[lightest].weight {
 		return false
 	}
 	delete(c.named, lightest)

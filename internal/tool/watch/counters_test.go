@@ -1,0 +1,83 @@
+package watch
+
+import (
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/totals"
+	"github.com/gonvtx/gonvtx/internal/testenv"
+)
+
+// stalledBy returns a window of a second in which each function keeps the device idle for that long.
+func stalledBy(device string, idle time.Duration, functions ...string) *window {
+	w := &window{End: time.Now(), Outcome: ok, totals: totals.Totals{device: {Observed: time.Second}}}
+	for _, function := range functions {
+		w.totals[device].AddIdle("assist", function, idle)
+	}
+	return w
+}
+
+func series(t *testing.T, metrics []byte) map[string]float64 {
+	values := map[string]float64{}
+	for line := range strings.Lines(string(metrics)) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		cut := strings.LastIndex(line, " ")
+		value, err := strconv.ParseFloat(strings.TrimSpace(line[cut:]), 64)
+		check(t, err)
+		values[line[:cut]] = value
+	}
+	return values
+}
+
+func TestSeriesAreBoundedAndNeverFall(t *testing.T) {
+	c := newCounters()
+	var before map[string]float64
+	for i := range 200 {
+		c.add(stalledBy(strconv.Itoa(i%40), 10*time.Millisecond, fmt.Sprint("main.a", i), fmt.Sprint("main.b", i)))
+		now := series(t, c.metrics())
+		for name, value := range now {
+			if value < before[name] {
+				t.Fatalf("%s fell from %v to %v", name, before[name], value)
+			}
+		}
+		before = now
+	}
+	equal(t, "series that name a function", len(c.named), maxCulprits)
+	equal(t, "devices", len(c.sums), maxDevices+1)
+	equal(t, "time of the other devices", before[`gonvtx_observed_seconds_total{device="(other)"}`], 120)
+}
+
+func TestNewCulpritShowsAtOnce(t *testing.T) {
+	var usual []string
+	for i := range 2 * maxCulprits {
+		usual = append(usual, fmt.Sprint("main.usual", i))
+	}
+	c := newCounters()
+	for range 100 {
+		c.add(stalledBy("0", 2*time.Millisecond, usual...))
+	}
+	c.add(stalledBy("0", 15*time.Millisecond, "main.fresh"))
+	values := series(t, c.metrics())
+	const name = `gonvtx_function_idle_seconds_total{device="0",cause="assist",function="%s"}`
+	equal(t, "the new culprit", values[fmt.Sprintf(name, "main.fresh")], 0.015)
+	equal(t, "the functions without a series", values[fmt.Sprintf(name, others)], 20)
+}
+
+func TestPromtoolTakesAnyFunctionName(t *testing.T) {
+	testenv.Program(t, "prometheus")
+	long := strings.Repeat("é", 10_000)
+	c := newCounters()
+	c.add(stalledBy("0", 10*time.Millisecond, `main.f[struct { A int "json:\"a\"" }]`, "a\"} 1\nup{", "\xff\\", long, long+"x"))
+	promtool := exec.Command("promtool", "check", "metrics")
+	promtool.Stdin = strings.NewReader(string(c.metrics()))
+	if out, err := promtool.CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, out)
+	}
+	equal(t, "series that name a function", strings.Count(string(c.metrics()), "function="), 4)
+}
