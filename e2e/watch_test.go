@@ -21,19 +21,19 @@ import (
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
-// A daemon is a program that runs beside a test, until that ends.
-type daemon struct {
+// A service is a program that runs beside a test, until that ends.
+type service struct {
 	*exec.Cmd
 	t   *testing.T
 	log string // the file with its stdout and stderr, which its children can outlive it in
 }
 
-func startDaemon(t *testing.T, env []string, args ...string) *daemon {
+func startService(t *testing.T, env []string, args ...string) *service {
 	dir := t.TempDir()
 	log, err := os.Create(filepath.Join(dir, "log"))
 	check(t, err)
 	defer log.Close()
-	d := &daemon{exec.Command(args[0], args[1:]...), t, log.Name()}
+	d := &service{exec.Command(args[0], args[1:]...), t, log.Name()}
 	d.Env, d.Stdout, d.Stderr = append(d.Environ(), env...), log, log
 	check(t, d.Start())
 	t.Cleanup(func() {
@@ -46,13 +46,13 @@ func startDaemon(t *testing.T, env []string, args ...string) *daemon {
 	return d
 }
 
-func (d *daemon) output() string {
+func (d *service) output() string {
 	text, _ := os.ReadFile(d.log)
 	return string(text)
 }
 
-// await returns the pattern's group, once the daemon has printed it.
-func (d *daemon) await(pattern string) string {
+// await returns the pattern's group, once the service has printed it.
+func (d *service) await(pattern string) string {
 	var match []string
 	eventually(d.t, pattern, func() bool {
 		match = regexp.MustCompile(pattern).FindStringSubmatch(d.output())
@@ -62,8 +62,8 @@ func (d *daemon) await(pattern string) string {
 }
 
 // startWatch returns the command, and the URL at which it serves.
-func startWatch(t *testing.T, env []string, args ...string) (*daemon, string) {
-	d := startDaemon(t, env, append([]string{command(t), "watch", "--listen", "127.0.0.1:0"}, args...)...)
+func startWatch(t *testing.T, env []string, args ...string) (*service, string) {
+	d := startService(t, env, append([]string{command(t), "watch", "--listen", "127.0.0.1:0"}, args...)...)
 	return d, d.await(`see (http://\S+)/\n`)
 }
 
@@ -131,7 +131,7 @@ func TestWatchUnderPrometheus(t *testing.T) {
 	check(t, os.WriteFile(config, []byte(ours.Replace(blocks[0])), 0o666))
 	check(t, os.WriteFile(filepath.Join(dir, "gonvtx-rules.yml"), []byte(blocks[1]), 0o666))
 	contains(t, testenv.Run(t, dir, "promtool", "check", "config", config), "1 rules found")
-	server := startDaemon(t, nil, program, "--config.file", config, "--storage.tsdb.path", filepath.Join(dir, "data"),
+	server := startService(t, nil, program, "--config.file", config, "--storage.tsdb.path", filepath.Join(dir, "data"),
 		"--web.listen-address", "127.0.0.1:0")
 	prometheus := "http://" + server.await(`msg="Listening on" address=(\S+)`)
 
@@ -172,7 +172,7 @@ func TestWatchUnderPrometheus(t *testing.T) {
 func TestWatchRidesOutARestart(t *testing.T) {
 	t.Parallel()
 	env := withFakeCUDA(t, "FAKE_CUDA_START_MS=0")
-	server := startDaemon(t, env, hookedServer(t), "-listen", "127.0.0.1:0")
+	server := startService(t, env, hookedServer(t), "-listen", "127.0.0.1:0")
 	address := server.await(`serving on http://(\S+)\n`)
 	d, watch := startWatch(t, nil, "--every", "500ms", "--for", "200ms", "http://"+address)
 	// With no clients, the GPU runs nothing.
@@ -181,7 +181,7 @@ func TestWatchRidesOutARestart(t *testing.T) {
 
 	check(t, server.Process.Kill())
 	awaitMore(t, watch, `gonvtx_windows_total{outcome="failed"}`)
-	startDaemon(t, env, hookedServer(t), "-listen", address)
+	startService(t, env, hookedServer(t), "-listen", address)
 	awaitMore(t, watch, unused)
 
 	check(t, d.Process.Signal(syscall.SIGTERM))
