@@ -91,7 +91,7 @@ func TestPlantedSites(t *testing.T) {
 		{"finalizer", "finalizer", "main.release"},
 		{"overdue", "stw", "main.dumpStacks"},
 		{"sleep", "blocked", "main.nap"},
-		{"lock", "blocked", "main.acquire"},
+		{"lock", "blocked", "main.hold"},
 		{"compute", "running", "main.compute"},
 		{"native", "native", "main.convert"},
 		{"crowded", "throttled", "main.compute"},

@@ -169,6 +169,10 @@ func (f *Findings) SiteOf(p *attribute.Process, at *attribute.Place) Site {
 		Waker: p.RoleName(at.WakerWho), WakerAt: Locate(p.Stacks[at.WakerStack]),
 		IsBrokenOff: at.Ending == attribute.BrokenOff, IsHeldUp: at.IsHeldUp, IsPageable: at.IsPageable,
 	}}
+	if caller, i := lastCaller(p, at); i >= 0 && stack.Site() < 0 && s.Outside != OnRequest && !s.IsGC {
+		// A standard package's own goroutine, such as an HTTP client's reader, works for the code that waits for it.
+		stack, s.Location, s.Goroutine, s.Via = caller, s.Via[i].At, s.Via[i].Goroutine, s.Via[:i]
+	}
 	if at.In != nil {
 		s.InPID = at.In.PID
 	}
@@ -187,6 +191,21 @@ func (f *Findings) SiteOf(p *attribute.Process, at *attribute.Place) Site {
 		}
 	}
 	return s
+}
+
+// lastCaller returns the stack and index of the last wait on a place's chain that is
+// in the program or a dependency, if that was inside a call to a standard package. Else the index is -1.
+func lastCaller(p *attribute.Process, at *attribute.Place) (event.Stack, int) {
+	for i, link := range slices.Backward(at.Via.Links()) {
+		stack := p.Stacks[link.Stack]
+		if site := stack.Site(); site >= 0 {
+			if link.Kind == attribute.WakeLink && at.In == nil && slices.ContainsFunc(stack[:site], isTelling) {
+				return stack, i
+			}
+			break
+		}
+	}
+	return nil, -1
 }
 
 func (s *Site) setCallee(f *Findings, callee *event.Frame) {

@@ -109,3 +109,14 @@ func TestWorkBetweenNamedRangesOutweighsTheGCInsideThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAClientsOwnGoroutineWorksForItsCaller(t *testing.T) {
+	r := modeltest.OneGap()
+	r.Births = []model.Birth{{Goroutine: 2, Creator: 1}}
+	r.Lose(1, model.Blocked, 1000, 1990, "runtime.selectgo", "net/http.(*Client).Get", "main.fetch", "main.main").Waker = 2
+	r.Lose(2, model.Blocked, 1000, 1990, "net.(*conn).Read", "net/http.(*persistConn).readLoop").Reason = r.Name("network")
+	s := Analyze(r.Model(), Options{}).Sites[0]
+	if s.Function() != "main.fetch" || s.Callee != "net/http.(*Client).Get" || s.Outside != OnNetwork {
+		t.Errorf("got %s, want main.fetch, waiting for the network in Get", s.Describe())
+	}
+}
