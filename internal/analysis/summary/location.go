@@ -16,13 +16,18 @@ type Location struct {
 	Caller *event.Frame
 }
 
+var plainIO = []string{"syscall", "os", "net", "io", "bufio"}
+
 // Locate returns a stack's site. A stack that is all the system's is named by
-// its innermost frame outside the runtime.
+// its innermost frame outside the runtime and, if it has one, outside plain I/O.
 func Locate(stack event.Stack) Location {
 	site := stack.Site()
 	if site < 0 {
-		if i := slices.IndexFunc(stack, func(f *event.Frame) bool { return !isRuntimes(f) }); i >= 0 {
-			return Location{Frame: stack[i]}
+		for _, passedOver := range [][]string{plainIO, nil} {
+			i := slices.IndexFunc(stack, func(f *event.Frame) bool { return !isRuntimes(f) && !slices.Contains(passedOver, packageOf(f)) })
+			if i >= 0 {
+				return Location{Frame: stack[i]}
+			}
 		}
 		return Location{Frame: stack.Start()}
 	}
