@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
@@ -88,20 +89,23 @@ func (a *adviser) throttledBy(why throttler) []finding {
 		all["quota"] = fmt.Sprintf("quota of %g CPUs", float64(s.ContainerMilliCPUs)/1000)
 	}
 	var isOverQuota bool
-	var windows, cThreads int64
+	var windows, cThreads, on, off int64
 	for t := range a.process.Throttles.All {
 		if t.Touches(a.during) {
 			isOverQuota = isOverQuota || t.Quota > 0
 			windows += t.Len()
 			cThreads += t.CThreads
+			on += t.On
+			off += t.Off
 		}
 	}
-	used := ratio(cThreads, windows)
-	all["used"] = fmt.Sprintf("%.1f CPUs", used)
+	// The system gives each busy thread about the part of a CPU that the throttled one got, whatever else runs.
+	busyThreads := ratio(cThreads, windows) / ratio(max(on, 1), on+off)
+	all["threads"] = words.Count(int(math.Round(busyThreads)), "thread")
 	found := byNeighbours
 	switch cpus := usableCPUs(a.heap.Settings); {
-	// With half of the CPUs, they took more than all other processes together can have.
-	case cpus > 0 && 2*used >= float64(cpus):
+	// A pool usually has a thread for each CPU, which leaves none for Go.
+	case cpus > 0 && busyThreads >= nearlyAll*float64(cpus):
 		found = byCThreads
 	case isOverQuota:
 		found = byQuota

@@ -340,7 +340,7 @@ var remedies = []remedy{
 		kind: "c_threads", evidence: onCThreads, ease: sure,
 		change: "Make the C library's thread pool smaller than the number of CPUs, or stop its threads from spinning. " +
 			"For OpenMP, set OMP_NUM_THREADS or OMP_WAIT_POLICY=passive.",
-		because: "Threads that C started in this process kept {used} busy, so the system kept {site} off the CPU.",
+		because: "C code in this process kept about {threads} busy, so the system kept {site} off the CPU.",
 	},
 	{
 		kind: "crowded", evidence: onCrowding, ease: likely,

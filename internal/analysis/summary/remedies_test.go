@@ -209,7 +209,7 @@ func TestWaits(t *testing.T) {
 }
 
 func TestWhoTookTheCPU(t *testing.T) {
-	for kind, cpus := range map[string]int64{"c_threads": 7, "crowded": 1} {
+	for kind, cpus := range map[string]int64{"c_threads": 4, "crowded": 1} {
 		r := loop(1000, 1000, running("main.decode", "main.main"))
 		all := r.Decoded[0].Span
 		r.Throttles = []model.Throttle{{Span: all, Off: all.Len() * 4 / 5, On: all.Len() / 5,
