@@ -16,6 +16,7 @@ import (
 type copying struct {
 	at      Location // that copied for longest
 	time    int64
+	count   int
 	bytes   uint64
 	allWork int64 // the time of all the device's work
 }
@@ -31,6 +32,7 @@ func sumCopies(d *attribute.Device, match func(*attribute.WorkTotal) bool) (c co
 			c.at = Locate(d.Process.StackOf(t.Place()))
 		}
 		c.time += t.Time
+		c.count += t.Launches
 		c.bytes += t.Bytes
 	}
 	return c
@@ -163,7 +165,35 @@ func (f *Findings) busiestLauncher() *culprit {
 	return culpritAt(slices.MaxFunc(f.GPUSites, func(a, b GPUSite) int { return cmp.Compare(a.Count, b.Count) }).Location)
 }
 
+// mostlyCopies returns the device's copies, and whether they are most of its launches.
+func mostlyCopies(d *attribute.Device) (copying, bool) {
+	c := sumCopies(d, anyCopy)
+	return c, 2*c.count > d.LaunchCount
+}
+
+func onSmallCopies(a *adviser, _ *remedy) []finding {
+	found := a.manyLaunches()
+	if len(found) == 0 {
+		return nil
+	}
+	c, ok := mostlyCopies(a.device)
+	if !ok {
+		return nil
+	}
+	found[0].facts["count"] = words.Number(int64(c.count))
+	found[0].facts["size"] = words.Bytes(c.bytes / uint64(c.count))
+	return found
+}
+
 func onShortGaps(a *adviser, _ *remedy) []finding {
+	return slices.DeleteFunc(a.manyLaunches(), func(finding) bool {
+		_, ok := mostlyCopies(a.device)
+		return ok
+	})
+}
+
+// manyLaunches returns a finding on the gaps that launches leave, if they matter.
+func (a *adviser) manyLaunches() []finding {
 	if !a.isGPU() {
 		return nil
 	}

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -88,28 +87,7 @@ func (c *culprit) name() string {
 	if c.Caller != nil {
 		position += ", called by " + c.Caller.ShortFunction()
 	}
-	name := fmt.Sprintf("%s (%s)", c.Frame.ShortFunction(), position)
-	if float64(inFunction) < nearlyAll*float64(c.time) {
-		name += c.others()
-	}
-	return name
-}
-
-// others names the next largest function of a culprit that has several.
-func (c *culprit) others() string {
-	rest := culpritsOf(c.sites, func(s *Site) bool {
-		return s.Frame != nil && s.Frame.Origin != event.System && s.Function() != c.Function()
-	})
-	var names []string
-	for _, other := range rest[:min(len(rest), 2)] {
-		if ratio(other.time, c.time) >= worthNaming {
-			names = append(names, other.Frame.ShortFunction())
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return " with " + strings.Join(names, " and ")
+	return fmt.Sprintf("%s (%s)", c.Frame.ShortFunction(), position)
 }
 
 // waits says how often and how long the culprit waited for the world outside.

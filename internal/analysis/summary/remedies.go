@@ -163,13 +163,13 @@ var remedies = []remedy{
 		kind: "overlap", evidence: onTakingTurns, ease: likely,
 		change: "Run {site} on another goroutine, so that it works on one batch while the GPU works on another. " +
 			"Pass the batches through a buffered channel.",
-		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.",
+		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.{parts}",
 	},
 	{
 		kind: "overlap", evidence: onTakingTurnsToSave, ease: likely,
 		change: "Hand the output of {site} to another goroutine, so that it is written while the GPU goes on. " +
 			"Pass a copy of the data through a buffered channel.",
-		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.",
+		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.{parts}",
 	},
 	{
 		kind: "overlap", evidence: onTakingLongTurns, ease: likely,
@@ -177,12 +177,12 @@ var remedies = []remedy{
 			"another. Pass the batches through a buffered channel. If each batch needs the one before, split the " +
 			"work of one batch among the goroutines.",
 		because: "The two now take turns: that code took {time}, and the GPU's work only {busy}, " +
-			"so one goroutine could not keep up.",
+			"so one goroutine could not keep up.{parts}",
 	},
 	{
 		kind: "parallelize", evidence: onBusyStage, ease: likely,
 		change:  "Run {site} on {workers} goroutines at once.",
-		because: "It keeps {used} busy all the time and the GPU still waits for it, while about {free} had nothing to do.",
+		because: "The GPU waits for it while it uses {used}, and about {free} had nothing to do.{parts}",
 	},
 	{
 		kind: "running", evidence: onOwnCode, ease: little,
@@ -396,6 +396,11 @@ var remedies = []remedy{
 		kind: "other_process", evidence: onSharedGPU, ease: partly,
 		change:  "Give process {pid} a GPU of its own.",
 		because: "Another process was using the GPU while this one had work for it.",
+	},
+	{
+		kind: "copies", evidence: onSmallCopies, ease: sure,
+		change:  "Gather the data that {site} copies into one buffer, and copy that in one call.",
+		because: "It made {count} copies of about {size} each, and the GPU waited about {each} before each one.",
 	},
 	{
 		kind: "launches", evidence: onShortGaps, ease: likely,

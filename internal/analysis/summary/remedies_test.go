@@ -157,6 +157,20 @@ func TestShapeOfTheLoop(t *testing.T) {
 		f := analyzed(loop(1000, 3000, running("main.handle", "net/http.(*conn).serve")))
 		wantFirst(t, f, "running", "Make main.handle (code.go:11) do less")
 	})
+	t.Run("no more goroutines than CPUs", func(t *testing.T) {
+		wantFirst(t, analyzed(loop(100, 4800, decodes)), "overlap", "on 8 goroutines at once")
+	})
+	t.Run("work that is shared out already", func(t *testing.T) {
+		f := analyzed(loop(100, 3000, func(r *modeltest.Run, from, to int64) {
+			for goroutine := range uint64(6) {
+				runs(r, 1+goroutine, from, to, "slices.Sort", "main.rank", "main.main")
+			}
+		}))
+		wantFirst(t, f, "running", "Sort less in main.rank")
+		if strings.Contains(fmt.Sprint(f.Advice), "goroutines at once") {
+			t.Errorf("got %v, want no more goroutines", f.Advice)
+		}
+	})
 	t.Run("no CPU to spare", func(t *testing.T) {
 		r := loop(1000, 4800, decodes)
 		r.Settings[0].CPUs = 1
@@ -234,6 +248,19 @@ func TestCopiesThatFillTheGPU(t *testing.T) {
 			w.Kind, w.Bytes, w.IsPageable = model.Copy, mib, isPageable
 		}
 		wantFirst(t, analyzed(r), kind, "Copies, and not kernels, take 80.0%", "copied 80.0 MiB")
+	}
+}
+
+func TestManySmallCopies(t *testing.T) {
+	r := loop(2, 8, func(*modeltest.Run, int64, int64) {})
+	for i := range 90 {
+		w := &r.Work[i]
+		w.Kind, w.Bytes, w.IsPageable = model.Copy, 256, true
+	}
+	f := analyzed(r)
+	wantFirst(t, f, "copies", "copy that in one call", "90 copies of about 256 B")
+	if hasKind(f, "launches") {
+		t.Errorf("got %v, want no advice on kernels", f.Advice)
 	}
 }
 

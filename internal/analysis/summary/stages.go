@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // A stage is the CPU's work that the goroutines of one function did while the GPU waited for them.
@@ -112,7 +114,7 @@ func (a *adviser) spread(st *stage) (workers, now int) {
 	if !st.takesTurns {
 		needed = max(needed, now+1)
 	}
-	return max(min(needed, room), now), now
+	return max(min(needed, room, a.cpus()), now), now
 }
 
 // spreadGain returns the idle time that goes if a stage runs on that many goroutines, beside the GPU's work.
@@ -130,30 +132,44 @@ func (a *adviser) spreadGain(st *stage, workers int) float64 {
 // dominant is the part of a stage from which its largest mechanism is the thing to fix.
 const dominant = 0.4
 
+// isFanOut reports whether the stage's turn is spread over several goroutines already.
+func (st *stage) isFanOut(now int) bool { return st.takesTurns && now > 1 }
+
 func (a *adviser) turnTakers(needsMore bool) (found []finding) {
 	for i := range a.stages {
 		st := &a.stages[i]
 		workers, now := a.spread(st)
+		gain := a.spreadGain(st, workers)
+		if st.isFanOut(now) {
+			workers, gain = now, min(gain, float64(max(a.busy(), 1)))
+		}
 		if st.takesTurns && needsMore == (workers > now) {
-			found = append(found, finding{at: st.culprit, stake: st.time, gain: a.spreadGain(st, workers), facts: facts{
-				"time": words.Duration(st.time), "busy": words.Duration(a.busy()), "workers": fmt.Sprint(workers),
-				"site": st.nameWithCallee(),
-			}})
+			all := st.facts(workers)
+			all["busy"] = words.Duration(a.busy())
+			found = append(found, finding{at: st.culprit, stake: st.time, gain: gain, facts: all})
 		}
 	}
 	return found
 }
 
-// nameWithCallee is for work that is to be moved. In a framework's loop, only the callee says what that is.
-func (st *stage) nameWithCallee() string {
+// facts says what work is to be moved. In a framework's loop, only the callee tells.
+func (st *stage) facts(workers int) facts {
+	all := facts{"time": words.Duration(st.time), "workers": fmt.Sprint(workers), "parts": ""}
 	if st.Frame == nil {
-		return "the code between launches"
+		all["site"] = "the code between launches"
 	}
 	inCallee := st.timeOf(func(s *Site) bool { return s.Callee == st.Callee })
-	if st.Callee == "" || 2*inCallee < st.time {
-		return st.name()
+	if st.Callee != "" && 2*inCallee >= st.time {
+		all["parts"] = " Most of its time is in " + ShortName(st.Callee) + "."
 	}
-	return st.name() + ", which is mostly " + ShortName(st.Callee) + ","
+	others := culpritsOf(st.sites, func(s *Site) bool {
+		isItself := strings.HasPrefix(s.Function()+".", st.Function()+".")
+		return s.Frame != nil && s.Frame.Origin != event.System && !isItself && s.Function() != st.Goroutine
+	})
+	if len(others) > 0 && ratio(others[0].time, st.time) >= worthNaming {
+		all["parts"] += " Do the same for " + others[0].name() + ", which runs on the same goroutine."
+	}
+	return all
 }
 
 func onTakingTurns(a *adviser, _ *remedy) []finding {
@@ -170,11 +186,16 @@ func onBusyStage(a *adviser, _ *remedy) (found []finding) {
 	for i := range a.stages {
 		st := &a.stages[i]
 		workers, now := a.spread(st)
-		if !st.takesTurns && workers > now {
-			found = append(found, finding{at: st.culprit, stake: st.time, gain: a.spreadGain(st, workers), facts: facts{
-				"workers": fmt.Sprint(workers), "used": words.Count(now, "CPU"), "site": st.nameWithCallee(),
-				"free": words.Count(int(math.Round(a.freeCPUs())), "CPU"),
-			}})
+		gain := a.spreadGain(st, workers)
+		if st.isFanOut(now) {
+			// It may have no more pieces to share out, so only a far wider one is worth a try.
+			gain *= partly
+		}
+		if !st.takesTurns && workers > now || st.isFanOut(now) && workers >= 2*now {
+			all := st.facts(workers)
+			all["used"] = words.Count(now, "CPU")
+			all["free"] = words.Count(int(math.Round(a.freeCPUs())), "CPU")
+			found = append(found, finding{at: st.culprit, stake: st.time, gain: gain, facts: all})
 		}
 	}
 	return found
