@@ -162,14 +162,8 @@ func TestLiveMemoryIsNoGarbage(t *testing.T) {
 func TestStartUpIsLeftOut(t *testing.T) {
 	t.Parallel()
 	report := tool{}.withHooks(t, shapes(t), "start-up").report
-	_, flag, _ := strings.Cut(strings.Join(diagnose(t, report).Notes, " "), "--from ")
-	from, _, found := strings.Cut(flag, " leaves it out")
-	if !found {
-		t.Fatalf("got the notes %q, want one with --from", diagnose(t, report).Notes)
-	}
-	for _, from := range []string{from, "loop"} {
-		equal(t, "kernels from "+from, diagnose(t, "--from="+from, report).Devices[0].Work, 50)
-	}
+	contains(t, diagnose(t, report).Verdict, "After start-up", "Start-up took")
+	equal(t, "kernels from the loop on", diagnose(t, "--from=loop", report).Devices[0].Work, 50)
 }
 
 func TestOpenRangesAndShiftedTimes(t *testing.T) {
