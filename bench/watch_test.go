@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -161,13 +162,16 @@ func BenchmarkWatchMemory(b *testing.B) {
 	program := append(run{"sh", "-c", `echo "pid $$"; exec "$@"`, "sh"}, exampleServer(b, "-words", "0", "-garbage-after", "24h")...)
 	d := program.watched(b, "--every", "10ms", "--for", "10ms").start(b)
 	pids := map[string]string{"watch": strconv.Itoa(d.Process.Pid), "server": d.await(`pid (\d+)\n`)}
+	first := map[string]float64{}
 	for fifth := 1; fifth <= 5; fifth++ {
 		windows := *watchWindows * fifth / 5
 		d.afterWindows(windows)
 		for name, pid := range pids {
 			status, _ := os.ReadFile("/proc/" + pid + "/status")
 			kib, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-			b.ReportMetric(kib/1024, fmt.Sprintf("%s-MiB@%d", name, windows))
+			b.Logf("%s has %.1f MiB after %d windows and %.0f s", name, kib/1024, windows, b.Elapsed().Seconds())
+			first[name] = cmp.Or(first[name], kib)
+			b.ReportMetric(kib/first[name], name+"-last/first")
 		}
 	}
 	logOutcomes("memory", d)

@@ -25,17 +25,16 @@ func sampleOf(report *model.Report, length time.Duration, between string) interv
 	if seen == interval.Never {
 		return interval.Span{}
 	}
-	// The tracer runs on for a moment after the annotations have ended.
-	seen.End = min(seen.End, seen.Start+int64(length))
-
-	usesRanges := between != "" || !p.HasGPURecords
-	if !usesRanges {
+	if between == "" && p.HasGPURecords {
 		known := interval.Set{seen}.Without(p.GPUUnseen)
 		if len(known) == 0 {
 			return interval.Span{}
 		}
 		seen = known[0].Hull(known[len(known)-1])
 	}
+	// The tracer runs on for a moment after the annotations have ended.
+	seen.End = min(seen.End, seen.Start+int64(length))
+
 	if between != "" || p.Work.Len() == 0 {
 		seen.Start += longestRange(report, cmp.Or(between, defaultBetween))
 	} else {
