@@ -153,7 +153,9 @@ func TestLiveMemoryIsNoGarbage(t *testing.T) {
 	t.Parallel()
 	o := tool{}.withHooks(t, shapes(t), "garbage")
 	d := diagnose(t, o.report)
-	within(t, "allocated bytes over the program's own count", float64(d.Allocated)/float64(o.fact("allocated")), 0.95, 1.2)
+	// The count of a profiled run has gonvtx's own allocations in it, and the report leaves those out.
+	alone := job{args: []string{shapes(t), "garbage"}}.run(t)
+	within(t, "allocated bytes over the program's own count", float64(d.Allocated)/float64(alone.fact("allocated")), 0.95, 1.05)
 	equal(t, "the largest sites", [2]string{d.AllocSites[0].Function, d.AllocSites[1].Function}, [2]string{"main.fillTable", "main.litter"})
 	atLeast(t, "the table's live bytes", d.AllocSites[0].Live, 32<<20)
 	contains(t, strings.Join(d.Advice, " "), "main.litter", "of the garbage", "objects of 512 B")

@@ -20,7 +20,9 @@ func (f *Findings) noteNsys() {
 			!p.Shutdown && (p.UsesUs || p.Ranges.Len() > 0)
 		if launches := p.LaunchCalls; launches > 0 && p.Work.Len() == 0 {
 			f.Complete = false
-			f.note("Process %d made %s, and the report has none of their work on the GPU. Either nsys could not trace this GPU and driver, or the program exited before nsys had saved it; gonvtx profile sees to the second.", p.PID, words.Count(launches, "launch call"))
+			f.note("Process %d made %s, and the report has none of their work on the GPU. "+
+				"Either nsys could not trace this GPU and driver, or the program exited before nsys had saved the work. "+
+				"If you ran nsys yourself, use gonvtx profile, which waits for that.", p.PID, words.Count(launches, "launch call"))
 		}
 	}
 	var texts []string

@@ -112,7 +112,7 @@ func TestNotes(t *testing.T) {
 			r.Work, r.Calls[0].Name = nil, r.Name("cuLaunchKernel")
 			r.Calls[0].Class = model.LaunchCall
 			r.Report.Warnings = []model.Warning{{Text: "Installed CUDA driver version is not supported."}, {PID: 5, Text: "No CUDA events collected."}}
-		}, "gonvtx profile sees to the second. nsys warns: Installed CUDA driver", "No CUDA events"},
+		}, "which waits for that. nsys warns: Installed CUDA driver", "No CUDA events"},
 		"a failed import": {func(r *modeltest.Run) {
 			r.Shutdown, r.Decoded[0].Span = false, span(0, 1500)
 			r.Report.Warnings = []model.Warning{{Text: "Error when processing events: " + strings.Repeat("boost::detail ", 99) + "Cannot find string"}}
