@@ -82,7 +82,8 @@ func watchCost(b *testing.B, plain, hooked run, measure workload) {
 func BenchmarkWatchLaunches(b *testing.B) {
 	const pkg = "../examples/launches"
 	args := run{"-steps", "2000000000", "-lap", "5000"}
-	plain, hooked := append(run{goProgram(b, pkg)}, args...), append(run{hookedProgram(b, "launches-hooked", pkg)}, args...)
+	plain := append(run{goProgram(b, pkg)}, args...)
+	hooked := append(run{hookedProgram(b, "launches-hooked", pkg)}, args...)
 	watchCost(b, plain, hooked, func(name string, program run, length time.Duration) (all laps) {
 		d := program.start(b)
 		d.await(`(lap) at`)
@@ -153,13 +154,15 @@ func BenchmarkWatchServer(b *testing.B) {
 }
 
 func exampleServer(b *testing.B, args ...string) run {
-	return append(run{hookedProgram(b, "server-hooked", "../examples/server"), "-listen", "127.0.0.1:0", "-clients", "2"}, args...)
+	server := hookedProgram(b, "server-hooked", "../examples/server")
+	return append(run{server, "-listen", "127.0.0.1:0", "-clients", "2"}, args...)
 }
 
 // BenchmarkWatchMemory is the resident memory of both processes, after each fifth of many short windows.
 func BenchmarkWatchMemory(b *testing.B) {
 	// The server makes no garbage, so that its own heap does not hide a leak. The shell prints its process id.
-	program := append(run{"sh", "-c", `echo "pid $$"; exec "$@"`, "sh"}, exampleServer(b, "-words", "0", "-garbage-after", "24h")...)
+	server := exampleServer(b, "-words", "0", "-garbage-after", "24h")
+	program := append(run{"sh", "-c", `echo "pid $$"; exec "$@"`, "sh"}, server...)
 	d := program.watched(b, "--every", "10ms", "--for", "10ms").start(b)
 	pids := map[string]string{"watch": strconv.Itoa(d.Process.Pid), "server": d.await(`pid (\d+)\n`)}
 	first := map[string]float64{}

@@ -122,7 +122,8 @@ func TestWatchUnderPrometheus(t *testing.T) {
 	t.Parallel()
 	program := testenv.Program(t, "prometheus")
 	dir := t.TempDir()
-	d, watch := startWatch(t, withFakeCUDA(t, "FAKE_CUDA_START_MS=0"), "--every", "1500ms", "--keep", filepath.Join(dir, "worst"),
+	d, watch := startWatch(t, withFakeCUDA(t, "FAKE_CUDA_START_MS=0"),
+		"--every", "1500ms", "--keep", filepath.Join(dir, "worst"),
 		hookedServer(t), "--", "-listen", "127.0.0.1:0", "-clients", "2")
 
 	blocks := fenced(t, "watch.md", "yaml", 2)
@@ -157,7 +158,8 @@ func TestWatchUnderPrometheus(t *testing.T) {
 	for _, name := range regexp.MustCompile(`(?:# TYPE |outcome=")(\w+)`).FindAllStringSubmatch(metrics, -1) {
 		contains(t, string(manual), "| `"+name[1]+"` |")
 	}
-	top := job{args: []string{"go", "tool", "pprof", "-top", watch + "/debug/pprof/idle"}, env: []string{"PPROF_TMPDIR=" + dir}}
+	top := job{args: []string{"go", "tool", "pprof", "-top", watch + "/debug/pprof/idle"}}
+	top.env = []string{"PPROF_TMPDIR=" + dir}
 	contains(t, top.run(t).stdout, "Type: idle", "main.(*model).decode")
 	link := regexp.MustCompile(`href="(windows/[^"]+)"`).FindStringSubmatch(fetch(t, watch+"/"))
 	if link == nil {

@@ -19,7 +19,7 @@ func (f *Findings) noteCUPTI() {
 		if p.GPUUnavailable != "" {
 			f.note("%sThe program uses CUDA, and its GPU work was not recorded: %s.", prefix, p.GPUUnavailable)
 			// Ranges that the user named as the work need no GPU.
-			f.Complete = f.Complete && f.Options.Between != defaultBetween && f.Options.Between != ""
+			f.Complete = f.Complete && f.Options.Between != DefaultBetween && f.Options.Between != ""
 		}
 		var unseen, span int64
 		for _, d := range f.Devices {

@@ -36,7 +36,7 @@ func (f *Findings) noteDevices() {
 		f.note("There is no work between --from and --to, so there are no gaps to explain. Their times are " +
 			"on the same clock as the column \"at\" of the worst gaps.")
 	case f.Options.Between == "": // a note has said that all the work ran with the hooks off
-	case f.Options.Between != defaultBetween:
+	case f.Options.Between != DefaultBetween:
 		f.note("The report has no ranges named %q, so there are no gaps to explain.", f.Options.Between)
 	case f.Request == nil && f.Report.IsTrace:
 		f.note("An execution trace holds no GPU work, and this one has no regions named %q, so there are no gaps "+

@@ -97,7 +97,7 @@ var delays = []attribute.Cause{attribute.Runnable, attribute.STW}
 
 // isWorkRange reports whether Request is ranges that stand for work. Those are meant to run, so only delays count.
 func (f *Findings) isWorkRange() bool {
-	return len(f.Devices) > 0 && f.Request.Name == defaultBetween && f.Options.Between == defaultBetween
+	return len(f.Devices) > 0 && f.Request.Name == DefaultBetween && f.Options.Between == DefaultBetween
 }
 
 func delaysOf(sites []Site) []Site {

@@ -33,7 +33,7 @@ func isHandler(goroutine string) bool {
 
 // isAsked reports whether the user named the ranges that stand for work.
 func (f *Findings) isAsked() bool {
-	return f.Options.Between != "" && f.Options.Between != defaultBetween
+	return f.Options.Between != "" && f.Options.Between != DefaultBetween
 }
 
 // chooseRequest returns the ranges whose inside is worth a verdict of its own, or nil.
@@ -100,8 +100,8 @@ func (f *Findings) findGPU() {
 	options := f.Options
 	options.Between = ""
 	if !hasWork(f.Report) {
-		options.Between = defaultBetween
-		if !slices.ContainsFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Name == defaultBetween }) {
+		options.Between = DefaultBetween
+		if !slices.ContainsFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Name == DefaultBetween }) {
 			return
 		}
 	}

@@ -17,8 +17,8 @@ import (
 const (
 	// DefaultMinGap is well above the cost of a launch and a synchronize.
 	DefaultMinGap = 100 * time.Microsecond
-	// defaultBetween names the ranges that stand for work when there is no GPU.
-	defaultBetween = "kernel"
+	// DefaultBetween names the ranges that stand for work when there is no GPU.
+	DefaultBetween = "kernel"
 )
 
 // Options says which gaps to look at.
@@ -89,7 +89,7 @@ type Findings struct {
 func Analyze(r *model.Report, options Options) *Findings {
 	options.Between = cmp.Or(options.Between, r.Between)
 	if !hasWork(r) {
-		options.Between = cmp.Or(options.Between, defaultBetween)
+		options.Between = cmp.Or(options.Between, DefaultBetween)
 	}
 	return analyze(r, options)
 }

@@ -33,11 +33,11 @@ type Service struct {
 // may cancel ctx, which counts only until the program starts. The caller must call Wait.
 func (r *Run) StartService(ctx context.Context) (*Service, error) {
 	if !canLink {
-		return nil, errors.New("starting a program to watch needs Linux or macOS; here, give the URL of its hooks/web handler")
+		return nil, errors.New("only Linux and macOS can start the program; give the URL of its hooks/web handler")
 	}
 	if cannotBeWatched(r.Binary) {
-		r.Console.Say(`warning: %s has no gonvtx hooks, or those of a release without watch, so every window will fail. `+
-			`Build it with "gonvtx build", or give "gonvtx watch" its package`, r.Binary)
+		r.Console.Say(`warning: %s has no gonvtx hooks, or those of a release without watch, `+
+			`so every window will fail. Build it with "gonvtx build", or give "gonvtx watch" its package`, r.Binary)
 	}
 	link, err := listen(func(*peer) {})
 	if err != nil {
@@ -50,7 +50,9 @@ func (r *Run) StartService(ctx context.Context) (*Service, error) {
 		}
 	}
 	// With an output, the program would record from its start, and refuse every window.
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GO_NVTX_OUTPUT=") })
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GO_NVTX_OUTPUT=")
+	})
 	s.cmd = exec.Command(r.Binary, r.Args...)
 	s.cmd.Env = append(env, capture.WatchVariable+"="+link.path)
 	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = r.Stdin, r.Stdout, r.Stderr

@@ -106,7 +106,7 @@ func Analyze(ctx context.Context, in io.Reader, out io.Writer) error {
 
 func (q question) answerFrom(report *model.Report) (*answer, error) {
 	if len(report.Processes) != 1 {
-		return nil, fmt.Errorf("it holds the events of %d processes, and a window's holds those of one", len(report.Processes))
+		return nil, fmt.Errorf("it holds %d processes, and a window's recording holds one", len(report.Processes))
 	}
 	p := report.Processes[0]
 	report.Sample = sampleOf(report, q.Length, q.Between)
@@ -119,7 +119,7 @@ func (q question) answerFrom(report *model.Report) (*answer, error) {
 		a.Advice = append(a.Advice, advice.String())
 	}
 	if a.Outcome == incomplete && f.Complete && f.Source == "trace" && report.Sample.Len() == 0 {
-		a.Notes = append(a.Notes, "The window was too short for the GPU's work, which takes as long or longer. Raise --for.")
+		a.Notes = append(a.Notes, "The GPU's work takes as long as the window, or longer. Raise --for.")
 	}
 	if a.Outcome == ok || a.Outcome == distorted && understatesStall(f) {
 		if err := q.addResults(a, f); err != nil {

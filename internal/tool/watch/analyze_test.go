@@ -27,7 +27,8 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// launching returns a window of a second, in which goroutine 1 launches a kernel of 10 ms at each of those milliseconds.
+// launching returns a window of a second, in which goroutine 1 launches a kernel
+// of 10 ms at each of those milliseconds.
 func launching(starts ...int64) *modeltest.Run {
 	p := modeltest.Hooked(1)
 	p.HasGPURecords, p.ShutdownAt = true, 1e9

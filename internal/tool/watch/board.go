@@ -144,7 +144,8 @@ func (v *view) serveStatus(w http.ResponseWriter, _ *http.Request) {
 	for _, device := range slices.Sorted(maps.Keys(sum)) {
 		rows := largestFirst(device, sum[device])
 		for _, row := range rows[:min(len(rows), statusRows)] {
-			status.Culprits = append(status.Culprits, statusRow{device, row.cause, row.function, sum[device].Share(row.idle)})
+			share := sum[device].Share(row.idle)
+			status.Culprits = append(status.Culprits, statusRow{device, row.cause, row.function, share})
 		}
 	}
 	var page bytes.Buffer

@@ -109,7 +109,9 @@ func largestFirst(device string, d *totals.Device) (rows []culpritTime) {
 			rows = append(rows, culpritTime{culprit{device, cause, name}, idle})
 		}
 	}
-	slices.SortFunc(rows, func(a, b culpritTime) int { return cmp.Or(cmp.Compare(b.idle, a.idle), a.compare(b.culprit)) })
+	slices.SortFunc(rows, func(a, b culpritTime) int {
+		return cmp.Or(cmp.Compare(b.idle, a.idle), a.compare(b.culprit))
+	})
 	return rows
 }
 

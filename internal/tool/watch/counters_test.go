@@ -73,7 +73,8 @@ func TestPromtoolTakesAnyFunctionName(t *testing.T) {
 	testenv.Program(t, "prometheus")
 	long := strings.Repeat("é", 10_000)
 	c := newCounters()
-	c.add(stalledBy("0", 10*time.Millisecond, `main.f[struct { A int "json:\"a\"" }]`, "a\"} 1\nup{", "\xff\\", long, long+"x"))
+	names := []string{`main.f[struct { A int "json:\"a\"" }]`, "a\"} 1\nup{", "\xff\\", long, long + "x"}
+	c.add(stalledBy("0", 10*time.Millisecond, names...))
 	promtool := exec.Command("promtool", "check", "metrics")
 	promtool.Stdin = strings.NewReader(string(c.metrics()))
 	if out, err := promtool.CombinedOutput(); err != nil {

@@ -46,7 +46,7 @@ func (c *counters) metrics() []byte {
 		e.sample(float64(c.windows[o]), label("outcome", string(o)))
 	}
 
-	e.family("gonvtx_last_observed_timestamp_seconds", "gauge", "When a device was last observed, or 0 if none has been.")
+	e.family("gonvtx_last_observed_timestamp_seconds", "gauge", "When a window last counted, or 0 if none has.")
 	e.sample(float64(max(c.lastObserved.Unix(), 0)))
 
 	e.family("gonvtx_observed_seconds_total", "counter", "Time for which the device was observed.")
@@ -77,7 +77,8 @@ func (c *counters) metrics() []byte {
 		idle[key] += t.idle
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(idle), culprit.compare) {
-		e.sample(idle[key].Seconds(), label("device", key.device), label("cause", key.cause), label("function", key.function))
+		e.sample(idle[key].Seconds(),
+			label("device", key.device), label("cause", key.cause), label("function", key.function))
 	}
 	return e.Bytes()
 }

@@ -6,10 +6,8 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
-
-// defaultBetween is the name of the ranges that the analysis takes for the work of a program with no GPU.
-const defaultBetween = "kernel"
 
 // sampleOf returns the part of a window's recording in which all of the work is known.
 //
@@ -36,7 +34,7 @@ func sampleOf(report *model.Report, length time.Duration, between string) interv
 	seen.End = min(seen.End, seen.Start+int64(length))
 
 	if between != "" || p.Work.Len() == 0 {
-		seen.Start += longestRange(report, cmp.Or(between, defaultBetween))
+		seen.Start += longestRange(report, cmp.Or(between, summary.DefaultBetween))
 	} else {
 		seen.Start += slowestWork(p)
 	}

@@ -134,10 +134,14 @@ func (j *Job) serve(target string) (w *watcher, stop func(), err error) {
 		ReadTimeout: clientPatience, WriteTimeout: clientPatience,
 	}
 	go server.Serve(listener)
-	j.Profile.Console.Say("watching %s for %v about every %v; see http://%s/", target, j.Length, j.Every, listener.Addr())
+	j.Profile.Console.Say("watching %s for %v about every %v; see http://%s/",
+		target, j.Length, j.Every, listener.Addr())
 	return w, func() { server.Close() }, nil
 }
 
 func (j *Job) newWatcher(target string, analyze func(context.Context, question) (*answer, error)) *watcher {
-	return &watcher{Job: j, target: target, board: new(board), analyze: analyze, counters: newCounters(), roster: roster{}}
+	return &watcher{
+		Job: j, target: target, board: new(board), analyze: analyze,
+		counters: newCounters(), roster: roster{}, toldAt: map[outcome]time.Time{},
+	}
 }

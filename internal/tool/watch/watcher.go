@@ -28,6 +28,9 @@ type watcher struct {
 	roster   roster
 	recent   []*window
 	last     *window
+
+	toldAt        map[outcome]time.Time
+	hasComplained bool // since the last window that counted
 	// keepFailed says that the last try at keeping a page failed, and that the user has been told.
 	keepFailed bool
 }
@@ -110,21 +113,23 @@ func (w *watcher) add(taken *window) {
 		// Views share the old list, so it is not changed in place.
 		w.recent = slices.Concat(w.recent[max(len(w.recent)+1-recentCount, 0):], []*window{taken})
 	}
-	before := w.last
 	w.last = taken
 	w.publish()
-	w.tell(before, taken)
+	w.tell(taken)
 }
 
-// tell writes a line when windows stop counting, or fail in another way, and when they count again.
-// Stderr is the service's log too, so an outage of hours is two lines.
-func (w *watcher) tell(before, taken *window) {
-	wasCounting := before == nil || before.Counts()
+// complaintPeriod is the least time between two lines about one outcome, since stderr is the service's log too.
+const complaintPeriod = time.Hour
+
+// tell writes a line when a window does not count, and one when windows count again.
+func (w *watcher) tell(taken *window) {
 	switch {
-	case taken.Counts() && !wasCounting:
+	case taken.Counts() && w.hasComplained:
 		w.Profile.Console.Say("windows count again")
-	case !taken.Counts() && (wasCounting || before.Outcome != taken.Outcome):
+		w.hasComplained = false
+	case !taken.Counts() && time.Since(w.toldAt[taken.Outcome]) >= complaintPeriod:
 		w.Profile.Console.Say("a window does not count (%s): %s", taken.Outcome, taken.reason())
+		w.toldAt[taken.Outcome], w.hasComplained = time.Now(), true
 	}
 }
 

@@ -81,7 +81,7 @@ func TestServerThatMisbehaves(t *testing.T) {
 	}
 	said, err := os.ReadFile(stderr)
 	check(t, err)
-	equal(t, "lines, one for each change", strings.Count(string(said), "\n"), 4)
+	equal(t, "lines, for busy, failed and the recovery", strings.Count(string(said), "\n"), 3)
 	equal(t, "stderr shows a secret", strings.Contains(string(said), "secret"), false)
 }
 
@@ -131,7 +131,8 @@ func TestPages(t *testing.T) {
 
 	status, link := get(w, "/").Body.String(), "windows/"+w.keeper.pages[0].Name
 	equal(t, "the page has the culprit, as text", strings.Contains(status, "main.&lt;script&gt;"), true)
-	equal(t, "it has the program's markup", strings.Contains(status, "<script>") || strings.Contains(status, "<b>"), false)
+	equal(t, "it has the program's markup", strings.Contains(status, "<script>"), false)
+	equal(t, "it has the target's markup", strings.Contains(status, "<b>"), false)
 	equal(t, "it links to the window", strings.Contains(status, link), true)
 	equal(t, "status of the window", get(w, "/"+link).Code, http.StatusOK)
 	check(t, os.WriteFile(filepath.Join(w.keeper.dir, "notes"), nil, 0o600))
