@@ -27,6 +27,7 @@ type node struct {
 	_    [nodeBytes - 8]byte
 }
 
+//lint:ignore U1000 storing here puts garbage on the heap
 var lastBuffer []byte
 
 // table returns short lists, which the collector can mark in parallel.

@@ -38,7 +38,8 @@ func sentFrames(stack event.Stack) int {
 
 // sentFrom returns a stack as it would be if the sender had called the closure itself.
 func sentFrom(stack, sender event.Stack) event.Stack {
-	outsideRuntime := slices.IndexFunc(sender, func(f *event.Frame) bool { return !strings.HasPrefix(f.Function, "runtime.") })
+	isOutside := func(f *event.Frame) bool { return !strings.HasPrefix(f.Function, "runtime.") }
+	outsideRuntime := slices.IndexFunc(sender, isOutside)
 	return slices.Concat(stack[:sentFrames(stack)], sender[max(outsideRuntime, 0):])
 }
 

@@ -40,7 +40,8 @@ func (p *Process) isTimer(l *model.Loss) bool {
 	if l.Kind != model.Blocked || l.Waker != 0 {
 		return false
 	}
-	return l.IsTimer || p.report.Names[l.Reason] == event.ReasonSleep || l.IsSolid() && l.Stack > model.OtherStacks && p.isChannelWait(l)
+	isOnChannel := l.IsSolid() && l.Stack > model.OtherStacks && p.isChannelWait(l)
+	return l.IsTimer || p.report.Names[l.Reason] == event.ReasonSleep || isOnChannel
 }
 
 func (p *Process) sleepOf(l *model.Loss) (sleepKey, bool) {

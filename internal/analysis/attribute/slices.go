@@ -18,7 +18,10 @@ func (s *Slices) Add(other *Slices) {
 
 // SliceOf returns slice i of whole.
 func SliceOf(whole interval.Span, i int) interval.Span {
-	return interval.Span{Start: whole.Start + whole.Len()*int64(i)/SliceCount, End: whole.Start + whole.Len()*int64(i+1)/SliceCount}
+	return interval.Span{
+		Start: whole.Start + whole.Len()*int64(i)/SliceCount,
+		End:   whole.Start + whole.Len()*int64(i+1)/SliceCount,
+	}
 }
 
 // SliceAt returns the index of the slice of whole that holds a time, or is nearest to it.

@@ -77,7 +77,9 @@ func (p *Process) newWindow(span interval.Span, r *room) *window {
 	w.shared = make([]lazy[interval.Set], len(p.devices))
 	w.birthsByID = map[uint64]*interval.List[birth]{}
 	wide := span.Widen(reach)
-	w.coverage = coverage{p.marking.Touching(wide), p.sawGC.Touching(wide), p.sawSched.Touching(wide), p.sawAll.Touching(wide)}
+	w.coverage = coverage{
+		p.marking.Touching(wide), p.sawGC.Touching(wide), p.sawSched.Touching(wide), p.sawAll.Touching(wide),
+	}
 
 	throttles := p.Throttles.Touching(span, nil)
 	w.throttles = listsOf(throttles, func(t *model.Throttle) uint64 { return uint64(t.TID) })

@@ -148,7 +148,8 @@ func (x *exportReader) readMemory() error {
 	const columns = "start globalPid deviceId bytes memKind memoryOperationType correlationId?"
 	return x.db.scan("CUDA_GPU_MEMORY_USAGE_EVENTS", columns, func(r row) {
 		change := model.MemoryChange{
-			At: r.Int(0) - x.shift, Bytes: int64(size(uint64(r.Int(3)))), Device: uint32(r.Int(2)), Correlation: uint32(r.Int(6)),
+			At: r.Int(0) - x.shift, Bytes: int64(size(uint64(r.Int(3)))), Device: uint32(r.Int(2)),
+			Correlation: uint32(r.Int(6)),
 		}
 		if r.Int(5) == memoryFreed {
 			change.Bytes = -change.Bytes

@@ -54,7 +54,8 @@ func (in *interpreter) addEvent(p *process, e *event.Event) {
 		}
 	case event.Cycle:
 		p.Cycles = append(p.Cycles, model.Cycle{
-			Span: during(e), Number: e.Cycle, HeapBefore: size(e.HeapBefore), Live: size(e.Live), Goal: size(e.Goal), NextGoal: size(e.NextGoal),
+			Span: during(e), Number: e.Cycle, HeapBefore: size(e.HeapBefore), Live: size(e.Live),
+			Goal: size(e.Goal), NextGoal: size(e.NextGoal),
 			Stack: stackOf(e.Stack), Forced: e.Forced != 0, Exact: e.Exact,
 		})
 	case event.Correction:
@@ -65,7 +66,8 @@ func (in *interpreter) addEvent(p *process, e *event.Event) {
 		if e.Exact {
 			addContext(p, e)
 		}
-	case event.Pause, event.Decoded, event.Dropped, event.OnThread, event.Call, event.Sample, event.Assist, event.Sweep, event.Runnable, event.Blocked:
+	case event.Pause, event.Decoded, event.Dropped, event.OnThread, event.Call, event.Sample, event.Assist,
+		event.Sweep, event.Runnable, event.Blocked:
 		// A capture that starts late misses the mark that names the source.
 		p.Traced, p.Stripped = true, p.Stripped || !e.Exact
 		in.addTraceEvent(p, e)
@@ -75,7 +77,10 @@ func (in *interpreter) addEvent(p *process, e *event.Event) {
 func addContext(p *process, e *event.Event) {
 	switch e.Kind {
 	case event.AllocSite:
-		p.AllocSites = append(p.AllocSites, model.AllocSite{At: e.Start, Bytes: size(e.Bytes), Count: size(e.Count), Live: size(e.LiveBytes), Stack: stackOf(e.Stack)})
+		p.AllocSites = append(p.AllocSites, model.AllocSite{
+			At: e.Start, Bytes: size(e.Bytes), Count: size(e.Count), Live: size(e.LiveBytes),
+			Stack: stackOf(e.Stack),
+		})
 	case event.Throttled:
 		p.throttles.Add(model.Throttle{
 			Span: during(e), Off: duration(e.Busy), On: duration(e.CPU), Quota: duration(e.Quota),
@@ -98,12 +103,14 @@ func addContext(p *process, e *event.Event) {
 		})
 	case event.Overhead:
 		p.Costs = append(p.Costs, model.Cost{
-			Span: upTo(e), CPU: duration(e.CPU), Tracer: duration(e.Tracer), OwnBytes: size(e.OwnBytes), OwnHeap: size(e.OwnHeap),
-			Events: size(e.Events), Allocated: size(e.Allocated), Cycles: size(e.Cycles),
+			Span: upTo(e), CPU: duration(e.CPU), Tracer: duration(e.Tracer), OwnBytes: size(e.OwnBytes),
+			OwnHeap: size(e.OwnHeap),
+			Events:  size(e.Events), Allocated: size(e.Allocated), Cycles: size(e.Cycles),
 		})
 	case event.Settings:
 		s := model.Settings{
-			At: e.Start, GCPercent: count(e.GCPercent), MemoryLimit: size(e.MemoryLimit), ContainerMemory: size(e.ContainerMemory), MaxProcs: count(e.MaxProcs),
+			At: e.Start, GCPercent: count(e.GCPercent), MemoryLimit: size(e.MemoryLimit),
+			ContainerMemory: size(e.ContainerMemory), MaxProcs: count(e.MaxProcs),
 			CPUs: count(e.CPUs), ContainerMilliCPUs: count(e.ContainerCPU), SamplePeriod: duration(e.SamplePeriod),
 			Parent: uint32(e.Parent), StdinIsPipe: e.StdinIsPipe != 0,
 		}
@@ -122,16 +129,25 @@ func (in *interpreter) addTraceEvent(p *process, e *event.Event) {
 			Holder: e.Holder, HolderStack: stackOf(e.HolderStack), Stopping: duration(e.Stopping),
 		})
 	case e.Kind == event.Decoded:
-		p.Decoded = append(p.Decoded, model.Decoded{Span: upTo(e), Marking: duration(e.Marking), MaxProcs: count(e.MaxProcs), GC: e.HasGC != 0, Sched: e.HasSched != 0})
+		p.Decoded = append(p.Decoded, model.Decoded{
+			Span: upTo(e), Marking: duration(e.Marking), MaxProcs: count(e.MaxProcs), GC: e.HasGC != 0,
+			Sched: e.HasSched != 0,
+		})
 	case e.Kind == event.Dropped:
 		p.Dropped = append(p.Dropped, model.Dropped{
-			Span: upTo(e), Cycles: size(e.Cycles), Events: size(e.Events), Reason: in.nameOf(cmp.Or(e.Reason, event.DroppedBehind)),
+			Span: upTo(e), Cycles: size(e.Cycles), Events: size(e.Events),
+			Reason: in.nameOf(cmp.Or(e.Reason, event.DroppedBehind)),
 		})
 	case !e.Exact: // the others say nothing without their fields
 	case e.Kind == event.OnThread:
-		p.moves.Add(model.Move{At: e.Start, Age: duration(e.Age), Goroutine: e.Goroutine, Creator: e.Creator, TID: uint32(e.Thread), Stack: stack, Repeated: e.Moved == 0})
+		p.moves.Add(model.Move{
+			At: e.Start, Age: duration(e.Age), Goroutine: e.Goroutine, Creator: e.Creator, TID: uint32(e.Thread),
+			Stack: stack, Repeated: e.Moved == 0,
+		})
 	case e.Kind == event.Call:
-		p.cCalls.Add(model.CCall{Span: during(e), Goroutine: e.Goroutine, Stack: stack, Count: uint32(max(count(e.Count), 1))})
+		p.cCalls.Add(model.CCall{
+			Span: during(e), Goroutine: e.Goroutine, Stack: stack, Count: uint32(max(count(e.Count), 1)),
+		})
 	case e.Kind == event.Sample:
 		p.samples.Add(model.Sample{At: e.Start, Goroutine: e.Goroutine, Stack: stack, TID: uint32(e.Thread)})
 	default:

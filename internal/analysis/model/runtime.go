@@ -269,7 +269,8 @@ func (p *Process) HeapPoints() (points []HeapPoint) {
 			next = p.Cycles[i+1].Goal
 		}
 		settings, _ := p.SettingsAt(c.End)
-		points = append(points, HeapPoint{c.Start, c.HeapBefore, c.Goal, settings.MemoryLimit}, HeapPoint{c.End, c.Live, next, settings.MemoryLimit})
+		points = append(points, HeapPoint{c.Start, c.HeapBefore, c.Goal, settings.MemoryLimit})
+		points = append(points, HeapPoint{c.End, c.Live, next, settings.MemoryLimit})
 	}
 	return points
 }

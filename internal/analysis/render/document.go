@@ -252,7 +252,10 @@ func newSite(s summary.Site) jsonSite {
 }
 
 func newPhase(f *summary.Findings, p *summary.Phase) *jsonPhase {
-	return &jsonPhase{p.During.Start, p.During.End, share(true, p.IdleTime(), p.Length), causes(&p.Split), newSites(f, p.Sites)}
+	return &jsonPhase{
+		p.During.Start, p.During.End, share(true, p.IdleTime(), p.Length), causes(&p.Split),
+		newSites(f, p.Sites),
+	}
 }
 
 // newSites leaves the list empty for a report with no stacks.
@@ -272,11 +275,15 @@ func newDocument(f *summary.Findings) document {
 		return d.GCShare() == least && summary.KnowsGC(&d.Totals, d.Length())
 	})
 	doc := document{
-		Version: jsonVersion, Source: f.Source, Complete: f.Complete, Verdict: f.Verdict, Notes: append([]string{}, f.Notes...),
-		Advice: convert(f.Advice, summary.Advice.String), Remedies: convert(f.Advice, func(a summary.Advice) jsonRemedy { return jsonRemedy{a.Kind, a.Text, a.Saves, a.Env} }),
-		MinGap: int64(f.Options.MinGap), Between: f.Options.Between, IdleShare: share(true, idle, span),
-		GCShare: ifKnown(knowsGC && summary.KnowsGC(&f.Totals, f.Span()), least), GCBounds: ifKnown(span > 0, [2]float64{least, most}), GCCycles: f.Heap.Cycles,
-		Totals: appendCauses(nil, &f.Totals, true), Sites: newSites(f, f.Sites), Allocated: ifKnown(f.Allocated > 0, f.Allocated),
+		Version: jsonVersion, Source: f.Source, Complete: f.Complete, Verdict: f.Verdict,
+		Notes:    append([]string{}, f.Notes...),
+		Advice:   convert(f.Advice, summary.Advice.String),
+		Remedies: convert(f.Advice, func(a summary.Advice) jsonRemedy { return jsonRemedy{a.Kind, a.Text, a.Saves, a.Env} }),
+		MinGap:   int64(f.Options.MinGap), Between: f.Options.Between, IdleShare: share(true, idle, span),
+		GCShare:  ifKnown(knowsGC && summary.KnowsGC(&f.Totals, f.Span()), least),
+		GCBounds: ifKnown(span > 0, [2]float64{least, most}), GCCycles: f.Heap.Cycles,
+		Totals: appendCauses(nil, &f.Totals, true), Sites: newSites(f, f.Sites),
+		Allocated: ifKnown(f.Allocated > 0, f.Allocated),
 	}
 	doc.Devices = convert(f.Devices, func(d *attribute.Device) jsonDevice {
 		span := d.Length()
@@ -292,7 +299,10 @@ func newDocument(f *summary.Findings) document {
 		return jsonWorst{w.Start, w.Len(), w.Device.Process.PID, w.Device.ID, newSite(w.Site)}
 	})
 	doc.Ranges = convert(f.Ranges, func(r *attribute.RangeTotal) jsonRange {
-		j := jsonRange{r.Name, r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99, share(summary.KnowsGC(&r.Causes, r.CPU), r.Causes.GC(), r.CPU), causes(&r.Causes), causes(&r.Tail), nil}
+		j := jsonRange{
+			r.Name, r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99,
+			share(summary.KnowsGC(&r.Causes, r.CPU), r.Causes.GC(), r.CPU), causes(&r.Causes), causes(&r.Tail), nil,
+		}
 		if r == f.Request {
 			j.Sites = newSites(f, f.RequestSites)
 		}
@@ -321,10 +331,14 @@ func (doc *document) addRuntime(f *summary.Findings) {
 		return jsonGoroutine{jsonGroup(g.Group), g.Members, causes(&g.Split)}
 	})
 	if s := f.Heap.Settings; s != nil {
-		doc.Settings = &jsonSettings{s.GCPercent, s.MemoryLimit, s.MaxProcs, s.CPUs, float64(s.ContainerMilliCPUs) / 1000, s.ContainerMemory}
+		doc.Settings = &jsonSettings{
+			s.GCPercent, s.MemoryLimit, s.MaxProcs, s.CPUs, float64(s.ContainerMilliCPUs) / 1000, s.ContainerMemory,
+		}
 	}
 	if m := f.Memory; m.Frees > 0 || m.Peak > 0 {
-		doc.DeviceMemory = &jsonDeviceMemory{m.Frees, m.ByFinalizers, ifKnown(m.Peak > 0, m.Peak), ifKnown(m.Peak > 0, m.Waiting)}
+		doc.DeviceMemory = &jsonDeviceMemory{
+			m.Frees, m.ByFinalizers, ifKnown(m.Peak > 0, m.Peak), ifKnown(m.Peak > 0, m.Waiting),
+		}
 	}
 	if o := f.Overhead; o != nil {
 		doc.Overhead = &jsonOverhead{o.Span, o.CPU, o.Tracer, o.OwnHeap, o.OwnBytes, o.OwnCycles(), o.Events, o.Distorts}

@@ -21,14 +21,15 @@ func Pprof(w io.Writer, f *summary.Findings) error { return Profile(f).Write(w) 
 func Profile(f *summary.Findings) *profile.Profile {
 	// The mapping tells pprof that there is no binary to look for.
 	mapping := &profile.Mapping{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
-	b := &profileBuilder{locations: map[event.Frame]*profile.Location{}, functions: map[event.Frame]*profile.Function{}, Profile: &profile.Profile{
+	b := &profileBuilder{locations: map[event.Frame]*profile.Location{}, functions: map[event.Frame]*profile.Function{}}
+	b.Profile = &profile.Profile{
 		SampleType:        []*profile.ValueType{{Type: "idle", Unit: "nanoseconds"}, {Type: "gpu", Unit: "nanoseconds"}},
 		DefaultSampleType: "idle",
 		PeriodType:        &profile.ValueType{Type: "idle", Unit: "nanoseconds"},
 		Period:            1,
 		Mapping:           []*profile.Mapping{mapping},
 		DurationNanos:     f.Span(),
-	}}
+	}
 	for _, text := range append([]string{f.Verdict}, f.Notes...) {
 		b.Comments = append(b.Comments, words.Printable(text))
 	}
@@ -67,7 +68,10 @@ func label(s *profile.Sample, key, value string) {
 }
 
 func (b *profileBuilder) add(p *attribute.Process, leaf string, at *attribute.Place, idle, gpu int64) *profile.Sample {
-	s := &profile.Sample{Value: []int64{idle, gpu}, Label: map[string][]string{}, Location: []*profile.Location{b.location(event.Frame{Function: leaf})}}
+	s := &profile.Sample{
+		Value: []int64{idle, gpu}, Label: map[string][]string{},
+		Location: []*profile.Location{b.location(event.Frame{Function: leaf})},
+	}
 	for _, frame := range p.StackOf(at) {
 		s.Location = append(s.Location, b.location(*frame))
 	}
@@ -87,10 +91,16 @@ func (b *profileBuilder) location(frame event.Frame) *profile.Location {
 		key := event.Frame{Function: frame.Function, File: frame.File}
 		function := b.functions[key]
 		if function == nil {
-			function = &profile.Function{ID: uint64(len(b.Function) + 1), Name: words.Printable(frame.Function), Filename: words.Printable(frame.File)}
+			function = &profile.Function{
+				ID: uint64(len(b.Function) + 1), Name: words.Printable(frame.Function),
+				Filename: words.Printable(frame.File),
+			}
 			b.functions[key], b.Function = function, append(b.Function, function)
 		}
-		l = &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0], Line: []profile.Line{{Function: function, Line: int64(frame.Line)}}}
+		l = &profile.Location{
+			ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0],
+			Line: []profile.Line{{Function: function, Line: int64(frame.Line)}},
+		}
 		b.locations[frame], b.Location = l, append(b.Location, l)
 	}
 	return l

@@ -24,7 +24,9 @@ func Locate(stack event.Stack) Location {
 	site := stack.Site()
 	if site < 0 {
 		for _, passedOver := range [][]string{plainIO, nil} {
-			i := slices.IndexFunc(stack, func(f *event.Frame) bool { return !isRuntimes(f) && !slices.Contains(passedOver, packageOf(f)) })
+			i := slices.IndexFunc(stack, func(f *event.Frame) bool {
+				return !isRuntimes(f) && !slices.Contains(passedOver, packageOf(f))
+			})
 			if i >= 0 {
 				return Location{Frame: stack[i]}
 			}

@@ -14,7 +14,8 @@ const (
 	OnRequest Outside = "request" // a server waited for its next one
 	OnFile    Outside = "file"
 	OnPipe    Outside = "pipe"
-	// OnFileOrPipe is a blocking read in a process whose standard input is a pipe. The stack does not say which file it is.
+	// OnFileOrPipe is a blocking read in a process whose standard input is a pipe.
+	// The stack does not say which file it is.
 	OnFileOrPipe Outside = "file_or_pipe"
 	OnProcess    Outside = "process" // it waited for a child to end
 	OnSystem     Outside = "syscall" // any other system call
@@ -23,7 +24,8 @@ const (
 
 var outsideWords = map[Outside]string{
 	OnTimer: "a timer", OnNetwork: "the network", OnRequest: "the next request", OnFile: "a file", OnPipe: "a pipe",
-	OnFileOrPipe: "a file or standard input", OnProcess: "another process", OnSystem: "a system call", OnInput: "its next input",
+	OnFileOrPipe: "a file or standard input", OnProcess: "another process", OnSystem: "a system call",
+	OnInput: "its next input",
 }
 
 // Words completes "it waited for".
@@ -80,7 +82,8 @@ func outsideOf(p *attribute.Process, at *attribute.Place, reason string, stack e
 		return OnNetwork
 	case hasFunction(inner, "os.(*File).Read") && !hasFunction(inner, "os.ReadFile", "os.(*File).ReadAt") && readsPipe(p):
 		return OnFileOrPipe
-	case hasFunction(inner, "os.", "syscall.Pread", "syscall.Pwrite", "syscall.Fsync", "syscall.Fdatasync", "syscall.Open"):
+	case hasFunction(inner, "os.", "syscall.Pread", "syscall.Pwrite",
+		"syscall.Fsync", "syscall.Fdatasync", "syscall.Open"):
 		return OnFile
 	}
 	return OnSystem
