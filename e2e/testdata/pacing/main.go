@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	live    = make([]byte, liveBytes)
+	live = make([]byte, liveBytes)
 	//lint:ignore U1000 storing here puts garbage on the heap
 	garbage []byte
 	finish  = func() {}
