@@ -53,7 +53,7 @@ type workload func(name string, program run, length time.Duration) laps
 //
 // With the defaults, the cost is smaller than the difference between two runs. So one run has a window
 // every three seconds. Its median lap is one between windows, and the rest of its time is what they cost.
-// Its first third is before CUPTI has been finalized for the last time, and its last fifth is after.
+// Both come from its last fifth, since launches are faster until the first window.
 func watchCost(b *testing.B, plain, hooked run, measure workload) {
 	const every, windows, plainTime = 3 * time.Second, 12, 5 * time.Second
 	base := measure("before", plain, plainTime)
@@ -66,12 +66,10 @@ func watchCost(b *testing.B, plain, hooked run, measure workload) {
 	b.ReportMetric(after.mean()/base.mean(), "after/before")
 	base = append(base, after...)
 
-	early, late := dense[:len(dense)/3], dense[len(dense)*4/5:]
-	b.ReportMetric(early.median()/base.median(), "early-pause/plain")
-	b.ReportMetric(late.median()/base.median(), "late-pause/plain")
+	late := dense[len(dense)*4/5:]
+	b.ReportMetric(late.median()/base.median(), "pause/plain")
 	b.ReportMetric(dense.mean()/base.mean(), "dense/plain")
-	b.ReportMetric((1-early.median()/early.mean())*every.Seconds(), "s/early-window")
-	b.ReportMetric((1-late.median()/late.mean())*every.Seconds(), "s/late-window")
+	b.ReportMetric((1-late.median()/late.mean())*every.Seconds(), "s/window")
 	if defaults != nil {
 		b.ReportMetric(defaults.mean()/base.mean(), "defaults/plain")
 	}

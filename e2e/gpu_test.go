@@ -195,20 +195,16 @@ func TestManyKernelsAreCheap(t *testing.T) {
 	within(t, "bytes", info.Size(), 0, 2*half*25+4<<20)
 }
 
-func TestCUPTIIsFinalizedOnlyWhereThatIsSafe(t *testing.T) {
+// The real CUPTI can crash a program when it is attached again after cuptiFinalize.
+func TestCUPTIIsNeverFinalized(t *testing.T) {
 	t.Parallel()
-	const finalized, left = "subscribe,finalize in a callback,", "subscribe,unsubscribe,"
-	for name, c := range map[string]struct{ workers, version, want string }{
-		"kernels":   {"kernels", "130000", strings.Repeat(finalized, 8) + left + left},
-		"a graph":   {"graphs", "130000", strings.Repeat(left, 10)},
-		"CUDA 12.5": {"kernels", "23", strings.Repeat(left, 10)},
-	} {
+	for _, name := range []string{"kernels", "graphs"} {
 		dir := t.TempDir()
-		env := withFakeCUDA(t, "FAKE_CUPTI_LOG=log", "FAKE_CUPTI_VERSION="+c.version, "FAKE_CUDA_START_MS=0")
-		o := job{dir: dir, args: cudaProgram(t, "captures", "10", "1", c.workers), env: env}.run(t)
+		env := withFakeCUDA(t, "FAKE_CUPTI_LOG=log", "FAKE_CUDA_START_MS=0")
+		o := job{dir: dir, args: cudaProgram(t, "captures", "10", "1", name), env: env}.run(t)
 		o.wantWarnings()
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
-		equal(t, "CUPTI's life with "+name, strings.ReplaceAll(string(log), "\n", ","), c.want)
+		equal(t, "CUPTI's life with "+name, string(log), strings.Repeat("subscribe\nunsubscribe\n", 10))
 		// CUDA had started, and CUPTI would crash on a whole graph.
 		last := readGPU(t, filepath.Join(dir, "last.json"))
 		equal(t, "whole graphs with "+name, len(last.of(vocabulary.GPUGraph)), 0)

@@ -4,7 +4,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/gonvtx/gonvtx/internal/live/sink/inject"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
@@ -23,12 +22,6 @@ func Profiled() bool {
 		(isHeld() || os.Getenv("CUDA_INJECTION64_PATH") != "" || strings.Contains(os.Getenv("LD_PRELOAD"), "libToolsInjection"))
 }
 
-// shuttingDown is life.over for the parts, which stop while life is locked.
-var shuttingDown atomic.Bool
-
-// IsShuttingDown reports whether Shutdown has begun, so that no capture can follow the running one.
-func IsShuttingDown() bool { return shuttingDown.Load() }
-
 // Shutdown ends recording for good. A second caller waits for the first.
 func Shutdown() {
 	ending.Lock()
@@ -39,7 +32,6 @@ func Shutdown() {
 		return
 	}
 	ending.done, life.over = true, true
-	shuttingDown.Store(true)
 	if c := life.running; c != nil {
 		if c.stop(); c.err != nil {
 			sys.Warn(c.err.Error())

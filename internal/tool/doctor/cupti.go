@@ -24,9 +24,5 @@ func checkCUPTI() Check {
 		return Check{name, loss + err.Error(), gpu.HowToGet}
 	}
 	found := library.Path + ", for CUDA " + library.Release
-	if !library.CanDetach {
-		found += ", which leaves launches a little slower after a capture"
-		return Check{name, found, "install that of CUDA 12.6 or later"}
-	}
 	return Check{Name: name, Found: found}
 }

@@ -14,10 +14,7 @@ func StartGPU(c *capture.Capture) capture.Part {
 		return capture.Part{}
 	}
 	source := gpu.Start(c.Config.CUPTI, &gpuWriter{to: recording})
-	return capture.Part{
-		Flush: source.Flush,
-		Stop:  func() error { return source.Stop(capture.IsShuttingDown()) },
-	}
+	return capture.Part{Flush: source.Flush, Stop: source.Stop}
 }
 
 // gpuPacker is a variable so that it is not on the heap that is being measured.

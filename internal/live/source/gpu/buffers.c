@@ -63,13 +63,12 @@ int gonvtx_gpu_open_buffers(void) {
 	return 1;
 }
 
-// Gives the memory back to the system. A CUPTI that has been finalized has
-// forgotten the buffers that it still had, so the caller then reclaims those too.
-void gonvtx_gpu_close_buffers(int reclaim) {
+// Gives the memory back to the system, except for the buffers that CUPTI still has.
+void gonvtx_gpu_close_buffers(void) {
 	atomic_store(&owner, 0);
 	for (int i = 0; i < BUFFER_COUNT; i++) {
 		int state = atomic_load(&slots[i].state);
-		int is_ours = state == FREE || state == FILLED || (state == LENT && reclaim);
+		int is_ours = state == FREE || state == FILLED;
 		if (!is_ours || !atomic_compare_exchange_strong(&slots[i].state, &state, CLAIMED))
 			continue;
 		if (atomic_exchange(&slots[i].lent_at, 0) != 0)

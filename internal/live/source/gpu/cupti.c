@@ -32,7 +32,6 @@ typedef struct {
 	int (*flush)(uint32_t flags);
 	int (*next_record)(uint8_t *, size_t, void **);
 	int (*dropped)(void *, uint32_t, size_t *);
-	int (*finalize)(void);
 	// The first releases of CUDA 12 lack these two.
 	int (*enable_driver_call)(uint32_t id, uint8_t on);
 	int (*enable_runtime_call)(uint32_t id, uint8_t on);
@@ -96,7 +95,6 @@ uint32_t gonvtx_gpu_load(const char *path, char *why, size_t room) {
 	found.flush = require(library, "cuptiActivityFlushAll", &missing);
 	found.next_record = require(library, "cuptiActivityGetNextRecord", &missing);
 	found.dropped = require(library, "cuptiActivityGetNumDroppedRecords", &missing);
-	found.finalize = require(library, "cuptiFinalize", &missing);
 	found.enable_driver_call = dlsym(library, "cuptiActivityEnableDriverApi");
 	found.enable_runtime_call = dlsym(library, "cuptiActivityEnableRuntimeApi");
 	if (missing) {
@@ -152,25 +150,6 @@ static void skip_trivial_calls(uint32_t domain, int (*enable_call)(uint32_t, uin
 			enable_call(id, 0);
 }
 
-// CUPTI rewrites a graph to write into CUPTI's own device memory, and does not
-// undo that when it frees the memory. So once it has met a graph, finalizing it
-// would break the program's next launch of that graph.
-static atomic_int has_met_graph;
-
-int gonvtx_gpu_has_met_graph(void) { return atomic_load(&has_met_graph); }
-
-static int is_about_graphs(const char *call) { return call && (strstr(call, "Graph") || strstr(call, "BeginCapture")); }
-
-// wants_finalize is set on the thread that detaches, so that none of the program's threads is made to do that work.
-static __thread int wants_finalize;
-
-static void finalize_once(void) {
-	if (wants_finalize) {
-		wants_finalize = 0;
-		cupti.finalize();
-	}
-}
-
 // CUPTI cannot be switched safely while another thread launches. Switching on
 // then leaves that thread's stream without kernel records, and before CUDA 13.0
 // Update 1 switching off can deadlock. So new calls wait at their entry, and
@@ -184,30 +163,24 @@ static void hold_calls(void) {
 	is_holding = 1;
 	atomic_store(&hold_until, gonvtx_gpu_now() + MAX_HOLD_NS);
 	for (uint32_t domain = ABI_DOMAIN_DRIVER; domain <= ABI_DOMAIN_RUNTIME; domain++)
-		if (cupti.enable_domain(1, subscriber, domain) != ABI_SUCCESS)
-			atomic_store(&has_met_graph, 1); // there is no way to know
+		cupti.enable_domain(1, subscriber, domain);
 	usleep(SETTLE_US);
 }
 
-// Afterwards on_call runs only for the calls about graphs. Their records would not do, as records can be dropped.
+// Afterwards on_call no longer runs, so that it costs a launch nothing.
 static void release_calls(void) {
 	atomic_store(&hold_until, 0);
 	is_holding = 0;
 	for (uint32_t domain = ABI_DOMAIN_DRIVER; domain <= ABI_DOMAIN_RUNTIME; domain++)
 		for (uint32_t id = 1; id < GONVTX_GPU_CALL_IDS; id++)
-			if (!is_about_graphs(gonvtx_gpu_call_name(domain, id)))
-				cupti.enable_callback(0, subscriber, domain, id);
+			cupti.enable_callback(0, subscriber, domain, id);
 	usleep(SETTLE_US); // the calls that were held leave on_call
 }
 
 static void on_call(void *data, uint32_t domain, uint32_t id, const abi_callback *call) {
 	(void)data, (void)domain, (void)id;
-	if (call->site == ABI_SITE_EXIT) {
-		finalize_once();
+	if (call->site == ABI_SITE_EXIT)
 		return;
-	}
-	if (is_about_graphs(call->name))
-		atomic_store(&has_met_graph, 1);
 	while (!is_holding && gonvtx_gpu_now() < atomic_load(&hold_until))
 		usleep(HOLD_STEP_US);
 }
@@ -310,24 +283,11 @@ int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record) {
 	return status;
 }
 
-// Launches stay slower until CUPTI is finalized. While other threads use CUDA,
-// NVIDIA allows that only at the exit of a CUDA call, so this makes such a call.
-static void finalize(void) {
-	wants_finalize = 1;
-	if (cupti.enable_callback(1, subscriber, ABI_DOMAIN_DRIVER, ABI_CALL_GET_CONTEXT) == ABI_SUCCESS)
-		gonvtx_gpu_call_driver();
-	// The driver makes no callbacks before it is initialized, and then no thread can be using it.
-	if (wants_finalize)
-		cupti.unsubscribe(subscriber);
-	finalize_once();
-}
-
-void gonvtx_gpu_detach(int and_finalize) {
+// Launches stay a little slower until cuptiFinalize is called, and yet it never is. Attaching again
+// after it can crash a thread that launches. It also frees memory that CUPTI has made graphs write to.
+void gonvtx_gpu_detach(void) {
 	if (!enter())
 		return;
-	if (and_finalize)
-		finalize();
-	else
-		cupti.unsubscribe(subscriber);
+	cupti.unsubscribe(subscriber);
 	leave();
 }

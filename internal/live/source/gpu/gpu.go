@@ -24,8 +24,6 @@ type Library struct {
 	Path string
 	// Release is the CUDA release that it came with, as in "12.6".
 	Release string
-	// CanDetach is false for the releases that leave launches a little slower after a capture.
-	CanDetach bool
 }
 
 // HowToGet tells a user where CUPTI comes from.

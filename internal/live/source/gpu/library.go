@@ -23,9 +23,9 @@ import (
 const (
 	// oldestVersion is that of CUDA 12.0, which shares it with 11.8.
 	oldestVersion = 18
-	// firstThatDetaches is that of CUDA 12.6. Finalizing an earlier one can crash a program that uses graphs.
-	firstThatDetaches = 24
-	firstOfCUDA13     = 130000
+	// firstOfLate12 is that of CUDA 12.6.
+	firstOfLate12 = 24
+	firstOfCUDA13 = 130000
 	// firstUnknown is that of CUDA 14, whose records nobody has checked.
 	firstUnknown = 140000
 )
@@ -117,7 +117,7 @@ func subscribeTo(path string, driver int) (Library, error) {
 	case version < oldestVersion || version >= firstUnknown:
 		return Library{}, fmt.Errorf("%s has API version %d, and gonvtx reads those of CUDA 12 and 13", path, version)
 	}
-	library := Library{Path: path, Release: releaseOfCUPTI(version), CanDetach: version >= firstThatDetaches}
+	library := Library{Path: path, Release: releaseOfCUPTI(version)}
 	switch status := C.gonvtx_gpu_subscribe(); status {
 	case C.ABI_SUCCESS:
 		return library, nil
@@ -141,7 +141,7 @@ func releaseOfCUPTI(version int) string {
 	switch {
 	case version >= firstOfCUDA13:
 		return fmt.Sprintf("%d.%d", version/10000, version/100%100)
-	case version >= firstThatDetaches:
+	case version >= firstOfLate12:
 		return "12.6 to 12.9"
 	}
 	return "12.5 or earlier"
@@ -157,7 +157,7 @@ func Probe(path string) (Library, error) {
 	}
 	library, err := subscribe(path)
 	if err == nil {
-		C.gonvtx_gpu_detach(0)
+		C.gonvtx_gpu_detach()
 	}
 	return library, err
 }

@@ -27,8 +27,7 @@ int gonvtx_gpu_enable(void);
 void gonvtx_gpu_disable(void);
 void gonvtx_gpu_flush(int forced);
 size_t gonvtx_gpu_dropped(void);
-int gonvtx_gpu_has_met_graph(void);
-void gonvtx_gpu_detach(int and_finalize);
+void gonvtx_gpu_detach(void);
 const char *gonvtx_gpu_error(int status);
 const char *gonvtx_gpu_call_name(uint32_t domain, uint32_t id);
 int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record);
@@ -37,7 +36,7 @@ int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record);
 
 int64_t gonvtx_gpu_now(void);
 int gonvtx_gpu_open_buffers(void);
-void gonvtx_gpu_close_buffers(int reclaim);
+void gonvtx_gpu_close_buffers(void);
 void gonvtx_gpu_lend(uint8_t **buffer, size_t *size, size_t *max_records);
 void gonvtx_gpu_take_back(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled);
 int64_t gonvtx_gpu_oldest_loan(void);

@@ -34,7 +34,6 @@ type Source struct {
 
 	stop     chan struct{}
 	stopOnce sync.Once
-	isLast   bool          // set before stop is closed
 	started  chan struct{} // closed once the source records, waits for the driver, or has given up
 	done     chan struct{}
 
@@ -85,8 +84,7 @@ func (s *Source) run() {
 			return
 		}
 	}
-	library, err := s.attach()
-	if err != nil {
+	if err := s.attach(); err != nil {
 		giveUp(s.out, err)
 		return
 	}
@@ -99,36 +97,36 @@ func (s *Source) run() {
 		case <-tick.C:
 			s.Flush()
 		case <-s.stop:
-			s.detach(library)
+			s.detach()
 			return
 		}
 	}
 }
 
-func (s *Source) attach() (Library, error) {
+func (s *Source) attach() error {
 	library, err := subscribe(s.path)
 	if err != nil {
-		return library, err
+		return err
 	}
 	if C.gonvtx_gpu_open_buffers() == 0 {
-		C.gonvtx_gpu_detach(0)
-		return library, errors.New("there is no memory for CUPTI's buffers")
+		C.gonvtx_gpu_detach()
+		return errors.New("there is no memory for CUPTI's buffers")
 	}
 	began := sys.Now()
 	if status := C.gonvtx_gpu_enable(); status != 0 {
 		err := refusal(library.Path, status)
 		C.gonvtx_gpu_disable()
 		C.gonvtx_gpu_flush(1)
-		release(library.CanDetach)
-		return library, err
+		release()
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reader = newReader(s.out, began)
-	return library, nil
+	return nil
 }
 
-func (s *Source) detach(library Library) {
+func (s *Source) detach() {
 	s.mu.Lock()
 	r := s.reader
 	s.reader = nil
@@ -137,26 +135,13 @@ func (s *Source) detach(library Library) {
 	stopped := sys.Now()
 	C.gonvtx_gpu_disable()
 	r.readLast(stopped)
-	// A program that is about to exit gains nothing from the time and the risk of finalizing.
-	release(library.CanDetach && !s.isLast)
+	release()
 }
 
-// maxFinalized bounds what a process loses to CUPTI, which leaks 0.6 MiB on
-// the device, and up to 2 MiB on the host, each time that it is finalized.
-const maxFinalized = 8
-
-// finalized counts those times.
-var finalized int
-
-// release lets go of CUPTI. It also finalizes it if that is wanted and does no harm.
-func release(wantsFinalize bool) {
-	var finalize C.int
-	if wantsFinalize && finalized < maxFinalized && C.gonvtx_gpu_has_met_graph() == 0 {
-		finalize = 1
-		finalized++
-	}
-	C.gonvtx_gpu_detach(finalize)
-	C.gonvtx_gpu_close_buffers(finalize)
+// release lets go of CUPTI.
+func release() {
+	C.gonvtx_gpu_detach()
+	C.gonvtx_gpu_close_buffers()
 }
 
 // Flush writes the records that CUPTI has finished. It does not wait for the GPU.
@@ -168,10 +153,9 @@ func (s *Source) Flush() {
 	}
 }
 
-// Stop writes the last records and detaches CUPTI. isLast says that the program is about to exit.
-func (s *Source) Stop(isLast bool) error {
+// Stop writes the last records and detaches CUPTI.
+func (s *Source) Stop() error {
 	s.stopOnce.Do(func() {
-		s.isLast = isLast
 		close(s.stop)
 		C.gonvtx_gpu_interrupt(1)
 	})

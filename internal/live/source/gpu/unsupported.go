@@ -21,7 +21,7 @@ func (*Source) Flush() {}
 var writing sync.Mutex
 
 // Stop says why a program that has loaded the driver has no GPU work in its recording.
-func (s *Source) Stop(bool) error {
+func (s *Source) Stop() error {
 	writing.Lock()
 	defer writing.Unlock()
 	for path := range mappedFiles {

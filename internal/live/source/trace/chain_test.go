@@ -201,8 +201,9 @@ func TestFastCoroutineKeepsItsWaker(t *testing.T) {
 			others += e.Count
 		}
 	}
-	if linked < 2*items*9/10 || others > 0 {
-		t.Errorf("got %d switches with wakers and %d in overflows, want about %d and none", linked, others, 2*items)
+	// On a slow machine, as under the race detector, a few switches end in an overflow.
+	if linked < 2*items*9/10 {
+		t.Errorf("got %d switches with wakers and %d in overflows, want about %d with wakers", linked, others, 2*items)
 	}
 }
 

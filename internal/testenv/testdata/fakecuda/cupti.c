@@ -10,7 +10,7 @@
 //	untimed   those kernels get no times
 //	broken    it cannot read a buffer past the 20th kernel
 //	untraced  from the 20th kernel on, it leaves out every other one and does not count it
-//	hang      finalizing never returns
+//	hang      unsubscribing never returns
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -37,7 +37,6 @@ static const char *const call_names[CALL_IDS] = {
 	[ABI_CALL_GET_CONTEXT] = "cuCtxGetCurrent",
 };
 static _Atomic int calls_back[CALL_IDS];
-static __thread int in_callback;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static buffer buffers[MAX_BUFFERS]; // the last one is being filled
@@ -206,6 +205,8 @@ int cuptiSubscribe(void **handle, __typeof__(callback) function, void *data) {
 
 int cuptiUnsubscribe(void *handle) {
 	note("unsubscribe");
+	while (has_fault("hang"))
+		sleep(1);
 	is_subscribed = 0;
 	hooks()->call_back = NULL;
 	return 0;
@@ -213,9 +214,7 @@ int cuptiUnsubscribe(void *handle) {
 
 static void call_back(uint32_t site, uint32_t id) {
 	if (calls_back[id]) {
-		in_callback = 1;
 		callback(NULL, ABI_DOMAIN_DRIVER, id, &(abi_callback){site, call_names[id]});
-		in_callback = 0;
 	}
 }
 
@@ -233,9 +232,7 @@ int cuptiEnableDomain(uint32_t on, void *handle, uint32_t domain) {
 }
 
 int cuptiFinalize(void) {
-	note(in_callback ? "finalize in a callback" : "finalize");
-	while (has_fault("hang"))
-		sleep(1);
+	note("finalize");
 	hooks()->record = NULL;
 	hooks()->call_back = NULL;
 	take_lock();
