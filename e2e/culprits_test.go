@@ -67,7 +67,7 @@ var culprits = []culprit{
 		chain: "main.infer:channel", waitSite: "main.infer",
 	},
 	{
-		shape: "idle-server", function: "net.(*netFD).Read", causes: "blocked", blockedOn: "request",
+		shape: "idle-server", function: "net/http.(*connReader).Read", causes: "blocked", blockedOn: "request",
 		chain: "main.infer:channel main.collect:channel", waitSite: "main.infer",
 	},
 	{

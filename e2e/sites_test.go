@@ -17,6 +17,7 @@ type site struct {
 	NS, Bytes                                   int64
 	Live                                        int64 `json:"live_bytes"`
 	Caller                                      struct{ Function string }
+	WaitSite                                    struct{ Function string } `json:"wait_site"`
 }
 
 // A diagnosis is the JSON of gonvtx stalls, with what it says about code.
@@ -115,8 +116,9 @@ func TestPlantedSites(t *testing.T) {
 func TestNamesOfSites(t *testing.T) {
 	under(t, exactTools(), func(t *testing.T, b tool) {
 		d := diagnose(t, b.withHooks(t, shapes(t), "names").report)
-		wait := wantSite(t, d.Sites, "blocked", "main.queue[...].take", 0.5)
-		equal(t, "the wait", wait.Reason+", "+wait.Waker+", "+filepath.Base(wait.File), "chan receive, main.feed, main.go")
+		wait := wantSite(t, d.Sites, "blocked", "main.feed", 0.5)
+		equal(t, "the wait", wait.Reason+", "+wait.Waker+", "+filepath.Base(wait.File), "sleep, main.feed, main.go")
+		equal(t, "the generic method that it held up", wait.WaitSite.Function, "main.queue[...].take")
 		equal(t, "the closure's wait", wantSite(t, d.Sites, "blocked", "main.newNap.func1", 0).Reason, "sleep")
 		wantSite(t, d.Sites, "gc_wait", "main.inlined", 0.9)
 		equal(t, "the basis of running time", wantSite(t, d.Sites, "running", "main.compute", 0.8).Basis, "sampled")

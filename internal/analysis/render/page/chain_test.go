@@ -128,7 +128,7 @@ func cpuHolders(u user) {
 		a.Samples = append(a.Samples, model.Sample{At: 11*ms + i*400*µs, Goroutine: 30 + uint64(i%4), Stack: crunch[i%2]})
 	}
 	u.open(a.findings(), "#selected=gpu0:10000000")
-	u.reads("#details", "runnable 9.00 ms", "without a CPU", "This code had the CPUs", "100.0% main.crunch main.go:66")
+	u.reads("#details", "runnable 9.00 ms", "waiting for a CPU", "This code had the CPUs", "100.0% main.crunch main.go:66")
 	u.click("#sites tbody tr", "runnable main.crunch")
 	u.reads("#unmark", "1 gap")
 }
