@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -37,6 +38,10 @@ func mechanismOf(table []remedy, stack event.Stack) *remedy {
 	if site := stack.Site(); site >= 0 {
 		under = stack[:site]
 	}
+	// What an encoder's destination does with the bytes, such as compressing them, is not the encoder's work.
+	if i := slices.IndexFunc(under, transformsStream); i >= 0 {
+		under = under[:i+1]
+	}
 	// The site calls the outermost frame, and the runtime's frames count as a part of the line.
 	direct := under
 	for i, f := range slices.Backward(under) {
@@ -58,6 +63,13 @@ func mechanismOf(table []remedy, stack event.Stack) *remedy {
 		}
 	}
 	return nil
+}
+
+// transformsStream reports whether a frame is the Read or Write of a compressor, a cipher or a hash.
+func transformsStream(f *event.Frame) bool {
+	isMethod := strings.HasSuffix(f.Function, ").Read") || strings.HasSuffix(f.Function, ").Write")
+	return isMethod && hasFunction(event.Stack{f}, "compress/gzip.", "compress/zlib.", "compress/flate.(*Writer)",
+		"compress/flate.(*decompressor)", "crypto/", "hash/")
 }
 
 // missesPool reports whether a stack is in the New function of a sync.Pool.

@@ -262,7 +262,8 @@ var remedies = []remedy{
 	// The garbage collector.
 	{
 		kind: "memory_limit", evidence: onLowLimit, ease: sure, setting: "GOMEMLIMIT",
-		change:  "Raise GOMEMLIMIT to {value} or so, or keep less memory alive.",
+		change: "Raise GOMEMLIMIT to {value} or so, or keep less memory alive. " +
+			"If the program calls debug.SetMemoryLimit, raise it there, since that call overrides the variable.",
 		because: limitEvidence,
 	},
 	{

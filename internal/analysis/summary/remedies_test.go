@@ -140,6 +140,36 @@ func TestMechanisms(t *testing.T) {
 	}
 }
 
+func TestEncoderIsNotBlamedForItsDestination(t *testing.T) {
+	f := analyzed(loop(1000, 1000, running("compress/flate.(*compressor).deflate", "compress/flate.(*Writer).Write",
+		"compress/gzip.(*Writer).Write", "encoding/binary.Write", "main.save", "main.main")))
+	if hasKind(f, "reflection") || !strings.Contains(fmt.Sprint(f.Advice), "Compress less in main.save") {
+		t.Errorf("got %v, want advice on the compression, and none on binary.Write", f.Advice)
+	}
+}
+
+func TestWorkersInLineForALock(t *testing.T) {
+	workers := func(locksIn string) *Findings {
+		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			l := r.Lose(1, model.Blocked, from, to, "main.main")
+			l.Reason, l.Waker, l.WakerStack = r.Name("chan receive"), 2, r.Stack("main.produce")
+			if len(r.Births) == 0 {
+				r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("main.produce")}}
+			}
+			runs(r, 2, from-1000, to, "main.split", "main.encode", "main.produce")
+			for _, other := range []uint64{3, 4} {
+				r.Lose(other, model.Blocked, from-1000, to, "sync.(*Mutex).Lock", locksIn, "main.produce")
+			}
+		}))
+	}
+	f := workers("main.encode")
+	wantFirst(t, f, "lock", "In main.encode", "only one at a time ran main.split")
+	if hasKind(f, "parallelize") {
+		t.Errorf("got %v, want no more goroutines", f.Advice)
+	}
+	wantFirst(t, workers("main.elsewhere"), "parallelize", "Run main.split")
+}
+
 func TestShapeOfTheLoop(t *testing.T) {
 	decodes := running("main.decode", "main.main")
 	t.Run("taking turns", func(t *testing.T) {

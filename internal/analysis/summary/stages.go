@@ -19,6 +19,8 @@ type stage struct {
 	inGaps, outside int64
 	// takesTurns says that it mostly rests while the GPU works.
 	takesTurns bool
+	// queue is set if a lock lets only one of its goroutines run at a time, so that more would not help.
+	queue *lockQueue
 }
 
 // restingRate is the part of its pace in the gaps under which a stage counts as resting outside them.
@@ -47,6 +49,7 @@ func (a *adviser) findStages() (stages []stage) {
 		a.sample(&st)
 		gaps := a.Total()
 		st.takesTurns = st.outside == 0 || ratio(st.outside, a.span-gaps) < restingRate*ratio(st.inGaps, gaps)
+		st.queue = a.queueOf(&st)
 		stages = append(stages, st)
 	}
 	return stages
@@ -109,6 +112,9 @@ const mostOfACPU = 0.6
 // GPU, and how many CPUs it uses now. They are equal if more would not help.
 func (a *adviser) spread(st *stage) (workers, now int) {
 	now = max(int(math.Round(ratio(st.inGaps, st.time))), 1)
+	if st.queue != nil {
+		return now, now
+	}
 	room := now + int(max(a.freeCPUs()+1-mostOfACPU, 0))
 	needed := int(math.Ceil(ratio(st.work(), a.busy())))
 	if !st.takesTurns {

@@ -21,9 +21,11 @@ func (s *Site) shows(prefixes ...string) bool {
 	return 2*there > s.Time
 }
 
+var lockCalls = []string{"sync.(*Mutex).Lock", "sync.(*RWMutex)."}
+
 // waitsForLock reports whether the chain ends at a wait for a lock whose holder is not known.
 func waitsForLock(s *Site) bool {
-	return s.Cause == attribute.Blocked && s.shows("sync.(*Mutex).Lock", "sync.(*RWMutex).")
+	return s.Cause == attribute.Blocked && s.shows(lockCalls...)
 }
 
 func onLocks(a *adviser, _ *remedy) []finding {
@@ -33,6 +35,7 @@ func onLocks(a *adviser, _ *remedy) []finding {
 		waiter := c.Via[slices.IndexFunc(c.Via, func(step Step) bool { return step.Means == ByLock })]
 		return facts{"waiter": waiter.name(), "doing": ", while its holder " + c.doing()}
 	})
+	found = append(found, onQueuedStages(a)...)
 	unfollowed := func(s *Site) bool { return waitsForLock(s) && !s.IsBehind(ByLock) }
 	return append(found, a.each(unfollowed, func(c *culprit) facts {
 		holder := "the code that holds the lock"
@@ -54,7 +57,8 @@ func (a *adviser) waitFacts(c *culprit) facts {
 		call = " in " + ShortName(c.Callee)
 	}
 	// One goroutine can only wait for as long as the GPU works without holding it up.
-	workers := min(c.time/max(a.busy(), 1)+2, maxPrefetchers)
+	waited := max(c.time, c.waits().WaitTime)
+	workers := min(waited/max(a.busy(), 1)+2, maxPrefetchers)
 	if a.device == nil {
 		workers = 2
 	}

@@ -112,7 +112,7 @@ func (r *Run) Name(text string) model.Name {
 	return model.Name(slices.Index(r.Report.Names, text))
 }
 
-var standard = []string{
+var standard = []string{"encoding/binary",
 	"runtime", "runtime/debug", "testing", "sync", "time", "os", "syscall", "net", "net/http", "slices",
 	"compress/gzip", "compress/flate", "encoding/json", "reflect", "internal/poll",
 }
