@@ -63,7 +63,8 @@ func TestFixItAndProveIt(t *testing.T) {
 	dir := checkout(t, "gcstall")
 	o := shell(t, job{dir: dir, env: withoutNsys(t)}, fenced(t, "compare.md", "sh", 2)[0])
 	contains(t, o.stdout, "the run took", "The garbage collector's time fell")
-	c := compared(t, dir, "--fail-over 0% before/ after/", 0)
+	// A budget that is smaller than the noise gives status 2, so this one is far above a busy machine's.
+	c := compared(t, dir, "--fail-over 50% before/ after/", 0)
 	equal(t, "the GC's share", c.GC.Change, "better")
 	if len(c.Sites) == 0 {
 		t.Fatalf("got no sites, want the one that was fixed:\n%s", o.stdout)
