@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
@@ -34,6 +35,13 @@ var (
 func TestMain(m *testing.M) {
 	// nsys spends most of a short run waiting.
 	flag.Set("test.parallel", "4")
+	// Under nohup, or in a shell's background, the programs that tests start would inherit
+	// these signals as ignored. A signal that has a handler here has its default in them.
+	for _, ignored := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignored) {
+			signal.Notify(make(chan os.Signal, 1), ignored)
+		}
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "gonvtx-e2e-"); err != nil {
 		panic(err)
