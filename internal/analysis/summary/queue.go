@@ -36,13 +36,13 @@ func (a *adviser) lockQueues() []lockQueue {
 	return functions.largestFirst(longest)
 }
 
-// queueOf returns the queue that keeps a stage to one CPU, or nil. The stage must run
+// queueAmong returns the queue that keeps a stage to one CPU, or nil. The stage must run
 // inside the function that locks, while on average another goroutine waits there.
-func (a *adviser) queueOf(st *stage) *lockQueue {
-	if _, now := a.spread(st); now > 1 {
+func (st *stage) queueAmong(queues func() []lockQueue) *lockQueue {
+	if st.usedCPUs() > 1 {
 		return nil
 	}
-	for _, q := range a.lockQueues() {
+	for _, q := range queues() {
 		if q.at.Frame != nil && q.time >= st.work() && 2*st.timeInside(q.at.Function()) > st.time {
 			return &q
 		}
@@ -53,11 +53,7 @@ func (a *adviser) queueOf(st *stage) *lockQueue {
 func (st *stage) timeInside(function string) (total int64) {
 	isIt := func(f *event.Frame) bool { return f.Function == function }
 	for i := range st.sites {
-		for _, t := range st.sites[i].Stacks {
-			if slices.ContainsFunc(t.Process.Stacks[t.ID], isIt) {
-				total += t.Time
-			}
-		}
+		total += st.sites[i].timeInStacks(func(stack event.Stack) bool { return slices.ContainsFunc(stack, isIt) })
 	}
 	return total
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -38,6 +39,8 @@ func (a *adviser) findStages() (stages []stage) {
 			goroutines = append(goroutines, name)
 		}
 	}
+	// Finding the queues reads every wait of the run, so it is done once, and only if a stage asks.
+	queues := sync.OnceValue(a.lockQueues)
 	for _, goroutine := range goroutines {
 		st := stage{culprit: a.all(func(s *Site) bool {
 			return s.Goroutine == goroutine && isWork(s) && s.InPID == 0 && !s.IsBehind(ByLock) && !a.findings.launches(s)
@@ -49,7 +52,7 @@ func (a *adviser) findStages() (stages []stage) {
 		a.sample(&st)
 		gaps := a.Total()
 		st.takesTurns = st.outside == 0 || ratio(st.outside, a.span-gaps) < restingRate*ratio(st.inGaps, gaps)
-		st.queue = a.queueOf(&st)
+		st.queue = st.queueAmong(queues)
 		stages = append(stages, st)
 	}
 	return stages
@@ -77,6 +80,9 @@ func (a *adviser) sample(st *stage) {
 
 // work returns the stage's CPU time.
 func (st *stage) work() int64 { return max(st.inGaps, st.time) + st.outside }
+
+// usedCPUs returns how many CPUs the stage keeps busy while the GPU waits for it.
+func (st *stage) usedCPUs() int { return max(int(math.Round(ratio(st.inGaps, st.time))), 1) }
 
 // cpus returns how many CPUs run Go code at once, or 0 if that is unknown.
 func (a *adviser) cpus() int {
@@ -111,7 +117,7 @@ const mostOfACPU = 0.6
 // spread returns on how many goroutines a stage should run to keep up with the
 // GPU, and how many CPUs it uses now. They are equal if more would not help.
 func (a *adviser) spread(st *stage) (workers, now int) {
-	now = max(int(math.Round(ratio(st.inGaps, st.time))), 1)
+	now = st.usedCPUs()
 	if st.queue != nil {
 		return now, now
 	}

@@ -6,18 +6,24 @@ import (
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // This file finds the evidence for the remedies of waits: locks, timers and I/O.
 
-// shows reports whether most of the site's time has one of these functions among its stacks' innermost frames.
-func (s *Site) shows(prefixes ...string) bool {
-	var there int64
+// timeInStacks returns the site's time in the stacks that match.
+func (s *Site) timeInStacks(match func(event.Stack) bool) (total int64) {
 	for _, t := range s.Stacks {
-		if hasFunction(innerFrames(t.Process.Stacks[t.ID]), prefixes...) {
-			there += t.Time
+		if match(t.Process.Stacks[t.ID]) {
+			total += t.Time
 		}
 	}
+	return total
+}
+
+// shows reports whether most of the site's time has one of these functions among its stacks' innermost frames.
+func (s *Site) shows(prefixes ...string) bool {
+	there := s.timeInStacks(func(stack event.Stack) bool { return hasFunction(innerFrames(stack), prefixes...) })
 	return 2*there > s.Time
 }
 
