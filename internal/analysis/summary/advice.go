@@ -56,6 +56,7 @@ type adviser struct {
 	*focus
 	mechanisms []mechanismCost
 	stages     []stage
+	cCalls     []finding // the functions that make many small C calls
 }
 
 const (
@@ -90,6 +91,7 @@ func (s *focus) advise() (advice []Advice) {
 	a := &adviser{focus: s}
 	a.mechanisms = a.findMechanisms(remedies)
 	a.stages = a.findStages()
+	a.cCalls = a.findCCalls()
 	for i := range remedies {
 		r := &remedies[i]
 		for _, found := range r.evidence(a, r) {

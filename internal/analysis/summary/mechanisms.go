@@ -260,7 +260,9 @@ const (
 	smallCall = 2000
 )
 
-func onCCalls(a *adviser, _ *remedy) (found []finding) {
+func onCCalls(a *adviser, _ *remedy) []finding { return a.cCalls }
+
+func (a *adviser) findCCalls() (found []finding) {
 	units, forEach := 0, "for each request"
 	if a.device != nil {
 		units, forEach = a.device.LaunchCount, "for each launch"
@@ -294,7 +296,7 @@ func (a *adviser) cheapestFix(st *stage) (most float64) {
 			most = max(most, cost.remedy.ease*a.mechanismFinding(cost).gain)
 		}
 	}
-	for _, found := range onCCalls(a, nil) {
+	for _, found := range a.cCalls {
 		if isInStage(found.at.Function()) {
 			most = max(most, float64(found.stake))
 		}

@@ -236,7 +236,7 @@ func onOwnCode(a *adviser, _ *remedy) []finding {
 }
 
 func (a *adviser) hasManyCCalls(c *culprit) bool {
-	return slices.ContainsFunc(onCCalls(a, nil), func(f finding) bool { return f.at.Function() == c.Function() })
+	return slices.ContainsFunc(a.cCalls, func(f finding) bool { return f.at.Function() == c.Function() })
 }
 
 func onNativeCode(a *adviser, _ *remedy) []finding {
