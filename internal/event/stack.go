@@ -41,9 +41,19 @@ type Frame struct {
 }
 
 // ShortFunction returns the function's name without its package's folders.
+// A major version alone names no package, so rand/v2 keeps both parts.
 func (f *Frame) ShortFunction() string {
 	name, _, _ := strings.Cut(f.Function, "[")
-	return f.Function[strings.LastIndexByte(name, '/')+1:]
+	slash := strings.LastIndexByte(name, '/')
+	if last, _, _ := strings.Cut(name[slash+1:], "."); slash > 0 && isMajorVersion(last) {
+		slash = strings.LastIndexByte(name[:slash], '/')
+	}
+	return f.Function[slash+1:]
+}
+
+func isMajorVersion(folder string) bool {
+	number, ok := strings.CutPrefix(folder, "v")
+	return ok && number != "" && strings.Trim(number, "0123456789") == ""
 }
 
 // Position returns the file's base name and the line.

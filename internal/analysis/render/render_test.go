@@ -41,7 +41,10 @@ func TestText(t *testing.T) {
 			t.Errorf("differs from %s (%v); -update rewrites it:\n%s", path, err, &got)
 		}
 		for i, line := range strings.Split(got.String(), "\n") {
-			if i > 60 || utf8.RuneCountInString(line) > textWidth {
+			if strings.HasPrefix(line, "What to do: ") && i > 2 {
+				t.Errorf("%s: the advice is on line %d, want it in the first three", name, i+1)
+			}
+			if i > 60 || i > 2 && utf8.RuneCountInString(line) > textWidth {
 				t.Errorf("%s: line %d is off the screen", name, i+1)
 			}
 		}

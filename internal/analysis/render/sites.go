@@ -54,7 +54,7 @@ func siteTable(f *summary.Findings, l Limits) Table {
 
 func launchTable(f *summary.Findings, l Limits) Table {
 	t := Table{ID: "launches", Title: "GPU time by the code that launched it", Align: "rrll",
-		Head: []string{"time", "launches", "longest", "where"}}
+		Head: []string{"time", "launches", "main work", "where"}}
 	// One line that launches everything says nothing.
 	if f.Options.Between != "" || l.Brief && len(f.GPUSites) == 1 {
 		return t

@@ -20,10 +20,7 @@ const (
 // Text writes a report that fits a screen.
 func Text(w io.Writer, f *summary.Findings) error {
 	var b strings.Builder
-	Wrap(&b, "", "", f.Lead)
-	if len(f.Advice) > 0 {
-		Wrap(&b, "What to do: ", "  ", f.Advice[0].String())
-	}
+	writeOpening(&b, f)
 	if f.Details != "" {
 		b.WriteString("\n")
 		Wrap(&b, "", "", f.Details)
@@ -55,6 +52,20 @@ func Text(w io.Writer, f *summary.Findings) error {
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// writeOpening gives a line each to how idle the GPU was, why, and what to do.
+// Those are not wrapped, so that head -3 shows all three, whatever the program's names.
+func writeOpening(b *strings.Builder, f *summary.Findings) {
+	for _, sentence := range f.Lead {
+		b.WriteString(words.Printable(sentence) + "\n")
+	}
+	if len(f.Advice) == 0 {
+		return
+	}
+	step, rest := f.Advice[0].Parts()
+	b.WriteString("What to do: " + words.Printable(step) + "\n")
+	Wrap(b, "  ", "  ", rest)
 }
 
 func overheadSentence(o *summary.Overhead, pace summary.Pace) string {

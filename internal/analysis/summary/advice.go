@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
@@ -25,6 +26,11 @@ type Advice struct {
 }
 
 func (a Advice) String() string { return strings.TrimSpace(a.Text + " " + a.stake) }
+
+// Parts returns the change in one sentence, and the rest of String.
+func (a Advice) Parts() (step, rest string) {
+	return a.step, strings.TrimSpace(strings.TrimPrefix(a.String(), a.step))
+}
 
 // Brief is the change and what is at stake, without the evidence.
 func (a Advice) Brief() string { return a.step + " " + a.stake }
@@ -57,6 +63,9 @@ type adviser struct {
 	mechanisms []mechanismCost
 	stages     []stage
 	cCalls     []finding // the functions that make many small C calls
+	handOffs   []finding // the time that went to passing small items between goroutines
+	// crowd reads every wait of the run, so it does that once, and only if it is asked.
+	crowd func() *crowd
 }
 
 const (
@@ -89,9 +98,11 @@ func (f *Findings) advise() {
 
 func (s *focus) advise() (advice []Advice) {
 	a := &adviser{focus: s}
+	a.crowd = sync.OnceValue(a.findCrowd)
 	a.mechanisms = a.findMechanisms(remedies)
 	a.stages = a.findStages()
 	a.cCalls = a.findCCalls()
+	a.handOffs = a.findHandOffs()
 	for i := range remedies {
 		r := &remedies[i]
 		for _, found := range r.evidence(a, r) {

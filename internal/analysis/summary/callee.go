@@ -33,9 +33,19 @@ func isOurs(f *event.Frame) bool {
 	return f.Origin == event.System && strings.HasPrefix(f.Function, "github.com/gonvtx/gonvtx")
 }
 
+func isEncoder(f *event.Frame) bool { return strings.HasPrefix(f.Function, "encoding/") }
+
 // find returns the callee under the site of a stack, or nil. It is the way into
 // the first package that is no part of the loop: gzip.Write, and not flate.findMatch.
 func (c calleeFinder) find(stack event.Stack) *event.Frame {
+	// A compressor under an encoder is what takes the time, whichever encoder writes to it.
+	if under := stack[:max(stack.Site(), 0)]; slices.ContainsFunc(under, isEncoder) {
+		for _, f := range slices.Backward(under) {
+			if transformsStream(f) {
+				return f
+			}
+		}
+	}
 	var inLoop *event.Frame // the innermost of the loop's own functions
 	for i := stack.Site() - 1; i >= 0; i-- {
 		f := stack[i]

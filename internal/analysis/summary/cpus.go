@@ -16,7 +16,7 @@ var waitsForCPU = hasCause(attribute.Runnable, attribute.RunnableGC)
 // starved returns a finding on all waits for a CPU, if they matter.
 func (a *adviser) starved(all facts) []finding {
 	c := a.all(waitsForCPU)
-	if !a.matters(c.time) || a.heap.MaxProcs == 0 {
+	if !a.matters(c.time) || a.heap.MaxProcs == 0 || len(a.handOffs) > 0 {
 		return nil
 	}
 	all["procs"] = fmt.Sprint(a.heap.MaxProcs)

@@ -68,9 +68,10 @@ func isRuntimes(f *event.Frame) bool {
 }
 
 func packageOf(f *event.Frame) string {
-	short := f.ShortFunction()
-	name, _, _ := strings.Cut(short, ".")
-	return f.Function[:len(f.Function)-len(short)+len(name)]
+	name, _, _ := strings.Cut(f.Function, "[")
+	folders := strings.LastIndexByte(name, '/') + 1
+	last, _, _ := strings.Cut(name[folders:], ".")
+	return name[:folders+len(last)]
 }
 
 // Function returns the site's function as pprof spells it, or "".

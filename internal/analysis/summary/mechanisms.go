@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -28,54 +27,6 @@ type mechanismCost struct {
 	// isInLibrary says that a library made most of the garbage, and not the function itself.
 	isInLibrary bool
 	isLargest   bool // it made the most garbage
-}
-
-const poolGet = "sync.(*Pool).Get"
-
-// mechanismOf returns the first remedy whose mechanism a stack shows, or nil.
-func mechanismOf(table []remedy, stack event.Stack) *remedy {
-	under := stack
-	if site := stack.Site(); site >= 0 {
-		under = stack[:site]
-	}
-	// What an encoder's destination does with the bytes, such as compressing them, is not the encoder's work.
-	if i := slices.IndexFunc(under, transformsStream); i >= 0 {
-		under = under[:i+1]
-	}
-	// The site calls the outermost frame, and the runtime's frames count as a part of the line.
-	direct := under
-	for i, f := range slices.Backward(under) {
-		if !isRuntimes(f) {
-			direct = under[i:]
-			break
-		}
-	}
-	for i := range table {
-		r := &table[i]
-		switch {
-		case len(r.frames) == 0:
-		case r.frames[0] == poolGet:
-			if missesPool(stack) {
-				return r
-			}
-		case r.isDirect && hasFunction(direct, r.frames...), !r.isDirect && hasFunction(under, r.frames...):
-			return r
-		}
-	}
-	return nil
-}
-
-// transformsStream reports whether a frame is the Read or Write of a compressor, a cipher or a hash.
-func transformsStream(f *event.Frame) bool {
-	isMethod := strings.HasSuffix(f.Function, ").Read") || strings.HasSuffix(f.Function, ").Write")
-	return isMethod && hasFunction(event.Stack{f}, "compress/gzip.", "compress/zlib.", "compress/flate.(*Writer)",
-		"compress/flate.(*decompressor)", "crypto/", "hash/")
-}
-
-// missesPool reports whether a stack is in the New function of a sync.Pool.
-func missesPool(stack event.Stack) bool {
-	get := slices.IndexFunc(stack, func(f *event.Frame) bool { return f.Function == poolGet })
-	return get > 0 && !isRuntimes(stack[get-1]) && packageOf(stack[get-1]) != "sync"
 }
 
 // allocationStack makes sure that the stack of an allocation shows one, since heap profiles leave the allocator out.
@@ -157,9 +108,6 @@ func (a *adviser) garbageByStack() []stackAllocs {
 	return stacks.list
 }
 
-// isPlainAllocation tells the remedy for allocation of any kind from those for one way of allocating.
-func (r *remedy) isPlainAllocation() bool { return r.frames[0] == "runtime.mallocgc" }
-
 func onMechanism(a *adviser, r *remedy) (found []finding) {
 	for i := range a.mechanisms {
 		cost := &a.mechanisms[i]
@@ -172,7 +120,7 @@ func onMechanism(a *adviser, r *remedy) (found []finding) {
 		}
 	}
 	hasSites := slices.ContainsFunc(a.mechanisms, func(c mechanismCost) bool { return c.isLargest })
-	if r.isPlainAllocation() && !hasSites && len(found) == 0 {
+	if r.isPlainAllocation && !hasSites && len(found) == 0 {
 		return a.garbageWithoutSites()
 	}
 	return found
@@ -185,13 +133,13 @@ func (a *adviser) mechanismFinding(cost *mechanismCost) finding {
 	if cost.isLargest {
 		found.stake = cost.own + a.pacedGC()
 	}
-	if cost.garbage > 0 && (spent == 0 || cost.remedy.isPlainAllocation()) {
+	if cost.garbage > 0 && (spent == 0 || cost.remedy.isPlainAllocation) {
 		found.at = culpritAt(cost.allocs.Location)
 	}
-	if cost.isInLibrary && cost.remedy.isPlainAllocation() { // it may have no way to reuse memory
+	if cost.isInLibrary && cost.remedy.isPlainAllocation { // it may have no way to reuse memory
 		found.gain *= partly
 	}
-	found.facts = facts{"time": words.Duration(spent), "garbage": "", "calls": ""}
+	found.facts = facts{"time": words.Duration(spent), "garbage": "", "calls": "", "callee": "the constructor"}
 	allocation := "It spent " + words.Duration(spent) + " allocating"
 	if cost.garbage > 0 {
 		amount := fmt.Sprintf("%.0f%% of the garbage (about %s, in objects of %s)",
@@ -204,6 +152,7 @@ func (a *adviser) mechanismFinding(cost *mechanismCost) finding {
 	}
 	if at.Callee != "" {
 		allocation += " in " + ShortName(at.Callee)
+		found.facts["callee"] = ShortName(at.Callee)
 	}
 	found.facts["allocation"] = allocation + "."
 	if calls := a.callsIn(at.Function(), true); calls.Count > 0 {
@@ -234,57 +183,6 @@ func (a *adviser) garbageWithoutSites() []finding {
 	return []finding{{stake: a.pacedGC(), gain: float64(a.gcCost()), facts: facts{"allocation": evidence}}}
 }
 
-// callsIn sums a function's calls to the system, or else to C.
-func (a *adviser) callsIn(function string, isSyscall bool) (sum model.CallCount) {
-	functions := map[model.StackID]string{}
-	for c := range a.process.CallCounts.All {
-		if c.IsSyscall != isSyscall || !c.Touches(a.findings.Window) {
-			continue
-		}
-		if _, ok := functions[c.Stack]; !ok {
-			functions[c.Stack] = Locate(a.process.Stacks[c.Stack]).Function()
-		}
-		if functions[c.Stack] == function {
-			sum.Count += c.Count
-			sum.Busy += c.Busy
-		}
-	}
-	return sum
-}
-
-const (
-	// A function makes many C calls if it makes manyCalls for each launch, which a launch's own few cannot explain.
-	manyCalls = 50
-	// Entering C takes about 0.1 µs, and 0.3 µs with Go's tracer on. Code that
-	// takes smallCall or less for each call, its loop included, is mostly doing that.
-	smallCall = 2000
-)
-
-func onCCalls(a *adviser, _ *remedy) []finding { return a.cCalls }
-
-func (a *adviser) findCCalls() (found []finding) {
-	units, forEach := 0, "for each request"
-	if a.device != nil {
-		units, forEach = a.device.LaunchCount, "for each launch"
-	} else {
-		units = a.findings.Request.Count
-	}
-	isWork := hasCause(attribute.Running, attribute.Native)
-	for _, c := range culpritsOf(a.sites, isWork) {
-		if !a.matters(c.time) || c.Frame == nil {
-			continue
-		}
-		calls := int64(a.callsIn(c.Function(), false).Count)
-		each := (calls + int64(units)/2) / int64(max(units, 1))
-		if each < manyCalls || c.time > calls*smallCall || a.findings.launches(c.Site) {
-			continue
-		}
-		found = append(found, finding{at: c, stake: c.time,
-			facts: facts{"count": words.Number(each), "for_each": forEach}})
-	}
-	return found
-}
-
 // cheapestFix returns the time that the one surest change to a stage's own code would remove.
 func (a *adviser) cheapestFix(st *stage) (most float64) {
 	isInStage := func(function string) bool {
@@ -296,7 +194,7 @@ func (a *adviser) cheapestFix(st *stage) (most float64) {
 			most = max(most, cost.remedy.ease*a.mechanismFinding(cost).gain)
 		}
 	}
-	for _, found := range a.cCalls {
+	for _, found := range slices.Concat(a.cCalls, a.handOffs) {
 		if isInStage(found.at.Function()) {
 			most = max(most, float64(found.stake))
 		}

@@ -128,7 +128,7 @@ func onPacing(a *adviser, _ *remedy) []finding {
 	}
 	peak := model.GoalFor(h.Live, percent)
 	limit := h.roomFor(limitFor(peak))
-	guard := fmt.Sprintf("GOMEMLIMIT=%dMiB caps it", limit>>20)
+	guard := fmt.Sprintf("add GOMEMLIMIT=%dMiB to cap it", limit>>20)
 	if h.Settings != nil && h.Settings.MemoryLimit > 0 {
 		limit = h.Settings.MemoryLimit
 		guard = "the memory limit of " + words.Bytes(limit) + " still caps it"

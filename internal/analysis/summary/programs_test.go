@@ -2,6 +2,7 @@ package summary_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,8 +79,8 @@ func TestShapesOfPrograms(t *testing.T) {
 func TestManyLaunches(t *testing.T) {
 	f := analyzeFile(t, testenv.Export(t, "launch-heavy"), summary.DefaultMinGap)
 	const want = "Most of that is the cost of launching: about 6.91 µs for each of 3,000 launches, most often from device.Launch"
-	if !strings.Contains(f.Lead, want) {
-		t.Errorf("got %q, want %q in it", f.Lead, want)
+	if !strings.Contains(strings.Join(f.Lead, " "), want) {
+		t.Errorf("got %q, want %q in it", strings.Join(f.Lead, " "), want)
 	}
 	if len(f.Advice) != 1 || f.Advice[0].Kind != "launches" || f.Advice[0].Saves != f.ShortGaps() {
 		t.Errorf("got %v, want only fewer launches, with the short gaps at stake", f.Advice)
@@ -89,7 +90,7 @@ func TestManyLaunches(t *testing.T) {
 func TestMinGapChangesNoDiagnosis(t *testing.T) {
 	path := testenv.Export(t, "gcstall-stacks")
 	usual, high := analyzeFile(t, path, summary.DefaultMinGap), analyzeFile(t, path, time.Second)
-	if high.Lead != usual.Lead || fmt.Sprint(high.Advice) != fmt.Sprint(usual.Advice) || len(usual.Advice) == 0 {
+	if !slices.Equal(high.Lead, usual.Lead) || fmt.Sprint(high.Advice) != fmt.Sprint(usual.Advice) || len(usual.Advice) == 0 {
 		t.Errorf("got %s %v\nwant %s %v", high.Lead, high.Advice, usual.Lead, usual.Advice)
 	}
 	if !strings.Contains(high.Details, "--min-gap leaves out") {

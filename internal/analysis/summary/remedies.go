@@ -17,9 +17,10 @@ type remedy struct {
 	setting string
 
 	// These are for a remedy whose evidence is a mechanism in the stacks; see mechanismOf.
-	frames    []string // the prefixes of the functions that show it
-	isDirect  bool     // the site must call one itself, since it cannot change what a library does
-	allocates bool     // the change also removes garbage
+	isShownBy func(splitStack) bool
+	allocates bool // the change also removes garbage
+	// isPlainAllocation tells the remedy for allocation of any kind from those for one way of allocating.
+	isPlainAllocation bool
 }
 
 const (
@@ -36,118 +37,142 @@ const inMechanism = "It spent {time} "
 var remedies = []remedy{
 	// The runtime and the standard library, under one of the program's lines.
 	{
-		kind: "pool_miss", evidence: onMechanism, ease: sure, allocates: true, frames: []string{poolGet},
+		kind: "pool_miss", evidence: onMechanism, ease: sure, allocates: true, isShownBy: missesPool,
 		change: "Keep the objects that {site} makes in a variable or a buffered channel, and not in a sync.Pool.",
 		because: inMechanism + "making new ones because the pool was empty. Two GC cycles empty a pool, and this run had " +
 			"{cycles}. A missing Put has the same effect.",
 	},
 	{
-		kind: "pointer_check", evidence: onMechanism, ease: sure, frames: []string{"runtime.cgoCheck"},
+		kind: "pointer_check", evidence: onMechanism, ease: sure,
+		isShownBy: anywhere("runtime.cgoCheck"),
 		change: "In {site}, pass C a pointer to a copy of the element, or to memory that holds no pointers. " +
 			"GODEBUG=cgocheck=0 turns the check off, and shows what you would gain.",
 		because: inMechanism + "in cgo's pointer check, which scans the whole slice or object on every call.",
 	},
 	{
 		kind: "stack_growth", evidence: onMechanism, ease: sure,
-		frames: []string{"runtime.copystack", "runtime.newstack"},
+		isShownBy: anywhere("runtime.copystack", "runtime.newstack"),
 		change: "Run {site} on long-lived worker goroutines, and not on a new one each time. " +
 			"Large local arrays and deep recursion make it worse.",
 		because: inMechanism + "growing goroutines' stacks, which start small and are copied each time that they double.",
 	},
 	{
-		kind: "io", evidence: onMechanism, ease: likely,
-		frames:  []string{"syscall.read", "syscall.write", "syscall.pread", "syscall.pwrite"},
-		change:  "Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do.",
-		because: inMechanism + "in system calls{calls}.",
+		kind: "logging", evidence: onMechanism, ease: sure, allocates: true, isShownBy: anywhere(loggers...),
+		change: "Log less in {site}: write one line for each batch and not for each item, or raise the logger's level. " +
+			"Check the level before you build a line's arguments.",
+		because: inMechanism + "logging{garbage}.",
 	},
 	{
-		kind: "running", evidence: onMechanism, ease: sure, allocates: true, frames: []string{"regexp.compile"},
-		change:  "Compile the regular expression of {site} once, outside the loop.",
-		because: inMechanism + "compiling it{garbage}.",
+		kind: "setup", evidence: onMechanism, ease: sure, allocates: true,
+		isShownBy: anywhere("net/http.(*Transport).dialConn", "crypto/tls.(*Conn).clientHandshake", "net.(*Dialer).Dial"),
+		change: "Reuse the connections of {site}. With net/http, share one Client, raise its MaxIdleConnsPerHost, " +
+			"and read each body to its end before you close it.",
+		because: inMechanism + "opening new ones{garbage}.",
+	},
+	{
+		kind: "io", evidence: onMechanism, ease: likely,
+		isShownBy: anywhere("syscall.read", "syscall.write", "syscall.pread", "syscall.pwrite"),
+		change:    "Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do.",
+		because:   inMechanism + "in system calls{calls}.",
+	},
+	{
+		kind: "setup", evidence: onMechanism, ease: sure, allocates: true,
+		isShownBy: anywhere("regexp.compile"),
+		change:    "Compile the regular expression of {site} once, outside the loop.",
+		because:   inMechanism + "compiling it{garbage}.",
 	},
 	{
 		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true,
-		frames:  []string{"compress/flate.NewWriter", "compress/flate.NewReader", "compress/lzw.New"},
-		change:  "Keep the compressor or decompressor of {site}, and call its Reset method for each use.",
-		because: inMechanism + "making new ones{garbage}.",
+		isShownBy: anywhere("compress/flate.NewWriter", "compress/flate.NewReader", "compress/lzw.New"),
+		change:    "Keep the compressor or decompressor of {site}, and call its Reset method for each use.",
+		because:   inMechanism + "making new ones{garbage}.",
 	},
 	{
-		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true, isDirect: true, frames: pixelMethods(),
-		change: "In {site}, use the image's Pix slice (or Y, Cb and Cr) directly, and not At or Set for each pixel.",
+		kind: "setup", evidence: onMechanism, ease: likely, allocates: true, isShownBy: setsUp,
+		change: "In {site}, call {callee} once, outside the loop, and reuse what it returns. " +
+			"If goroutines cannot share that, keep one for each of them.",
+		because: inMechanism + "in that call{garbage}.",
+	},
+	{
+		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true,
+		isShownBy: directly(pixelMethods()...),
+		change:    "In {site}, use the image's Pix slice (or Y, Cb and Cr) directly, and not At or Set for each pixel.",
 		because: inMechanism + "in those methods{garbage}. " +
 			"Each call goes through an interface, which puts the colour on the heap.",
 	},
 	{
-		kind: "slice_growth", evidence: onMechanism, ease: sure, allocates: true, isDirect: true,
-		frames: []string{
+		kind: "slice_growth", evidence: onMechanism, ease: sure, allocates: true,
+		isShownBy: directly(
 			"runtime.growslice", "bytes.growSlice", "bytes.(*Buffer).Write", "bytes.(*Buffer).ReadFrom",
 			"strings.(*Builder).Write", "io.ReadAll",
-		},
+		),
 		change:  "Give the slice or buffer in {site} its full capacity at the start, and reuse it with s[:0] or Reset.",
 		because: inMechanism + "growing it{garbage}.",
 	},
 	{
-		kind: "map_growth", evidence: onMechanism, ease: likely, allocates: true, isDirect: true,
-		frames: []string{
+		kind: "map_growth", evidence: onMechanism, ease: likely, allocates: true,
+		isShownBy: directly(
 			"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*table).grow",
 			"internal/runtime/maps.(*table).split", "internal/runtime/maps.(*Map).growTo", "runtime.growWork",
 			"runtime.hashGrow",
-		},
+		),
 		change:  "Give the map in {site} its size in make, or keep one map and empty it with clear.",
 		because: inMechanism + "growing it{garbage}.",
 	},
 	{
-		kind: "conversion", evidence: onMechanism, ease: sure, allocates: true, isDirect: true,
-		frames: []string{
+		kind: "conversion", evidence: onMechanism, ease: sure, allocates: true,
+		isShownBy: directly(
 			"runtime.slicebytetostring", "runtime.stringtoslice", "runtime.slicerunetostring", "runtime.concatstring",
 			"runtime.concatbyte", "runtime.intstring",
-		},
+		),
 		change:  "In {site}, keep the text in one []byte and append to it, and do not convert or add strings in the loop.",
 		because: inMechanism + "copying strings{garbage}.",
 	},
 	{
-		kind: "conversion", evidence: onMechanism, ease: likely, allocates: true, isDirect: true,
-		frames:  []string{"fmt.Sprint", "fmt.Fprint", "fmt.Append", "fmt.Sscan", "fmt.Fscan"},
-		change:  "In {site}, format and parse with package strconv and one reused buffer, and not with package fmt.",
-		because: inMechanism + "in fmt{garbage}.",
+		kind: "conversion", evidence: onMechanism, ease: likely, allocates: true,
+		isShownBy: directly("fmt.Sprint", "fmt.Fprint", "fmt.Append", "fmt.Sscan", "fmt.Fscan"),
+		change:    "In {site}, format and parse with package strconv and one reused buffer, and not with package fmt.",
+		because:   inMechanism + "in fmt{garbage}.",
 	},
 	{
-		kind: "reflection", evidence: onMechanism, ease: sure, allocates: true, isDirect: true,
-		frames:  []string{"encoding/binary.Read", "encoding/binary.Write"},
-		change:  "In {site}, convert whole blocks with binary.LittleEndian's methods, and not with binary.Read or Write.",
-		because: inMechanism + "in those, which allocate on each call and may use reflection{garbage}.",
+		kind: "reflection", evidence: onMechanism, ease: sure, allocates: true,
+		isShownBy: directly("encoding/binary.Read", "encoding/binary.Write"),
+		change:    "In {site}, convert whole blocks with binary.LittleEndian's methods, and not with binary.Read or Write.",
+		because:   inMechanism + "in those, which allocate on each call and may use reflection{garbage}.",
 	},
 	{
 		kind: "reflection", evidence: onMechanism, ease: partly, allocates: true,
-		frames:  []string{"encoding/json.", "encoding/gob.", "encoding/xml."},
-		change:  "Send the bulk data of {site} as raw bytes, or convert it once and keep the result.",
-		because: inMechanism + "encoding or decoding by reflection{garbage}.",
+		isShownBy: anywhere("encoding/json.", "encoding/gob.", "encoding/xml."),
+		change:    "Send the bulk data of {site} as raw bytes, or convert it once and keep the result.",
+		because:   inMechanism + "encoding or decoding by reflection{garbage}.",
 	},
 	{
-		kind: "garbage", evidence: onMechanism, ease: likely, allocates: true,
-		frames:  []string{"runtime.mallocgc", "runtime.newobject", "runtime.makeslice", "runtime.convT"},
-		change:  "Reuse the memory that {site} allocates: make it once outside the loop, or use a sync.Pool.",
-		because: "{allocation}",
+		kind: "garbage", evidence: onMechanism, ease: likely, allocates: true, isPlainAllocation: true,
+		isShownBy: anywhere("runtime.mallocgc", "runtime.newobject", "runtime.makeslice", "runtime.convT"),
+		change:    "Reuse the memory that {site} allocates: make it once outside the loop, or use a sync.Pool.",
+		because:   "{allocation}",
 	},
 	{
-		kind: "map_access", evidence: onMechanism, ease: partly, isDirect: true,
-		frames:  []string{"runtime.mapaccess", "runtime.mapassign", "runtime.mapIter", "runtime.mapiter"},
-		change:  "Replace the map in {site} with a slice, or look each key up once, outside the inner loop.",
-		because: inMechanism + "in map operations.",
+		kind: "map_access", evidence: onMechanism, ease: partly,
+		isShownBy: directly("runtime.mapaccess", "runtime.mapassign", "runtime.mapIter", "runtime.mapiter"),
+		change:    "Replace the map in {site} with a slice, or look each key up once, outside the inner loop.",
+		because:   inMechanism + "in map operations.",
 	},
 	{
-		kind: "copying", evidence: onMechanism, ease: partly, isDirect: true,
-		frames:  []string{"runtime.memmove", "runtime.typedmemmove", "runtime.typedslicecopy", "runtime.duffcopy"},
-		change:  "Copy less in {site}: pass a slice or a pointer, or write the data where it is needed.",
-		because: inMechanism + "copying memory.",
+		kind: "copying", evidence: onMechanism, ease: partly,
+		isShownBy: directly("runtime.memmove", "runtime.typedmemmove", "runtime.typedslicecopy", "runtime.duffcopy"),
+		change:    "Copy less in {site}: pass a slice or a pointer, or write the data where it is needed.",
+		because:   inMechanism + "copying memory.",
 	},
 	{
-		kind: "running", evidence: onMechanism, ease: partly, frames: []string{"compress/flate.(*compressor)."},
-		change:  "Compress less in {site}: choose the level BestSpeed, or no compression.",
-		because: inMechanism + "compressing.",
+		kind: "running", evidence: onMechanism, ease: partly,
+		isShownBy: anywhere("compress/flate.(*compressor)."),
+		change:    "Compress less in {site}: choose the level BestSpeed, or no compression.",
+		because:   inMechanism + "compressing.",
 	},
 	{
-		kind: "running", evidence: onMechanism, ease: partly, frames: []string{"sort.", "slices.Sort"},
+		kind: "running", evidence: onMechanism, ease: partly,
+		isShownBy: anywhere("sort.", "slices.Sort"),
 		change: "Sort less in {site}: if only the best few items are needed, select them in one pass. " +
 			"If not, slices.Sort on plain keys is the fastest sort.",
 		because: inMechanism + "sorting.",
@@ -159,6 +184,12 @@ var remedies = []remedy{
 	},
 
 	// The shape of the program.
+	{
+		kind: "hand_offs", evidence: onHandOffs, ease: sure,
+		change: "In {site}, pass a slice of many items through the channel, or give each goroutine many items, " +
+			"and not one at a time.",
+		because: "Goroutines woke each other {count} times for each launch, and that costs more than one item's work.",
+	},
 	{
 		kind: "overlap", evidence: onTakingTurns, ease: likely,
 		change: "Run {site} on another goroutine, so that it works on one batch while the GPU works on another. " +
@@ -183,6 +214,13 @@ var remedies = []remedy{
 		kind: "parallelize", evidence: onBusyStage, ease: likely,
 		change:  "Run {site} on {workers} goroutines at once.",
 		because: "The GPU waits for it while it uses {used}, and about {free} had nothing to do.{parts}",
+	},
+	{
+		kind: "idle_workers", evidence: onIdleWorkers, ease: likely,
+		change: "Keep more of the goroutines that run {site} busy. If they wait for the slowest, share the work out in " +
+			"smaller pieces, and let them start on the next batch. If a pool or a semaphore holds them back, raise its size.",
+		because: "There are about {alive}, but they use only {used} while the GPU waits, and about {free} had " +
+			"nothing to do.{waiting}",
 	},
 	{
 		kind: "running", evidence: onOwnCode, ease: little,
@@ -214,6 +252,11 @@ var remedies = []remedy{
 		because: "It slept {waits}. On Linux, Go makes any shorter sleep last about 1 ms.",
 	},
 	{
+		kind: "timer", evidence: onRateLimits, ease: sure,
+		change:  "Raise the rate and the burst of the limiter in {site}, or take one token for many items.",
+		because: "The limiter held it back {waits}.",
+	},
+	{
 		kind: "timer", evidence: onSleeps, ease: sure,
 		change: "Take the sleep in {site} out of the GPU's way. If it polls, wait on a channel. If it must wait, " +
 			"let several goroutines do so ahead of time, and pass their results through a buffered channel.",
@@ -231,6 +274,12 @@ var remedies = []remedy{
 		because: "It waited for {outside}{call} {waits}.",
 	},
 	{
+		kind: "io", evidence: onDiskSyncs, ease: sure,
+		change: "Sync to the disk less often in {site}: commit many records at once, on another goroutine that takes " +
+			"them from a buffered channel.",
+		because: "It waited for the disk{call} {waits}.",
+	},
+	{
 		kind: "io", evidence: onOutput, ease: likely,
 		change:  "Hand the output of {site} to another goroutine, through a buffered channel. Write it in large pieces.",
 		because: "It waited for {outside}{call} {waits}.",
@@ -238,8 +287,8 @@ var remedies = []remedy{
 	{
 		kind: "io", evidence: onInput, ease: likely,
 		change: "Fetch the data of {site} ahead of time, on {workers} or more goroutines, and pass it through a " +
-			"buffered channel.",
-		because: "It waited for {outside}{call} {waits}.",
+			"buffered channel. If one call can fetch many items, do that too.",
+		because: "It waited for {outside}{call} {waits}.{waiters}",
 	},
 	{
 		kind: "io", evidence: onOtherProgram, ease: likely,
@@ -417,11 +466,3 @@ var remedies = []remedy{
 
 const limitEvidence = "The memory limit of {limit} is too close to the {live} that stays alive, " +
 	"so the GC {pace}, whatever GOGC is."
-
-// pixelMethods returns the methods of package image that take or return one pixel as an interface.
-func pixelMethods() (methods []string) {
-	for _, image := range []string{"RGBA", "RGBA64", "NRGBA", "NRGBA64", "YCbCr", "Gray", "Gray16", "CMYK", "Paletted"} {
-		methods = append(methods, "image.(*"+image+").At", "image.(*"+image+").Set")
-	}
-	return append(methods, "image/color.")
-}

@@ -125,6 +125,13 @@ func TestMechanisms(t *testing.T) {
 		{"garbage", []string{"runtime.memclrNoHeapPointers", "runtime.mallocgc", "runtime.makeslice"}},
 		{"garbage", []string{"runtime.newobject", "compress/flate.NewWriter", "compress/gzip.(*Writer).Write"}},
 		{"io", []string{"syscall.read", "os.(*File).Read"}},
+		{"logging", []string{"syscall.write", "os.(*File).Write", "log.(*Logger).output", "log.Printf"}},
+		{"setup", []string{"regexp.compile", "regexp.MustCompile"}},
+		{"setup", []string{"runtime.makeslice", "bufio.NewReaderSize"}},
+		{"setup", []string{"text/template/parse.Parse", "text/template.(*Template).Parse"}},
+		{"setup", []string{"crypto/tls.(*Conn).clientHandshake", "crypto/tls.Dial"}},
+		// A name that only begins like a constructor's is none.
+		{"overlap", []string{"math.Newton"}},
 		// The program cannot change how a library grows its slices.
 		{"overlap", []string{"runtime.memmove", "runtime.growslice", "compress/flate.(*Writer).Write"}},
 	} {
@@ -143,6 +150,9 @@ func TestMechanisms(t *testing.T) {
 func TestEncoderIsNotBlamedForItsDestination(t *testing.T) {
 	f := analyzed(loop(1000, 1000, running("compress/flate.(*compressor).deflate", "compress/flate.(*Writer).Write",
 		"compress/gzip.(*Writer).Write", "encoding/binary.Write", "main.save", "main.main")))
+	if !strings.Contains(f.Verdict, "in gzip.(*Writer).Write") {
+		t.Errorf("got %s, want the compressor in it", f.Verdict)
+	}
 	if hasKind(f, "reflection") || !strings.Contains(fmt.Sprint(f.Advice), "Compress less in main.save") {
 		t.Errorf("got %v, want advice on the compression, and none on binary.Write", f.Advice)
 	}
@@ -168,6 +178,58 @@ func TestWorkersInLineForALock(t *testing.T) {
 		t.Errorf("got %v, want no more goroutines", f.Advice)
 	}
 	wantFirst(t, workers("main.elsewhere"), "parallelize", "Run main.split")
+}
+
+// waitFor has the launcher wait on a channel for a goroutine, one of several that run main.produce.
+func waitFor(r *modeltest.Run, goroutine uint64, from, to int64) {
+	l := r.Lose(1, model.Blocked, from, to, "main.main")
+	l.Reason, l.Waker, l.WakerStack = r.Name("chan receive"), goroutine, r.Stack("main.produce")
+	for g := uint64(2 + len(r.Births)); g < 10; g++ {
+		r.Births = append(r.Births, model.Birth{Goroutine: g, Creator: 1, StartStack: r.Stack("main.produce")})
+	}
+}
+
+func TestWorkersThatTakeTurns(t *testing.T) {
+	var step uint64
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		step++
+		busy := 2 + step%4
+		waitFor(r, busy, from, to)
+		runs(r, busy, from, to, "main.decode", "main.produce")
+		for other := uint64(2); other < 6; other++ {
+			if other != busy {
+				r.Lose(other, model.Blocked, from, to, "runtime.chanrecv1", "main.acquire", "main.produce")
+			}
+		}
+	}))
+	wantFirst(t, f, "idle_workers", "that run main.decode", "about 4 such goroutines", "mostly wait in main.acquire")
+	if strings.Contains(fmt.Sprint(f.Advice), "goroutines at once") {
+		t.Errorf("got %v, want no more goroutines", f.Advice)
+	}
+}
+
+func TestPrefetchersCountThoseThatWaitNow(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		waitFor(r, 2, from, to)
+		for goroutine := uint64(2); goroutine < 6; goroutine++ {
+			l := r.Lose(goroutine, model.Blocked, from-1000, to-1, "net.(*conn).Read", "main.fetch", "main.produce")
+			l.Reason = r.Name("network")
+		}
+	}))
+	wantFirst(t, f, "io", "on 17 or more goroutines", "About 4 goroutines wait there at a time now")
+}
+
+func TestHandOffs(t *testing.T) {
+	receive := func(wakeUps uint32) *Findings {
+		return analyzed(loop(1000, 1000, func(r *modeltest.Run, from, to int64) {
+			runs(r, 1, from, to, "runtime.chanrecv", "runtime.chanrecv1", "main.gather", "main.main")
+			r.Lose(2, model.Runnable, from, to, "main.produce").Count = wakeUps
+		}))
+	}
+	wantFirst(t, receive(1000), "hand_offs", "In main.gather", "990 times for each launch")
+	if f := receive(3); hasKind(f, "hand_offs") {
+		t.Errorf("got %v, want no advice on a few wake-ups", f.Advice)
+	}
 }
 
 func TestShapeOfTheLoop(t *testing.T) {
@@ -233,8 +295,12 @@ func TestWaits(t *testing.T) {
 			"slept 99 times, for 9.00 ms each"},
 		"a deadline": {5001, waiting("select", "runtime.selectgo", "main.collect"), "timer", "a batch to fill"},
 		"a read":     {3000, waiting("syscall", "os.ReadFile", "main.load"), "io", "Fetch the data of main.load"},
-		"a write": {3000, waiting("syscall", "os.(*File).Sync", "main.save"), "io",
+		"a write": {3000, waiting("syscall", "os.(*File).Write", "main.save"), "io",
 			"Hand the output of main.save"},
+		"a commit": {3000, waiting("syscall", "os.(*File).Sync", "main.save"), "io",
+			"Sync to the disk less often in main.save"},
+		"a rate limit": {3000, waiting("select", "golang.org/x/time/rate.(*Limiter).Wait", "main.fetch"), "timer",
+			"the limiter in main.fetch"},
 		"no requests": {
 			50_000, waiting("network", "net.(*conn).Read", "net/http.(*conn).readRequest"), "no_demand",
 			"It was not stalled",

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -21,7 +20,9 @@ type stage struct {
 	// takesTurns says that it mostly rests while the GPU works.
 	takesTurns bool
 	// queue is set if a lock lets only one of its goroutines run at a time, so that more would not help.
-	queue *lockQueue
+	queue *queue
+	// alive is how many goroutines there are of its function.
+	alive int
 }
 
 // restingRate is the part of its pace in the gaps under which a stage counts as resting outside them.
@@ -39,8 +40,6 @@ func (a *adviser) findStages() (stages []stage) {
 			goroutines = append(goroutines, name)
 		}
 	}
-	// Finding the queues reads every wait of the run, so it is done once, and only if a stage asks.
-	queues := sync.OnceValue(a.lockQueues)
 	for _, goroutine := range goroutines {
 		st := stage{culprit: a.all(func(s *Site) bool {
 			return s.Goroutine == goroutine && isWork(s) && s.InPID == 0 && !s.IsBehind(ByLock) && !a.findings.launches(s)
@@ -52,7 +51,8 @@ func (a *adviser) findStages() (stages []stage) {
 		a.sample(&st)
 		gaps := a.Total()
 		st.takesTurns = st.outside == 0 || ratio(st.outside, a.span-gaps) < restingRate*ratio(st.inGaps, gaps)
-		st.queue = st.queueAmong(queues)
+		st.queue = a.lockQueueOf(&st)
+		st.alive = int(math.Round(a.crowd().alive[goroutine]))
 		stages = append(stages, st)
 	}
 	return stages
@@ -152,7 +152,7 @@ func (a *adviser) turnTakers(needsMore bool) (found []finding) {
 		st := &a.stages[i]
 		workers, now := a.spread(st)
 		gain := a.spreadGain(st, workers)
-		if st.isFanOut(now) {
+		if st.isFanOut(now) || st.hasIdleWorkers(workers, now) {
 			workers, gain = now, min(gain, float64(max(a.busy(), 1)))
 		}
 		if st.takesTurns && needsMore == (workers > now) {
@@ -194,24 +194,41 @@ func onTakingTurnsToSave(a *adviser, _ *remedy) []finding {
 
 func onTakingLongTurns(a *adviser, _ *remedy) []finding { return a.turnTakers(true) }
 
-func onBusyStage(a *adviser, _ *remedy) (found []finding) {
+// hasIdleWorkers reports whether the stage has goroutines enough to get far more done, so that more would not help.
+func (st *stage) hasIdleWorkers(workers, now int) bool {
+	return workers > now && st.alive >= 2*now && 2*st.alive >= workers
+}
+
+// narrowStages returns the stages that should use more CPUs, and that have idle workers or not.
+func (a *adviser) narrowStages(withIdleWorkers bool) (found []finding) {
 	for i := range a.stages {
 		st := &a.stages[i]
 		workers, now := a.spread(st)
+		isNarrow := !st.takesTurns && workers > now || st.isFanOut(now) && workers >= 2*now
+		isIdle := st.hasIdleWorkers(workers, now)
+		if !isNarrow && !isIdle || isIdle != withIdleWorkers {
+			continue
+		}
 		gain := a.spreadGain(st, workers)
-		if st.isFanOut(now) {
+		if st.isFanOut(now) && !isIdle {
 			// It may have no more pieces to share out, so only a far wider one is worth a try.
 			gain *= partly
 		}
-		if !st.takesTurns && workers > now || st.isFanOut(now) && workers >= 2*now {
-			all := st.facts(workers)
-			all["used"] = words.Count(now, "CPU")
-			all["free"] = words.Count(int(math.Round(a.freeCPUs())), "CPU")
-			found = append(found, finding{at: st.culprit, stake: st.time, gain: gain, facts: all})
+		all := st.facts(workers)
+		all["used"] = words.Count(now, "CPU")
+		all["free"] = words.Count(int(math.Round(a.freeCPUs())), "CPU")
+		all["alive"] = words.Count(st.alive, "such goroutine")
+		all["waiting"] = ""
+		if q := a.crowd().waitOf(func(q queue) bool { return q.goroutine == st.Goroutine }); q.time > st.time {
+			all["waiting"] = " The others mostly wait in " + culpritAt(q.at).name() + "."
 		}
+		found = append(found, finding{at: st.culprit, stake: st.time, gain: gain, facts: all})
 	}
 	return found
 }
+
+func onBusyStage(a *adviser, _ *remedy) []finding   { return a.narrowStages(false) }
+func onIdleWorkers(a *adviser, _ *remedy) []finding { return a.narrowStages(true) }
 
 // isAfterTheLimit reports whether c is the launcher's own time, while a stage that
 // feeds it never rests. A faster launcher would then only wait longer for that stage.

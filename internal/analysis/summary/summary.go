@@ -68,8 +68,9 @@ type Findings struct {
 	Request      *attribute.RangeTotal
 	RequestSites []Site
 
-	// Verdict is Lead, which says how idle the GPU was and why, and then Details.
-	Verdict, Lead, Details string
+	// Verdict is Lead and then Details. Lead is a sentence on how idle the GPU was, and mostly one on why.
+	Verdict, Details string
+	Lead             []string
 
 	Notes  []string // what is missing or distorted
 	Advice []Advice

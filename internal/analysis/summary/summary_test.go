@@ -164,7 +164,7 @@ func TestAdvice(t *testing.T) {
 	checkWordings(t, func(f *Findings) string { return fmt.Sprint(f.Advice) }, map[string]wording{
 		"the settings of the time, and one cycle's sizes": {
 			collecting(usual, 100*mib, 200*mib, nil),
-			"Set GOGC=400, which trades memory for fewer GC cycles. The heap will reach about 500 MiB; GOMEMLIMIT=640MiB caps it. " +
+			"Set GOGC=400, which trades memory for fewer GC cycles. The heap will reach about 500 MiB; add GOMEMLIMIT=640MiB to cap it. " +
 				"The GC ran 2 cycles, because 100 MiB is live and a cycle is due at 200 MiB with GOGC=100. At stake: 990 µs", "runtime.GC",
 		},
 		"a limit that binds":        {collecting(model.Settings{GCPercent: 100, MemoryLimit: 110 * mib}, 100*mib, 105*mib, nil), "[Raise GOMEMLIMIT to 256MiB", "GOGC="},

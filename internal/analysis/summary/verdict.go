@@ -54,9 +54,9 @@ func (f *Findings) findVerdict() {
 	if m := f.Memory; finalizersFree(m) {
 		v.add("Finalizers do %s the freeing of device memory.", allOrMost(m.ByFinalizers, m.Frees))
 	}
-	f.Lead = strings.Join(v.lead, " ")
+	f.Lead = v.lead
 	f.Details = strings.TrimSpace(strings.Join(v.details, " ") + f.paceSentence())
-	f.Verdict = strings.TrimSpace(f.Lead + " " + f.Details)
+	f.Verdict = strings.TrimSpace(strings.Join(f.Lead, " ") + " " + f.Details)
 }
 
 func allOrMost(part, whole int) string {

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -62,18 +63,8 @@ func (a *adviser) waitFacts(c *culprit) facts {
 	if c.Callee != "" {
 		call = " in " + ShortName(c.Callee)
 	}
-	// One goroutine can only wait for as long as the GPU works without holding it up.
-	waited := max(c.time, c.waits().WaitTime)
-	workers := min(waited/max(a.busy(), 1)+2, maxPrefetchers)
-	if a.device == nil {
-		workers = 2
-	}
-	return facts{"waits": howOften(c.waits()), "outside": c.Outside.Words(), "call": call,
-		"workers": fmt.Sprint(workers)}
+	return facts{"waits": howOften(c.waits()), "outside": c.Outside.Words(), "call": call}
 }
-
-// maxPrefetchers keeps the advice from asking more of a disk or a server than most can take at once.
-const maxPrefetchers = 16
 
 // waits returns the findings of the functions that wait for those things, and that keep accepts.
 func (a *adviser) waits(keep func(*culprit) bool, things ...Outside) []finding {
@@ -94,29 +85,60 @@ func onSleeps(a *adviser, _ *remedy) []finding {
 }
 
 func onTimers(a *adviser, _ *remedy) []finding {
-	return a.waits(func(c *culprit) bool { return !sleeps(c) }, OnTimer)
+	return a.waits(func(c *culprit) bool { return !sleeps(c) && !isRateLimited(c) }, OnTimer)
 }
+
+func isRateLimited(c *culprit) bool { return strings.HasPrefix(c.Callee, "golang.org/x/time/rate.") }
+
+func onRateLimits(a *adviser, _ *remedy) []finding { return a.waits(isRateLimited, OnTimer) }
 
 // smallIO is the wait under which a system call's own cost is most of it, and not the disk's or the network's.
 const smallIO = 50_000
 
 func isSmallIO(c *culprit) bool { return c.waits().WaitCount > 0 && meanWait(c.waits()) < smallIO }
 
+func syncsDisk(c *culprit) bool {
+	return c.shows("os.(*File).Sync", "syscall.Fsync", "syscall.Fdatasync")
+}
+
 func isOutput(c *culprit) bool {
-	return writes(c.Callee) || c.shows("internal/poll.(*FD).Write", "internal/poll.(*FD).Fsync")
+	return writes(c.Callee) || syncsDisk(c) || c.shows("internal/poll.(*FD).Write", "internal/poll.(*FD).Pwrite")
 }
 
 var ioWaits = []Outside{OnFile, OnPipe, OnFileOrPipe, OnNetwork, OnProcess, OnSystem}
 
 func onSmallIO(a *adviser, _ *remedy) []finding { return a.waits(isSmallIO, ioWaits...) }
 
+func onDiskSyncs(a *adviser, _ *remedy) []finding {
+	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && syncsDisk(c) }, ioWaits...)
+}
+
 func onOutput(a *adviser, _ *remedy) []finding {
-	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && isOutput(c) }, ioWaits...)
+	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && isOutput(c) && !syncsDisk(c) }, ioWaits...)
 }
 
 func onInput(a *adviser, _ *remedy) []finding {
-	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && !isOutput(c) }, ioWaits...)
+	found := a.waits(func(c *culprit) bool { return !isSmallIO(c) && !isOutput(c) }, ioWaits...)
+	for _, f := range found {
+		all := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == f.at.Function() })
+		waited := max(f.at.time, f.at.waits().WaitTime, all.time)
+		// One goroutine can only wait for as long as the GPU works without holding it up.
+		workers := min(waited/max(a.busy(), 1)+2, maxPrefetchers)
+		if a.device == nil {
+			workers = 2
+		}
+		f.facts["waiters"] = ""
+		if now := int64(math.Round(ratio(waited, a.during.Len()))); now > 1 {
+			workers = max(workers, 2*now)
+			f.facts["waiters"] = fmt.Sprintf(" About %d goroutines wait there at a time now.", now)
+		}
+		f.facts["workers"] = fmt.Sprint(workers)
+	}
+	return found
 }
+
+// maxPrefetchers keeps the advice from asking more of a disk or a server than most can take at once.
+const maxPrefetchers = 32
 
 // writes reports whether the callee of a wait sends data out, or waits for it to be stored.
 func writes(callee string) bool {

@@ -112,9 +112,10 @@ func (r *Run) Name(text string) model.Name {
 	return model.Name(slices.Index(r.Report.Names, text))
 }
 
-var standard = []string{"encoding/binary",
+var standard = []string{
 	"runtime", "runtime/debug", "testing", "sync", "time", "os", "syscall", "net", "net/http", "slices",
-	"compress/gzip", "compress/flate", "encoding/json", "reflect", "internal/poll",
+	"compress/gzip", "compress/flate", "encoding/json", "reflect", "internal/poll", "encoding/binary", "log", "regexp",
+	"bufio", "text/template", "text/template/parse", "crypto/tls", "math",
 }
 
 // Stack defines a stack by its functions, innermost first. Those of a few standard
@@ -126,7 +127,7 @@ func (r *Run) Stack(functions ...string) model.StackID {
 		switch pkg, _, _ := strings.Cut(name, "."); {
 		case slices.Contains(standard, pkg):
 			frame.Origin = event.System
-		case pkg == "example":
+		case pkg == "example" || pkg == "golang":
 			frame.Origin = event.Dependency
 		}
 		stack = append(stack, r.frames.Intern(frame))

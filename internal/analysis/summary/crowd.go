@@ -1,0 +1,143 @@
+package summary
+
+import (
+	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
+)
+
+// This file looks at the goroutines that are not on the chain of waits. The chain leads to
+// the one goroutine that ended a wait, and so does not show what its fellow workers did.
+
+// A queue is the time that the goroutines of one start function were blocked in one function.
+type queue struct {
+	at        Location
+	goroutine string
+	isForLock bool
+	time      int64
+}
+
+// A crowd is what all the goroutines of a process did.
+type crowd struct {
+	queues []queue // longest first
+	// wakeUps is how often a goroutine became ready to run.
+	wakeUps int64
+	// alive is how many goroutines of each start function there were on average, of those that did any work.
+	alive map[string]float64
+}
+
+func (a *adviser) findCrowd() *crowd {
+	type waiter struct {
+		stack     model.StackID
+		goroutine string
+	}
+	c := &crowd{alive: a.countAlive()}
+	var stacks ranking[waiter, queue]
+	for l := range a.process.Losses.All {
+		if !l.Touches(a.during) {
+			continue
+		}
+		switch l.Kind {
+		case model.Runnable:
+			c.wakeUps += int64(max(l.Count, 1))
+		case model.Blocked:
+			q := stacks.at(waiter{l.Stack, a.process.GoroutineName(l.Goroutine)}, queue{})
+			q.time += min(l.Busy, l.Clip(a.during).Len())
+		}
+	}
+	for w, i := range stacks.places {
+		q, stack := &stacks.list[i], a.process.Stacks[w.stack]
+		q.at, q.goroutine = Locate(stack), w.goroutine
+		q.isForLock = hasFunction(innerFrames(stack), lockCalls...)
+	}
+
+	type place struct {
+		function, goroutine string
+		isForLock           bool
+	}
+	var functions ranking[place, queue]
+	longest := func(q queue) int64 { return q.time }
+	for _, q := range stacks.largestFirst(longest) {
+		waited := q.time
+		q.time = 0
+		functions.at(place{q.at.Function(), q.goroutine, q.isForLock}, q).time += waited
+	}
+	c.queues = functions.largestFirst(longest)
+	return c
+}
+
+// countAlive takes a goroutine to be there from its first CPU sample to its last.
+func (a *adviser) countAlive() map[string]float64 {
+	lives := map[uint64]interval.Span{}
+	for s := range a.process.Samples.All {
+		if !a.during.Holds(s.At) {
+			continue
+		}
+		life, ok := lives[s.Goroutine]
+		if !ok {
+			life = interval.Never
+		}
+		lives[s.Goroutine] = life.Hull(s.Bounds())
+	}
+	times := map[string]int64{}
+	for goroutine, life := range lives {
+		times[a.process.GoroutineName(goroutine)] += life.Len()
+	}
+	alive := map[string]float64{}
+	for name, time := range times {
+		alive[name] = ratio(time, a.during.Len())
+	}
+	return alive
+}
+
+// waitOf returns the longest queue that matches, with the time of all that match in its function.
+func (c *crowd) waitOf(match func(queue) bool) (longest queue) {
+	for _, q := range c.queues {
+		switch {
+		case q.at.Frame == nil || !match(q):
+		case longest.at.Frame == nil:
+			longest = q
+		case q.at.Function() == longest.at.Function():
+			longest.time += q.time
+		}
+	}
+	return longest
+}
+
+// lockQueueOf returns the queue that keeps a stage to one CPU, or nil. The stage must run
+// inside the function that locks, while on average another goroutine waits there.
+func (a *adviser) lockQueueOf(st *stage) *queue {
+	if st.usedCPUs() > 1 {
+		return nil
+	}
+	q := a.crowd().waitOf(func(q queue) bool { return q.isForLock && 2*st.timeInside(q.at.Function()) > st.time })
+	if q.time < st.work() {
+		return nil
+	}
+	return &q
+}
+
+func (st *stage) timeInside(function string) (total int64) {
+	isIt := func(f *event.Frame) bool { return f.Function == function }
+	for i := range st.sites {
+		total += st.sites[i].timeInStacks(func(stack event.Stack) bool { return slices.ContainsFunc(stack, isIt) })
+	}
+	return total
+}
+
+func onQueuedStages(a *adviser) (found []finding) {
+	for i := range a.stages {
+		st := &a.stages[i]
+		if st.queue == nil {
+			continue
+		}
+		found = append(found, finding{at: culpritAt(st.queue.at), stake: st.time, facts: facts{
+			"waiter": "Other goroutines",
+			"doing":  " for " + words.Duration(st.queue.time) + " in all, so only one at a time ran " + st.name(),
+		}})
+	}
+	return found
+}
