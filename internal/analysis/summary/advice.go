@@ -22,6 +22,7 @@ type Advice struct {
 	stake    string  // Saves as a sentence
 	step     string  // the change in one sentence
 	function string  // that it is about
+	site     string  // that function, with its line and its caller
 	gain     float64 // the part of the time that it is likely to gain, by which advice is ordered
 }
 
@@ -92,6 +93,9 @@ func (f *Findings) advise() {
 	}
 	if len(f.Advice) > 1 && f.Advice[1].gain >= worthASecondStep*f.Advice[0].gain {
 		step := f.Advice[1].step
+		if first, second := f.Advice[0], f.Advice[1]; first.function != "" && first.site == second.site {
+			step = strings.Replace(step, second.site, ShortName(second.function), 1)
+		}
 		f.Advice[0].stake += " As a second step, " + strings.ToLower(step[:1]) + step[1:]
 	}
 }
@@ -128,6 +132,7 @@ func (a *adviser) write(r *remedy, found finding) Advice {
 	}
 	if found.at != nil {
 		advice.function = found.at.Function()
+		advice.site = found.at.name()
 	}
 	if found.at != nil && a.isAfterTheLimit(found.at) {
 		advice.gain *= little

@@ -53,7 +53,7 @@ func (c calleeFinder) find(stack event.Stack) *event.Frame {
 		case !isTelling(f):
 		case c.launching[f.Function]:
 			inLoop = f
-		case f.Origin == event.System:
+		case f.Origin == event.System, isConstructor(f):
 			return f
 		default:
 			return innermostOfPackage(stack[:i+1])
@@ -62,12 +62,18 @@ func (c calleeFinder) find(stack event.Stack) *event.Frame {
 	return inLoop
 }
 
+// isOfPrivateType reports whether a frame is a method of a type that its package does not export.
+func isOfPrivateType(f *event.Frame) bool {
+	name := strings.TrimLeft(strings.TrimPrefix(f.Function, packageOf(f)+"."), "(*")
+	return name != "" && unicode.IsLower(rune(name[0]))
+}
+
 // innermostOfPackage returns the last exported function of the outermost frame's
 // package before the stack leaves that package. A dependency's first is often a hook, such as OnStep for Save.
 func innermostOfPackage(stack event.Stack) (found *event.Frame) {
 	pkg := packageOf(stack[len(stack)-1])
 	for i := len(stack) - 1; i >= 0 && packageOf(stack[i]) == pkg; i-- {
-		if isTelling(stack[i]) {
+		if isTelling(stack[i]) && (found == nil || !isOfPrivateType(stack[i])) {
 			found = stack[i]
 		}
 	}

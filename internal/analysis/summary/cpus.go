@@ -63,7 +63,9 @@ func onFewCPUs(a *adviser, r *remedy) []finding {
 	cpus := usableCPUs(a.heap.Settings)
 	// The GC's workers take as many CPUs as there are, so more would not end the waits behind them.
 	isUseless := cpus > 1 && !a.matters(a.By[attribute.Runnable])
-	if cpus == 0 || cpus > a.heap.MaxProcs || isUseless || len(onBusyGoroutines(a, r)) > 0 {
+	// With most CPUs free, the waits are the time that waking a thread takes.
+	hasFreeCPUs := a.device != nil && len(a.device.Activity) > 0 && 2*a.freeCPUs() > float64(cpus)
+	if cpus == 0 || cpus > a.heap.MaxProcs || isUseless || hasFreeCPUs || len(onBusyGoroutines(a, r)) > 0 {
 		return nil
 	}
 	return a.starved(facts{"cpus": words.Count(cpus, "CPU")})

@@ -16,8 +16,27 @@ import (
 type queue struct {
 	at        Location
 	goroutine string
-	isForLock bool
+	kind      queueKind
 	time      int64
+}
+
+// A queueKind says what the goroutines waited for.
+type queueKind int
+
+const (
+	forAnything queueKind = iota
+	forLock
+	forConnection // from a client's pool
+)
+
+func queueKindOf(stack event.Stack) queueKind {
+	switch inner := innerFrames(stack); {
+	case hasFunction(inner, lockCalls...):
+		return forLock
+	case hasFunction(inner, "net/http.(*Transport).getConn", "database/sql.(*DB).conn"):
+		return forConnection
+	}
+	return forAnything
 }
 
 // A crowd is what all the goroutines of a process did.
@@ -51,19 +70,19 @@ func (a *adviser) findCrowd() *crowd {
 	for w, i := range stacks.places {
 		q, stack := &stacks.list[i], a.process.Stacks[w.stack]
 		q.at, q.goroutine = Locate(stack), w.goroutine
-		q.isForLock = hasFunction(innerFrames(stack), lockCalls...)
+		q.kind = queueKindOf(stack)
 	}
 
 	type place struct {
 		function, goroutine string
-		isForLock           bool
+		kind                queueKind
 	}
 	var functions ranking[place, queue]
 	longest := func(q queue) int64 { return q.time }
 	for _, q := range stacks.largestFirst(longest) {
 		waited := q.time
 		q.time = 0
-		functions.at(place{q.at.Function(), q.goroutine, q.isForLock}, q).time += waited
+		functions.at(place{q.at.Function(), q.goroutine, q.kind}, q).time += waited
 	}
 	c.queues = functions.largestFirst(longest)
 	return c
@@ -113,7 +132,7 @@ func (a *adviser) lockQueueOf(st *stage) *queue {
 	if st.usedCPUs() > 1 {
 		return nil
 	}
-	q := a.crowd().waitOf(func(q queue) bool { return q.isForLock && 2*st.timeInside(q.at.Function()) > st.time })
+	q := a.crowd().waitOf(func(q queue) bool { return q.kind == forLock && 2*st.timeInside(q.at.Function()) > st.time })
 	if q.time < st.work() {
 		return nil
 	}

@@ -177,7 +177,12 @@ func (c *culprit) story() string {
 	if c.IsBehind(ByLock) {
 		who += " held a lock while it"
 	}
-	text := who + " " + c.doing()
+	main := *c.Site
+	// A callee with under half of the time would be taken for all of it.
+	if 2*c.timeOf(func(s *Site) bool { return s.Callee == c.Callee }) < c.time {
+		main.Callee = ""
+	}
+	text := who + " " + main.doing()
 	for _, other := range ByFunction(c.sites) {
 		if other.Cause != c.Cause && ratio(other.Time, c.time) >= noticeable {
 			other.Callee = ""

@@ -36,7 +36,7 @@ func Locate(stack event.Stack) Location {
 	at := Location{Frame: stack[site]}
 	var interpreter string // a package that called through reflect, and so runs someone else's program
 	isReflected := false
-	for _, f := range stack[site+1:] {
+	for between, f := range stack[site+1:] {
 		if isReflected && f.Origin != event.System {
 			interpreter = packageOf(f)
 		}
@@ -45,6 +45,7 @@ func Locate(stack event.Stack) Location {
 		case f.Origin != at.Frame.Origin || isWrapper(f):
 		case strings.HasPrefix(at.Frame.Function+".", f.Function+"."): // itself, or a closure's own function
 		case packageOf(f) == interpreter && interpreter != "main" || strings.HasSuffix(strings.ToLower(f.Function), ").eval"):
+		case f == stack.Start() && at.Caller != nil && between >= deepInPackage:
 		case packageOf(f) != packageOf(at.Frame):
 			at.Caller = f
 			return at
@@ -54,6 +55,10 @@ func Locate(stack event.Stack) Location {
 	}
 	return at
 }
+
+// With deepInPackage frames or more between a site and the goroutine's start, its package is
+// no helper but the program itself. A main.main that only calls app.Run says nothing then.
+const deepInPackage = 2
 
 // wrapperName matches the functions that the compiler and cgo write around a call.
 var wrapperName = regexp.MustCompile(`\.(gowrap|deferwrap)\d+$|-fm$|\._C2?func_`)

@@ -70,12 +70,6 @@ var remedies = []remedy{
 		because: inMechanism + "opening new ones{garbage}.",
 	},
 	{
-		kind: "io", evidence: onMechanism, ease: likely,
-		isShownBy: anywhere("syscall.read", "syscall.write", "syscall.pread", "syscall.pwrite"),
-		change:    "Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do.",
-		because:   inMechanism + "in system calls{calls}.",
-	},
-	{
 		kind: "setup", evidence: onMechanism, ease: sure, allocates: true,
 		isShownBy: anywhere("regexp.compile"),
 		change:    "Compile the regular expression of {site} once, outside the loop.",
@@ -90,8 +84,14 @@ var remedies = []remedy{
 	{
 		kind: "setup", evidence: onMechanism, ease: likely, allocates: true, isShownBy: setsUp,
 		change: "In {site}, call {callee} once, outside the loop, and reuse what it returns. " +
-			"If goroutines cannot share that, keep one for each of them.",
+			"Keep one result for each argument, and one for each goroutine if they cannot share it.",
 		because: inMechanism + "in that call{garbage}.",
+	},
+	{
+		kind: "io", evidence: onMechanism, ease: likely,
+		isShownBy: anywhere("syscall.read", "syscall.write", "syscall.pread", "syscall.pwrite"),
+		change:    "Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do.",
+		because:   inMechanism + "in system calls{calls}.",
 	},
 	{
 		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true,
@@ -200,19 +200,24 @@ var remedies = []remedy{
 		kind: "overlap", evidence: onTakingTurnsToSave, ease: likely,
 		change: "Hand the output of {site} to another goroutine, so that it is written while the GPU goes on. " +
 			"Pass a copy of the data through a buffered channel.",
-		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.{parts}",
+		because: "The two now take turns: that code took {time}, and the GPU's work {busy}.",
 	},
 	{
 		kind: "overlap", evidence: onTakingLongTurns, ease: likely,
-		change: "Run {site} on {workers} goroutines at once, each with a batch of its own, while the GPU works on " +
-			"another. Pass the batches through a buffered channel. If each batch needs the one before, split the " +
-			"work of one batch among the goroutines.",
-		because: "The two now take turns: that code took {time}, and the GPU's work only {busy}, " +
-			"so one goroutine could not keep up.{parts}",
+		change: "Run {site} on {workers} or more goroutines, which prepare the next batches while the GPU works. " +
+			"Pass the batches through a buffered channel. If each batch needs the one before, split the " +
+			"work of one batch among up to {cpus} goroutines.",
+		because: longTurns + "{parts}",
+	},
+	{
+		kind: "overlap", evidence: onTakingLongTurnsToSave, ease: likely,
+		change: "Hand the output of {site} to other goroutines, so that it is written while the GPU goes on. " +
+			"Pass a copy of the data, and let {workers} or more such writes run at once.",
+		because: longTurns,
 	},
 	{
 		kind: "parallelize", evidence: onBusyStage, ease: likely,
-		change:  "Run {site} on {workers} goroutines at once.",
+		change:  "Run {site} on {workers} or more goroutines at once.",
 		because: "The GPU waits for it while it uses {used}, and about {free} had nothing to do.{parts}",
 	},
 	{
@@ -283,6 +288,12 @@ var remedies = []remedy{
 		kind: "io", evidence: onOutput, ease: likely,
 		change:  "Hand the output of {site} to another goroutine, through a buffered channel. Write it in large pieces.",
 		because: "It waited for {outside}{call} {waits}.",
+	},
+	{
+		kind: "io", evidence: onFewConnections, ease: sure,
+		change: "Let the client that {site} uses open {workers} or more connections. With net/http, raise the " +
+			"Transport's MaxConnsPerHost and MaxIdleConnsPerHost. With database/sql, call SetMaxOpenConns and SetMaxIdleConns.",
+		because: "It waited for {outside}{call} {waits}, while about {queued} waited for a connection.",
 	},
 	{
 		kind: "io", evidence: onInput, ease: likely,
@@ -463,6 +474,9 @@ var remedies = []remedy{
 		because: "With {cover} of work in the queue (about {kernels}), the GPU would stay busy through 95% of the gaps.",
 	},
 }
+
+const longTurns = "The two now take turns: that code took {time}, and the GPU's work only {busy}, " +
+	"so one goroutine could not keep up."
 
 const limitEvidence = "The memory limit of {limit} is too close to the {live} that stays alive, " +
 	"so the GC {pace}, whatever GOGC is."

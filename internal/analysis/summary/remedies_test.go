@@ -130,6 +130,8 @@ func TestMechanisms(t *testing.T) {
 		{"setup", []string{"runtime.makeslice", "bufio.NewReaderSize"}},
 		{"setup", []string{"text/template/parse.Parse", "text/template.(*Template).Parse"}},
 		{"setup", []string{"crypto/tls.(*Conn).clientHandshake", "crypto/tls.Dial"}},
+		{"setup", []string{"syscall.read", "time.LoadLocation"}},
+		{"overlap", []string{"example.NewFromString"}},
 		// A name that only begins like a constructor's is none.
 		{"overlap", []string{"math.Newton"}},
 		// The program cannot change how a library grows its slices.
@@ -203,7 +205,7 @@ func TestWorkersThatTakeTurns(t *testing.T) {
 		}
 	}))
 	wantFirst(t, f, "idle_workers", "that run main.decode", "about 4 such goroutines", "mostly wait in main.acquire")
-	if strings.Contains(fmt.Sprint(f.Advice), "goroutines at once") {
+	if strings.Contains(fmt.Sprint(f.Advice), "or more goroutines") {
 		t.Errorf("got %v, want no more goroutines", f.Advice)
 	}
 }
@@ -217,6 +219,37 @@ func TestPrefetchersCountThoseThatWaitNow(t *testing.T) {
 		}
 	}))
 	wantFirst(t, f, "io", "on 17 or more goroutines", "About 4 goroutines wait there at a time now")
+}
+
+func TestReadersThatWaitTheirTurn(t *testing.T) {
+	readers := func(waitIn ...string) *Findings {
+		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			waitFor(r, 2, from, to)
+			l := r.Lose(2, model.Blocked, from-1000, to-1, "net.(*conn).Read", "main.fetch", "main.produce")
+			l.Reason = r.Name("network")
+			for goroutine := uint64(3); goroutine < 10; goroutine++ {
+				r.Lose(goroutine, model.Blocked, from-1000, to-1, append(waitIn, "main.produce")...)
+			}
+		}))
+	}
+	wantFirst(t, readers("net/http.(*Transport).getConn", "main.fetch"), "io",
+		"the client that main.fetch", "about 7 goroutines waited for a connection")
+	wantFirst(t, readers("runtime.chansend1", "main.acquire"), "io", "About 7 wait in main.acquire")
+}
+
+func TestConstructorIsTheCallee(t *testing.T) {
+	f := analyzed(loop(1000, 1000, running("example.(*FFT).Reset", "example.NewFFT", "main.spectrum", "main.main")))
+	wantFirst(t, f, "setup", "running Go code in example.NewFFT", "call example.NewFFT once")
+}
+
+func TestWakingUpIsNoLackOfCPUs(t *testing.T) {
+	f := analyzed(loop(1000, 1000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, from+500, "main.decode", "main.main")
+		r.Lose(1, model.Runnable, from+500, to, "main.main")
+	}))
+	if hasKind(f, "cpus") {
+		t.Errorf("got %v, want no advice on CPUs while 7 of 8 are free", f.Advice)
+	}
 }
 
 func TestHandOffs(t *testing.T) {
@@ -239,18 +272,22 @@ func TestShapeOfTheLoop(t *testing.T) {
 			"Run main.decode (code.go:11) on another goroutine")
 	})
 	t.Run("far slower than the GPU", func(t *testing.T) {
-		wantFirst(t, analyzed(loop(1000, 4800, decodes)), "overlap", "on 5 goroutines at once")
+		wantFirst(t, analyzed(loop(1000, 4800, decodes)), "overlap", "on 5 or more goroutines")
 	})
 	t.Run("saving results", func(t *testing.T) {
 		saves := running("encoding/json.(*Encoder).Encode", "main.save", "main.main")
 		wantFirst(t, analyzed(loop(2000, 1000, saves)), "overlap", "Hand the output of main.save")
+	})
+	t.Run("saving takes far longer than the GPU", func(t *testing.T) {
+		saves := running("encoding/json.(*Encoder).Encode", "main.save", "main.main")
+		wantFirst(t, analyzed(loop(1000, 2900, saves)), "overlap", "Hand the output of main.save", "3 or more such")
 	})
 	t.Run("a server's handlers run at once already", func(t *testing.T) {
 		f := analyzed(loop(1000, 3000, running("main.handle", "net/http.(*conn).serve")))
 		wantFirst(t, f, "running", "Make main.handle (code.go:11) do less")
 	})
 	t.Run("no more goroutines than CPUs", func(t *testing.T) {
-		wantFirst(t, analyzed(loop(100, 4800, decodes)), "overlap", "on 8 goroutines at once")
+		wantFirst(t, analyzed(loop(100, 4800, decodes)), "overlap", "on 8 or more goroutines")
 	})
 	t.Run("work that is shared out already", func(t *testing.T) {
 		f := analyzed(loop(100, 3000, func(r *modeltest.Run, from, to int64) {
@@ -259,7 +296,7 @@ func TestShapeOfTheLoop(t *testing.T) {
 			}
 		}))
 		wantFirst(t, f, "running", "Sort less in main.rank")
-		if strings.Contains(fmt.Sprint(f.Advice), "goroutines at once") {
+		if strings.Contains(fmt.Sprint(f.Advice), "or more goroutines") {
 			t.Errorf("got %v, want no more goroutines", f.Advice)
 		}
 	})
@@ -279,7 +316,7 @@ func TestShapeOfTheLoop(t *testing.T) {
 			runs(r, 2, from-1000, to, "main.decode", "main.produce")
 		}))
 		// The launcher's own code takes longer, but speeding it up would only make it wait longer.
-		wantFirst(t, f, "parallelize", "Run main.decode (code.go:11) on 4 goroutines")
+		wantFirst(t, f, "parallelize", "Run main.decode (code.go:11) on 4 or more goroutines")
 	})
 }
 

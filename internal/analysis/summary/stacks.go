@@ -66,18 +66,24 @@ func missesPool(s splitStack) bool {
 	return get > 0 && !isRuntimes(s.whole[get-1]) && packageOf(s.whole[get-1]) != "sync"
 }
 
-// setsUp reports whether the site called a library's constructor, or parsed a template.
+// setsUp reports whether the site called a library's constructor, or the like.
 // The program's own constructors do not count, since those often build the data itself.
 func setsUp(s splitStack) bool {
 	if len(s.under) == 0 || s.whole.Site() < 0 {
 		return false
 	}
-	if hasFunction(s.under, "text/template.(*Template).Parse") {
-		return true
-	}
-	called := s.under[len(s.under)-1]
-	name := strings.TrimPrefix(called.Function, packageOf(called)+".")
-	return !isRuntimes(called) && constructorName.MatchString(name)
+	return hasFunction(s.under, otherSetUp...) || isConstructor(s.under[len(s.under)-1])
+}
+
+// otherSetUp is the standard functions that give the same result each time, and have no constructor's name.
+var otherSetUp = []string{
+	"text/template.(*Template).Parse", "time.LoadLocation", "crypto/tls.LoadX509KeyPair", "crypto/x509.Parse",
+}
+
+// isConstructor leaves out the likes of decimal.NewFromString, which convert their argument.
+func isConstructor(f *event.Frame) bool {
+	name := strings.TrimPrefix(f.Function, packageOf(f)+".")
+	return !isRuntimes(f) && constructorName.MatchString(name) && !strings.Contains(name, "From")
 }
 
 var constructorName = regexp.MustCompile(`^(Must)?(New|Compile)([A-Z0-9]\w*)?(\[\.\.\.\])?$`)

@@ -147,7 +147,9 @@ const dominant = 0.4
 // isFanOut reports whether the stage's turn is spread over several goroutines already.
 func (st *stage) isFanOut(now int) bool { return st.takesTurns && now > 1 }
 
-func (a *adviser) turnTakers(needsMore bool) (found []finding) {
+// turnTakers returns the stages that take turns with the GPU, that need more than one goroutine or not, and
+// that save results or not.
+func (a *adviser) turnTakers(needsMore, toSave bool) (found []finding) {
 	for i := range a.stages {
 		st := &a.stages[i]
 		workers, now := a.spread(st)
@@ -155,9 +157,10 @@ func (a *adviser) turnTakers(needsMore bool) (found []finding) {
 		if st.isFanOut(now) || st.hasIdleWorkers(workers, now) {
 			workers, gain = now, min(gain, float64(max(a.busy(), 1)))
 		}
-		if st.takesTurns && needsMore == (workers > now) {
+		if st.takesTurns && st.queue == nil && needsMore == (workers > now) && toSave == writes(st.Callee) {
 			all := st.facts(workers)
 			all["busy"] = words.Duration(a.busy())
+			all["cpus"] = fmt.Sprint(a.cpus())
 			found = append(found, finding{at: st.culprit, stake: st.time, gain: gain, facts: all})
 		}
 	}
@@ -184,15 +187,10 @@ func (st *stage) facts(workers int) facts {
 	return all
 }
 
-func onTakingTurns(a *adviser, _ *remedy) []finding {
-	return slices.DeleteFunc(a.turnTakers(false), func(f finding) bool { return writes(f.at.Callee) })
-}
-
-func onTakingTurnsToSave(a *adviser, _ *remedy) []finding {
-	return slices.DeleteFunc(a.turnTakers(false), func(f finding) bool { return !writes(f.at.Callee) })
-}
-
-func onTakingLongTurns(a *adviser, _ *remedy) []finding { return a.turnTakers(true) }
+func onTakingTurns(a *adviser, _ *remedy) []finding           { return a.turnTakers(false, false) }
+func onTakingTurnsToSave(a *adviser, _ *remedy) []finding     { return a.turnTakers(false, true) }
+func onTakingLongTurns(a *adviser, _ *remedy) []finding       { return a.turnTakers(true, false) }
+func onTakingLongTurnsToSave(a *adviser, _ *remedy) []finding { return a.turnTakers(true, true) }
 
 // hasIdleWorkers reports whether the stage has goroutines enough to get far more done, so that more would not help.
 func (st *stage) hasIdleWorkers(workers, now int) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -117,25 +118,44 @@ func onOutput(a *adviser, _ *remedy) []finding {
 	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && isOutput(c) && !syncsDisk(c) }, ioWaits...)
 }
 
-func onInput(a *adviser, _ *remedy) []finding {
-	found := a.waits(func(c *culprit) bool { return !isSmallIO(c) && !isOutput(c) }, ioWaits...)
-	for _, f := range found {
-		all := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == f.at.Function() })
-		waited := max(f.at.time, f.at.waits().WaitTime, all.time)
+func onInput(a *adviser, _ *remedy) []finding          { return a.inputs(false) }
+func onFewConnections(a *adviser, _ *remedy) []finding { return a.inputs(true) }
+
+// inputs returns the findings on long reads, for which goroutines wait for a connection first, or not.
+func (a *adviser) inputs(lackConnections bool) (found []finding) {
+	for _, f := range a.waits(func(c *culprit) bool { return !isSmallIO(c) && !isOutput(c) }, ioWaits...) {
+		function, goroutine := f.at.Function(), f.at.Goroutine
+		reading := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == function && q.kind != forConnection })
+		queued := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == function && q.kind == forConnection })
+		waited := max(f.at.time, f.at.waits().WaitTime, reading.time)
+		if lackConnections != (queued.time > waited) {
+			continue
+		}
 		// One goroutine can only wait for as long as the GPU works without holding it up.
 		workers := min(waited/max(a.busy(), 1)+2, maxPrefetchers)
 		if a.device == nil {
 			workers = 2
 		}
-		f.facts["waiters"] = ""
-		if now := int64(math.Round(ratio(waited, a.during.Len()))); now > 1 {
-			workers = max(workers, 2*now)
-			f.facts["waiters"] = fmt.Sprintf(" About %d goroutines wait there at a time now.", now)
+		var waiters string
+		if now := a.atATime(waited); now > 1 {
+			workers = max(workers, 2*int64(now))
+			waiters = fmt.Sprintf(" About %d goroutines wait there at a time now.", now)
+		}
+		others := a.crowd().waitOf(func(q queue) bool { return q.goroutine == goroutine && q.at.Function() != function })
+		if count := a.atATime(others.time); count > 1 {
+			waiters += fmt.Sprintf(" About %d wait in %s, so raise any limit that holds them there.",
+				count, culpritAt(others.at).name())
 		}
 		f.facts["workers"] = fmt.Sprint(workers)
+		f.facts["waiters"] = waiters
+		f.facts["queued"] = words.Count(a.atATime(queued.time), "goroutine")
+		found = append(found, f)
 	}
 	return found
 }
+
+// atATime returns how many goroutines waited at once, on average, if they waited that long in all.
+func (a *adviser) atATime(waited int64) int { return int(math.Round(ratio(waited, a.during.Len()))) }
 
 // maxPrefetchers keeps the advice from asking more of a disk or a server than most can take at once.
 const maxPrefetchers = 32
