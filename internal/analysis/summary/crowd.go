@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"slices"
-
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
@@ -140,9 +138,8 @@ func (a *adviser) lockQueueOf(st *stage) *queue {
 }
 
 func (st *stage) timeInside(function string) (total int64) {
-	isIt := func(f *event.Frame) bool { return f.Function == function }
 	for i := range st.sites {
-		total += st.sites[i].timeInStacks(func(stack event.Stack) bool { return slices.ContainsFunc(stack, isIt) })
+		total += st.sites[i].timeInside(function)
 	}
 	return total
 }

@@ -205,8 +205,8 @@ var remedies = []remedy{
 	{
 		kind: "overlap", evidence: onTakingLongTurns, ease: likely,
 		change: "Run {site} on {workers} or more goroutines, which prepare the next batches while the GPU works. " +
-			"Pass the batches through a buffered channel. If each batch needs the one before, split the " +
-			"work of one batch among up to {cpus} goroutines.",
+			"Pass the batches through a buffered channel, in order if that matters. If each batch needs the one " +
+			"before, split the work of one batch among up to {cpus} goroutines.",
 		because: longTurns + "{parts}",
 	},
 	{
@@ -247,8 +247,8 @@ var remedies = []remedy{
 	// Waits.
 	{
 		kind: "lock", evidence: onLocks, ease: sure,
-		change: "In {site}, do the slow work before taking the lock or after releasing it, and hold it only to swap or " +
-			"copy the data. If the lock guards unrelated data, split it.",
+		change: "In {site}, do the slow work before taking the lock or after releasing it, and hold it only while you " +
+			"use what it guards. If the lock guards unrelated data, split it.",
 		because: "{waiter} waited for the lock{doing}.",
 	},
 	{
@@ -269,8 +269,8 @@ var remedies = []remedy{
 	},
 	{
 		kind: "timer", evidence: onTimers, ease: sure,
-		change: "Do not wait for the timer in {site}. If it waits for a batch to fill, take what is already queued " +
-			"and send the batch as soon as the GPU is free.",
+		change: "Do not wait for the timer in {site}. If it waits for a batch to fill, send the batch once every " +
+			"active caller is in it. If you cannot count those, send what is queued as soon as the GPU is free.",
 		because: "The timer ran out {waits}.",
 	},
 	{

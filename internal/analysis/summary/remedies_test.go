@@ -282,6 +282,17 @@ func TestShapeOfTheLoop(t *testing.T) {
 		saves := running("encoding/json.(*Encoder).Encode", "main.save", "main.main")
 		wantFirst(t, analyzed(loop(1000, 2900, saves)), "overlap", "Hand the output of main.save", "3 or more such")
 	})
+	t.Run("two functions on one goroutine", func(t *testing.T) {
+		for caller, isNamed := range map[string]bool{"main.loop": true, "main.decode": false} {
+			f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+				runs(r, 1, from, from+2000, "main.decode", "main.main")
+				runs(r, 1, from+2000, to, "main.scale", caller, "main.main")
+			}))
+			if got := f.Advice[0].Text; strings.Contains(got, "Do the same for main.scale") != isNamed {
+				t.Errorf("got %q for a function that %s calls", got, caller)
+			}
+		}
+	})
 	t.Run("a server's handlers run at once already", func(t *testing.T) {
 		f := analyzed(loop(1000, 3000, running("main.handle", "net/http.(*conn).serve")))
 		wantFirst(t, f, "running", "Make main.handle (code.go:11) do less")

@@ -178,7 +178,7 @@ func (st *stage) facts(workers int) facts {
 		all["parts"] = " Most of its time is in " + ShortName(st.Callee) + "."
 	}
 	others := culpritsOf(st.sites, func(s *Site) bool {
-		isItself := strings.HasPrefix(s.Function()+".", st.Function()+".")
+		isItself := strings.HasPrefix(s.Function()+".", st.Function()+".") || 2*s.timeInside(st.Function()) > s.Time
 		return s.Frame != nil && s.Frame.Origin != event.System && !isItself && s.Function() != st.Goroutine
 	})
 	if len(others) > 0 && ratio(others[0].time, st.time) >= worthNaming {

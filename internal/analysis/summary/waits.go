@@ -23,6 +23,12 @@ func (s *Site) timeInStacks(match func(event.Stack) bool) (total int64) {
 	return total
 }
 
+// timeInside returns the site's time under a call of that function.
+func (s *Site) timeInside(function string) int64 {
+	isIt := func(f *event.Frame) bool { return f.Function == function }
+	return s.timeInStacks(func(stack event.Stack) bool { return slices.ContainsFunc(stack, isIt) })
+}
+
 // shows reports whether most of the site's time has one of these functions among its stacks' innermost frames.
 func (s *Site) shows(prefixes ...string) bool {
 	there := s.timeInStacks(func(stack event.Stack) bool { return hasFunction(innerFrames(stack), prefixes...) })

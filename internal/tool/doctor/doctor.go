@@ -24,10 +24,11 @@ type Check struct{ Name, Found, Fix string }
 // Examine runs every check. nsysPath, if not empty, names the nsys to try.
 func Examine(ctx context.Context, nsysPath string) []Check {
 	checks := []Check{checkGo(ctx)}
+	// Both ask the go command.
 	if checks[0].Fix == "" {
-		checks = append(checks, checkPatches(ctx))
+		checks = append(checks, checkPatches(ctx), checkCgo(ctx))
 	}
-	return slices.Concat(checks, []Check{checkCgo(ctx)}, checkNsys(ctx, nsysPath), []Check{checkDriver(ctx), checkCUPTI()})
+	return slices.Concat(checks, checkNsys(ctx, nsysPath), []Check{checkDriver(ctx), checkCUPTI()})
 }
 
 // Write prints the checks as a table.

@@ -90,7 +90,7 @@ int gonvtx_gpu_uuid(int ordinal, unsigned char *uuid) {
 	return get_device && get_uuid && get_device(&device, ordinal) == 0 && get_uuid(uuid, device) == 0;
 }
 
-// Makes the call ABI_CALL_GET_CONTEXT, which changes nothing, and returns its status or -1.
+// Calls cuCtxGetCurrent, which changes nothing, and returns its status or -1.
 int gonvtx_gpu_call_driver(void) {
 	int (*get_context)(void **) = dlsym(driver, "cuCtxGetCurrent");
 	void *context;

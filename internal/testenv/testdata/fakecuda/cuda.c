@@ -103,7 +103,7 @@ int cuGraphInstantiateWithFlags(int64_t **ready, int64_t *graph, uint64_t flags)
 
 int cuCtxGetCurrent(void **context) {
 	*context = streams;
-	return is_initialized ? leave(enter(ABI_CALL_GET_CONTEXT)) : ABI_DRIVER_NOT_INITIALIZED;
+	return is_initialized ? leave(enter(CALL_GET_CONTEXT)) : ABI_DRIVER_NOT_INITIALIZED;
 }
 
 int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, stream *s,

@@ -29,12 +29,12 @@ typedef struct {
 	size_t count, room;
 } buffer;
 
-enum { CALL_IDS = ABI_CALL_GET_CONTEXT + 1 };
+enum { CALL_IDS = CALL_GET_CONTEXT + 1 };
 static const char *const call_names[CALL_IDS] = {
 	[CALL_LAUNCH] = "cuLaunchKernel", [CALL_SYNCHRONIZE] = "cuStreamSynchronize", [CALL_COPY] = "cuMemcpyHtoDAsync_v2",
 	[CALL_MEMSET] = "cuMemsetD8Async", [CALL_WAIT] = "cuStreamWaitEvent", [CALL_GRAPH] = "cuGraphLaunch",
 	[CALL_ALLOC] = "cuMemAlloc_v2", [CALL_FREE] = "cuMemFree_v2", [CALL_HOST] = "cuLaunchHostFunc",
-	[ABI_CALL_GET_CONTEXT] = "cuCtxGetCurrent",
+	[CALL_GET_CONTEXT] = "cuCtxGetCurrent",
 };
 static _Atomic int calls_back[CALL_IDS];
 

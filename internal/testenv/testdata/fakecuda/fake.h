@@ -25,6 +25,7 @@ typedef struct {
 
 enum {
 	CALL_LAUNCH = 1, CALL_SYNCHRONIZE, CALL_COPY, CALL_MEMSET, CALL_WAIT, CALL_GRAPH, CALL_ALLOC, CALL_FREE, CALL_HOST,
+	CALL_GET_CONTEXT,
 };
 
 static inline int64_t fake_now(void) {
