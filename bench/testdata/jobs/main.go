@@ -99,8 +99,10 @@ func index() func(int) {
 	return func(pieces int) { write(5 * pieces) }
 }
 
-// compress has workers that each make a new compressor.
+// compress has workers that keep making new compressors.
 func compress() func(int) {
+	// Making one is much of the work, so their number must grow with the pieces too.
+	const piecesForEach = 10
 	var text []byte
 	for i := range 40 {
 		text = fmt.Appendln(text, i*i)
@@ -110,10 +112,12 @@ func compress() func(int) {
 		for range 2 {
 			workers.Go(func() {
 				var out bytes.Buffer
-				writer, _ := flate.NewWriter(&out, flate.BestSpeed)
-				for range pieces {
-					writer.Write(text)
-					writer.Flush()
+				for range pieces / piecesForEach {
+					writer, _ := flate.NewWriter(&out, flate.BestSpeed)
+					for range piecesForEach {
+						writer.Write(text)
+						writer.Flush()
+					}
 				}
 			})
 		}

@@ -106,7 +106,7 @@ func (s *Site) ChainText() string {
 	}
 	var b strings.Builder
 	for i, step := range s.Via {
-		b.WriteString(step.name())
+		b.WriteString(s.nameOnChain(step))
 		if i > 0 {
 			b.WriteString(", which")
 		}
@@ -114,6 +114,15 @@ func (s *Site) ChainText() string {
 	}
 	b.WriteString(Step{Goroutine: s.Goroutine, At: s.Location}.name())
 	return b.String() + "."
+}
+
+// nameOnChain adds the caller where several goroutines wait on one line, as in a helper that sends on a channel.
+func (s *Site) nameOnChain(step Step) string {
+	isNamesake := func(other Step) bool { return other.At.Frame == step.At.Frame && other.At != step.At }
+	if step.At.Frame != nil && slices.ContainsFunc(s.Via, isNamesake) {
+		return culpritAt(step.At).name()
+	}
+	return step.name()
 }
 
 // IsBehind reports whether any goroutine on the chain waited by that means.

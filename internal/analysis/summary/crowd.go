@@ -44,6 +44,8 @@ type crowd struct {
 	wakeUps int64
 	// alive is how many goroutines of each start function there were on average, of those that did any work.
 	alive map[string]float64
+	// started is how many goroutines were seen to start, by start function. That is "" if WaitGroup.Go or the like hides it.
+	started map[string]int
 }
 
 func (a *adviser) findCrowd() *crowd {
@@ -51,7 +53,7 @@ func (a *adviser) findCrowd() *crowd {
 		stack     model.StackID
 		goroutine string
 	}
-	c := &crowd{alive: a.countAlive()}
+	c := &crowd{alive: a.countAlive(), started: map[string]int{}}
 	var stacks ranking[waiter, queue]
 	for l := range a.process.Losses.All {
 		if !l.Touches(a.during) {
@@ -60,6 +62,7 @@ func (a *adviser) findCrowd() *crowd {
 		switch l.Kind {
 		case model.Runnable:
 			c.wakeUps += int64(max(l.Count, 1))
+			c.countStart(l.Goroutine, a.process.Stacks[l.Stack])
 		case model.Blocked:
 			q := stacks.at(waiter{l.Stack, a.process.GoroutineName(l.Goroutine)}, queue{})
 			q.time += min(l.Busy, l.Clip(a.during).Len())
@@ -84,6 +87,18 @@ func (a *adviser) findCrowd() *crowd {
 	}
 	c.queues = functions.largestFirst(longest)
 	return c
+}
+
+// countStart takes a wait for a CPU. A goroutine that has not run yet has a stack of one frame.
+// Births would not do, since the hooks record only those of the goroutines that others wait for.
+func (c *crowd) countStart(goroutine uint64, stack event.Stack) {
+	switch {
+	case goroutine == 0 || len(stack) != 1:
+	case event.IsStarter(stack[0].Function) || isWrapper(stack[0]):
+		c.started[""]++
+	default:
+		c.started[stack[0].Function]++
+	}
 }
 
 // countAlive takes a goroutine to be there from its first CPU sample to its last.
@@ -151,7 +166,7 @@ func onQueuedStages(a *adviser) (found []finding) {
 			continue
 		}
 		found = append(found, finding{at: culpritAt(st.queue.at), stake: st.time, facts: facts{
-			"waiter": "Other goroutines",
+			"waiter": "other goroutines",
 			"doing":  " for " + words.Duration(st.queue.time) + " in all, so only one at a time ran " + st.name(),
 		}})
 	}

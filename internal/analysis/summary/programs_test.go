@@ -38,7 +38,7 @@ func TestShapesOfPrograms(t *testing.T) {
 		"lines": {attribute.Assist, 0.45, sites{
 			attribute.Assist: "main.decode", attribute.Running: "← main.augment", attribute.GCWait: "main.checkpoint", attribute.Blocked: "main.read (main.go:21): waiting for a timer",
 		}, []string{"with GOGC=5"}},
-		"finalizer":     {attribute.Finalizer, 0.9, sites{attribute.Finalizer: "main.release"}, []string{"garbage collector cost it 2.23 s", "[Free with a Close method"}},
+		"finalizer":     {attribute.Finalizer, 0.9, sites{attribute.Finalizer: "main.release"}, []string{"garbage collector caused 2.23 s", "[Free with a Close method"}},
 		"device-memory": {attribute.CUDAAPI, 0.9, sites{attribute.CUDAAPI: "cuMemAlloc"}, []string{"Finalizers do all the freeing", "The peak was 6.50 GiB, and up to 6.46 GiB was waiting"}},
 		"c-worker":      {attribute.GCWait, 0.9, sites{attribute.GCWait: "main.main"}, []string{"is inferred"}},
 		// Its launcher, which is locked to a thread, also waits for a CPU and assists.

@@ -78,8 +78,9 @@ var remedies = []remedy{
 	{
 		kind: "garbage", evidence: onMechanism, ease: sure, allocates: true,
 		isShownBy: anywhere("compress/flate.NewWriter", "compress/flate.NewReader", "compress/lzw.New"),
-		change:    "Keep the compressor or decompressor of {site}, and call its Reset method for each use.",
-		because:   inMechanism + "making new ones{garbage}.",
+		change: "Keep the compressor or decompressor of {site}, and call its Reset method for each use. " +
+			"If several goroutines run that code, keep them in a sync.Pool.",
+		because: inMechanism + "making new ones{garbage}.",
 	},
 	{
 		kind: "setup", evidence: onMechanism, ease: likely, allocates: true, isShownBy: setsUp,
@@ -228,6 +229,12 @@ var remedies = []remedy{
 			"nothing to do.{waiting}",
 	},
 	{
+		kind: "idle_workers", evidence: onStragglers, ease: likely,
+		change: "Share out the work of {site} in small pieces, which the goroutines take from a channel. " +
+			"If it is a rare slow step, do it ahead of time on other goroutines, so that no batch waits for it.",
+		because: "Each batch starts {alive} or more and waits for the slowest, so they use only {used} meanwhile.",
+	},
+	{
 		kind: "running", evidence: onOwnCode, ease: little,
 		change:  "Make {site} do less, or keep its results and reuse them.",
 		because: "The profile from gonvtx stalls --format pprof shows its time by line.",
@@ -247,9 +254,9 @@ var remedies = []remedy{
 	// Waits.
 	{
 		kind: "lock", evidence: onLocks, ease: sure,
-		change: "In {site}, do the slow work before taking the lock or after releasing it, and hold it only while you " +
-			"use what it guards. If the lock guards unrelated data, split it.",
-		because: "{waiter} waited for the lock{doing}.",
+		change: "Do the slow work of {site} before taking the lock or after releasing it. Hold the lock only while " +
+			"you use what it guards, and split it if it guards unrelated data.",
+		because: "The lock held up {waiter}{doing}.",
 	},
 	{
 		kind: "timer", evidence: onShortSleeps, ease: sure,

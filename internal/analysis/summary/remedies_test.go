@@ -175,7 +175,7 @@ func TestWorkersInLineForALock(t *testing.T) {
 		}))
 	}
 	f := workers("main.encode")
-	wantFirst(t, f, "lock", "In main.encode", "only one at a time ran main.split")
+	wantFirst(t, f, "lock", "the slow work of main.encode", "only one at a time ran main.split")
 	if hasKind(f, "parallelize") {
 		t.Errorf("got %v, want no more goroutines", f.Advice)
 	}
@@ -252,6 +252,19 @@ func TestWakingUpIsNoLackOfCPUs(t *testing.T) {
 	}
 }
 
+func TestChainThroughOneHelper(t *testing.T) {
+	r := modeltest.OneGap()
+	sends := func(caller string) Step {
+		return Step{At: Locate(r.Stacks[r.Stack("main.send", caller, "main.main")]), Means: ByChannel}
+	}
+	s := Site{Via: []Step{sends("main.render"), sends("main.blend")}, SiteKey: SiteKey{Goroutine: "main.publish"}}
+	const want = "main.send (code.go:9, called by main.render) waits on a channel for " +
+		"main.send (code.go:9, called by main.blend), which waits on a channel for main.publish."
+	if got := s.ChainText(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestHandOffs(t *testing.T) {
 	receive := func(wakeUps uint32) *Findings {
 		return analyzed(loop(1000, 1000, func(r *modeltest.Run, from, to int64) {
@@ -292,6 +305,28 @@ func TestShapeOfTheLoop(t *testing.T) {
 				t.Errorf("got %q for a function that %s calls", got, caller)
 			}
 		}
+	})
+	t.Run("a helper deep under the loop", func(t *testing.T) {
+		f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			runs(r, 1, from, to, "main.invert", "main.divide", "main.column", "main.prove", "main.main")
+			r.CallC(1, to, to+1, "main.launch", "main.prove", "main.main")
+		}))
+		wantFirst(t, f, "overlap", "Run main.column (code.go:11), which calls main.invert (code.go:11), on")
+	})
+	t.Run("a batch waits for its slowest goroutine", func(t *testing.T) {
+		next := uint64(2)
+		f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			for range 8 {
+				next++
+				r.Lose(next, model.Runnable, from, from+5, "main.step")
+			}
+			r.Births = append(r.Births,
+				model.Birth{At: from * 1000, Goroutine: next, Creator: 1, StartStack: r.Stack("main.step")})
+			l := r.Lose(1, model.Blocked, from, to, "sync.(*WaitGroup).Wait", "main.main")
+			l.Reason, l.Waker, l.WakerStack = r.Name("sync"), next, r.Stack("main.step")
+			runs(r, next, from, to, "main.reset", "main.step")
+		}))
+		wantFirst(t, f, "idle_workers", "the work of main.reset", "starts 8 such goroutines or more")
 	})
 	t.Run("a server's handlers run at once already", func(t *testing.T) {
 		f := analyzed(loop(1000, 3000, running("main.handle", "net/http.(*conn).serve")))
@@ -360,7 +395,7 @@ func TestWaits(t *testing.T) {
 				r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("main.reload")}}
 			}
 			runs(r, 2, from, to, "main.reload")
-		}, "lock", "In main.reload (code.go:11), do the slow work before taking the lock"},
+		}, "lock", "Do the slow work of main.reload (code.go:11) before taking the lock"},
 	} {
 		t.Run(name, func(t *testing.T) { wantFirst(t, analyzed(loop(1000, c.gap, c.each)), c.kind, c.says) })
 	}

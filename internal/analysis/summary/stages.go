@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,6 +24,8 @@ type stage struct {
 	queue *queue
 	// alive is how many goroutines there are of its function.
 	alive int
+	// isStartedAnew says that those are started for each batch, and waited for.
+	isStartedAnew bool
 }
 
 // restingRate is the part of its pace in the gaps under which a stage counts as resting outside them.
@@ -53,6 +56,11 @@ func (a *adviser) findStages() (stages []stage) {
 		st.takesTurns = st.outside == 0 || ratio(st.outside, a.span-gaps) < restingRate*ratio(st.inGaps, gaps)
 		st.queue = a.lockQueueOf(&st)
 		st.alive = int(math.Round(a.crowd().alive[goroutine]))
+		started := a.crowd().started[goroutine] + a.crowd().started[""]
+		eachGap := started / max(int(a.device.GapLengths.Count()), 1)
+		if len(st.Via) > 0 && st.Via[len(st.Via)-1].Means == ByWaitGroup && eachGap > st.alive {
+			st.alive, st.isStartedAnew = eachGap, true
+		}
 		stages = append(stages, st)
 	}
 	return stages
@@ -158,7 +166,7 @@ func (a *adviser) turnTakers(needsMore, toSave bool) (found []finding) {
 			workers, gain = now, min(gain, float64(max(a.busy(), 1)))
 		}
 		if st.takesTurns && st.queue == nil && needsMore == (workers > now) && toSave == writes(st.Callee) {
-			all := st.facts(workers)
+			all := a.stageFacts(st, workers)
 			all["busy"] = words.Duration(a.busy())
 			all["cpus"] = fmt.Sprint(a.cpus())
 			found = append(found, finding{at: st.culprit, stake: st.time, gain: gain, facts: all})
@@ -167,24 +175,51 @@ func (a *adviser) turnTakers(needsMore, toSave bool) (found []finding) {
 	return found
 }
 
-// facts says what work is to be moved. In a framework's loop, only the callee tells.
-func (st *stage) facts(workers int) facts {
+// stageFacts says what work is to be moved. In a framework's loop, only the callee tells.
+func (a *adviser) stageFacts(st *stage, workers int) facts {
 	all := facts{"time": words.Duration(st.time), "workers": fmt.Sprint(workers), "parts": ""}
-	if st.Frame == nil {
+	moved := st.Function()
+	switch unit := a.unitOf(st); {
+	case st.Frame == nil:
 		all["site"] = "the code between launches"
+	case unit != nil:
+		moved = unit.Function
+		all["site"] = fmt.Sprintf("%s, which calls %s,", unit, st.Frame)
 	}
 	inCallee := st.timeOf(func(s *Site) bool { return s.Callee == st.Callee })
 	if st.Callee != "" && 2*inCallee >= st.time {
 		all["parts"] = " Most of its time is in " + ShortName(st.Callee) + "."
 	}
 	others := culpritsOf(st.sites, func(s *Site) bool {
-		isItself := strings.HasPrefix(s.Function()+".", st.Function()+".") || 2*s.timeInside(st.Function()) > s.Time
-		return s.Frame != nil && s.Frame.Origin != event.System && !isItself && s.Function() != st.Goroutine
+		isMoved := strings.HasPrefix(s.Function()+".", moved+".") || 2*s.timeInside(moved) > s.Time
+		return s.Frame != nil && s.Frame.Origin != event.System && !isMoved && s.Function() != st.Goroutine
 	})
 	if len(others) > 0 && ratio(others[0].time, st.time) >= worthNaming {
 		all["parts"] += " Do the same for " + others[0].name() + ", which runs on the same goroutine."
 	}
 	return all
+}
+
+// unitOf returns the function that the launcher's loop calls to get to the stage's slowest function, or nil if
+// the loop calls that itself. The slowest is often a helper for one value, and no use on a goroutine of its own.
+func (a *adviser) unitOf(st *stage) (unit *event.Frame) {
+	launching := a.findings.callees.launching
+	if len(st.Stacks) == 0 || !launching[st.Goroutine] {
+		return nil
+	}
+	largest := slices.MaxFunc(st.Stacks, func(a, b StackTime) int { return cmp.Compare(a.Time, b.Time) })
+	stack := largest.Process.Stacks[largest.ID]
+	slowest := st.timeOf(func(s *Site) bool { return s.Function() == st.Function() })
+	for _, f := range stack[stack.Site()+1:] {
+		if launching[f.Function] {
+			return unit
+		}
+		coversIt := float64(st.timeInside(f.Function)) >= nearlyAll*float64(slowest)
+		if f.Origin == event.MainModule && !isWrapper(f) && f.Function != st.Function() && coversIt {
+			unit = f
+		}
+	}
+	return nil
 }
 
 func onTakingTurns(a *adviser, _ *remedy) []finding           { return a.turnTakers(false, false) }
@@ -197,22 +232,42 @@ func (st *stage) hasIdleWorkers(workers, now int) bool {
 	return workers > now && st.alive >= 2*now && 2*st.alive >= workers
 }
 
-// narrowStages returns the stages that should use more CPUs, and that have idle workers or not.
-func (a *adviser) narrowStages(withIdleWorkers bool) (found []finding) {
+// A narrowness is why a stage uses fewer CPUs than it should.
+type narrowness int
+
+const (
+	wideEnough narrowness = iota
+	fewWorkers
+	idleWorkers
+	stragglers
+)
+
+func (st *stage) narrowness(workers, now int) narrowness {
+	switch {
+	case st.hasIdleWorkers(workers, now) && st.isStartedAnew:
+		return stragglers
+	case st.hasIdleWorkers(workers, now):
+		return idleWorkers
+	case !st.takesTurns && workers > now, st.isFanOut(now) && workers >= 2*now:
+		return fewWorkers
+	}
+	return wideEnough
+}
+
+// narrowStages returns the stages that should use more CPUs, and that do not for that reason.
+func (a *adviser) narrowStages(why narrowness) (found []finding) {
 	for i := range a.stages {
 		st := &a.stages[i]
 		workers, now := a.spread(st)
-		isNarrow := !st.takesTurns && workers > now || st.isFanOut(now) && workers >= 2*now
-		isIdle := st.hasIdleWorkers(workers, now)
-		if !isNarrow && !isIdle || isIdle != withIdleWorkers {
+		if st.narrowness(workers, now) != why {
 			continue
 		}
 		gain := a.spreadGain(st, workers)
-		if st.isFanOut(now) && !isIdle {
+		if st.isFanOut(now) && why == fewWorkers {
 			// It may have no more pieces to share out, so only a far wider one is worth a try.
 			gain *= partly
 		}
-		all := st.facts(workers)
+		all := a.stageFacts(st, workers)
 		all["used"] = words.Count(now, "CPU")
 		all["free"] = words.Count(int(math.Round(a.freeCPUs())), "CPU")
 		all["alive"] = words.Count(st.alive, "such goroutine")
@@ -225,8 +280,9 @@ func (a *adviser) narrowStages(withIdleWorkers bool) (found []finding) {
 	return found
 }
 
-func onBusyStage(a *adviser, _ *remedy) []finding   { return a.narrowStages(false) }
-func onIdleWorkers(a *adviser, _ *remedy) []finding { return a.narrowStages(true) }
+func onBusyStage(a *adviser, _ *remedy) []finding   { return a.narrowStages(fewWorkers) }
+func onIdleWorkers(a *adviser, _ *remedy) []finding { return a.narrowStages(idleWorkers) }
+func onStragglers(a *adviser, _ *remedy) []finding  { return a.narrowStages(stragglers) }
 
 // isAfterTheLimit reports whether c is the launcher's own time, while a stage that
 // feeds it never rests. A faster launcher would then only wait longer for that stage.
@@ -234,40 +290,4 @@ func (a *adviser) isAfterTheLimit(c *culprit) bool {
 	return c.time > 0 && len(c.Via) == 0 && slices.ContainsFunc(a.stages, func(st stage) bool {
 		return !st.takesTurns && len(st.Via) > 0 && ratio(st.work(), a.span) >= nearlyAll
 	})
-}
-
-// onOwnCode leaves out the functions of which the report can say more.
-func onOwnCode(a *adviser, _ *remedy) []finding {
-	found := a.each(func(s *Site) bool { return s.Cause == attribute.Running && !s.IsBehind(ByLock) }, noFacts)
-	return slices.DeleteFunc(found, func(f finding) bool {
-		var known int64
-		for i := range a.mechanisms {
-			if a.mechanisms[i].function() == f.at.Function() {
-				known += a.mechanisms[i].own
-			}
-		}
-		return 2*known > f.stake || a.hasManyCCalls(f.at)
-	})
-}
-
-func (a *adviser) hasManyCCalls(c *culprit) bool {
-	return slices.ContainsFunc(a.cCalls, func(f finding) bool { return f.at.Function() == c.Function() })
-}
-
-func onNativeCode(a *adviser, _ *remedy) []finding {
-	found := a.each(hasCause(attribute.Native), noFacts)
-	return slices.DeleteFunc(found, func(f finding) bool { return a.hasManyCCalls(f.at) })
-}
-
-func onPageFaults(a *adviser, _ *remedy) []finding {
-	var major, minor int64
-	for p := range a.process.Pagings.All {
-		if p.Touches(a.during) {
-			major += int64(p.MajorFaults)
-			minor += int64(p.MinorFaults)
-		}
-	}
-	faults := fmt.Sprintf(". The program had %s page faults, of which %s read from the disk",
-		words.Number(major+minor), words.Number(major))
-	return a.each(hasCause(attribute.Paging), func(*culprit) facts { return facts{"faults": faults} })
 }

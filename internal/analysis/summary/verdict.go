@@ -153,11 +153,11 @@ func (f *Findings) gapVerdict() verdict {
 func (f *Findings) gcSentence() string {
 	idle := f.Steady.OnlyIdle()
 	gc := idle.GC()
-	cost := fmt.Sprintf("it %s (%s of the time)", words.Duration(gc), words.Percent(gc, f.Steady.Length))
+	cost := fmt.Sprintf("%s of idle time (%s of the GPU's time)", words.Duration(gc), words.Percent(gc, f.Steady.Length))
 	d := slices.MaxFunc(f.Devices, func(a, b *attribute.Device) int { return cmp.Compare(a.Totals.GC(), b.Totals.GC()) })
 	if len(d.Others) > 0 { // the processes' times overlap, and do not add up to the GPU's
-		cost = fmt.Sprintf("process %d %s (%s of its time)",
-			d.Process.PID, words.Duration(d.Totals.GC()), words.Percent(d.Totals.GC(), d.Length()))
+		cost = fmt.Sprintf("%s of idle time in process %d (%s of its time)",
+			words.Duration(d.Totals.GC()), d.Process.PID, words.Percent(d.Totals.GC(), d.Length()))
 	}
 	isUnsure := ratio(idle.By[attribute.Unknown], idle.Total()) > worthANote
 	switch {
@@ -166,9 +166,9 @@ func (f *Findings) gcSentence() string {
 	case gc == 0 && (isUnsure || f.Source != "trace"):
 		return "The garbage collector's part is unknown."
 	case isUnsure:
-		return "The garbage collector cost " + cost + " or more."
+		return "The garbage collector caused at least " + cost + "."
 	case gc > 0:
-		return "The garbage collector cost " + cost + "."
+		return "The garbage collector caused " + cost + "."
 	case finalizersFree(f.Memory) || f.Steady.ShortGaps > idle.Total():
 		return ""
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
 // A member is a goroutine that gets a lane.
@@ -54,7 +55,7 @@ func (p *processBuilder) countWaker(piece *attribute.Piece) {
 
 func (p *processBuilder) goroutine(g uint64) id {
 	return intern(p.goroutines, &p.Goroutines, g, func() goroutine {
-		return goroutine{ID: g, Name: printable(p.source.GoroutineName(g))}
+		return goroutine{ID: g, Name: printable(summary.ShortName(p.source.GoroutineName(g)))}
 	})
 }
 
