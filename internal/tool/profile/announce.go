@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
@@ -99,28 +99,25 @@ func (j *Job) summarize(ctx context.Context, paths []string, tool *nsys.Tool) *r
 // maxInFull is how many of several reports are printed in full, before the summary of them all.
 const maxInFull = 4
 
-// read prints each of several reports to w: they may be unrelated programs,
-// which a summary does not explain. Of many, it takes those with GPU work.
+// read prints each of several reports to w: they may be unrelated programs, which a summary
+// does not explain. Of many, it takes those with GPU work. If only one has any, the summary is that one in full.
 func read(ctx context.Context, reader reports.Reader, paths []string, w io.Writer) (*reports.Summary, error) {
 	if len(paths) == 1 {
 		return reader.Summarize(ctx, paths)
 	}
-	var runs []*compare.Run
+	var each bytes.Buffer
 	shown := 0
-	for _, path := range paths {
-		f, err := reader.Analyze(ctx, path)
-		if err != nil {
-			return nil, err
-		}
+	found, err := reader.SummarizeEach(ctx, paths, func(name string, f *summary.Findings) {
 		if len(paths) <= maxInFull || len(f.Devices) > 0 && shown < maxInFull {
 			shown++
-			fmt.Fprintf(w, "\n== %s\n\n", words.Printable(path))
-			render.Text(w, f)
+			fmt.Fprintf(&each, "\n== %s\n\n", words.Printable(name))
+			render.Text(&each, f)
 		}
-		runs = append(runs, compare.NewRun(path, f))
+	})
+	if err == nil && !found.HasOneGPUReport() {
+		fmt.Fprintf(w, "%s\n== all %d together\n", &each, len(paths))
 	}
-	fmt.Fprintf(w, "\n== all %d together\n", len(paths))
-	return &reports.Summary{Job: compare.NewJob(runs)}, nil
+	return found, err
 }
 
 // nextSteps gives commands that can be pasted.

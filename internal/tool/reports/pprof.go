@@ -14,7 +14,7 @@ import (
 // are several, each sample has its report's name in the label "report".
 func (r Reader) Profile(ctx context.Context, paths []string) (*Summary, *profile.Profile, error) {
 	var profiles []*profile.Profile
-	s, err := r.summarize(ctx, paths, func(name string, f *summary.Findings) {
+	s, err := r.SummarizeEach(ctx, paths, func(name string, f *summary.Findings) {
 		p := render.Profile(f)
 		if len(paths) > 1 {
 			p.SetLabel("report", []string{words.Printable(name)})

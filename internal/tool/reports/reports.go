@@ -79,13 +79,13 @@ func Await[T any](ctx context.Context, f func() (T, error)) (zero T, _ error) {
 	}
 }
 
-// A visitor sees a report's findings while they are in memory.
-type visitor func(name string, f *summary.Findings)
+// A Visitor sees a report's findings while they are in memory.
+type Visitor func(name string, f *summary.Findings)
 
 func ignore(string, *summary.Findings) {}
 
 // runs reads the reports one at a time.
-func (r Reader) runs(ctx context.Context, paths []string, visit visitor) (runs []*compare.Run, _ error) {
+func (r Reader) runs(ctx context.Context, paths []string, visit Visitor) (runs []*compare.Run, _ error) {
 	for i, path := range paths {
 		if i > 0 {
 			debug.FreeOSMemory() // or the last report would stay while this one grows
@@ -106,7 +106,7 @@ const maxTogether = 8
 
 // together is runs for reports of one run. The recorder writes a file for each
 // process, and one process's gaps may be another's doing.
-func (r Reader) together(ctx context.Context, paths []string, visit visitor) (runs []*compare.Run, _ error) {
+func (r Reader) together(ctx context.Context, paths []string, visit Visitor) (runs []*compare.Run, _ error) {
 	if len(paths) > maxTogether {
 		return r.runs(ctx, paths, visit)
 	}
@@ -139,29 +139,33 @@ type Summary struct {
 	name string // of the only report
 	// onlyGPU is the text of the one report among several that has a device. The others are its helpers, and no ranks.
 	onlyGPU string
+	// advisesSetting says that the advice on any report is a setting of the runtime.
+	advisesSetting bool
 }
 
 // Summarize takes at least one path.
 func (r Reader) Summarize(ctx context.Context, paths []string) (*Summary, error) {
-	return r.summarize(ctx, paths, ignore)
+	return r.SummarizeEach(ctx, paths, ignore)
 }
 
-func (r Reader) summarize(ctx context.Context, paths []string, visit visitor) (*Summary, error) {
+// SummarizeEach is Summarize, and also shows visit the findings of each report.
+func (r Reader) SummarizeEach(ctx context.Context, paths []string, visit Visitor) (*Summary, error) {
 	if len(paths) == 1 {
 		f, err := r.Analyze(ctx, paths[0])
 		if err != nil {
 			return nil, err
 		}
 		visit(load.Name(paths[0]), f)
-		return &Summary{Findings: f, name: load.Name(paths[0])}, nil
+		return &Summary{Findings: f, name: load.Name(paths[0]), advisesSetting: advisesSetting(f)}, nil
 	}
 	var first strings.Builder
-	withGPU := 0
+	s, withGPU := new(Summary), 0
 	runs, err := r.together(ctx, paths, func(name string, f *summary.Findings) {
 		visit(name, f)
 		if len(f.Devices) == 0 {
 			return
 		}
+		s.advisesSetting = s.advisesSetting || advisesSetting(f)
 		withGPU++
 		if withGPU == 1 {
 			render.Text(&first, f)
@@ -173,7 +177,7 @@ func (r Reader) summarize(ctx context.Context, paths []string, visit visitor) (*
 	if err != nil {
 		return nil, err
 	}
-	s := &Summary{Job: compare.NewJob(runs)}
+	s.Job = compare.NewJob(runs)
 	if withGPU == 1 {
 		s.onlyGPU = first.String()
 	}
@@ -205,10 +209,14 @@ func (s *Summary) Check(budget float64) (_ compare.Outcome, sentence string) {
 	return compare.CheckBudget(s.Runs(), budget)
 }
 
-// AdvisesSetting reports whether the only report advises a setting of the runtime.
-func (s *Summary) AdvisesSetting() bool {
-	isSetting := func(a summary.Advice) bool { return len(a.Env) > 0 }
-	return s.Findings != nil && slices.ContainsFunc(s.Findings.Advice, isSetting)
+// HasOneGPUReport reports whether just one of several reports holds GPU work.
+func (s *Summary) HasOneGPUReport() bool { return s.onlyGPU != "" }
+
+// AdvisesSetting reports whether a setting of the runtime is among the advice.
+func (s *Summary) AdvisesSetting() bool { return s.advisesSetting }
+
+func advisesSetting(f *summary.Findings) bool {
+	return slices.ContainsFunc(f.Advice, func(a summary.Advice) bool { return len(a.Env) > 0 })
 }
 
 // Runs returns what a comparison needs of each report.
