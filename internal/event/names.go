@@ -43,6 +43,7 @@ const (
 	ReasonSleep     = "sleep"
 	ReasonNetwork   = "network"
 	ReasonReceive   = "chan receive"
+	ReasonSend      = "chan send"
 	ReasonSelect    = "select"
 	ReasonPreempted = "preempted"
 	ReasonSyscall   = "syscall"

@@ -16,6 +16,8 @@ type Step struct {
 	WokenAt   Location // where the next one ended the wait
 	Means     Means
 	Reason    string // the runtime's word for the wait
+
+	isSend bool // it waited to send on a channel
 }
 
 // A Means is what a goroutine waited for the next one through. It is stored in users' files.
@@ -80,12 +82,18 @@ func meansOf(link attribute.Link, reason string, stack event.Stack) Means {
 	return ByOther
 }
 
+// waitsToSend tells the direction of a select by what its waker did.
+func waitsToSend(reason string, waker event.Stack) bool {
+	isReceivedFrom := hasFunction(innerFrames(waker), "runtime.chanrecv", "runtime.selectnbrecv")
+	return reason == event.ReasonSend || reason == event.ReasonSelect && isReceivedFrom
+}
+
 func (f *Findings) stepsOf(p *attribute.Process, chain attribute.Chain) (steps []Step) {
 	for _, link := range chain.Links() {
 		reason, stack := f.Report.Names[link.Reason], p.StackOf(&attribute.Place{Stack: link.Stack, Who: link.Who})
 		steps = append(steps, Step{
 			Goroutine: p.RoleName(link.Who), At: Locate(stack), WokenAt: Locate(p.Stacks[link.WakerStack]),
-			Means: meansOf(link, reason, stack), Reason: reason,
+			Means: meansOf(link, reason, stack), Reason: reason, isSend: waitsToSend(reason, p.Stacks[link.WakerStack]),
 		})
 	}
 	return steps

@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
@@ -88,8 +89,20 @@ func onAllocatingCalls(a *adviser, _ *remedy) []finding {
 	return []finding{{at: c, stake: c.time, facts: callFacts(c)}}
 }
 
+// loadingCall matches the calls that load or unload kernels.
+var loadingCall = regexp.MustCompile(`^cu(da)?(Module|Library)(Load|Unload)`)
+
+func loadsCode(s *Site) bool {
+	return s.Cause == attribute.CUDAAPI && loadingCall.MatchString(s.Reason)
+}
+
+func onLoadingCalls(a *adviser, _ *remedy) []finding { return a.each(loadsCode, callFacts) }
+
 func onOtherCalls(a *adviser, _ *remedy) []finding {
-	return a.each(func(s *Site) bool { return s.Cause == attribute.CUDAAPI && !allocates(s) && !s.IsPageable }, callFacts)
+	isOther := func(s *Site) bool {
+		return s.Cause == attribute.CUDAAPI && !allocates(s) && !loadsCode(s) && !s.IsPageable
+	}
+	return a.each(isOther, callFacts)
 }
 
 // leastLateFrees is the fewest frees by finalizers that show a habit, and not the end of one object.

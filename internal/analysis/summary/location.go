@@ -18,11 +18,16 @@ type Location struct {
 
 var plainIO = []string{"syscall", "os", "net", "io", "bufio"}
 
-// Locate returns a stack's site. A stack that is all the system's is named by
-// its innermost frame outside the runtime and, if it has one, outside plain I/O.
+// Locate returns a stack's site. A stack that is all the system's is named by the function that opens
+// a connection, or else by its innermost frame outside the runtime and, if it has one, outside plain I/O.
 func Locate(stack event.Stack) Location {
 	site := stack.Site()
 	if site < 0 {
+		for _, f := range slices.Backward(stack) {
+			if isConnecting(f) {
+				return Location{Frame: f}
+			}
+		}
 		for _, passedOver := range [][]string{plainIO, nil} {
 			i := slices.IndexFunc(stack, func(f *event.Frame) bool {
 				return !isRuntimes(f) && !slices.Contains(passedOver, packageOf(f))

@@ -6,13 +6,18 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // This file finds the evidence for the remedies of code that is slow with no mechanism in its stacks.
 
 // onOwnCode leaves out the functions of which the report can say more.
 func onOwnCode(a *adviser, _ *remedy) []finding {
-	found := a.each(func(s *Site) bool { return s.Cause == attribute.Running && !s.IsBehind(ByLock) }, noFacts)
+	isOwn := func(s *Site) bool {
+		isSystems := s.Frame != nil && s.Frame.Origin == event.System // the user cannot change that
+		return s.Cause == attribute.Running && !s.IsBehind(ByLock) && !isSystems
+	}
+	found := a.each(isOwn, noFacts)
 	return slices.DeleteFunc(found, func(f finding) bool {
 		var known int64
 		for i := range a.mechanisms {

@@ -63,11 +63,10 @@ var remedies = []remedy{
 		because: inMechanism + "logging{garbage}.",
 	},
 	{
-		kind: "setup", evidence: onMechanism, ease: sure, allocates: true,
-		isShownBy: anywhere("net/http.(*Transport).dialConn", "crypto/tls.(*Conn).clientHandshake", "net.(*Dialer).Dial"),
-		change: "Reuse the connections of {site}. With net/http, share one Client, raise its MaxIdleConnsPerHost, " +
-			"and read each body to its end before you close it.",
-		because: inMechanism + "opening new ones{garbage}.",
+		kind: "setup", evidence: onNewConnections, ease: sure, allocates: true, isShownBy: anywhere(connecting...),
+		change: "Reuse the connections of {site}. With net/http, leave keep-alives on at both ends, share one Client, " +
+			"raise its MaxIdleConnsPerHost, and read each body to its end before you close it.",
+		because: "Opening new ones took {time}.",
 	},
 	{
 		kind: "setup", evidence: onMechanism, ease: sure, allocates: true,
@@ -315,10 +314,17 @@ var remedies = []remedy{
 		because: "This process waited for that one, which was running that code at the time. The link is inferred.",
 	},
 	{
+		kind: "slow_receiver", evidence: onSlowReceivers, ease: likely,
+		change: "Give the channel on which {sender} sends a buffer that holds all that one receiver will get, " +
+			"so that a slow receiver does not hold up the GPU. If that is too much, run {site} on more goroutines.",
+		because: "The sender waited for that function, which {doing}.",
+	},
+	{
 		kind: "no_demand", evidence: onNoDemand, ease: sure,
 		change: "Send the server more requests at once, if you want to see its limit. " +
 			"Waiting for requests is no stall, and needs no fix.",
-		because: "It waited for the next one {waits}.",
+		because: "It waited for the next one {waits}. If its clients had more to send, look at what delays them, " +
+			"such as a pause before they retry a request that the server refused.",
 	},
 	{
 		kind: "blocked", evidence: onOtherWaits, ease: partly,
@@ -345,7 +351,8 @@ var remedies = []remedy{
 	},
 	{
 		kind: "forced", evidence: onForcedCycles, ease: sure,
-		change:  "Remove the calls to {call} from {site}.",
+		change: "Remove the calls to {call} from {site}. " +
+			"If they are there to make finalizers run, free those objects with a Close method.",
 		because: "They forced {forced} of {cycles}.",
 	},
 	{
@@ -433,6 +440,11 @@ var remedies = []remedy{
 	{
 		kind: "cuda_api", evidence: onAllocatingCalls, ease: sure,
 		change:  "Allocate the memory of {site} once, outside the loop, and reuse it.",
+		because: "The time went to {call}.",
+	},
+	{
+		kind: "setup", evidence: onLoadingCalls, ease: sure,
+		change:  "Load the GPU code of {site} once, outside the loop, and keep its handle.",
 		because: "The time went to {call}.",
 	},
 	{

@@ -237,6 +237,50 @@ func TestReadersThatWaitTheirTurn(t *testing.T) {
 	wantFirst(t, readers("runtime.chansend1", "main.acquire"), "io", "About 7 wait in main.acquire")
 }
 
+func TestSlowReceiver(t *testing.T) {
+	stream := func(reason, wakesIn string) *Findings {
+		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			l := r.Lose(1, model.Blocked, from, to, "main.emit", "main.main")
+			l.Reason, l.Waker, l.WakerStack = r.Name(reason), 2, r.Stack(wakesIn, "main.stream")
+			if len(r.Births) == 0 {
+				r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("main.stream")}}
+			}
+			r.Lose(2, model.Blocked, from-1000, to-1, "net.(*conn).Read", "main.stream").Reason = r.Name("network")
+		}))
+	}
+	for _, reason := range []string{"chan send", "select"} {
+		f := stream(reason, "runtime.chanrecv2")
+		wantFirst(t, f, "slow_receiver", "the channel on which main.emit", "run main.stream")
+		if hasKind(f, "io") {
+			t.Errorf("got %v, want no advice to fetch ahead for a receiver", f.Advice)
+		}
+	}
+	wantFirst(t, stream("select", "runtime.chansend1"), "io", "Fetch the data of main.stream")
+}
+
+func TestServerHandshakes(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		inHandshake := func(function string) []string {
+			return []string{function, "crypto/tls.(*Conn).handshakeContext", "net/http.(*conn).serve"}
+		}
+		runs(r, 1, from, from+800, inHandshake("crypto/ecdsa.Sign")...)
+		runs(r, 1, from+800, from+1600, inHandshake("crypto/ecdh.(*PrivateKey).ECDH")...)
+		r.Lose(1, model.Blocked, from+1600, to, inHandshake("net.(*conn).Read")...).Reason = r.Name("network")
+	}))
+	wantFirst(t, f, "setup", "is that tls.(*Conn).handshakeContext", "of the server and its clients")
+	if len(f.Advice) > 1 {
+		t.Errorf("got %v, want no advice on the parts of a handshake", f.Advice)
+	}
+}
+
+func TestLoadingKernelsAgainAndAgain(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		r.Calls = append(r.Calls, model.Call{Span: span(from+1, to-1), TID: 7, Name: r.Name("cuLibraryLoadData")})
+		r.CallC(1, from, to, "main.load", "main.main")
+	}))
+	wantFirst(t, f, "setup", "Load the GPU code of main.load", "cuLibraryLoadData")
+}
+
 func TestConstructorIsTheCallee(t *testing.T) {
 	f := analyzed(loop(1000, 1000, running("example.(*FFT).Reset", "example.NewFFT", "main.spectrum", "main.main")))
 	wantFirst(t, f, "setup", "running Go code in example.NewFFT", "call example.NewFFT once")

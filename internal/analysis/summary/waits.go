@@ -62,7 +62,9 @@ func onLocks(a *adviser, _ *remedy) []finding {
 
 // waitsFor matches the waits for those things. One under a lock has the lock's remedy.
 func waitsFor(things ...Outside) func(*Site) bool {
-	return func(s *Site) bool { return slices.Contains(things, s.Outside) && s.InPID == 0 && !s.IsBehind(ByLock) }
+	return func(s *Site) bool {
+		return slices.Contains(things, s.Outside) && s.InPID == 0 && !s.IsBehind(ByLock) && !isOpeningConnection(s)
+	}
 }
 
 func (a *adviser) waitFacts(c *culprit) facts {
@@ -109,7 +111,7 @@ func syncsDisk(c *culprit) bool {
 }
 
 func isOutput(c *culprit) bool {
-	return writes(c.Callee) || syncsDisk(c) || c.shows("internal/poll.(*FD).Write", "internal/poll.(*FD).Pwrite")
+	return writes(c.Callee) || c.shows("internal/poll.(*FD).Write", "internal/poll.(*FD).Pwrite")
 }
 
 var ioWaits = []Outside{OnFile, OnPipe, OnFileOrPipe, OnNetwork, OnProcess, OnSystem}
@@ -121,7 +123,22 @@ func onDiskSyncs(a *adviser, _ *remedy) []finding {
 }
 
 func onOutput(a *adviser, _ *remedy) []finding {
-	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && isOutput(c) && !syncsDisk(c) }, ioWaits...)
+	return a.waits(func(c *culprit) bool { return isLongIO(c) && isOutput(c) && !isReceiver(c.Site) }, ioWaits...)
+}
+
+// isLongIO leaves out the waits for which fewer calls are the remedy.
+func isLongIO(c *culprit) bool { return !isSmallIO(c) && !syncsDisk(c) }
+
+// isReceiver reports whether the launcher waited to hand the site something. Such a
+// site comes after the GPU, so it can prepare nothing ahead, and has a goroutine of its own already.
+func isReceiver(s *Site) bool { return len(s.Via) > 0 && s.Via[0].isSend }
+
+func onSlowReceivers(a *adviser, _ *remedy) []finding {
+	isSlow := func(s *Site) bool { return isReceiver(s) && (waitsFor(ioWaits...)(s) || isOtherWait(s)) }
+	found := a.each(isSlow, func(c *culprit) facts {
+		return facts{"sender": culpritAt(c.Via[0].At).name(), "doing": c.doing()}
+	})
+	return slices.DeleteFunc(found, func(f finding) bool { return !isLongIO(f.at) })
 }
 
 func onInput(a *adviser, _ *remedy) []finding          { return a.inputs(false) }
@@ -129,7 +146,8 @@ func onFewConnections(a *adviser, _ *remedy) []finding { return a.inputs(true) }
 
 // inputs returns the findings on long reads, for which goroutines wait for a connection first, or not.
 func (a *adviser) inputs(lackConnections bool) (found []finding) {
-	for _, f := range a.waits(func(c *culprit) bool { return !isSmallIO(c) && !isOutput(c) }, ioWaits...) {
+	isInput := func(c *culprit) bool { return isLongIO(c) && !isOutput(c) && !isReceiver(c.Site) }
+	for _, f := range a.waits(isInput, ioWaits...) {
 		function, goroutine := f.at.Function(), f.at.Goroutine
 		reading := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == function && q.kind != forConnection })
 		queued := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == function && q.kind == forConnection })
@@ -196,12 +214,14 @@ func onNoDemand(a *adviser, _ *remedy) []finding {
 	return []finding{found}
 }
 
+// isOtherWait reports whether the report does not say what a site waited for.
+func isOtherWait(s *Site) bool {
+	isKnown := s.Outside != "" && s.Outside != OnInput || s.IsBehind(ByLock) || waitsForLock(s)
+	return s.Cause == attribute.Blocked && !isKnown
+}
+
 func onOtherWaits(a *adviser, _ *remedy) []finding {
-	isOther := func(s *Site) bool {
-		isKnown := s.Outside != "" && s.Outside != OnInput || s.IsBehind(ByLock) || waitsForLock(s)
-		return s.Cause == attribute.Blocked && !isKnown
-	}
-	return a.each(isOther, func(c *culprit) facts {
+	return a.each(func(s *Site) bool { return isOtherWait(s) && !isReceiver(s) }, func(c *culprit) facts {
 		if waker := c.wakerText(); c.IsBrokenOff && waker != "" && len(c.Via) == 0 {
 			return facts{"waker": "The wait was ended by " + waker + ". The report does not show what delayed that."}
 		}

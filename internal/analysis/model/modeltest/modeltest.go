@@ -115,7 +115,7 @@ func (r *Run) Name(text string) model.Name {
 var standard = []string{
 	"runtime", "runtime/debug", "testing", "sync", "time", "os", "syscall", "net", "net/http", "slices",
 	"compress/gzip", "compress/flate", "encoding/json", "reflect", "internal/poll", "encoding/binary", "log", "regexp",
-	"bufio", "text/template", "text/template/parse", "crypto/tls", "math",
+	"bufio", "text/template", "text/template/parse", "crypto/tls", "crypto/ecdsa", "crypto/ecdh", "math",
 }
 
 // Stack defines a stack by its functions, innermost first. Those of a few standard
