@@ -145,18 +145,47 @@ func (a *adviser) lockQueueOf(st *stage) *queue {
 	if st.usedCPUs() > 1 {
 		return nil
 	}
-	q := a.crowd().waitOf(func(q queue) bool { return q.kind == forLock && 2*st.timeInside(q.at.Function()) > st.time })
-	if q.time < st.work() {
+	return a.lockQueueAround(st.culprit, st.work())
+}
+
+// lockQueueBehind is lockQueueOf for a wait: it returns the queue that lets only one goroutine wait there at a time.
+func (a *adviser) lockQueueBehind(c *culprit) *queue {
+	waiting := a.crowd().waitOf(func(q queue) bool { return q.kind != forLock && q.at.Function() == c.Function() })
+	if a.atATime(waiting.time) > 1 {
+		return nil
+	}
+	return a.lockQueueAround(c, max(c.time, waiting.time))
+}
+
+// lockQueueAround returns the queue for a lock in a function that c is mostly inside, if it has at least that time.
+func (a *adviser) lockQueueAround(c *culprit, least int64) *queue {
+	q := a.crowd().waitOf(func(q queue) bool { return q.kind == forLock && 2*c.timeInside(q.at.Function()) > c.time })
+	if q.time < least {
 		return nil
 	}
 	return &q
 }
 
-func (st *stage) timeInside(function string) (total int64) {
-	for i := range st.sites {
-		total += st.sites[i].timeInside(function)
+func (c *culprit) timeInside(function string) (total int64) {
+	for i := range c.sites {
+		total += c.sites[i].timeInside(function)
 	}
 	return total
+}
+
+func onQueuedIO(a *adviser) (found []finding) {
+	for _, f := range a.waits(isLongIO, ioWaits...) {
+		q := a.lockQueueBehind(f.at)
+		if q == nil {
+			continue
+		}
+		found = append(found, finding{at: culpritAt(q.at), stake: f.stake, facts: facts{
+			"waiter": "other goroutines",
+			"doing": " for " + words.Duration(q.time) + " in all, so only one at a time waited for " +
+				f.at.Outside.Words() + " in " + f.at.name(),
+		}})
+	}
+	return found
 }
 
 func onQueuedStages(a *adviser) (found []finding) {

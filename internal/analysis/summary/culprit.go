@@ -78,6 +78,9 @@ func (c *culprit) name() string {
 	if c.Basis == attribute.Between {
 		return "the code " + c.Where()
 	}
+	if c.Frame.IsGenerated() {
+		return c.Frame.String()
+	}
 	atLine := c.timeOf(func(s *Site) bool { return s.Frame == c.Frame })
 	inFunction := c.timeOf(func(s *Site) bool { return s.Function() == c.Function() })
 	position := c.Frame.Position()
@@ -113,10 +116,13 @@ func howOften(w attribute.Waits) string {
 }
 
 // doing says what the site's code did, as a predicate such as "was running Go code in gzip.Write".
-func (s *Site) doing() string {
+func (s *Site) doing() string { return s.doingIn(" in ") }
+
+// doingIn is doing with other words before the callee.
+func (s *Site) doingIn(in string) string {
 	var callee, reason string
 	if s.Callee != "" {
-		callee = " in " + ShortName(s.Callee)
+		callee = in + ShortName(s.Callee)
 	}
 	if s.Reason != "" && s.Reason != event.ReasonMixed {
 		reason = " (" + s.Reason + ")"
@@ -177,12 +183,15 @@ func (c *culprit) story() string {
 	if c.IsBehind(ByLock) {
 		who += " held a lock while it"
 	}
-	main := *c.Site
-	// A callee with under half of the time would be taken for all of it.
-	if 2*c.timeOf(func(s *Site) bool { return s.Callee == c.Callee }) < c.time {
+	main, in := *c.Site, " in "
+	// A callee with only a part of the time would be taken for all of it.
+	switch inCallee := ratio(c.timeOf(func(s *Site) bool { return s.Callee == c.Callee }), c.time); {
+	case inCallee < 0.5:
 		main.Callee = ""
+	case inCallee < nearlyAll && c.Outside == "":
+		in = ", mostly in "
 	}
-	text := who + " " + main.doing()
+	text := who + " " + main.doingIn(in)
 	for _, other := range ByFunction(c.sites) {
 		if other.Cause != c.Cause && ratio(other.Time, c.time) >= noticeable {
 			other.Callee = ""

@@ -47,12 +47,17 @@ func (a *adviser) findMechanisms(table []remedy) []mechanismCost {
 			continue
 		}
 		for _, t := range s.Stacks {
-			r := mechanismOf(table, t.Process.Stacks[t.ID])
+			stack, at := t.Process.Stacks[t.ID], s.SiteKey
+			r := mechanismOf(table, stack)
+			// A sort spends much of its time in the program's own comparison.
+			if sorting := withoutComparison(stack); r == nil && sorting != nil {
+				r, at.Location = mechanismOf(table, sorting), Locate(sorting)
+			}
 			if r == nil || s.IsGC && !r.allocates {
 				continue
 			}
-			cost := costs.at(key{s.Function(), r}, mechanismCost{remedy: r})
-			cost.sites = append(cost.sites, Site{SiteKey: s.SiteKey, Via: s.Via, Time: t.Time})
+			cost := costs.at(key{at.Function(), r}, mechanismCost{remedy: r})
+			cost.sites = append(cost.sites, Site{SiteKey: at, Via: s.Via, Time: t.Time})
 			if !s.IsGC {
 				cost.own += t.Time
 			}

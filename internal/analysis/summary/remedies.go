@@ -171,10 +171,10 @@ var remedies = []remedy{
 		because:   inMechanism + "compressing.",
 	},
 	{
-		kind: "running", evidence: onMechanism, ease: partly,
-		isShownBy: anywhere("sort.", "slices.Sort"),
+		kind: "running", evidence: onMechanism, ease: likely,
+		isShownBy: anywhere(sorts...),
 		change: "Sort less in {site}: if only the best few items are needed, select them in one pass. " +
-			"If not, slices.Sort on plain keys is the fastest sort.",
+			"If not, work out each item's key once, and sort the keys with package slices.",
 		because: inMechanism + "sorting.",
 	},
 	{
@@ -278,6 +278,17 @@ var remedies = []remedy{
 		change: "Do not wait for the timer in {site}. If it waits for a batch to fill, send the batch once every " +
 			"active caller is in it. If you cannot count those, send what is queued as soon as the GPU is free.",
 		because: "The timer ran out {waits}.",
+	},
+	{
+		kind: "timer", evidence: onLibraryTimers, ease: sure,
+		change: "Shorten the delay for which {library} makes {caller} wait, or use a call of that library that does " +
+			"not wait. Look for an option such as a batch delay, a flush interval or a pause before a retry.",
+		because: "The library's timer in {site} ran out {waits}.",
+	},
+	{
+		kind: "io", evidence: onSmallRequests, ease: sure,
+		change:  "Put many items in each request that {site} makes, with a batch call or a pipeline.",
+		because: "It waited for {outside}{call} {waits}. So short a request costs far more than its data.",
 	},
 	{
 		kind: "io", evidence: onSmallIO, ease: likely,

@@ -234,7 +234,71 @@ func TestReadersThatWaitTheirTurn(t *testing.T) {
 	}
 	wantFirst(t, readers("net/http.(*Transport).getConn", "main.fetch"), "io",
 		"the client that main.fetch", "about 7 goroutines waited for a connection")
-	wantFirst(t, readers("runtime.chansend1", "main.acquire"), "io", "About 7 wait in main.acquire")
+	wantFirst(t, readers("runtime.chansend1", "main.acquire"), "io", "About 7 goroutines wait in main.acquire")
+	wantFirst(t, readers("sync.(*Mutex).Lock", "main.acquire"), "io", "About 7 goroutines wait in main.acquire")
+
+	f := readers("sync.(*Mutex).Lock", "main.fetch")
+	wantFirst(t, f, "lock", "slow work of main.fetch", "only one at a time waited for the network")
+	if hasKind(f, "io") {
+		t.Errorf("got %v, want no more goroutines in line for the lock", f.Advice)
+	}
+}
+
+func TestLockAroundAnHTTPRequest(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		waitFor(r, 2, from, to)
+		const reader = 9
+		readLoop := "net/http.(*persistConn).readLoop"
+		r.Births[reader-2].StartStack = r.Stack(readLoop)
+		l := r.Lose(2, model.Blocked, from-1000, to-1, "net/http.(*Client).Get", "main.load", "main.tile", "main.produce")
+		l.Reason, l.Waker, l.WakerStack = r.Name("select"), reader, r.Stack(readLoop)
+		r.Lose(reader, model.Blocked, from-1000, to-2, "net.(*conn).Read", readLoop).Reason = r.Name("network")
+		for goroutine := uint64(3); goroutine < reader; goroutine++ {
+			r.Lose(goroutine, model.Blocked, from-1000, to-1, "sync.(*Mutex).Lock", "main.tile", "main.produce")
+		}
+	}))
+	wantFirst(t, f, "lock", "slow work of main.tile", "waited for the network in main.load")
+}
+
+func TestCalleeWithAPartOfTheTime(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, from+2000, "example.Resize", "main.prepare", "main.main")
+		runs(r, 1, from+2000, to, "main.prepare", "main.main")
+	}))
+	wantFirst(t, f, "overlap", "was running Go code, mostly in example.Resize")
+}
+
+func TestSmallRequests(t *testing.T) {
+	reads := func(callee string) *Findings {
+		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			for at := from; at+30 < to; at += 30 {
+				r.Lose(1, model.Blocked, at, at+29, "net.(*conn).Read", callee, "main.get").Reason = r.Name("network")
+			}
+		}))
+	}
+	wantFirst(t, reads("example.(*Client).Get"), "io", "many items in each request that main.get")
+	wantFirst(t, reads("encoding/binary.Read"), "io", "large blocks in main.get")
+}
+
+func TestTimerOfALibrary(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		l := r.Lose(1, model.Blocked, from, to, "example.(*DB).Batch", "main.put", "main.main")
+		l.Reason, l.Waker, l.WakerStack = r.Name("chan receive"), 2, r.Stack("example.flush")
+		if len(r.Births) == 0 {
+			r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("example.flush")}}
+		}
+		l = r.Lose(2, model.Blocked, from-1000, to-1, "example.flush")
+		l.Reason, l.IsTimer = r.Name("select"), true
+	}))
+	wantFirst(t, f, "timer", "delay for which example makes main.put", "timer in example.flush")
+}
+
+func TestComparisonsCountAsSorting(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, from+1000, "slices.SortFunc", "main.rank", "main.main")
+		runs(r, 1, from+1000, to, "main.byScore", "slices.SortFunc", "main.rank", "main.main")
+	}))
+	wantFirst(t, f, "running", "Sort less in main.rank", "It spent 297 ms sorting")
 }
 
 func TestSlowReceiver(t *testing.T) {

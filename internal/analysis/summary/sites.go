@@ -20,6 +20,8 @@ type Site struct {
 	attribute.Waits
 	// Stacks is the time of each of the culprit's whole stacks, which show what the runtime did under the line.
 	Stacks []StackTime
+
+	call event.Stack // see StackTime
 }
 
 // A StackTime is the time of one stack of one process.
@@ -27,6 +29,9 @@ type StackTime struct {
 	Process *attribute.Process
 	ID      model.StackID
 	Time    int64
+
+	// call is set if the stack is of a standard package's own goroutine. It is the call for which that one worked.
+	call event.Stack
 }
 
 // A SiteKey is what sets a Site apart.
@@ -152,7 +157,7 @@ func (sums *siteSums) add(p *attribute.Process, places []attribute.PlaceTotal) *
 		t := &places[i]
 		site := sums.f.SiteOf(p, &t.Place)
 		sum := sums.at(site.SiteKey, site)
-		stacks := []StackTime{{p.Owner(&t.Place), t.Stack, t.Time}}
+		stacks := []StackTime{{p.Owner(&t.Place), t.Stack, t.Time, site.call}}
 		sum.add(&Site{Time: t.Time, Slices: t.Slices, Waits: t.Waits, Stacks: stacks})
 	}
 	return sums
@@ -172,6 +177,7 @@ func (f *Findings) SiteOf(p *attribute.Process, at *attribute.Place) Site {
 	if caller, i := lastCaller(p, at); i >= 0 && stack.Site() < 0 && s.Outside != OnRequest && !s.IsGC {
 		// A standard package's own goroutine, such as an HTTP client's reader, works for the code that waits for it.
 		stack, s.Location, s.Goroutine, s.Via = caller, s.Via[i].At, s.Via[i].Goroutine, s.Via[:i]
+		s.call = caller
 	}
 	if at.In != nil {
 		s.InPID = at.In.PID

@@ -103,10 +103,21 @@ func pixelMethods() (methods []string) {
 	return append(methods, "image/color.")
 }
 
-// loggers is the packages that Go programs mostly log with.
+var sorts = []string{"sort.", "slices.Sort"}
+
+// withoutComparison returns the stack of the sort that called the site, or nil if no sort did.
+func withoutComparison(stack event.Stack) event.Stack {
+	outer := stack[stack.Site()+1:]
+	if len(outer) == len(stack) || !hasFunction(innerFrames(outer), sorts...) {
+		return nil
+	}
+	return outer
+}
+
+// loggers is the packages that Go programs mostly log with, and those that print a whole value for a log.
 var loggers = []string{
 	"log.", "log/slog.", "go.uber.org/zap.", "github.com/sirupsen/logrus.", "github.com/rs/zerolog.", "k8s.io/klog",
-	"github.com/golang/glog.",
+	"github.com/golang/glog.", "github.com/davecgh/go-spew/spew.", "github.com/kr/pretty.", "net/http/httputil.Dump",
 }
 
 // handOffs is the runtime's functions that pass work from one goroutine to another.

@@ -11,7 +11,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// This file finds the evidence for the remedies of waits: locks, timers and I/O.
+// This file finds the evidence for the remedies of waits for locks and I/O.
 
 // timeInStacks returns the site's time in the stacks that match.
 func (s *Site) timeInStacks(match func(event.Stack) bool) (total int64) {
@@ -24,9 +24,14 @@ func (s *Site) timeInStacks(match func(event.Stack) bool) (total int64) {
 }
 
 // timeInside returns the site's time under a call of that function.
-func (s *Site) timeInside(function string) int64 {
+func (s *Site) timeInside(function string) (total int64) {
 	isIt := func(f *event.Frame) bool { return f.Function == function }
-	return s.timeInStacks(func(stack event.Stack) bool { return slices.ContainsFunc(stack, isIt) })
+	for _, t := range s.Stacks {
+		if slices.ContainsFunc(t.Process.Stacks[t.ID], isIt) || slices.ContainsFunc(t.call, isIt) {
+			total += t.Time
+		}
+	}
+	return total
 }
 
 // shows reports whether most of the site's time has one of these functions among its stacks' innermost frames.
@@ -49,7 +54,7 @@ func onLocks(a *adviser, _ *remedy) []finding {
 		waiter := c.Via[slices.IndexFunc(c.Via, func(step Step) bool { return step.Means == ByLock })]
 		return facts{"waiter": waiter.name(), "doing": ", while its holder " + c.doing()}
 	})
-	found = append(found, onQueuedStages(a)...)
+	found = slices.Concat(found, onQueuedStages(a), onQueuedIO(a))
 	unfollowed := func(s *Site) bool { return waitsForLock(s) && !s.IsBehind(ByLock) }
 	return append(found, a.each(unfollowed, func(c *culprit) facts {
 		holder := "the code that holds the lock"
@@ -68,38 +73,17 @@ func waitsFor(things ...Outside) func(*Site) bool {
 }
 
 func (a *adviser) waitFacts(c *culprit) facts {
-	call := ""
+	call, waits := "", c.waits()
 	if c.Callee != "" {
-		call = " in " + ShortName(c.Callee)
+		call, waits = " in "+ShortName(c.Callee), c.Waits // the same waits that the verdict counts
 	}
-	return facts{"waits": howOften(c.waits()), "outside": c.Outside.Words(), "call": call}
+	return facts{"waits": howOften(waits), "outside": c.Outside.Words(), "call": call}
 }
 
 // waits returns the findings of the functions that wait for those things, and that keep accepts.
 func (a *adviser) waits(keep func(*culprit) bool, things ...Outside) []finding {
 	return slices.DeleteFunc(a.each(waitsFor(things...), a.waitFacts), func(f finding) bool { return !keep(f.at) })
 }
-
-func sleeps(c *culprit) bool { return c.Reason == "sleep" || c.shows("time.Sleep") }
-
-// roundedSleep is the longest that a sleep of under a millisecond usually lasts on Linux.
-const roundedSleep = 1_400_000
-
-func sleepsBriefly(c *culprit) bool { return sleeps(c) && meanWait(c.waits()) <= roundedSleep }
-
-func onShortSleeps(a *adviser, _ *remedy) []finding { return a.waits(sleepsBriefly, OnTimer) }
-
-func onSleeps(a *adviser, _ *remedy) []finding {
-	return a.waits(func(c *culprit) bool { return sleeps(c) && !sleepsBriefly(c) }, OnTimer)
-}
-
-func onTimers(a *adviser, _ *remedy) []finding {
-	return a.waits(func(c *culprit) bool { return !sleeps(c) && !isRateLimited(c) }, OnTimer)
-}
-
-func isRateLimited(c *culprit) bool { return strings.HasPrefix(c.Callee, "golang.org/x/time/rate.") }
-
-func onRateLimits(a *adviser, _ *remedy) []finding { return a.waits(isRateLimited, OnTimer) }
 
 // smallIO is the wait under which a system call's own cost is most of it, and not the disk's or the network's.
 const smallIO = 50_000
@@ -116,7 +100,31 @@ func isOutput(c *culprit) bool {
 
 var ioWaits = []Outside{OnFile, OnPipe, OnFileOrPipe, OnNetwork, OnProcess, OnSystem}
 
-func onSmallIO(a *adviser, _ *remedy) []finding { return a.waits(isSmallIO, ioWaits...) }
+func onSmallIO(a *adviser, _ *remedy) []finding {
+	return a.waits(func(c *culprit) bool { return isSmallIO(c) && !makesRequests(c.Site) }, ioWaits...)
+}
+
+// makesRequests reports whether a site uses the network through a library that has messages
+// of its own. The user cannot put a buffer under that, and the library has one anyway.
+func makesRequests(s *Site) bool {
+	callee := s.CalleeFrame()
+	if s.Outside != OnNetwork || callee == nil {
+		return false
+	}
+	return callee.Origin == event.Dependency || hasFunction(event.Stack{callee}, "database/sql.", "net/http.", "net/rpc.")
+}
+
+func onSmallRequests(a *adviser, _ *remedy) []finding {
+	found := a.waits(func(c *culprit) bool { return isSmallIO(c) && makesRequests(c.Site) }, OnNetwork)
+	for i := range found {
+		// The library's work for each request goes with the requests.
+		waiter := found[i].at
+		found[i].stake = a.all(func(s *Site) bool {
+			return s.Function() == waiter.Function() && (s.Callee == waiter.Callee || s.Outside == OnNetwork)
+		}).time
+	}
+	return found
+}
 
 func onDiskSyncs(a *adviser, _ *remedy) []finding {
 	return a.waits(func(c *culprit) bool { return !isSmallIO(c) && syncsDisk(c) }, ioWaits...)
@@ -146,7 +154,9 @@ func onFewConnections(a *adviser, _ *remedy) []finding { return a.inputs(true) }
 
 // inputs returns the findings on long reads, for which goroutines wait for a connection first, or not.
 func (a *adviser) inputs(lackConnections bool) (found []finding) {
-	isInput := func(c *culprit) bool { return isLongIO(c) && !isOutput(c) && !isReceiver(c.Site) }
+	isInput := func(c *culprit) bool {
+		return isLongIO(c) && !isOutput(c) && !isReceiver(c.Site) && a.lockQueueBehind(c) == nil
+	}
 	for _, f := range a.waits(isInput, ioWaits...) {
 		function, goroutine := f.at.Function(), f.at.Goroutine
 		reading := a.crowd().waitOf(func(q queue) bool { return q.at.Function() == function && q.kind != forConnection })
@@ -167,7 +177,7 @@ func (a *adviser) inputs(lackConnections bool) (found []finding) {
 		}
 		others := a.crowd().waitOf(func(q queue) bool { return q.goroutine == goroutine && q.at.Function() != function })
 		if count := a.atATime(others.time); count > 1 {
-			waiters += fmt.Sprintf(" About %d wait in %s, so raise any limit that holds them there.",
+			waiters += fmt.Sprintf(" About %d goroutines wait in %s, so raise any limit that holds them there.",
 				count, culpritAt(others.at).name())
 		}
 		f.facts["workers"] = fmt.Sprint(workers)
