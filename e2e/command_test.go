@@ -198,7 +198,9 @@ func TestDoctor(t *testing.T) {
 		contains(t, out, map[bool]string{true: "ok deferred events yes", false: "fix: install nsys 2025.2"}[b.exact()])
 	})
 	out := job{args: []string{command(t), "doctor", "--nsys=/none"}, env: []string{"PATH=/none"}}.run(t).stdout
-	contains(t, out, "!! Go", "fix: install Go", "!! cgo", "!! nsys")
+	contains(t, out, "!! Go", "fix: install Go", "!! nsys")
+	out = job{args: []string{command(t), "doctor", "--nsys=/none"}, env: []string{"CGO_ENABLED=0"}}.run(t).stdout
+	contains(t, out, "ok Go", "!! cgo")
 }
 
 // TestStallsInputs reads what each tool writes, and what is left of it in lesser forms.
