@@ -107,7 +107,7 @@ func TestPlantedSites(t *testing.T) {
 			wantSite(t, d.Sites, c.cause, c.function, 0.9)
 			equal(t, "unknown time", d.Totals["unknown"], 0)
 			if c.plant == "limit" {
-				contains(t, append(d.Advice, "")[0], "The memory limit of 140 MiB is too close")
+				contains(t, append(d.Advice, "")[0], "The memory limit of 140 MiB leaves too little room")
 			}
 		})
 	}

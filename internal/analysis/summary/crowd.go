@@ -44,7 +44,8 @@ type crowd struct {
 	wakeUps int64
 	// alive is how many goroutines of each start function there were on average, of those that did any work.
 	alive map[string]float64
-	// started is how many goroutines were seen to start, by start function. That is "" if WaitGroup.Go or the like hides it.
+	// started is how many goroutines were seen to start, by start function.
+	// That is "" if WaitGroup.Go or the like hides it.
 	started map[string]int
 }
 

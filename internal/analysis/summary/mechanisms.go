@@ -65,7 +65,11 @@ func (a *adviser) findMechanisms(table []remedy) []mechanismCost {
 	}
 
 	var all uint64
+	startUp := a.startUpFunctions()
 	for _, made := range a.garbageByStack() {
+		if startUp[made.Function()] {
+			continue
+		}
 		stack := a.process.Stacks[made.stack]
 		r := mechanismOf(table, allocationStack(stack))
 		all += made.garbage()
@@ -111,6 +115,29 @@ func (a *adviser) garbageByStack() []stackAllocs {
 		}
 	}
 	return stacks.list
+}
+
+// startUpFunctions returns the functions that have CPU samples before the GPU's first work, and none during
+// its work. Allocations are reported late, so their own times do not tell that they came first.
+func (a *adviser) startUpFunctions() map[string]bool {
+	before, during := map[model.StackID]bool{}, map[model.StackID]bool{}
+	for s := range a.process.Samples.All {
+		if s.At < a.during.Start {
+			before[s.Stack] = true
+		} else if a.during.Holds(s.At) {
+			during[s.Stack] = true
+		}
+	}
+	functions := map[string]bool{}
+	for id := range before {
+		functions[Locate(a.process.Stacks[id]).Function()] = true
+	}
+	for id := range during {
+		for _, f := range a.process.Stacks[id] {
+			delete(functions, f.Function)
+		}
+	}
+	return functions
 }
 
 func onMechanism(a *adviser, r *remedy) (found []finding) {
@@ -208,6 +235,10 @@ func (a *adviser) cheapestFix(st *stage) (most float64) {
 	// More goroutines also share out the collector's work, so that goes first only if it is nearly all.
 	if gc := st.timeOf(func(s *Site) bool { return s.IsGC }); ratio(gc, st.time) >= 2.0/3 {
 		most = max(most, float64(gc))
+	}
+	// Under a limit that binds, a stage that allocates faster only makes the collector run more.
+	if a.heap.limitBinds() {
+		most = max(most, float64(a.gcCost()))
 	}
 	return most
 }

@@ -258,6 +258,12 @@ var remedies = []remedy{
 		because: "The lock held up {waiter}{doing}.",
 	},
 	{
+		kind: "held_slot", evidence: onHeldSlots, ease: sure,
+		change: "Give back what {waiter} takes from a pool or a semaphore before you call {site}. " +
+			"A deferred release comes too late. If that call needs it, raise the limit.",
+		because: "Other goroutines waited their turn while that call {doing}.",
+	},
+	{
 		kind: "timer", evidence: onShortSleeps, ease: sure,
 		change:  "Remove the sleep in {site}, and wait on a channel or in a blocking call.",
 		because: "It slept {waits}. On Linux, Go makes any shorter sleep last about 1 ms.",
@@ -508,5 +514,5 @@ var remedies = []remedy{
 const longTurns = "The two now take turns: that code took {time}, and the GPU's work only {busy}, " +
 	"so one goroutine could not keep up."
 
-const limitEvidence = "The memory limit of {limit} is too close to the {live} that stays alive, " +
+const limitEvidence = "The memory limit of {limit} leaves too little room for the {live} that stays alive, " +
 	"so the GC {pace}, whatever GOGC is."

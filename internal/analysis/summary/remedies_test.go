@@ -210,133 +210,6 @@ func TestWorkersThatTakeTurns(t *testing.T) {
 	}
 }
 
-func TestPrefetchersCountThoseThatWaitNow(t *testing.T) {
-	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-		waitFor(r, 2, from, to)
-		for goroutine := uint64(2); goroutine < 6; goroutine++ {
-			l := r.Lose(goroutine, model.Blocked, from-1000, to-1, "net.(*conn).Read", "main.fetch", "main.produce")
-			l.Reason = r.Name("network")
-		}
-	}))
-	wantFirst(t, f, "io", "on 17 or more goroutines", "About 4 goroutines wait there at a time now")
-}
-
-func TestReadersThatWaitTheirTurn(t *testing.T) {
-	readers := func(waitIn ...string) *Findings {
-		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-			waitFor(r, 2, from, to)
-			l := r.Lose(2, model.Blocked, from-1000, to-1, "net.(*conn).Read", "main.fetch", "main.produce")
-			l.Reason = r.Name("network")
-			for goroutine := uint64(3); goroutine < 10; goroutine++ {
-				r.Lose(goroutine, model.Blocked, from-1000, to-1, append(waitIn, "main.produce")...)
-			}
-		}))
-	}
-	wantFirst(t, readers("net/http.(*Transport).getConn", "main.fetch"), "io",
-		"the client that main.fetch", "about 7 goroutines waited for a connection")
-	wantFirst(t, readers("runtime.chansend1", "main.acquire"), "io", "About 7 goroutines wait in main.acquire")
-	wantFirst(t, readers("sync.(*Mutex).Lock", "main.acquire"), "io", "About 7 goroutines wait in main.acquire")
-
-	f := readers("sync.(*Mutex).Lock", "main.fetch")
-	wantFirst(t, f, "lock", "slow work of main.fetch", "only one at a time waited for the network")
-	if hasKind(f, "io") {
-		t.Errorf("got %v, want no more goroutines in line for the lock", f.Advice)
-	}
-}
-
-func TestLockAroundAnHTTPRequest(t *testing.T) {
-	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-		waitFor(r, 2, from, to)
-		const reader = 9
-		readLoop := "net/http.(*persistConn).readLoop"
-		r.Births[reader-2].StartStack = r.Stack(readLoop)
-		l := r.Lose(2, model.Blocked, from-1000, to-1, "net/http.(*Client).Get", "main.load", "main.tile", "main.produce")
-		l.Reason, l.Waker, l.WakerStack = r.Name("select"), reader, r.Stack(readLoop)
-		r.Lose(reader, model.Blocked, from-1000, to-2, "net.(*conn).Read", readLoop).Reason = r.Name("network")
-		for goroutine := uint64(3); goroutine < reader; goroutine++ {
-			r.Lose(goroutine, model.Blocked, from-1000, to-1, "sync.(*Mutex).Lock", "main.tile", "main.produce")
-		}
-	}))
-	wantFirst(t, f, "lock", "slow work of main.tile", "waited for the network in main.load")
-}
-
-func TestCalleeWithAPartOfTheTime(t *testing.T) {
-	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-		runs(r, 1, from, from+2000, "example.Resize", "main.prepare", "main.main")
-		runs(r, 1, from+2000, to, "main.prepare", "main.main")
-	}))
-	wantFirst(t, f, "overlap", "was running Go code, mostly in example.Resize")
-}
-
-func TestSmallRequests(t *testing.T) {
-	reads := func(callee string) *Findings {
-		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-			for at := from; at+30 < to; at += 30 {
-				r.Lose(1, model.Blocked, at, at+29, "net.(*conn).Read", callee, "main.get").Reason = r.Name("network")
-			}
-		}))
-	}
-	wantFirst(t, reads("example.(*Client).Get"), "io", "many items in each request that main.get")
-	wantFirst(t, reads("encoding/binary.Read"), "io", "large blocks in main.get")
-}
-
-func TestTimerOfALibrary(t *testing.T) {
-	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-		l := r.Lose(1, model.Blocked, from, to, "example.(*DB).Batch", "main.put", "main.main")
-		l.Reason, l.Waker, l.WakerStack = r.Name("chan receive"), 2, r.Stack("example.flush")
-		if len(r.Births) == 0 {
-			r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("example.flush")}}
-		}
-		l = r.Lose(2, model.Blocked, from-1000, to-1, "example.flush")
-		l.Reason, l.IsTimer = r.Name("select"), true
-	}))
-	wantFirst(t, f, "timer", "delay for which example makes main.put", "timer in example.flush")
-}
-
-func TestComparisonsCountAsSorting(t *testing.T) {
-	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-		runs(r, 1, from, from+1000, "slices.SortFunc", "main.rank", "main.main")
-		runs(r, 1, from+1000, to, "main.byScore", "slices.SortFunc", "main.rank", "main.main")
-	}))
-	wantFirst(t, f, "running", "Sort less in main.rank", "It spent 297 ms sorting")
-}
-
-func TestSlowReceiver(t *testing.T) {
-	stream := func(reason, wakesIn string) *Findings {
-		return analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-			l := r.Lose(1, model.Blocked, from, to, "main.emit", "main.main")
-			l.Reason, l.Waker, l.WakerStack = r.Name(reason), 2, r.Stack(wakesIn, "main.stream")
-			if len(r.Births) == 0 {
-				r.Births = []model.Birth{{Goroutine: 2, Creator: 1, StartStack: r.Stack("main.stream")}}
-			}
-			r.Lose(2, model.Blocked, from-1000, to-1, "net.(*conn).Read", "main.stream").Reason = r.Name("network")
-		}))
-	}
-	for _, reason := range []string{"chan send", "select"} {
-		f := stream(reason, "runtime.chanrecv2")
-		wantFirst(t, f, "slow_receiver", "the channel on which main.emit", "run main.stream")
-		if hasKind(f, "io") {
-			t.Errorf("got %v, want no advice to fetch ahead for a receiver", f.Advice)
-		}
-	}
-	wantFirst(t, stream("select", "runtime.chansend1"), "io", "Fetch the data of main.stream")
-}
-
-func TestServerHandshakes(t *testing.T) {
-	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
-		inHandshake := func(function string) []string {
-			return []string{function, "crypto/tls.(*Conn).handshakeContext", "net/http.(*conn).serve"}
-		}
-		runs(r, 1, from, from+800, inHandshake("crypto/ecdsa.Sign")...)
-		runs(r, 1, from+800, from+1600, inHandshake("crypto/ecdh.(*PrivateKey).ECDH")...)
-		r.Lose(1, model.Blocked, from+1600, to, inHandshake("net.(*conn).Read")...).Reason = r.Name("network")
-	}))
-	wantFirst(t, f, "setup", "is that tls.(*Conn).handshakeContext", "of the server and its clients")
-	if len(f.Advice) > 1 {
-		t.Errorf("got %v, want no advice on the parts of a handshake", f.Advice)
-	}
-}
-
 func TestLoadingKernelsAgainAndAgain(t *testing.T) {
 	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
 		r.Calls = append(r.Calls, model.Call{Span: span(from+1, to-1), TID: 7, Name: r.Name("cuLibraryLoadData")})
@@ -591,4 +464,50 @@ func TestManualHasEveryKind(t *testing.T) {
 			t.Errorf("docs/remedies.md has no section on %s", r.kind)
 		}
 	}
+}
+
+// thrashing is a loop under a memory limit that binds, after a start-up that made more garbage than the loop.
+func thrashing() *modeltest.Run {
+	r := loop(1000, 1000, func(r *modeltest.Run, from, to int64) {
+		r.Lose(1, model.Assist, from, from+450, "main.featurize", "main.main")
+		runs(r, 1, from+450, to, "main.featurize", "main.main")
+		r.Cycles = append(r.Cycles, model.Cycle{
+			Span: span(from, to), Exact: true, Live: 100 * mib, Goal: 100 * mib, NextGoal: 100 * mib,
+		})
+	})
+	r.Settings[0].MemoryLimit = 64 * mib
+	load := r.Stack("runtime.growslice", "main.load", "main.main")
+	r.Samples = slices.Insert(r.Samples, 0, model.Sample{At: 1, Goroutine: 1, Stack: load})
+	r.AllocSites = []model.AllocSite{
+		{At: 50e6, Bytes: 500 * mib, Count: 1 << 20, Stack: load},
+		{At: 50e6, Bytes: 100 * mib, Count: 1 << 20, Stack: r.Stack("main.featurize", "main.main")},
+	}
+	return r
+}
+
+func TestLimitThatBindsComesBeforeAPipeline(t *testing.T) {
+	wantFirst(t, analyzed(thrashing()), "memory_limit", "64.0 MiB leaves too little room for the 100 MiB")
+}
+
+func TestStartUpIsNotTheLoopsGarbage(t *testing.T) {
+	got := fmt.Sprint(analyzed(thrashing()).Advice)
+	if strings.Contains(got, "main.load") || !strings.Contains(got, "100% of the garbage") {
+		t.Errorf("got %s, want all the garbage to be main.featurize's", got)
+	}
+}
+
+func TestComparisonsCountAsSorting(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, from+1000, "slices.SortFunc", "main.rank", "main.main")
+		runs(r, 1, from+1000, to, "main.byScore", "slices.SortFunc", "main.rank", "main.main")
+	}))
+	wantFirst(t, f, "running", "Sort less in main.rank", "It spent 297 ms sorting")
+}
+
+func TestCalleeWithAPartOfTheTime(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, from+2000, "example.Resize", "main.prepare", "main.main")
+		runs(r, 1, from+2000, to, "main.prepare", "main.main")
+	}))
+	wantFirst(t, f, "overlap", "was running Go code, mostly in example.Resize")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// This file finds the evidence for the remedies of waits for locks and I/O.
+// This file finds the evidence for the remedies of waits for I/O.
 
 // timeInStacks returns the site's time in the stacks that match.
 func (s *Site) timeInStacks(match func(event.Stack) bool) (total int64) {
@@ -38,31 +38,6 @@ func (s *Site) timeInside(function string) (total int64) {
 func (s *Site) shows(prefixes ...string) bool {
 	there := s.timeInStacks(func(stack event.Stack) bool { return hasFunction(innerFrames(stack), prefixes...) })
 	return 2*there > s.Time
-}
-
-var lockCalls = []string{"sync.(*Mutex).Lock", "sync.(*RWMutex)."}
-
-// waitsForLock reports whether the chain ends at a wait for a lock whose holder is not known.
-func waitsForLock(s *Site) bool {
-	return s.Cause == attribute.Blocked && s.shows(lockCalls...)
-}
-
-func onLocks(a *adviser, _ *remedy) []finding {
-	// A finalizer that holds a lock has a remedy of its own.
-	isHolder := func(s *Site) bool { return s.IsBehind(ByLock) && s.Cause != attribute.Finalizer }
-	found := a.each(isHolder, func(c *culprit) facts {
-		waiter := c.Via[slices.IndexFunc(c.Via, func(step Step) bool { return step.Means == ByLock })]
-		return facts{"waiter": waiter.name(), "doing": ", while its holder " + c.doing()}
-	})
-	found = slices.Concat(found, onQueuedStages(a), onQueuedIO(a))
-	unfollowed := func(s *Site) bool { return waitsForLock(s) && !s.IsBehind(ByLock) }
-	return append(found, a.each(unfollowed, func(c *culprit) facts {
-		holder := "the code that holds the lock"
-		if c.WakerAt.Frame != nil {
-			holder += ", which is probably " + c.WakerAt.String()
-		}
-		return facts{"site": holder, "waiter": c.name(), "doing": ""}
-	})...)
 }
 
 // waitsFor matches the waits for those things. One under a lock has the lock's remedy.
@@ -139,7 +114,7 @@ func isLongIO(c *culprit) bool { return !isSmallIO(c) && !syncsDisk(c) }
 
 // isReceiver reports whether the launcher waited to hand the site something. Such a
 // site comes after the GPU, so it can prepare nothing ahead, and has a goroutine of its own already.
-func isReceiver(s *Site) bool { return len(s.Via) > 0 && s.Via[0].isSend }
+func isReceiver(s *Site) bool { return len(s.Via) > 0 && s.Via[0].isSend && !holdsSlot(s) }
 
 func onSlowReceivers(a *adviser, _ *remedy) []finding {
 	isSlow := func(s *Site) bool { return isReceiver(s) && (waitsFor(ioWaits...)(s) || isOtherWait(s)) }
@@ -155,7 +130,7 @@ func onFewConnections(a *adviser, _ *remedy) []finding { return a.inputs(true) }
 // inputs returns the findings on long reads, for which goroutines wait for a connection first, or not.
 func (a *adviser) inputs(lackConnections bool) (found []finding) {
 	isInput := func(c *culprit) bool {
-		return isLongIO(c) && !isOutput(c) && !isReceiver(c.Site) && a.lockQueueBehind(c) == nil
+		return isLongIO(c) && !isOutput(c) && !isReceiver(c.Site) && !holdsSlot(c.Site) && a.lockQueueBehind(c) == nil
 	}
 	for _, f := range a.waits(isInput, ioWaits...) {
 		function, goroutine := f.at.Function(), f.at.Goroutine
