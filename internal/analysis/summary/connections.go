@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"slices"
-
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -16,9 +14,7 @@ var connecting = []string{
 	"crypto/tls.(*Conn).clientHandshake", "crypto/tls.(*Conn).serverHandshake",
 }
 
-func isConnecting(f *event.Frame) bool { return hasFunction(event.Stack{f}, connecting...) }
-
-func opensConnection(stack event.Stack) bool { return slices.ContainsFunc(stack, isConnecting) }
+func opensConnection(stack event.Stack) bool { return hasFunction(stack, connecting...) }
 
 // isOpeningConnection reports whether most of a site's time went to that.
 func isOpeningConnection(s *Site) bool { return 2*s.timeInStacks(opensConnection) > s.Time }

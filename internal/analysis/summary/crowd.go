@@ -3,7 +3,6 @@ package summary
 import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -138,67 +137,4 @@ func (c *crowd) waitOf(match func(queue) bool) (longest queue) {
 		}
 	}
 	return longest
-}
-
-// lockQueueOf returns the queue that keeps a stage to one CPU, or nil. The stage must run
-// inside the function that locks, while on average another goroutine waits there.
-func (a *adviser) lockQueueOf(st *stage) *queue {
-	if st.usedCPUs() > 1 {
-		return nil
-	}
-	return a.lockQueueAround(st.culprit, st.work())
-}
-
-// lockQueueBehind is lockQueueOf for a wait: it returns the queue that lets only one goroutine wait there at a time.
-func (a *adviser) lockQueueBehind(c *culprit) *queue {
-	waiting := a.crowd().waitOf(func(q queue) bool { return q.kind != forLock && q.at.Function() == c.Function() })
-	if a.atATime(waiting.time) > 1 {
-		return nil
-	}
-	return a.lockQueueAround(c, max(c.time, waiting.time))
-}
-
-// lockQueueAround returns the queue for a lock in a function that c is mostly inside, if it has at least that time.
-func (a *adviser) lockQueueAround(c *culprit, least int64) *queue {
-	q := a.crowd().waitOf(func(q queue) bool { return q.kind == forLock && 2*c.timeInside(q.at.Function()) > c.time })
-	if q.time < least {
-		return nil
-	}
-	return &q
-}
-
-func (c *culprit) timeInside(function string) (total int64) {
-	for i := range c.sites {
-		total += c.sites[i].timeInside(function)
-	}
-	return total
-}
-
-func onQueuedIO(a *adviser) (found []finding) {
-	for _, f := range a.waits(isLongIO, ioWaits...) {
-		q := a.lockQueueBehind(f.at)
-		if q == nil {
-			continue
-		}
-		found = append(found, finding{at: culpritAt(q.at), stake: f.stake, facts: facts{
-			"waiter": "other goroutines",
-			"doing": " for " + words.Duration(q.time) + " in all, so only one at a time waited for " +
-				f.at.Outside.Words() + " in " + f.at.name(),
-		}})
-	}
-	return found
-}
-
-func onQueuedStages(a *adviser) (found []finding) {
-	for i := range a.stages {
-		st := &a.stages[i]
-		if st.queue == nil {
-			continue
-		}
-		found = append(found, finding{at: culpritAt(st.queue.at), stake: st.time, facts: facts{
-			"waiter": "other goroutines",
-			"doing":  " for " + words.Duration(st.queue.time) + " in all, so only one at a time ran " + st.name(),
-		}})
-	}
-	return found
 }

@@ -67,6 +67,13 @@ func (c *culprit) timeOf(match func(*Site) bool) (total int64) {
 	return total
 }
 
+func (c *culprit) timeInside(function string) (total int64) {
+	for i := range c.sites {
+		total += c.sites[i].timeInside(function)
+	}
+	return total
+}
+
 // nearlyAll is the part of a figure that a line or a function must have to be named for all of it.
 const nearlyAll = 0.9
 

@@ -150,6 +150,11 @@ func (s *focus) each(match func(*Site) bool, factsOf func(*culprit) facts) (foun
 	return found
 }
 
+// only returns the findings whose culprits keep accepts.
+func only(keep func(*culprit) bool, found []finding) []finding {
+	return slices.DeleteFunc(found, func(f finding) bool { return !keep(f.at) })
+}
+
 func noFacts(*culprit) facts { return nil }
 
 func hasCause(causes ...attribute.Cause) func(*Site) bool {

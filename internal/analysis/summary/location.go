@@ -24,7 +24,7 @@ func Locate(stack event.Stack) Location {
 	site := stack.Site()
 	if site < 0 {
 		for _, f := range slices.Backward(stack) {
-			if isConnecting(f) {
+			if opensConnection(event.Stack{f}) {
 				return Location{Frame: f}
 			}
 		}

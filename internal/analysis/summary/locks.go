@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -34,6 +35,61 @@ func onLocks(a *adviser, _ *remedy) []finding {
 	})...)
 }
 
+// lockQueueOf returns the queue that keeps a stage to one CPU, or nil. The stage must run
+// inside the function that locks, while on average another goroutine waits there.
+func (a *adviser) lockQueueOf(st *stage) *queue {
+	if st.usedCPUs() > 1 {
+		return nil
+	}
+	return a.lockQueueAround(st.culprit, st.work())
+}
+
+// lockQueueBehind is lockQueueOf for a wait: it returns the queue that lets only one goroutine wait there at a time.
+func (a *adviser) lockQueueBehind(c *culprit) *queue {
+	waiting := a.crowd().waitOf(func(q queue) bool { return q.kind != forLock && q.at.Function() == c.Function() })
+	if a.atATime(waiting.time) > 1 {
+		return nil
+	}
+	return a.lockQueueAround(c, max(c.time, waiting.time))
+}
+
+// lockQueueAround returns the queue for a lock in a function that c is mostly inside, if it has at least that time.
+func (a *adviser) lockQueueAround(c *culprit, least int64) *queue {
+	q := a.crowd().waitOf(func(q queue) bool { return q.kind == forLock && 2*c.timeInside(q.at.Function()) > c.time })
+	if q.time < least {
+		return nil
+	}
+	return &q
+}
+
+// finding says that the queue for a lock let only one goroutine at a time do something.
+func (q *queue) finding(stake int64, did string) finding {
+	return finding{at: culpritAt(q.at), stake: stake, facts: facts{
+		"waiter": "other goroutines",
+		"doing":  " for " + words.Duration(q.time) + " in all, so only one at a time " + did,
+	}}
+}
+
+func onQueuedStages(a *adviser) (found []finding) {
+	for i := range a.stages {
+		st := &a.stages[i]
+		if st.queue != nil {
+			found = append(found, st.queue.finding(st.time, "ran "+st.name()))
+		}
+	}
+	return found
+}
+
+func onQueuedIO(a *adviser) (found []finding) {
+	for _, f := range a.waits(isLongIO, ioWaits...) {
+		q := a.lockQueueBehind(f.at)
+		if q != nil {
+			found = append(found, q.finding(f.stake, "waited for "+f.at.Outside.Words()+" in "+f.at.name()))
+		}
+	}
+	return found
+}
+
 // holdsSlot reports whether the goroutine before the site on the chain waited for it inside a function
 // that the site is in too. So one had taken something that the other needs, as from a pool or a semaphore.
 func holdsSlot(s *Site) bool {
@@ -51,5 +107,5 @@ func onHeldSlots(a *adviser, _ *remedy) []finding {
 	found := a.each(isHolder, func(c *culprit) facts {
 		return facts{"waiter": culpritAt(c.Via[len(c.Via)-1].At).name(), "doing": c.doing()}
 	})
-	return slices.DeleteFunc(found, func(f finding) bool { return !isLongIO(f.at) })
+	return only(isLongIO, found)
 }

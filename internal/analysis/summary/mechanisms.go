@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -50,7 +51,8 @@ func (a *adviser) findMechanisms(table []remedy) []mechanismCost {
 			stack, at := t.Process.Stacks[t.ID], s.SiteKey
 			r := mechanismOf(table, stack)
 			// A sort spends much of its time in the program's own comparison.
-			if sorting := withoutComparison(stack); r == nil && sorting != nil {
+			if r == nil && isComparison(stack) {
+				sorting := stack[stack.Site()+1:]
 				r, at.Location = mechanismOf(table, sorting), Locate(sorting)
 			}
 			if r == nil || s.IsGC && !r.allocates {
@@ -65,9 +67,9 @@ func (a *adviser) findMechanisms(table []remedy) []mechanismCost {
 	}
 
 	var all uint64
-	startUp := a.startUpFunctions()
+	startUp := sync.OnceValue(a.startUpFunctions) // it reads every CPU sample, and some reports have no allocations
 	for _, made := range a.garbageByStack() {
-		if startUp[made.Function()] {
+		if startUp()[made.Function()] {
 			continue
 		}
 		stack := a.process.Stacks[made.stack]

@@ -105,13 +105,10 @@ func pixelMethods() (methods []string) {
 
 var sorts = []string{"sort.", "slices.Sort"}
 
-// withoutComparison returns the stack of the sort that called the site, or nil if no sort did.
-func withoutComparison(stack event.Stack) event.Stack {
-	outer := stack[stack.Site()+1:]
-	if len(outer) == len(stack) || !hasFunction(innerFrames(outer), sorts...) {
-		return nil
-	}
-	return outer
+// isComparison reports whether a sort called the stack's site.
+func isComparison(stack event.Stack) bool {
+	site := stack.Site()
+	return site >= 0 && hasFunction(innerFrames(stack[site+1:]), sorts...)
 }
 
 // loggers is the packages that Go programs mostly log with, and those that print a whole value for a log.

@@ -57,7 +57,7 @@ func (a *adviser) waitFacts(c *culprit) facts {
 
 // waits returns the findings of the functions that wait for those things, and that keep accepts.
 func (a *adviser) waits(keep func(*culprit) bool, things ...Outside) []finding {
-	return slices.DeleteFunc(a.each(waitsFor(things...), a.waitFacts), func(f finding) bool { return !keep(f.at) })
+	return only(keep, a.each(waitsFor(things...), a.waitFacts))
 }
 
 // smallIO is the wait under which a system call's own cost is most of it, and not the disk's or the network's.
@@ -121,7 +121,7 @@ func onSlowReceivers(a *adviser, _ *remedy) []finding {
 	found := a.each(isSlow, func(c *culprit) facts {
 		return facts{"sender": culpritAt(c.Via[0].At).name(), "doing": c.doing()}
 	})
-	return slices.DeleteFunc(found, func(f finding) bool { return !isLongIO(f.at) })
+	return only(isLongIO, found)
 }
 
 func onInput(a *adviser, _ *remedy) []finding          { return a.inputs(false) }
