@@ -114,7 +114,12 @@ func soak(n int) {
 // toggle switches hooks from several goroutines, and then does so under Flush and Shutdown.
 func toggle() {
 	gonvtx.Flush()
+	// Flush's own goroutine may not have ended yet, and counting it would hide a leak.
 	before := runtime.NumGoroutine()
+	for range 20 {
+		time.Sleep(5 * time.Millisecond)
+		before = min(before, runtime.NumGoroutine())
+	}
 	var stop atomic.Bool
 	var wg sync.WaitGroup
 	race := func(meanwhile func()) {
