@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,6 +51,34 @@ func TestBrokenNsysLeavesTheRecorder(t *testing.T) {
 	args := []string{command(t), "profile", "--nsys=nsys", example(t, "annotate")}
 	o := job{args: args, env: onlyNsys(t, files{"bin/nsys": refusing}), status: 2}.run(t)
 	contains(t, o.stderr, "nsys did not start the program: not here")
+}
+
+// stumblingNsys returns an nsys that gives up on its first profile, and is the real one after that.
+func stumblingNsys(t *testing.T) string {
+	const script = `#!/bin/sh
+if [ "$1" = profile ] && mkdir "$0.stumbled" 2>/dev/null; then
+	echo End of file >&2
+	exit 1
+fi
+exec '%s' "$@"
+`
+	path := filepath.Join(t.TempDir(), "nsys")
+	check(t, os.WriteFile(path, fmt.Appendf(nil, script, testenv.Newest(t).Path), 0o777))
+	return path
+}
+
+func TestNsysIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	t.Run("profile", func(t *testing.T) {
+		dir := t.TempDir()
+		args := []string{command(t), "profile", "--nsys", stumblingNsys(t), "-o", "run", example(t, "annotate")}
+		job{dir: dir, args: args}.run(t)
+		equal(t, "complete", stalls(t, 0, filepath.Join(dir, "run.nsys-rep")).Complete, true)
+	})
+	t.Run("doctor", func(t *testing.T) {
+		o := job{args: []string{command(t), "doctor", "--nsys", stumblingNsys(t)}}.run(t)
+		contains(t, o.stdout, "saved at exit")
+	})
 }
 
 // Whether nsys starts in such a namespace depends on the machine. There is a report either way.

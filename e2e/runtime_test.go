@@ -205,16 +205,30 @@ func TestSched(t *testing.T) {
 
 // lengthsIn has Go's own decoder read a trace, as a second opinion. It returns
 // the time from each line that has begin in it to the next that has end.
+//
+// Two generations of a trace can overlap by milliseconds. The decoder then moves the later
+// one's first events to 1 ns apart, just after its Sync. Their true times are not printed,
+// so a range that begins or ends among them is left out.
 func lengthsIn(t *testing.T, path, begin, end string) (lengths []int64) {
-	var start int64
+	var start, previous int64
+	var moved, startMoved bool
 	begins, ends := regexp.MustCompile(begin), regexp.MustCompile(end)
 	for line := range strings.Lines(testenv.Run(t, "", "go", "tool", "trace", "-d=parsed", path)) {
+		head, rest, isEvent := strings.Cut(line, " Time=")
+		if !isEvent {
+			continue
+		}
 		var at int64
-		_, rest, _ := strings.Cut(line, " Time=")
-		if fmt.Sscan(rest, &at); begins.MatchString(line) {
-			start = at
+		fmt.Sscan(rest, &at)
+		moved = strings.HasSuffix(head, " Sync") || moved && at == previous+1
+		previous = at
+		if begins.MatchString(line) {
+			start, startMoved = at, moved
 		} else if start != 0 && ends.MatchString(line) {
-			lengths, start = append(lengths, at-start), 0
+			if !startMoved && !moved {
+				lengths = append(lengths, at-start)
+			}
+			start = 0
 		}
 	}
 	return lengths

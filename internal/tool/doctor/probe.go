@@ -86,13 +86,27 @@ func runProbe(ctx context.Context, tool nsys.Tool) (*model.Report, error) {
 	defer os.RemoveAll(dir)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
+	for try := 1; ; try++ {
+		path, err := recordProbe(ctx, tool, self, dir)
+		if err == nil {
+			return load.File(ctx, path, load.Options{Export: export.Exporter{Nsys: tool.Path}.Export})
+		}
+		_, statErr := os.Stat(path)
+		if try == nsys.StartTries || statErr == nil || ctx.Err() != nil {
+			return nil, err
+		}
+	}
+}
+
+// recordProbe returns the path that it gave nsys for the report, whether or not the run failed.
+func recordProbe(ctx context.Context, tool nsys.Tool, self, dir string) (path string, err error) {
 	cmd := exec.CommandContext(ctx, tool.Path, "profile", "--trace=nvtx", "--sample=none", "--cpuctxsw=none", "--output=probe", self, ProbeCommand)
 	cmd.Dir, cmd.WaitDelay = dir, 200*time.Millisecond
 	cmd.Env = append(cmd.Environ(), "GO_NVTX_CALLBACKS=", "GO_NVTX_OUTPUT=")
 	out, _ := cmd.CombinedOutput()
-	path := filepath.Join(dir, "probe.nsys-rep")
+	path = filepath.Join(dir, "probe.nsys-rep")
 	if _, err := os.Stat(path); err != nil || !cmd.ProcessState.Success() {
-		return nil, fmt.Errorf("a trial run failed: %s", nsys.LastLines(out, 6))
+		return path, fmt.Errorf("a trial run failed: %s", nsys.LastLines(out, 6))
 	}
-	return load.File(ctx, path, load.Options{Export: export.Exporter{Nsys: tool.Path}.Export})
+	return path, nil
 }

@@ -27,6 +27,12 @@ var ErrNotFound = errors.New("nsys is not on PATH or in the usual install folder
 // ErrBroken means that there is an nsys, and that it cannot profile.
 var ErrBroken = errors.New("nsys is installed, but does not work")
 
+// StartTries is how often to start an nsys that gives up before the program begins.
+// Its agent closes one descriptor twice as it starts. On a busy machine, the connection
+// to nsys can have taken that number in between. It is too rare to happen twice running.
+// What nsys then prints varies, and so does its exit status.
+const StartTries = 2
+
 // A Tool is one installed nsys.
 type Tool struct {
 	Path        string

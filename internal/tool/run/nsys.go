@@ -17,7 +17,8 @@ import (
 // nsys would put pipes between the program and its stdin, stdout and stderr,
 // and print among its output. So those three pass through nsys as descriptors
 // 3 to 5, and this script moves them back. It reports its pid on descriptor 6.
-const shim = `echo $$ >&6; exec "$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- 6>&-`
+// If nobody reads that any more, the run was given up, and the program must not start late.
+const shim = `echo $$ >&6 && exec "$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- 6>&-`
 
 // If nsys leaves before the program ends, the exit status goes with it. This
 // script then stays as the program's parent, and reports its own pid, which is
@@ -29,6 +30,15 @@ const keeper = `exec >/dev/null 2>&1; trap : HUP INT QUIT TERM USR1 USR2; echo $
 var ErrNsysRefused = errors.New("nsys did not start the program")
 
 func (r *Run) startUnderNsys(env []string) (*process, error) {
+	for try := 1; ; try++ {
+		p, err := r.tryNsys(env)
+		if try == nsys.StartTries || !errors.Is(err, ErrNsysRefused) {
+			return p, err
+		}
+	}
+}
+
+func (r *Run) tryNsys(env []string) (*process, error) {
 	session := fmt.Sprintf("gonvtx-%d-%d", os.Getpid(), time.Now().UnixNano())
 	args := append([]string{"profile", "--output=" + literal(r.Report.path()), "--force-overwrite=true", "--session-new=" + session}, r.nsysFlags()...)
 	kill, _ := killOption.in(args)
