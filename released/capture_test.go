@@ -43,13 +43,16 @@ var (
 	}]bool
 )
 
+// The compiler checks what 1f8c8c2 added to the API.
+var _ = gonvtx.Config{GPU: string("")}
+
 func TestVariables(t *testing.T) {
-	names := []string{"CALLBACKS", "OUTPUT", "OUTPUT_LIMIT", "ALLOC_MIN", "SOURCE", "SAMPLES", "WALL_OUTPUT"}
+	names := []string{"CALLBACKS", "OUTPUT", "OUTPUT_LIMIT", "ALLOC_MIN", "SOURCE", "SAMPLES", "WALL_OUTPUT", "GPU"}
 	for _, name := range names {
 		t.Setenv("GO_NVTX_"+name, name)
 	}
 	c := gonvtx.ConfigFromEnv()
-	got := []string{c.Callbacks, c.Output, c.OutputLimit, c.AllocMin, c.Source, c.Samples, c.WallOutput}
+	got := []string{c.Callbacks, c.Output, c.OutputLimit, c.AllocMin, c.Source, c.Samples, c.WallOutput, c.GPU}
 	for i, name := range names {
 		if got[i] != name {
 			t.Errorf("got %q from GO_NVTX_%s, want %q", got[i], name, name)

@@ -2,13 +2,11 @@ package released
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +14,9 @@ import (
 )
 
 func TestCommand(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the command")
+	}
 	dir := t.TempDir()
 	command := filepath.Join(dir, "gonvtx.exe")
 	testenv.Run(t, "", "go", "build", "-o", command, "../cmd/gonvtx")
@@ -31,6 +32,12 @@ func TestCommand(t *testing.T) {
 		"test --between a --delay 1s --duration 1s --max-size 1MiB --fail-over 5% --from 1s --to 2s",
 		"diff --format json -o a --output a --fail-over 5% --min-gap 1ms --between a --from 1s --to 2s --nsys a",
 		"build -o a -tags a",
+		"profile --count 2",
+		"test --count 2",
+		"tune --max-memory 1GiB --budget 1s --metric (a) --higher-is-better --format json",
+		"tune --between a --nsys a --recorder --build-flag a",
+		"watch --listen a:1 --every 1s --for 1s --keep a --keep-size 1MiB --token-file a",
+		"watch --min-gap 1ms --between a --build-flag a",
 	} {
 		if out, err := exec.Command(command, strings.Fields(line+" --help")...).CombinedOutput(); err != nil || !strings.Contains(string(out), "Usage:") {
 			t.Errorf("gonvtx %s --help: got %v and %q, want the help", line, err, out)
@@ -63,6 +70,7 @@ func TestCommand(t *testing.T) {
 		})
 	}
 	t.Run("aa31d20/baseline", func(t *testing.T) { testBaseline(t, command) })
+	t.Run("1f8c8c2", func(t *testing.T) { testKeys(t, command) })
 }
 
 // The JSON that an earlier release wrote for a report serves as a baseline.
@@ -79,31 +87,6 @@ func testBaseline(t *testing.T, command string) {
 // Sentences may be reworded, and the JSON may gain keys.
 var prose = regexp.MustCompile(`\.(verdict|notes|advice|text)$`)
 
-// compareRemedies allows for three corrections. Remedies are now ordered by likely gain, saves_ns is the time that
-// was measured, with no added terms, and time spent allocating is "garbage" and not "running". Each other released
-// kind must still be there, with keys of the same types.
-func compareRemedies(t *testing.T, path string, got, want json.RawMessage) {
-	type remedy struct {
-		Kind  string  `json:"kind"`
-		Text  *string `json:"text"`
-		Saves *int64  `json:"saves_ns"`
-	}
-	var gotList, wantList []remedy
-	err := errors.Join(json.Unmarshal(got, &gotList), json.Unmarshal(want, &wantList))
-	if err != nil {
-		t.Fatalf("%s: %v", path, err)
-	}
-	for _, released := range wantList {
-		if released.Kind == "running" {
-			released.Kind = "garbage"
-		}
-		i := slices.IndexFunc(gotList, func(r remedy) bool { return r.Kind == released.Kind })
-		if i < 0 || gotList[i].Text == nil || gotList[i].Saves == nil || *gotList[i].Saves <= 0 {
-			t.Errorf("%s: got %s, want the kind %s with a text and saves_ns", path, got, released.Kind)
-		}
-	}
-}
-
 // compare checks that got has every key of want, with the same value.
 func compare(t *testing.T, path string, got, want json.RawMessage) {
 	var gotObject, wantObject map[string]json.RawMessage
@@ -112,7 +95,8 @@ func compare(t *testing.T, path string, got, want json.RawMessage) {
 	case len(got) == 0:
 		t.Errorf("%s is missing, want %.60s", path, want)
 	case strings.HasSuffix(path, ".remedies"):
-		compareRemedies(t, path, got, want)
+		// The advice may get better, so its order may change and a kind may fall out of use.
+		compareKeys(t, path, decode(t, got), decode(t, want))
 	case prose.MatchString(path):
 		if got[0] != want[0] {
 			t.Errorf("%s: got %.60s, want the type of %.60s", path, got, want)
