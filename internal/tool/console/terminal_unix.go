@@ -4,8 +4,6 @@ package console
 
 import (
 	"os"
-	"os/exec"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,7 +19,3 @@ func IsTerminal(file *os.File) (is bool) {
 	}
 	return is
 }
-
-// Detach gives cmd a session of its own, so that Ctrl-C reaches only us. Unlike
-// a background process group, another session may still read the terminal.
-func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }

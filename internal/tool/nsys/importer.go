@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 )
 
 // nsys first writes a raw capture, a .qdstrm. Another program, its importer, turns that into a report.
@@ -23,7 +25,7 @@ func (t Tool) importer() (Tool, error) {
 	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(t.Path), "..", "*", "QdstrmImporter"))
 	for _, path := range paths {
 		importer := Tool{Path: path}
-		out, err := importer.Command(ctx, "--version").CombinedOutput()
+		out, err := child.Output(importer.Command(ctx, "--version"))
 		if err == nil {
 			return importer, nil
 		}
@@ -49,7 +51,7 @@ func (t Tool) Import(ctx context.Context, from, to string) error {
 		return fmt.Errorf("the QdstrmImporter of nsys %s at %s %w", t.Version(), t.Path, err)
 	}
 	os.Remove(to) // an earlier attempt may have left one
-	out, err := importer.Command(ctx, "--input-file", from, "--output-file", to).CombinedOutput()
+	out, err := child.Output(importer.Command(ctx, "--input-file", from, "--output-file", to))
 	// It fails if it has any complaint, and the report then holds both the complaint and what could be read.
 	if info, _ := os.Stat(to); info != nil && info.Size() > 0 && ctx.Err() == nil {
 		return nil

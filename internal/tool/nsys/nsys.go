@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 )
 
 // HowToGet tells a user where nsys comes from.
@@ -167,22 +167,21 @@ func usualFolders() []string {
 	return patterns
 }
 
-// Command returns a run of nsys that only ctx ends. Ctrl-C may be meant for a profiled program.
+// Command returns a run of nsys, for package child to start.
 func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, t.Path, args...)
 	cmd.WaitDelay = 200 * time.Millisecond // its helpers outlive it, and hold its output open
-	console.Detach(cmd)
 	return cmd
 }
 
 // Export writes the report at from as a SQLite file, with payloads if this nsys can.
 func (t Tool) Export(ctx context.Context, from, to string) error {
 	args := []string{"export", "--type=sqlite", "--force-overwrite=true", "--quiet=true", "--output=" + to}
-	if help, _ := t.Command(ctx, "export", "--help").CombinedOutput(); bytes.Contains(help, []byte("--include-json")) {
+	if help, _ := child.Output(t.Command(ctx, "export", "--help")); bytes.Contains(help, []byte("--include-json")) {
 		args = append(args, "--include-json=true")
 	}
-	out, err := t.Command(ctx, append(args, from)...).CombinedOutput()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	out, err := child.Output(t.Command(ctx, append(args, from)...))
+	if err == nil {
 		_, err = os.Stat(to)
 	}
 	if err != nil {

@@ -12,25 +12,18 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/build"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
-
-// A Command says how to start a program.
-type Command struct {
-	Binary string
-	Args   []string
-	Dir    string   // empty for the working folder
-	Env    []string // on top of this process's
-}
 
 // A Program is the target of a Job, with the tool that will record it. It can be run many times.
 type Program struct {
 	job     *Job
 	target  target
 	tool    choice
-	command Command // Binary is empty until a package is built
-	scratch string  // the folder of what was built
+	command child.Command // Binary is empty until a package is built
+	scratch string        // the folder of what was built
 }
 
 // Find checks the job, finds its target and chooses the tool. The caller must call Close.
@@ -49,7 +42,7 @@ func (j *Job) Find(ctx context.Context) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{job: j, target: t, tool: tool, command: Command{Binary: t.binary, Args: j.Args}}, nil
+	return &Program{job: j, target: t, tool: tool, command: child.Command{Binary: t.binary, Args: j.Args}}, nil
 }
 
 // Close removes what was built.
@@ -80,7 +73,7 @@ func (p *Program) Build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.command = Command{Binary: b.Output, Args: args}
+	p.command = child.Command{Binary: b.Output, Args: args}
 	if p.job.Tests { // as go test runs them
 		path := filepath.Join(built.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
 		p.command.Dir = built.Dir
@@ -90,7 +83,7 @@ func (p *Program) Build(ctx context.Context) error {
 }
 
 // BuildPlain returns the program as its user ships it, with no hooks added. It must follow Build.
-func (p *Program) BuildPlain(ctx context.Context) (Command, error) {
+func (p *Program) BuildPlain(ctx context.Context) (child.Command, error) {
 	plain := p.command
 	if p.target.binary != "" {
 		return plain, nil
@@ -173,10 +166,11 @@ func (p *Program) writesWall() bool {
 // NewRun returns a run of the built program, on this process's standard files. The caller sets Captured.
 func (p *Program) NewRun(report *run.Report) *run.Run {
 	j := p.job
+	command := p.command
+	command.Env = slices.Concat(j.environment(), command.Env)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return &run.Run{
-		Binary: p.command.Binary, Args: p.command.Args, Dir: p.command.Dir,
-		Env:    slices.Concat(j.environment(), p.command.Env),
+		Command: command, Console: j.Console,
 		Window: j.Window, Nsys: p.tool.nsys, NsysFlags: j.NsysFlags, Report: report, Wall: p.writesWall(),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Console: j.Console,
 	}
 }

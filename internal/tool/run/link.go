@@ -4,12 +4,16 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 )
+
+// canLink is false where the hooks have no Unix sockets.
+const canLink = runtime.GOOS == "linux" || runtime.GOOS == "darwin"
 
 const (
 	// answerTimeout is a little more than the library's own limit for ending a capture.

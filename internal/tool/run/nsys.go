@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 )
 
@@ -54,54 +55,50 @@ func (r *Run) tryNsys(env []string) (*process, error) {
 	cmd := r.Nsys.Command(context.Background(), slices.Concat(args, []string{"/bin/sh", "-c", shim, "sh", r.Binary}, r.Args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, env, &log, &log
 	cmd.ExtraFiles = []*os.File{r.Stdin, r.Stdout, r.Stderr, newsIn}
-	err = cmd.Start()
+	tool, err := child.Start(cmd)
 	newsIn.Close()
 	if err != nil {
 		news.Close()
 		return nil, err
 	}
 
-	var status int
-	exited := make(chan struct{})
 	go func() {
-		status, err = waitFor(cmd)
+		<-tool.Gone
 		news.SetReadDeadline(time.Now().Add(time.Second)) // the helpers hold this open too
-		close(exited)
 	}()
-	p := &process{
-		gone: make(chan struct{}), toolLeft: make(chan struct{}),
-		startCollecting: func() error { return r.steerNsys("start", session) },
-		stopCollecting:  sync.OnceValue(func() error { return r.steerNsys("stop", session) }),
+	var leader int
+	_, err = fmt.Fscan(news, &leader)
+	pid := leader
+	if kept && err == nil {
+		_, err = fmt.Fscan(news, &pid)
 	}
-	_, scanErr := fmt.Fscan(news, &p.group)
-	if p.pid = p.group; kept && scanErr == nil {
-		_, scanErr = fmt.Fscan(news, &p.pid)
-	}
-	if scanErr != nil {
-		<-exited
+	if err != nil {
+		<-tool.Gone
 		news.Close()
 		return nil, fmt.Errorf("%w: %s", ErrNsysRefused, nsys.LastLines(log.Bytes(), 6))
 	}
-	go func() {
-		waitUntilGone(p.group)
-		close(p.gone)
-	}()
-	p.wait = func() (int, error) {
+	p := &process{
+		Process: child.Follow(pid, leader), toolLeft: make(chan struct{}),
+		startCollecting: func() error { return r.steerNsys("start", session) },
+		stopCollecting:  sync.OnceValue(func() error { return r.steerNsys("stop", session) }),
+	}
+	p.wait = func() int {
 		defer news.Close()
 		select {
-		case <-exited:
-		case <-p.gone:
+		case <-tool.Gone:
+		case <-p.Gone:
 			done := r.Console.Step("nsys is writing the report")
-			<-exited
+			<-tool.Gone
 			done()
 		}
+		status := tool.Wait().Status
 		// With a delay, there is no report if the program ended first.
 		if r.Window.Delay == 0 && len(r.Report.written(r.Report.path())) == 0 || bytes.Contains(log.Bytes(), []byte("Errors occurred")) {
 			r.Console.Say("nsys says: %s", nsys.LastLines(log.Bytes(), 6))
 		}
-		if !within(2*pollPeriod, p.gone) {
+		if !within(2*child.FollowPeriod, p.Gone) {
 			close(p.toolLeft)
-			<-p.gone
+			<-p.Gone
 		}
 		if kept {
 			news.SetReadDeadline(time.Now().Add(time.Second))
@@ -109,7 +106,7 @@ func (r *Run) tryNsys(env []string) (*process, error) {
 				status = killedStatus // nothing else ends the keeper before it has reported
 			}
 		}
-		return status, err
+		return status
 	}
 	return p, nil
 }
@@ -124,13 +121,10 @@ func (r *Run) steerNsys(verb, session string) error {
 	}
 	cmd := r.Nsys.Command(ctx, verb, "--session="+session)
 	cmd.Dir = r.Dir
-	if out, err := cmd.CombinedOutput(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
+	if out, err := child.Output(cmd); err != nil {
 		return fmt.Errorf("nsys %s failed: %s", verb, cmp.Or(nsys.LastLines(out, 3), err.Error()))
 	}
 	return nil
 }
 
-const (
-	pollPeriod   = 50 * time.Millisecond
-	killedStatus = 128 + 9
-)
+const killedStatus = 128 + 9

@@ -185,9 +185,9 @@ func (r *Report) makePrivate() {
 	}
 }
 
-// isNew allows for a file system's clock, which lags.
 func (r *Report) isNew(info fs.FileInfo) bool {
-	return info.ModTime().After(r.reserved.Add(-pollPeriod))
+	const lag = 50 * time.Millisecond // of a file system's clock, which moves once in several ms
+	return info.ModTime().After(r.reserved.Add(-lag))
 }
 
 // display shortens a path in the working folder, unless that has changed.

@@ -6,13 +6,13 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"os/signal"
-	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
 )
@@ -22,10 +22,7 @@ const WallVariable = "GO_NVTX_WALL_OUTPUT"
 
 // A Run is one profiled run of a binary.
 type Run struct {
-	Binary string
-	Args   []string
-	Dir    string   // empty for the working folder
-	Env    []string // on top of this process's
+	child.Command
 	Window Window
 	// Abort, if it is closed, kills the program and its process group at once. A run that
 	// has it is not worth saving, so its signals are passed on without ending the capture first.
@@ -40,8 +37,7 @@ type Run struct {
 	// before the program is. Its context ends on a signal that finds the program gone.
 	Captured func(context.Context, Capture)
 
-	Stdin, Stdout, Stderr *os.File
-	Console               *console.Console
+	Console *console.Console
 }
 
 // A Capture is what a run left.
@@ -62,11 +58,10 @@ func (r *Run) noHooks() string {
 
 // A process is the running program, with nsys around it or not.
 type process struct {
-	pid, group int
-	gone       chan struct{} // closed when the program has ended
-	toolLeft   chan struct{} // closed if nsys has written its report and left the program running
+	*child.Process
+	toolLeft chan struct{} // closed if nsys has written its report and left the program running
 	// wait returns once the program has ended and the report is written.
-	wait func() (status int, err error)
+	wait func() (status int)
 	// These steer nsys from outside. The second returns once the report is written.
 	startCollecting, stopCollecting func() error
 }
@@ -89,13 +84,8 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 		return 0, err
 	}
 	defer link.close()
-	signals := make(chan os.Signal, 8)
-	for _, sig := range forwarded {
-		if !signal.Ignored(sig) { // as under nohup; the program then inherits that
-			signal.Notify(signals, sig)
-		}
-	}
-	defer signal.Stop(signals)
+	signals, stop := child.StandIn()
+	defer stop()
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
@@ -108,36 +98,39 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 	defer cancel()
 	exited, reported := make(chan struct{}), make(chan struct{})
 	go func() {
-		status, err = p.wait()
+		status = p.wait()
 		close(exited)
 	}()
 	go func() {
 		defer close(reported)
 		early := shutter.run(p, !warned)
 		began := isClosed(shutter.opened)
-		tooShort := !began && isClosed(p.gone)
+		tooShort := !began && isClosed(p.Gone)
 		if !early {
-			if <-exited; err != nil {
-				return
-			}
+			<-exited
 		}
 		if began && !warned && link.path != "" && !link.everConnected() {
 			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, r.noHooks())
 		}
 		r.Report.makePrivate()
-		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.pid), TooShort: tooShort, GoesOn: func() bool { return !isClosed(p.gone) }})
+		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.Pid), TooShort: tooShort, GoesOn: func() bool { return !isClosed(p.Gone) }})
 	}()
 	r.supervise(p, link, shutter, signals, exited)
 	for {
 		select {
 		case <-reported:
-			return status, err
+			return status, nil
 		case sig := <-signals:
 			if endsCapture(sig) {
 				cancel()
 			}
 		}
 	}
+}
+
+// endsCapture reports whether a signal is one that asks a program to end.
+func endsCapture(sig os.Signal) bool {
+	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGQUIT
 }
 
 // supervise passes signals on until exited closes, the first fatal one only
@@ -149,13 +142,13 @@ func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan
 	for {
 		select {
 		case <-abort:
-			p.forward(os.Kill)
+			p.Signal(os.Kill)
 			abort = nil
 		case <-exited:
 			return
 		case <-ended:
 			if held != nil {
-				p.forward(held)
+				p.Signal(held)
 			}
 			held = nil
 		case sig := <-signals:
@@ -163,7 +156,7 @@ func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan
 				if endsCapture(sig) {
 					held = nil
 				}
-				p.forward(sig)
+				p.Signal(sig)
 				continue
 			}
 			ending, held = true, sig
@@ -181,24 +174,21 @@ func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan
 }
 
 func (r *Run) start(socket string) (*process, error) {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GO_NVTX_OUTPUT", sys.TakenVariable, capture.HoldVariable, "NVTX_INJECTION64_PATH"}, name)
-	})
-	env = append(append(env, r.Env...), capture.ControlVariable+"="+socket)
+	cmd := r.Cmd("GO_NVTX_OUTPUT=", sys.TakenVariable+"=", capture.HoldVariable+"=", "NVTX_INJECTION64_PATH=")
+	cmd.Env = append(cmd.Env, capture.ControlVariable+"="+socket)
 	if r.Window.Delay > 0 {
-		env = append(env, capture.HoldVariable+"=1")
+		cmd.Env = append(cmd.Env, capture.HoldVariable+"=1")
 	}
 	if r.Wall {
 		if err := r.Report.clear(r.Report.wallPath()); err != nil {
 			return nil, err
 		}
-		env = append(env, WallVariable+"="+literal(r.Report.wallPath()))
+		cmd.Env = append(cmd.Env, WallVariable+"="+literal(r.Report.wallPath()))
 	}
 	if r.Nsys != nil {
-		return r.startUnderNsys(env)
+		return r.startUnderNsys(cmd.Env)
 	}
-	return r.startRecorded(env)
+	return r.startRecorded(cmd)
 }
 
 // walls returns the wall profiles that the program wrote, where it was told to by us or the user.
@@ -216,29 +206,14 @@ func (r *Run) walls(pid int) []string {
 // literal keeps nsys and the recorder from expanding % in a path.
 func literal(path string) string { return strings.ReplaceAll(path, "%", "%%") }
 
-func (r *Run) startRecorded(env []string) (*process, error) {
+func (r *Run) startRecorded(cmd *exec.Cmd) (*process, error) {
 	if err := r.Report.clear(r.Report.path()); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(r.Binary, r.Args...)
-	cmd.Dir, cmd.Env = r.Dir, append(env, "GO_NVTX_OUTPUT="+literal(r.Report.path()))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Stdin, r.Stdout, r.Stderr
-	console.Detach(cmd)
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
+	cmd.Env = append(cmd.Env, "GO_NVTX_OUTPUT="+literal(r.Report.path()))
+	p, err := child.Start(cmd)
 	nothing := func() error { return nil }
-	p := &process{pid: cmd.Process.Pid, group: cmd.Process.Pid, gone: make(chan struct{}), startCollecting: nothing, stopCollecting: nothing}
-	p.wait = func() (int, error) {
-		defer close(p.gone)
-		return waitFor(cmd)
-	}
-	return p, nil
-}
-
-func waitFor(cmd *exec.Cmd) (int, error) {
-	if err := cmd.Wait(); cmd.ProcessState == nil {
-		return 0, err
-	}
-	return exitStatus(cmd.ProcessState), nil
+	return &process{
+		Process: p, wait: func() int { return p.Wait().Status }, startCollecting: nothing, stopCollecting: nothing,
+	}, err
 }

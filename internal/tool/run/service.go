@@ -7,16 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
-	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 )
 
 // ErrBusy says that the program could not take a window because another capture was running.
@@ -24,9 +21,9 @@ var ErrBusy = errors.New("another capture is running in the program")
 
 // A Service is a running program whose hooks are off, except during Record.
 type Service struct {
-	cmd     *exec.Cmd
+	program *child.Process
 	link    *link
-	signals chan os.Signal
+	signals <-chan os.Signal
 }
 
 // StartService starts the run's program with no capture. It takes over the signals that
@@ -43,26 +40,19 @@ func (r *Run) StartService(ctx context.Context) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{link: link, signals: make(chan os.Signal, 8)}
-	for _, sig := range forwarded {
-		if !signal.Ignored(sig) { // as under nohup; the program then inherits that
-			signal.Notify(s.signals, sig)
-		}
-	}
+	s := &Service{link: link}
+	var stop func() // called only on failure, since a late signal must not replace the program's status
+	s.signals, stop = child.StandIn()
 	// With an output, the program would record from its start, and refuse every window.
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "GO_NVTX_OUTPUT=")
-	})
-	s.cmd = exec.Command(r.Binary, r.Args...)
-	s.cmd.Env = append(env, capture.WatchVariable+"="+link.path)
-	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = r.Stdin, r.Stdout, r.Stderr
-	console.Detach(s.cmd)
+	r.Env = nil
+	cmd := r.Cmd("GO_NVTX_OUTPUT=")
+	cmd.Env = append(cmd.Env, capture.WatchVariable+"="+link.path)
 	err = ctx.Err()
 	if err == nil {
-		err = s.cmd.Start()
+		s.program, err = child.Start(cmd)
 	}
 	if err != nil {
-		signal.Stop(s.signals)
+		stop()
 		link.close()
 		return nil, err
 	}
@@ -79,19 +69,14 @@ func cannotBeWatched(path string) bool {
 }
 
 // Wait passes signals on until the program ends, and returns its exit status as Run.Wait does.
-func (s *Service) Wait() (status int, err error) {
+func (s *Service) Wait() (status int) {
 	defer s.link.close()
-	p := &process{pid: s.cmd.Process.Pid, group: s.cmd.Process.Pid, gone: make(chan struct{})}
-	go func() {
-		status, err = waitFor(s.cmd)
-		close(p.gone)
-	}()
 	for {
 		select {
 		case sig := <-s.signals:
-			p.forward(sig)
-		case <-p.gone:
-			return status, err
+			s.program.Signal(sig)
+		case <-s.program.Gone:
+			return s.program.Wait().Status
 		}
 	}
 }

@@ -97,11 +97,11 @@ func (s *shutter) steer(p *peer) {
 func (s *shutter) run(p *process, expectPeers bool) bool {
 	defer close(s.settled)
 	if s.Delay > 0 {
-		if within(s.Delay, p.gone) {
+		if within(s.Delay, p.Gone) {
 			return false
 		}
 		if err := p.startCollecting(); err != nil {
-			if !isClosed(p.gone) {
+			if !isClosed(p.Gone) {
 				s.console.Say("%v", err)
 			}
 			return false
@@ -112,7 +112,7 @@ func (s *shutter) run(p *process, expectPeers bool) bool {
 		if expectPeers {
 			select {
 			case <-s.capturing:
-			case <-p.gone:
+			case <-p.Gone:
 				return false
 			case <-time.After(startTimeout):
 			}
@@ -128,18 +128,18 @@ func (s *shutter) run(p *process, expectPeers bool) bool {
 		timeUp = time.After(s.Duration)
 	}
 	select {
-	case <-p.gone:
+	case <-p.Gone:
 		return false
 	case <-p.toolLeft:
 		s.close()
 	case <-timeUp:
 		s.close()
-		if err := p.stopCollecting(); err != nil && !isClosed(p.gone) {
+		if err := p.stopCollecting(); err != nil && !isClosed(p.Gone) {
 			s.console.Say("%v", err)
 			return false
 		}
 	}
-	return !isClosed(p.gone)
+	return !isClosed(p.Gone)
 }
 
 // close ends the peers' captures.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
@@ -60,7 +61,7 @@ func TestWindowOrder(t *testing.T) {
 			}()
 			<-l.first
 			step := func(name string) func() error { return func() error { steps <- name; return nil } }
-			if !s.run(&process{startCollecting: step("start"), stopCollecting: step("stop")}, true) {
+			if !s.run(&process{Process: new(child.Process), startCollecting: step("start"), stopCollecting: step("stop")}, true) {
 				t.Error("got a window that the program's end cut short, want a whole one")
 			}
 			var got []string

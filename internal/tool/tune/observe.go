@@ -10,13 +10,13 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/profile"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
@@ -123,7 +123,7 @@ func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration)
 	mark := "GONVTX_TUNING=" + p.scratch
 	r.Env = append(r.Env, mark)
 	status, err := r.Wait(ctx)
-	killMarked(mark)
+	child.KillMarked(mark)
 	switch {
 	case p.program.GiveUpNsys(err):
 		report.Release()
@@ -166,9 +166,4 @@ func (p profiler) busiest(ctx context.Context, r *run.Run, paths []string) (busi
 		}
 	}
 	return busiest, nil
-}
-
-// isProfilerVariable reports whether an entry of the environment would turn the hooks on.
-func isProfilerVariable(entry string) bool {
-	return strings.HasPrefix(entry, "GO_NVTX_") || strings.HasPrefix(entry, "NVTX_INJECTION64_PATH=")
 }

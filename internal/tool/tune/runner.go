@@ -2,19 +2,17 @@ package tune
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
-	"github.com/gonvtx/gonvtx/internal/tool/profile"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
 
@@ -46,7 +44,7 @@ type measurement struct {
 
 // A runner runs the program with no profiler.
 type runner struct {
-	command profile.Command
+	command child.Command
 	metric  Metric
 	scratch string // a folder for the program's output
 
@@ -55,7 +53,7 @@ type runner struct {
 }
 
 // newRunner gives every run the same input: standard input if that is a file, and otherwise none.
-func newRunner(command profile.Command, metric Metric, scratch string, stderr *console.Console) (*runner, error) {
+func newRunner(command child.Command, metric Metric, scratch string, stderr *console.Console) (*runner, error) {
 	r := &runner{command: command, metric: metric, scratch: scratch, input: os.Stdin}
 	r.rewind = run.Rewinder(os.Stdin, stderr)
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
@@ -83,26 +81,26 @@ func (r *runner) measure(ctx context.Context, s setting, most limits) (measureme
 		return measurement{}, err
 	}
 	defer output.Close()
-	cmd := exec.Command(r.command.Binary, r.command.Args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.command.Dir, r.nextInput(), output, output
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), isProfilerVariable), r.command.Env, s.assignments())
+	command := r.command
+	command.Stdin, command.Stdout, command.Stderr = r.nextInput(), output, output
+	command.Env = slices.Concat(command.Env, s.assignments())
+	cmd := command.Cmd("GO_NVTX_", "NVTX_INJECTION64_PATH=") // those would turn the hooks on
 
 	limited, cancel := context.WithTimeout(ctx, most.time)
 	defer cancel()
-	used, err := runWithin(limited, cmd, most.memory)
-	m := measurement{status: statusOK, seconds: used.time.Seconds(), peak: used.memory}
-	_, exited := errors.AsType[*exec.ExitError](err)
+	exit, peak, err := child.Measure(limited, cmd, most.memory)
+	m := measurement{status: statusOK, seconds: exit.Took.Seconds(), peak: peak}
 	switch {
 	case ctx.Err() != nil:
 		return m, ctx.Err()
-	case err != nil && !exited:
-		return m, err
-	case used.memory > most.memory:
-		m.status, m.problem = statusOverMemory, "outgrew "+words.Bytes(most.memory)
-	case err != nil && limited.Err() != nil:
-		m.status, m.problem = statusTimedOut, "had not ended after "+words.Duration(int64(most.time))
 	case err != nil:
-		m.status, m.problem, m.output = statusFailed, fmt.Sprintf("failed (%v)", err), lastLines(output)
+		return m, err
+	case peak > most.memory:
+		m.status, m.problem = statusOverMemory, "outgrew "+words.Bytes(most.memory)
+	case exit.Status != 0 && limited.Err() != nil:
+		m.status, m.problem = statusTimedOut, "had not ended after "+words.Duration(int64(most.time))
+	case exit.Status != 0:
+		m.status, m.problem, m.output = statusFailed, fmt.Sprintf("failed (%v)", exit.Err()), lastLines(output)
 	default:
 		m.metric, err = r.metric.readFrom(output)
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/tool/build"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/profile"
 )
 
@@ -38,7 +39,7 @@ type Job struct {
 
 // Run tunes the program. If an error ends it after the first run, the result holds what was known by then.
 func (j *Job) Run(ctx context.Context) (*Result, error) {
-	available, err := availableMemory()
+	available, err := child.AvailableMemory()
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/totals"
 	"github.com/gonvtx/gonvtx/internal/event"
-	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 )
 
 // AnalyzeCommand is the hidden command that calls Analyze. Each recording is analysed in a process of
@@ -71,17 +71,18 @@ func ask(ctx context.Context, executable string, q question) (*answer, error) {
 	cmd := exec.CommandContext(ctx, executable, AnalyzeCommand)
 	cmd.Stdin = bytes.NewReader(input)
 	cmd.Env = append(os.Environ(), "GOMAXPROCS=1") // the other CPUs are the service's
-	console.Detach(cmd)
-	output, err := cmd.Output()
-	if exit, isExit := errors.AsType[*exec.ExitError](err); isExit && len(exit.Stderr) > 0 {
-		firstLine, _, _ := strings.Cut(string(exit.Stderr), "\n")
+	var output, complaints bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &complaints
+	err = child.Run(cmd)
+	if err != nil && complaints.Len() > 0 {
+		firstLine, _, _ := strings.Cut(complaints.String(), "\n")
 		err = errors.New(strings.TrimPrefix(strings.TrimPrefix(firstLine, "gonvtx: "), q.Path+": "))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("analysing the recording: %w", cmp.Or(ctx.Err(), err))
 	}
 	a := new(answer)
-	return a, json.Unmarshal(output, a)
+	return a, json.Unmarshal(output.Bytes(), a)
 }
 
 // Analyze reads one question, and writes its answer.

@@ -99,13 +99,13 @@ func (j *Job) watchProgram(ctx context.Context) (status int, err error) {
 		defer close(stopped)
 		w.run(watching, service, w.pause()) // by then the program may be past its start-up
 	}()
-	status, err = service.Wait()
+	status = service.Wait()
 	stopWatching()
 	select {
 	case <-stopped:
 	case <-time.After(cleanUpPatience):
 	}
-	return status, err
+	return status, nil
 }
 
 // serve starts to serve the pages of a watcher that has taken no window yet.

@@ -1,4 +1,4 @@
-package tune
+package child
 
 import (
 	"context"
@@ -23,11 +23,11 @@ import (
 // about 2 GB of fresh pages a second, so it passes its limit by about 20 MB.
 const memoryPeriod = 10 * time.Millisecond
 
-// availableMemory returns what a program could have without swapping, or the container's limit if that is less.
-func availableMemory() (uint64, error) {
+// AvailableMemory returns what a program could have without swapping, or the container's limit if that is less.
+func AvailableMemory() (uint64, error) {
 	available := readSizes("/proc/meminfo")["MemAvailable"]
 	if available == 0 {
-		return 0, errors.New("gonvtx tune reads memory from /proc, which does not say how much is available")
+		return 0, errors.New("/proc does not say how much memory is available")
 	}
 	if limit := sys.ThisContainer().Memory; limit > 0 {
 		return min(available, limit), nil
@@ -35,40 +35,33 @@ func availableMemory() (uint64, error) {
 	return available, nil
 }
 
-// runWithin runs cmd, and kills it when ctx ends or its processes together hold more than maxMemory.
-// It returns what the run used. No process that cmd started is left.
-func runWithin(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (used limits, err error) {
+// Measure runs cmd, and kills it when ctx ends or its processes together hold more than maxMemory.
+// It returns the most bytes that they held. It kills every process under this one at the end, so
+// nothing else may be running.
+func Measure(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (_ Exit, peak uint64, _ error) {
 	defer adoptOrphans()()
 	// The program dies with this process, even on SIGKILL. That signal is tied to the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	// In a process group of its own, Ctrl-C does not reach it, and so cannot pass for a failure of the setting.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	forgetOwnPeak()
-	began := time.Now()
-	if err := cmd.Start(); err != nil {
-		return used, err
+	p, err := Start(cmd)
+	if err != nil {
+		return Exit{}, 0, err
 	}
-	watching, stopWatching := context.WithCancel(ctx)
-	peak := make(chan uint64)
-	go func() {
-		seen := watchMemory(watching, cmd.Process.Pid, maxMemory)
-		cmd.Process.Kill() // does nothing once the program has ended
-		peak <- seen
-	}()
-	err = cmd.Wait()
-	used.time = time.Since(began)
-	stopWatching()
-	used.memory = peakAtExit(cmd.ProcessState, <-peak)
-	return used, err
+	seen := p.watchMemory(ctx, maxMemory)
+	p.Signal(os.Kill)
+	exit := p.Wait()
+	return exit, peakAtExit(exit, seen), nil
 }
 
-// watchMemory returns the peak of the program and the processes under it, once that is over limit or ctx has ended.
-func watchMemory(ctx context.Context, pid int, limit uint64) (peak uint64) {
+// watchMemory returns the peak of the program and the processes under it,
+// once that is over limit, or the program or ctx has ended.
+func (p *Process) watchMemory(ctx context.Context, limit uint64) (peak uint64) {
 	tick := time.NewTicker(memoryPeriod)
 	defer tick.Stop()
 	// The program is named as well, for a kernel that does not list children.
-	processes := map[int]bool{pid: true}
+	processes := map[int]bool{p.Pid: true}
 	for count := 0; ; count++ {
 		// Finding the processes reads a file for each thread, so it is done less often.
 		if count%5 == 0 {
@@ -89,6 +82,8 @@ func watchMemory(ctx context.Context, pid int, limit uint64) (peak uint64) {
 		select {
 		case <-ctx.Done():
 			return peak
+		case <-p.Gone:
+			return peak
 		case <-tick.C:
 		}
 	}
@@ -96,11 +91,8 @@ func watchMemory(ctx context.Context, pid int, limit uint64) (peak uint64) {
 
 // peakAtExit corrects the peak that was seen with the kernel's own figure, which misses no moment. A child
 // shares this process's memory until it calls exec, and that figure counts it, so a small one is only a bound.
-func peakAtExit(state *os.ProcessState, seen uint64) uint64 {
-	if state == nil {
-		return seen
-	}
-	peak := uint64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
+func peakAtExit(exit Exit, seen uint64) uint64 {
+	peak := exit.maxRSS << 10
 	// The kernel counts pages on each CPU and adds them up late, so its two figures differ a little.
 	own := readSizes("/proc/self/status")["VmHWM"]
 	if peak <= own+own/8 && seen > 0 {
@@ -134,8 +126,8 @@ func adoptOrphans() (killThem func()) {
 	}
 }
 
-// killMarked kills the processes that were started with that entry in their environment.
-func killMarked(entry string) {
+// KillMarked kills the processes that were started with that entry in their environment.
+func KillMarked(entry string) {
 	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range paths {
 		environment, _ := os.ReadFile(path)
