@@ -212,6 +212,69 @@ func TestCUPTIIsNeverFinalized(t *testing.T) {
 	}
 }
 
+// cuptiVersions are the API versions of CUDA 12.0, 12.8, 12.9, 13.0 and 13.2.
+var cuptiVersions = []string{"18", "26", "27", "130000", "130200"}
+
+func forEachCUPTI(t *testing.T, versions []string, test func(t *testing.T, dir string, env []string)) {
+	t.Parallel()
+	for _, version := range versions {
+		t.Run(version, func(t *testing.T) {
+			test(t, t.TempDir(), withFakeCUDA(t, "FAKE_CUPTI_VERSION="+version))
+		})
+	}
+}
+
+func TestGraphsInLaterCaptures(t *testing.T) {
+	forEachCUPTI(t, cuptiVersions, func(t *testing.T, dir string, env []string) {
+		job{dir: dir, args: cudaProgram(t, "graphs"), env: env}.run(t).wantWarnings()
+		r := readGPU(t, filepath.Join(dir, "2.json"))
+		equal(t, "losses", len(r.of(vocabulary.GPULost)), 0)
+		launches, nodes := map[uint32]vocabulary.GPURecord{}, map[uint32]int{}
+		for _, call := range r.of(vocabulary.GPUCall) {
+			if call.Name == "cuGraphLaunch" {
+				launches[call.Correlation] = call
+			}
+		}
+		equal(t, "launches", len(launches), 10)
+		for _, node := range r.of(vocabulary.GPUKernel) {
+			nodes[node.Correlation]++
+			atLeast(t, "a node's start", node.Start, launches[node.Correlation].Start)
+		}
+		for correlation := range launches {
+			equal(t, "a launch's nodes", nodes[correlation], 2)
+		}
+		equal(t, "the stream's lane", fmt.Sprint(r.lanes["GPU 0 stream 8"]), "map[node:10]")
+		equal(t, "its second row", fmt.Sprint(r.lanes["GPU 0 stream 8, row 2"]), "map[node:10]")
+	})
+}
+
+func TestThreadsThatShareABufferLoseNothing(t *testing.T) {
+	forEachCUPTI(t, []string{"26", "130000"}, func(t *testing.T, dir string, env []string) {
+		env = append(env, "FAKE_CUDA_RUNTIME=1", "GO_NVTX_OUTPUT=run.json")
+		job{dir: dir, args: cudaProgram(t, "threads"), env: env}.run(t).wantWarnings()
+		r := readGPU(t, filepath.Join(dir, "run.json"))
+		equal(t, "kernels", len(r.of(vocabulary.GPUKernel)), 8*100)
+		equal(t, "losses", len(r.of(vocabulary.GPULost)), 0)
+	})
+}
+
+func TestRunningOutOfBuffersIsOnlyALoss(t *testing.T) {
+	forEachCUPTI(t, []string{"26", "27"}, func(t *testing.T, dir string, env []string) {
+		const half = 100_000 // the records take 64 MiB, and the buffers have 48
+		env = append(env, "FAKE_CUPTI_FAULT=hoard", "GO_NVTX_OUTPUT=run.json")
+		job{dir: dir, args: cudaProgram(t, "flood", fmt.Sprint(half)), env: env}.run(t).wantWarnings()
+		r := readGPU(t, filepath.Join(dir, "run.json"))
+		var lost int
+		for _, loss := range r.of(vocabulary.GPULost) {
+			lost += int(loss.Count)
+		}
+		above(t, "lost records", lost, 0)
+		// A launch has two records, and so has the wait after every hundred. One more is of an allocation.
+		equal(t, "records, lost or not", lost+len(r.of(vocabulary.GPUKernel))+
+			len(r.of(vocabulary.GPUCall))+len(r.of(vocabulary.GPUWait)), 2*(2*half+2*half/100)+1)
+	})
+}
+
 func TestStopOutlivesAStuckCUPTI(t *testing.T) {
 	t.Parallel()
 	env := withFakeCUDA(t, "FAKE_CUPTI_FAULT=hang", "FAKE_CUDA_START_MS=0")

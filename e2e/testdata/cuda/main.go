@@ -20,6 +20,7 @@ import (
 var scenarios = map[string]func(){
 	"mixed": mixed, "steady": steady, "idle": idle, "unfinished": unfinished, "flood": flood,
 	"fork": fork, "killed": killed, "exit": exit, "serve": serve, "captures": captures,
+	"graphs": graphs, "threads": threads,
 }
 
 func main() {

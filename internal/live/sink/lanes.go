@@ -25,7 +25,12 @@ type Lane struct {
 	Kind   LaneKind
 	Device uint32 // of a stream
 	ID     uint64 // of the thread, goroutine or stream
+	// Row is below StreamRows. It is above 0 for work that runs beside other work of its stream.
+	Row uint8
 }
+
+// StreamRows is how many lanes one stream can have.
+const StreamRows = 16
 
 // A Slice is a bar in a lane. The slices of one lane should nest.
 type Slice struct {

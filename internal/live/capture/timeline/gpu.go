@@ -28,6 +28,7 @@ type gpuWriter struct {
 	calls, work allowance
 	// crowds holds, for each stream that is busy, the work that waits to be drawn as one slice.
 	crowds [crowdSlots]sink.Slice
+	rows   [crowdSlots]streamRows
 }
 
 const (
@@ -53,7 +54,10 @@ func (w *gpuWriter) Write(r *event.GPURecord) {
 		if r.Kind != event.GPUKernel {
 			slice.Name = workNames[r.Kind]
 		}
-		w.drawWork(slice)
+		if row, ok := w.rows[(r.Stream+r.Device)%crowdSlots].take(r); ok {
+			slice.Lane.Row = row
+			w.drawWork(slice)
+		}
 	case r.Kind == event.GPUCall && w.calls.take(r.Start):
 		slice.Lane = sink.Lane{Kind: sink.ThreadLane, ID: r.Thread}
 		w.to.Draw(slice)
@@ -65,7 +69,8 @@ func (w *gpuWriter) Write(r *event.GPURecord) {
 
 // drawWork draws work by itself while the allowance lasts, and otherwise joins it to its neighbours.
 func (w *gpuWriter) drawWork(work sink.Slice) {
-	crowd := &w.crowds[(work.Lane.ID+uint64(work.Lane.Device))%crowdSlots]
+	const rowStep = 11 // keeps a stream's rows out of its neighbours' slots
+	crowd := &w.crowds[(work.Lane.ID+uint64(work.Lane.Device)+rowStep*uint64(work.Lane.Row))%crowdSlots]
 	length := work.End - work.Start
 	start, end := min(crowd.Start, work.Start), max(crowd.End, work.End)
 	if crowd.Count > 0 && crowd.Lane == work.Lane && end-start <= crowdLength {
@@ -96,4 +101,36 @@ func (w *gpuWriter) Flush() {
 	if !gpuPacker.IsEmpty() {
 		w.to.CarryGPU(gpuPacker.Take())
 	}
+}
+
+// streamRows spreads the work of a stream over rows, because Perfetto drops a slice
+// that partly overlaps another in its lane. A graph's branches can run side by
+// side under one stream's number, and a kernel can start before the last has ended.
+type streamRows struct {
+	device, stream uint64
+	// taken is, for each row, the span of the latest launch's work in it. Launches do
+	// not come in order of time, but the work of each comes together.
+	taken [sink.StreamRows]struct {
+		start, end  int64
+		correlation uint32
+	}
+}
+
+// take returns the first row with room for the work, or false if there is none.
+func (s *streamRows) take(work *event.GPURecord) (row uint8, ok bool) {
+	if s.device != work.Device || s.stream != work.Stream {
+		*s = streamRows{device: work.Device, stream: work.Stream}
+	}
+	for i := range s.taken {
+		taken := &s.taken[i]
+		if work.Start < taken.end && taken.start < work.End {
+			continue
+		}
+		if taken.correlation != work.Correlation || taken.end == 0 {
+			taken.start, taken.end, taken.correlation = work.Start, work.End, work.Correlation
+		}
+		taken.start, taken.end = min(taken.start, work.Start), max(taken.end, work.End)
+		return uint8(i), true
+	}
+	return 0, false
 }

@@ -21,19 +21,21 @@ const (
 	lossTID           = 1 << 28
 	firstStreamTID    = 1 << 29
 	firstGoroutineTID = 1 << 30
-	streamsPerDevice  = 1 << 20
+	lanesPerDevice    = 1 << 24
 )
 
 // namedLanes remembers which lanes have been given their names. Lanes share
-// its slots, which costs no more than a name that is written again.
-type namedLanes [256]uint32
+// its slots, which costs no more than a name that is written again. Their number is
+// a prime, since the ids of streams' lanes go up in steps.
+type namedLanes [251]uint32
 
 func tidOf(lane sink.Lane) uint32 {
 	switch lane.Kind {
 	case sink.GoroutineLane:
 		return firstGoroutineTID + uint32(lane.ID%firstGoroutineTID)
 	case sink.StreamLane:
-		return firstStreamTID + (lane.Device*streamsPerDevice+uint32(lane.ID%streamsPerDevice))%firstStreamTID
+		inDevice := uint32(lane.ID*sink.StreamRows+uint64(lane.Row)) % lanesPerDevice
+		return firstStreamTID + (lane.Device*lanesPerDevice+inDevice)%firstStreamTID
 	case sink.LossLane:
 		return lossTID
 	}
@@ -50,7 +52,11 @@ func appendLaneName(b []byte, lane sink.Lane) []byte {
 	default:
 		return append(b, "GPU records lost"...)
 	}
-	return strconv.AppendUint(b, lane.ID, 10)
+	b = strconv.AppendUint(b, lane.ID, 10)
+	if lane.Row > 0 {
+		b = strconv.AppendUint(append(b, ", row "...), uint64(lane.Row)+1, 10)
+	}
+	return b
 }
 
 // lockLanes returns the one shard that takes all carriers and slices, which keeps them in order.

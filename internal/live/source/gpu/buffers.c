@@ -2,10 +2,12 @@
 
 // This file keeps the buffers that CUPTI writes its records into. CUPTI asks
 // for them on the program's threads, in the middle of a launch, so lending one
-// takes no lock and never enters Go.
+// never enters Go, and takes no lock while the pool lasts.
 
 #define _GNU_SOURCE
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -14,10 +16,10 @@
 #include "abi.h"
 #include "shim.h"
 
-// CUPTI takes a buffer for each thread that calls CUDA. Changing buffers slows a
-// launch, so the first are large. Goroutines can move over hundreds of threads,
-// so the rest are small and many. All 48 MiB hold most of a second of the
-// fastest launch loop, and only the parts that have been written take memory.
+// From CUDA 13 on, CUPTI takes a buffer for each thread that calls CUDA. Changing
+// buffers slows a launch, so the first are large. Goroutines can move over hundreds
+// of threads, so the rest are small and many. All 48 MiB hold most of a second of
+// the fastest launch loop, and only the parts that have been written take memory.
 enum {
 	LARGE_BYTES = 1 << 20, LARGE_COUNT = 32,
 	SMALL_BYTES = 32 << 10, SMALL_COUNT = 512,
@@ -44,6 +46,21 @@ static uint8_t *memory;
 // owner is the process that is recording, or 0.
 static _Atomic pid_t owner;
 
+// A spare is a buffer from malloc, for a CUPTI that crashes if it is refused one.
+// It lives only while CUPTI has it, so a reader that stalls cannot use up the memory.
+typedef struct spare {
+	struct spare *next;
+	int64_t lent_at;
+	uint8_t records[SMALL_BYTES];
+} spare;
+
+static struct {
+	atomic_int are_needed;
+	pthread_mutex_t lock;
+	spare *lent;
+	gonvtx_gpu_loss loss; // of the spares whose records found no room in the pool
+} spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
 // This is the clock of Go's runtime.
 int64_t gonvtx_gpu_now(void) {
 	struct timespec now;
@@ -51,7 +68,8 @@ int64_t gonvtx_gpu_now(void) {
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
-int gonvtx_gpu_open_buffers(void) {
+int gonvtx_gpu_open_buffers(bool needs_spares) {
+	atomic_store(&spares.are_needed, needs_spares);
 	if (!memory) {
 		int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 		void *mapped = mmap(NULL, offset_of(BUFFER_COUNT), PROT_READ | PROT_WRITE, flags, -1, 0);
@@ -84,33 +102,82 @@ static void warn_of_fork(void) {
 	(void)ignored;
 }
 
-// CUPTI calls this for an empty buffer. If it gets none, it drops records and counts them.
-void gonvtx_gpu_lend(uint8_t **buffer, size_t *size, size_t *max_records) {
-	*buffer = NULL;
-	*size = 0;
-	*max_records = 0;
+// Returns a buffer of the pool that is now the caller's, or -1 if there is none or nobody would read it.
+static int claim(void) {
 	if (atomic_load(&owner) != getpid()) {
 		if (atomic_exchange(&owner, 0) != 0)
 			warn_of_fork();
-		return;
+		return -1;
 	}
 	// The lowest free buffer is the likeliest to be in memory already.
 	for (int i = 0; i < BUFFER_COUNT; i++) {
 		int expected = FREE;
-		if (slots[i].state != FREE || !atomic_compare_exchange_strong(&slots[i].state, &expected, CLAIMED))
-			continue;
-		atomic_store(&slots[i].lent_at, gonvtx_gpu_now());
-		atomic_store(&slots[i].state, LENT);
-		*buffer = memory + offset_of(i);
-		*size = size_of(i);
+		if (slots[i].state == FREE && atomic_compare_exchange_strong(&slots[i].state, &expected, CLAIMED))
+			return i;
+	}
+	return -1;
+}
+
+static uint8_t *lend_spare(void) {
+	spare *s = calloc(1, sizeof *s);
+	if (!s)
+		return NULL;
+	pthread_mutex_lock(&spares.lock);
+	s->lent_at = gonvtx_gpu_now();
+	s->next = spares.lent;
+	spares.lent = s;
+	pthread_mutex_unlock(&spares.lock);
+	return s->records;
+}
+
+// CUPTI calls this for an empty buffer. If it gets none, it drops records and counts them.
+void gonvtx_gpu_lend(uint8_t **buffer, size_t *size, size_t *max_records) {
+	*max_records = 0;
+	int i = claim();
+	if (i < 0) {
+		*buffer = atomic_load(&spares.are_needed) ? lend_spare() : NULL;
+		*size = *buffer ? SMALL_BYTES : 0;
 		return;
 	}
+	atomic_store(&slots[i].lent_at, gonvtx_gpu_now());
+	atomic_store(&slots[i].state, LENT);
+	*buffer = memory + offset_of(i);
+	*size = size_of(i);
+}
+
+// Moves a spare's records into the pool if the reader has caught up, and otherwise counts them as lost.
+static void empty_spare(spare *s, size_t filled) {
+	int i = claim();
+	if (i < 0) {
+		if (spares.loss.count == 0 || s->lent_at < spares.loss.from)
+			spares.loss.from = s->lent_at;
+		spares.loss.count += gonvtx_gpu_count_records(s->records, filled);
+		return;
+	}
+	memcpy(memory + offset_of(i), s->records, filled);
+	slots[i].filled = filled;
+	atomic_store(&slots[i].lent_at, s->lent_at);
+	atomic_store(&slots[i].state, FILLED);
+}
+
+static void take_back_spare(uint8_t *buffer, size_t filled) {
+	pthread_mutex_lock(&spares.lock);
+	spare **link = &spares.lent;
+	while (*link && (*link)->records != buffer)
+		link = &(*link)->next;
+	// One that is not found was lent by an earlier user of CUPTI.
+	spare *s = *link;
+	if (s) {
+		*link = s->next;
+		empty_spare(s, filled < SMALL_BYTES ? filled : SMALL_BYTES);
+	}
+	pthread_mutex_unlock(&spares.lock);
+	free(s);
 }
 
 // CUPTI calls this with a buffer that it has finished.
 void gonvtx_gpu_take_back(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled) {
 	(void)context, (void)stream, (void)size;
-	// One that is not found was lent by an earlier user of CUPTI.
 	for (int i = 0; i < BUFFER_COUNT; i++) {
 		if (buffer != memory + offset_of(i))
 			continue;
@@ -119,17 +186,34 @@ void gonvtx_gpu_take_back(void *context, uint32_t stream, uint8_t *buffer, size_
 		atomic_compare_exchange_strong(&slots[i].state, &expected, FILLED);
 		return;
 	}
+	take_back_spare(buffer, filled);
 }
 
-// Returns when the oldest buffer that has not been read was lent, or the present time if there is none.
+// Returns the records of spares that were lost since the last call.
+gonvtx_gpu_loss gonvtx_gpu_take_loss(void) {
+	pthread_mutex_lock(&spares.lock);
+	gonvtx_gpu_loss loss = spares.loss;
+	spares.loss.count = 0;
+	pthread_mutex_unlock(&spares.lock);
+	return loss;
+}
+
+// Returns when the oldest buffer was lent that is neither read nor known to be lost, or else the present time.
 int64_t gonvtx_gpu_oldest_loan(void) {
 	int64_t oldest = gonvtx_gpu_now();
+	pthread_mutex_lock(&spares.lock); // so that no spare moves into the pool unseen
 	for (int i = 0; i < BUFFER_COUNT; i++) {
 		int state = atomic_load(&slots[i].state);
 		int64_t lent_at = atomic_load(&slots[i].lent_at);
 		if ((state == LENT || state == FILLED) && lent_at < oldest)
 			oldest = lent_at;
 	}
+	for (spare *s = spares.lent; s; s = s->next)
+		if (s->lent_at < oldest)
+			oldest = s->lent_at;
+	if (spares.loss.count > 0 && spares.loss.from < oldest)
+		oldest = spares.loss.from;
+	pthread_mutex_unlock(&spares.lock);
 	return oldest;
 }
 

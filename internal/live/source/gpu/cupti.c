@@ -24,6 +24,7 @@ typedef struct {
 	int (*enable_callback)(uint32_t on, void *, uint32_t domain, uint32_t id);
 	int (*enable_domain)(uint32_t on, void *, uint32_t domain);
 	int (*set_attribute)(int, size_t *, void *);
+	int (*get_time)(uint64_t *);
 	int (*set_clock)(int64_t (*)(void));
 	int (*set_thread_ids)(int);
 	int (*set_buffers)(__typeof__(gonvtx_gpu_lend) *, __typeof__(gonvtx_gpu_take_back) *);
@@ -87,6 +88,7 @@ uint32_t gonvtx_gpu_load(const char *path, char *why, size_t room) {
 	found.enable_callback = require(library, "cuptiEnableCallback", &missing);
 	found.enable_domain = require(library, "cuptiEnableDomain", &missing);
 	found.set_attribute = require(library, "cuptiActivitySetAttribute", &missing);
+	found.get_time = require(library, "cuptiGetTimestamp", &missing);
 	found.set_clock = require(library, "cuptiActivityRegisterTimestampCallback", &missing);
 	found.set_thread_ids = require(library, "cuptiSetThreadIdType", &missing);
 	found.set_buffers = require(library, "cuptiActivityRegisterCallbacks", &missing);
@@ -205,9 +207,25 @@ static void promise_zeroes(uint8_t promised) {
 	cupti.set_attribute(ABI_ZEROED_BUFFERS, &size, &promised);
 }
 
-static int enable_kinds(void) {
+static __thread bool was_asked_the_time;
+
+static int64_t tell_time(void) {
+	was_asked_the_time = true;
+	return gonvtx_gpu_now();
+}
+
+// Setting the clock again after the GPU has idled can cost the next kernel its
+// times. So it is set only if CUPTI has another, which a different user may have set.
+static int use_our_clock(void) {
+	uint64_t time;
+	was_asked_the_time = false;
+	cupti.get_time(&time);
+	return was_asked_the_time ? ABI_SUCCESS : cupti.set_clock(tell_time);
+}
+
+static int enable_kinds(bool can_trace_whole_graphs) {
 	promise_zeroes(1);
-	int status = cupti.set_clock(gonvtx_gpu_now);
+	int status = use_our_clock();
 	if (status == ABI_SUCCESS)
 		status = cupti.set_thread_ids(ABI_SYSTEM_THREAD_IDS);
 	if (status == ABI_SUCCESS)
@@ -221,19 +239,20 @@ static int enable_kinds(void) {
 		return status;
 	// Tracing a graph as one piece is cheaper, and is what nsys does. But CUPTI
 	// then crashes on a graph that was made before it attached. So once CUDA is
-	// initialized, each node of a graph gets a record instead.
-	if (gonvtx_gpu_call_driver() == ABI_DRIVER_NOT_INITIALIZED)
+	// initialized, each node of a graph gets a record instead. So it does under
+	// CUDA 12, whose CUPTI can crash on such a graph's first launch after the capture.
+	if (can_trace_whole_graphs && gonvtx_gpu_call_driver() == ABI_DRIVER_NOT_INITIALIZED)
 		traces_whole_graphs = cupti.enable(ABI_KIND_GRAPH) == ABI_SUCCESS;
 	skip_trivial_calls(ABI_DOMAIN_DRIVER, cupti.enable_driver_call);
 	skip_trivial_calls(ABI_DOMAIN_RUNTIME, cupti.enable_runtime_call);
 	return ABI_SUCCESS;
 }
 
-int gonvtx_gpu_enable(void) {
+int gonvtx_gpu_enable(bool can_trace_whole_graphs) {
 	if (!enter())
 		return ABI_NOT_INITIALIZED;
 	hold_calls();
-	int status = enable_kinds();
+	int status = enable_kinds(can_trace_whole_graphs);
 	release_calls();
 	// Handlers run last first, so this one must be registered after CUPTI's.
 	static int has_handler;
@@ -281,6 +300,14 @@ int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record) {
 	int status = cupti.next_record(buffer, size, record);
 	leave();
 	return status;
+}
+
+// This one is for CUPTI's own calls to gonvtx, during which CUPTI cannot have been destroyed.
+size_t gonvtx_gpu_count_records(uint8_t *buffer, size_t size) {
+	size_t count = 0;
+	for (void *record = NULL; size > 0 && cupti.next_record(buffer, size, &record) == ABI_SUCCESS;)
+		count++;
+	return count;
 }
 
 // Launches stay a little slower until cuptiFinalize is called, and yet it never is. Attaching again

@@ -58,6 +58,9 @@ func (r *reader) decode(raw unsafe.Pointer, out *event.GPURecord) bool {
 		if in.status == C.ABI_SUCCESS {
 			r.audit.noteCall(call.role, out)
 		}
+		if r.graphs != nil {
+			r.graphs.noteCall(call.role, out)
+		}
 		return out.Name != ""
 	case C.ABI_KIND_WAIT:
 		in := (*C.abi_wait)(raw)

@@ -24,6 +24,8 @@ type Library struct {
 	Path string
 	// Release is the CUDA release that it came with, as in "12.6".
 	Release string
+
+	version int // of its API
 }
 
 // HowToGet tells a user where CUPTI comes from.

@@ -99,6 +99,52 @@ func TestLedger(t *testing.T) {
 	}
 }
 
+func TestAuditCountsALaunchOnce(t *testing.T) {
+	a := audit{until: 1}
+	launch := func(correlation uint32) { a.noteCall(launchesKernel, &event.GPURecord{Correlation: correlation}) }
+	const first = 1<<32 - 100_000 // so that they wrap around
+	for range 2 {                 // the second records come late, the earliest after they are forgotten
+		for i := range uint32(200_000) {
+			launch(first + i)
+		}
+	}
+	if a.launches != 200_000 {
+		t.Errorf("got %d launches, want 200000", a.launches)
+	}
+}
+
+func TestGraphJoiner(t *testing.T) {
+	// Each launch is the correlation of its work, and its own. An earlier capture reached 100.
+	for name, c := range map[string]struct {
+		launches [2][2]uint32
+		isRight  bool
+	}{
+		"right":               {[2][2]uint32{{102, 102}, {103, 103}}, true},
+		"none":                {[2][2]uint32{{0, 0}, {0, 0}}, false},
+		"stale":               {[2][2]uint32{{7, 7}, {7, 7}}, false},
+		"only work is stale":  {[2][2]uint32{{7, 102}, {7, 103}}, false},
+		"of the earlier call": {[2][2]uint32{{101, 101}, {101, 101}}, false},
+	} {
+		j := graphJoiner{newest: 100}
+		j.beginCapture()
+		j.noteCall(launchesNothing, &event.GPURecord{Correlation: 101})
+		seen := map[uint32]bool{0: true, 101: true}
+		for _, given := range c.launches {
+			first, second := event.GPURecord{Graph: 1, Correlation: given[0]}, event.GPURecord{Graph: 1, Correlation: given[0]}
+			call := event.GPURecord{Correlation: given[1]}
+			j.noteWork(&first)
+			j.noteWork(&second)
+			j.noteCall(roleOf("cudaGraphLaunch_v10000"), &call)
+			got := call.Correlation
+			if first.Correlation != got || second.Correlation != got || seen[got] || c.isRight != (got == given[1]) {
+				t.Errorf("%s: got work of %d and %d for launch %d, want one correlation of their own",
+					name, first.Correlation, second.Correlation, got)
+			}
+			seen[got] = true
+		}
+	}
+}
+
 func TestAudit(t *testing.T) {
 	a := audit{from: 10, until: 20}
 	for id := range uint32(100) {

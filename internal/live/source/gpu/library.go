@@ -25,7 +25,11 @@ const (
 	oldestVersion = 18
 	// firstOfLate12 is that of CUDA 12.6.
 	firstOfLate12 = 24
-	firstOfCUDA13 = 130000
+	// firstToSurviveRefusal is that of CUDA 12.9. Earlier ones crash if they ask for a buffer and get none.
+	firstToSurviveRefusal = 27
+	firstOfCUDA13         = 130000
+	// firstToJoinGraphs is that of CUDA 13.1 Update 1. See graphJoiner.
+	firstToJoinGraphs = 130101
 	// firstUnknown is that of CUDA 14, whose records nobody has checked.
 	firstUnknown = 140000
 )
@@ -117,7 +121,7 @@ func subscribeTo(path string, driver int) (Library, error) {
 	case version < oldestVersion || version >= firstUnknown:
 		return Library{}, fmt.Errorf("%s has API version %d, and gonvtx reads those of CUDA 12 and 13", path, version)
 	}
-	library := Library{Path: path, Release: releaseOfCUPTI(version)}
+	library := Library{Path: path, Release: releaseOfCUPTI(version), version: version}
 	switch status := C.gonvtx_gpu_subscribe(); status {
 	case C.ABI_SUCCESS:
 		return library, nil

@@ -23,6 +23,7 @@ type reader struct {
 	out    Output
 	ledger ledger
 	audit  audit
+	graphs *graphJoiner // nil if this CUPTI needs none
 	record event.GPURecord
 
 	began    int64 // when CUPTI was attached
@@ -39,11 +40,18 @@ type reader struct {
 // begun. CUPTI makes the record as the launch returns, and a launch takes far less than this.
 const launchSlack = 1e6
 
-func newReader(out Output, began int64) *reader {
+// graphJoins outlives a reader, because what is stale in one capture depends on those before it.
+var graphJoins graphJoiner
+
+func newReader(out Output, began int64, library Library) *reader {
 	now := sys.Now()
 	r := &reader{
 		out: out, began: began, lastRead: began, calls: map[callKey]call{},
 		ledger: ledger{out: out, seenTo: now}, audit: audit{from: now, until: math.MaxInt64},
+	}
+	if library.version < firstToJoinGraphs {
+		r.graphs = &graphJoins
+		r.graphs.beginCapture()
 	}
 	r.ledger.advance(sys.Now()) // so that even the shortest recording says that the GPU was watched
 	return r
@@ -92,6 +100,7 @@ func (r *reader) drain() {
 		}
 		if batch.is_last != 0 {
 			r.madeAfter = 0
+			graphJoins.endBuffer()
 		}
 	}
 }
@@ -100,6 +109,10 @@ func (r *reader) countDropped() {
 	asked := sys.Now()
 	if count := C.gonvtx_gpu_dropped(); count > 0 {
 		r.ledger.dropped.add(r.lastRead, sys.Now(), uint64(count))
+		r.audit.isVoid = true
+	}
+	if loss := C.gonvtx_gpu_take_loss(); loss.count > 0 {
+		r.ledger.dropped.add(max(int64(loss.from)-launchSlack, r.began), sys.Now(), uint64(loss.count))
 		r.audit.isVoid = true
 	}
 	r.lastRead = asked
@@ -115,6 +128,9 @@ func (r *reader) convert(raw unsafe.Pointer) {
 	case isTimed && out.End < r.began:
 		// An earlier capture left this behind.
 	case isTimed && out.Kind.IsWork():
+		if r.graphs != nil {
+			r.graphs.noteWork(out)
+		}
 		r.describeDevice(out.Device, out.Start)
 		r.ledger.work(out, r.madeAfter)
 		r.out.Write(out)

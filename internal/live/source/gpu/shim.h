@@ -4,6 +4,7 @@
 #ifndef GONVTX_GPU_SHIM_H
 #define GONVTX_GPU_SHIM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,7 +24,7 @@ enum { GONVTX_GPU_CALL_IDS = 2048 };
 
 uint32_t gonvtx_gpu_load(const char *path, char *why, size_t room);
 int gonvtx_gpu_subscribe(void);
-int gonvtx_gpu_enable(void);
+int gonvtx_gpu_enable(bool can_trace_whole_graphs);
 void gonvtx_gpu_disable(void);
 void gonvtx_gpu_flush(int forced);
 size_t gonvtx_gpu_dropped(void);
@@ -31,15 +32,23 @@ void gonvtx_gpu_detach(void);
 const char *gonvtx_gpu_error(int status);
 const char *gonvtx_gpu_call_name(uint32_t domain, uint32_t id);
 int gonvtx_gpu_next_record(uint8_t *buffer, size_t size, void **record);
+size_t gonvtx_gpu_count_records(uint8_t *buffer, size_t size);
 
 // buffers.c
 
 int64_t gonvtx_gpu_now(void);
-int gonvtx_gpu_open_buffers(void);
+int gonvtx_gpu_open_buffers(bool needs_spares);
 void gonvtx_gpu_close_buffers(void);
 void gonvtx_gpu_lend(uint8_t **buffer, size_t *size, size_t *max_records);
 void gonvtx_gpu_take_back(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled);
 int64_t gonvtx_gpu_oldest_loan(void);
+
+typedef struct {
+	int64_t from; // none of the records was made before this
+	size_t count;
+} gonvtx_gpu_loss;
+
+gonvtx_gpu_loss gonvtx_gpu_take_loss(void);
 
 // A batch is the next records of one buffer.
 enum { GONVTX_GPU_BATCH = 512 };

@@ -108,12 +108,15 @@ func (s *Source) attach() error {
 	if err != nil {
 		return err
 	}
-	if C.gonvtx_gpu_open_buffers() == 0 {
+	if C.gonvtx_gpu_open_buffers(C.bool(library.version < firstToSurviveRefusal)) == 0 {
 		C.gonvtx_gpu_detach()
 		return errors.New("there is no memory for CUPTI's buffers")
 	}
+	// A graph that was traced whole goes on making records between captures, and no buffer takes them.
+	C.gonvtx_gpu_dropped()
+	C.gonvtx_gpu_take_loss()
 	began := sys.Now()
-	if status := C.gonvtx_gpu_enable(); status != 0 {
+	if status := C.gonvtx_gpu_enable(C.bool(library.version >= firstOfCUDA13)); status != 0 {
 		err := refusal(library.Path, status)
 		C.gonvtx_gpu_disable()
 		C.gonvtx_gpu_flush(1)
@@ -122,7 +125,7 @@ func (s *Source) attach() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reader = newReader(s.out, began)
+	s.reader = newReader(s.out, began, library)
 	return nil
 }
 

@@ -1,9 +1,11 @@
 // A fake libcuda.so.1. Its GPU is a timetable: work takes its place at the end
 // of its stream, and a kernel lasts for as many nanoseconds as its first argument says.
 //
-// FAKE_CUDA_VERSION is the version that it gives. It is 13000 by default.
+// FAKE_CUDA_VERSION is the version that it gives. It is 13000 by default. With FAKE_CUDA_RUNTIME
+// set, each kernel's launch looks as if the runtime had made it, and lets other threads in between.
 
 #define _GNU_SOURCE
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,17 +121,25 @@ int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int
 		.kind = ABI_KIND_KERNEL, .start = start, .end = start + length, .stream = id_of(s),
 		.correlation = call.correlation, .name = name,
 	}});
+	if (getenv("FAKE_CUDA_RUNTIME")) {
+		leave(call);
+		sched_yield();
+		call.kind = ABI_KIND_RUNTIME;
+	}
 	return leave(call);
 }
 
 int cuGraphLaunch(int64_t *length, stream *s) {
 	abi_call call = enter(CALL_GRAPH);
 	int64_t start = schedule(s, *length);
-	// CUPTI keeps one of these two records.
-	emit(&(fake_record){.kernel = {
-		.kind = ABI_KIND_KERNEL, .start = start, .end = start + *length, .stream = id_of(s),
-		.correlation = call.correlation, .graph = 2, .name = "node",
-	}});
+	// CUPTI keeps either the nodes or the whole. The two nodes run partly side by side.
+	for (int node = 0; node < 2; node++) {
+		int64_t node_start = start + node * *length / 3;
+		emit(&(fake_record){.kernel = {
+			.kind = ABI_KIND_KERNEL, .start = node_start, .end = node_start + *length * 2 / 3, .stream = id_of(s),
+			.correlation = call.correlation, .graph = 2, .name = "node",
+		}});
+	}
 	emit(&(fake_record){.graph = {
 		.kind = ABI_KIND_GRAPH, .start = start, .end = start + *length, .stream = id_of(s),
 		.correlation = call.correlation, .graph = 2,
