@@ -186,7 +186,8 @@ func TestMisuseOfStallsAndDiff(t *testing.T) {
 		"diff a": "two reports", "diff a b a": "two reports", "diff --format html a b": "text and json", "diff a none": "none: no such file",
 		"diff a text": "text: is not an nsys report", "diff - - <a": "only one report", "diff -o link b a": "would overwrite",
 		"stalls -o a - <a": "would overwrite", "stalls -o none/out a": "-o none/out", "stalls --format html a b": "shows one report",
-		"stalls - </dev/null": "standard input: is empty", "stalls -o b a text": "text: is not an nsys report",
+		"stalls - </dev/null": "standard input: is empty", "stalls -o b a": "would overwrite a report",
+		"stalls -o text a text": "would overwrite", "stalls -o out a text": "text: is not an nsys report",
 	} {
 		o := shell(t, job{dir: dir, status: 2}, "gonvtx "+args)
 		contains(t, o.stderr, want)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/outfile"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 )
 
@@ -59,9 +60,13 @@ func checkPaths(paths []string, output string) error {
 			return fmt.Errorf("%s: %w", load.Name(path), cmp.Or(errors.Unwrap(err), err))
 		case path == load.Stdin && slices.Contains(paths[:i], path):
 			return errors.New("only one report can come from standard input")
-		case !isStdout(output) && outputInfo != nil && info.Mode().IsRegular() && os.SameFile(info, outputInfo):
+		case !isStdout(output) && isOrHolds(path, info, outputInfo):
 			return fmt.Errorf("-o %s would overwrite the report", output)
 		}
+	}
+	// This is what "-o rank?.json" comes to, where the name of the output was forgotten.
+	if !isStdout(output) && load.IsReport(output) {
+		return fmt.Errorf("-o %s would overwrite a report; name another file for the output", output)
 	}
 	if _, err := os.Stat(filepath.Dir(output)); err != nil {
 		return fmt.Errorf("-o %s: %w", output, err)
@@ -69,18 +74,37 @@ func checkPaths(paths []string, output string) error {
 	return nil
 }
 
+// isOrHolds reports whether an input is the output, or a folder of runs of which the output is one.
+func isOrHolds(path string, info, output os.FileInfo) bool {
+	if !info.IsDir() {
+		return info.Mode().IsRegular() && os.SameFile(info, output)
+	}
+	runs, _ := reports.InFolder(path)
+	return slices.ContainsFunc(runs, func(run string) bool {
+		info, err := os.Stat(run)
+		return err == nil && os.SameFile(info, output)
+	})
+}
+
 // writeTo returns when ctx ends, even if output is a pipe that nobody opens or reads.
 func writeTo(ctx context.Context, output string, write func(io.Writer) error) error {
-	_, err := reports.Await(ctx, func() (none struct{}, _ error) {
-		if isStdout(output) {
-			return none, write(os.Stdout)
-		}
-		// Not os.Create, which opens a FIFO for reading too, and so loses what is written before its reader comes.
-		file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-		if err != nil {
-			return none, err
-		}
-		return none, cmp.Or(write(file), file.Close())
+	if isStdout(output) {
+		return writeAll(ctx, os.Stdout, write)
+	}
+	file, err := reports.Await(ctx, func() (*outfile.File, error) { return outfile.Create(output, 0o666) })
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err := writeAll(ctx, file, write); err != nil {
+		return fmt.Errorf("-o %s: %w", output, err)
+	}
+	return file.Keep()
+}
+
+func writeAll(ctx context.Context, to io.Writer, write func(io.Writer) error) error {
+	_, err := reports.WithinMemory(ctx, "the output", func(ctx context.Context) (struct{}, error) {
+		return reports.Await(ctx, func() (struct{}, error) { return struct{}{}, write(to) })
 	})
 	return err
 }

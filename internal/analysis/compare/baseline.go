@@ -14,26 +14,26 @@ import (
 
 // A baseline is the JSON that gonvtx stalls wrote for one report, as far as a comparison reads it.
 type baseline struct {
-	Version  int
+	Version  whole
 	Source   string
 	Complete bool
 	Verdict  string
 	Notes    []string
 	Advice   []string
-	MinGap   int64 `json:"min_gap_ns"`
+	MinGap   whole `json:"min_gap_ns"`
 	Between  string
-	Idle     float64    `json:"idle_share"`
-	GC       *float64   `json:"gc_share"`
-	GCBounds [2]float64 `json:"gc_share_bounds"`
+	Idle     *float64     `json:"idle_share"`
+	GC       *float64     `json:"gc_share"`
+	GCBounds *[2]*float64 `json:"gc_share_bounds"`
 	Totals   savedCauses
 	Devices  []savedDevice
 	Sites    []savedSite
 	Ranges   []savedRange
 	Overhead struct {
-		Duration int64 `json:"duration_ns"`
+		Duration whole `json:"duration_ns"`
 	}
 	Pace struct {
-		Cycles  int
+		Cycles  whole
 		Alone   float64 `json:"cycles_alone"`
 		Marking float64 `json:"marking_share"`
 	}
@@ -47,46 +47,47 @@ type baseline struct {
 }
 
 type savedRun struct {
-	Start     int64  `json:"start_ns"`
-	Duration  int64  `json:"duration_ns"`
+	Start     whole  `json:"start_ns"`
+	Duration  whole  `json:"duration_ns"`
 	CutShort  string `json:"cut_short"`
 	From, To  string
-	PerSample int64 `json:"sample_ns"`
+	PerSample whole `json:"sample_ns"`
 	// FocusRange names the range that the findings explain from within, and AboutRange says that the verdict does.
 	FocusRange string `json:"focus_range"`
 	AboutRange bool   `json:"about_range"`
 }
 
-type savedCauses map[string]int64
+type savedCauses map[string]whole
 
 type savedSpan struct {
-	PID, Device uint32
-	Start       int64 `json:"start_ns"`
-	Duration    int64 `json:"duration_ns"`
+	PID, Device whole
+	Start       whole `json:"start_ns"`
+	Duration    whole `json:"duration_ns"`
 }
 
 func (s savedSpan) span() interval.Span {
-	return interval.Span{Start: s.Start, End: s.Start + s.Duration}
+	return interval.Span{Start: int64(s.Start), End: int64(s.Start + s.Duration)}
 }
 
 type savedDevice struct {
 	savedSpan
-	Work      int   `json:"work_count"`
-	ShortGaps int64 `json:"short_gaps_ns"`
+	Work      whole `json:"work_count"`
+	ShortGaps whole `json:"short_gaps_ns"`
+	Totals    savedCauses
 }
 
 type savedSite struct {
 	Function, File, Cause, Basis string
-	Line                         int
-	NS                           int64
+	Line                         whole
+	NS                           whole
 }
 
 type savedRange struct {
 	Name   string
-	Count  int
-	CPU    int64    `json:"cpu_ns"`
-	P50    int64    `json:"p50_ns"`
-	P99    int64    `json:"p99_ns"`
+	Count  whole
+	CPU    whole    `json:"cpu_ns"`
+	P50    whole    `json:"p50_ns"`
+	P99    whole    `json:"p99_ns"`
 	GC     *float64 `json:"gc_share"`
 	Causes savedCauses
 	Sites  []struct{}
@@ -96,7 +97,7 @@ type savedRange struct {
 // options of its own, and it is an error if they are not those of the comparison.
 func ReadBaseline(name string, in io.Reader, options summary.Options) (*Run, error) {
 	b := new(baseline)
-	if err := b.decode(json.NewDecoder(in)); err != nil {
+	if err := b.decode(newStream(in)); err != nil {
 		return nil, fmt.Errorf("is like the JSON of gonvtx stalls, but damaged or cut short (%w)", err)
 	}
 	switch {
@@ -114,68 +115,49 @@ func ReadBaseline(name string, in io.Reader, options summary.Options) (*Run, err
 	return b.run(name), nil
 }
 
-// decode reads the gaps one at a time, because there can be millions.
-func (b *baseline) decode(in *json.Decoder) error {
-	if _, err := in.Token(); err != nil {
-		return err
-	}
-	for in.More() {
-		key, err := in.Token()
-		if err != nil {
+// decode reads the long lists a row at a time, because there can be millions of gaps.
+func (b *baseline) decode(in *stream) error {
+	var early []savedGap // that came before their devices
+	err := in.object(func(key string) error {
+		switch key {
+		case "gaps":
+			return rows(in, func(gap savedGap) {
+				if b.Devices == nil {
+					early = append(early, gap)
+				} else {
+					b.addGap(gap)
+				}
+			})
+		case "ranges":
+			return rows(in, func(r savedRange) { b.Ranges = append(b.Ranges, r)[:min(len(b.Ranges)+1, maxRanges)] })
+		}
+		// The value goes to its field by way of an object that has only this key.
+		var value json.RawMessage
+		if err := in.Decode(&value); err != nil {
 			return err
 		}
-		if key == "gaps" {
-			err = b.decodeGaps(in)
-		} else {
-			err = b.decodeMember(in, fmt.Sprint(key))
-		}
-		if err != nil {
-			return err
-		}
+		object, _ := json.Marshal(map[string]json.RawMessage{key: value})
+		return json.Unmarshal(object, b)
+	})
+	for _, gap := range early {
+		b.addGap(gap)
 	}
-	_, err := in.Token()
 	return err
 }
 
-// decodeMember reads the value of one key into its field, by way of an object that has only that key.
-func (b *baseline) decodeMember(in *json.Decoder, key string) error {
-	var value json.RawMessage
-	if err := in.Decode(&value); err != nil {
-		return err
-	}
-	object, err := json.Marshal(map[string]json.RawMessage{key: value})
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(object, b)
+type savedGap struct {
+	savedSpan
+	Causes savedCauses
 }
 
-func (b *baseline) decodeGaps(in *json.Decoder) error {
-	if first, err := in.Token(); err != nil || first != json.Delim('[') {
-		return errors.Join(err, errors.New("gaps is not a list"))
-	}
-	spans := map[[2]uint32]interval.Span{}
+func (b *baseline) addGap(gap savedGap) {
 	for _, d := range b.Devices {
-		spans[[2]uint32{d.PID, d.Device}] = d.span()
-	}
-	for in.More() {
-		var gap struct {
-			savedSpan
-			Causes savedCauses
-		}
-		if err := in.Decode(&gap); err != nil {
-			return err
-		}
-		whole, ok := spans[[2]uint32{gap.PID, gap.Device}]
-		if !ok {
-			continue
-		}
-		for name, ns := range gap.Causes {
-			b.slices[causeNamed(name)].AddOver(whole, gap.span(), ns)
+		if d.PID == gap.PID && d.Device == gap.Device {
+			for name, ns := range gap.Causes {
+				b.slices[causeNamed(name)].AddOver(d.span(), gap.span(), int64(ns))
+			}
 		}
 	}
-	_, err := in.Token()
-	return err
 }
 
 func (b *baseline) checkOptions(options summary.Options) error {
@@ -187,7 +169,7 @@ func (b *baseline) checkOptions(options summary.Options) error {
 		return fmt.Errorf("was written with %s %s; give gonvtx diff the same", flag, saved)
 	}
 	switch {
-	case b.MinGap != int64(options.MinGap):
+	case b.MinGap != whole(options.MinGap):
 		return differs("--min-gap", time.Duration(b.MinGap).String())
 	case options.Between != "" && options.Between != b.Between:
 		return differs("--between", b.Between)
@@ -211,7 +193,7 @@ func causeNamed(name string) attribute.Cause {
 
 func (s savedCauses) split() (split attribute.Split) {
 	for name, ns := range s {
-		split.By[causeNamed(name)] += ns
+		split.By[causeNamed(name)] += int64(ns)
 	}
 	return split
 }

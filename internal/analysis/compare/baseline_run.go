@@ -18,12 +18,13 @@ const longestSample = 10 * time.Millisecond
 func (b *baseline) run(name string) *Run {
 	r := &Run{
 		Name: name, Source: b.Source, Verdict: b.Verdict, Complete: b.Complete, Notes: b.Notes, Advice: b.Advice,
-		Between: b.Between, Devices: len(b.Devices), Totals: b.Totals.split(), Pace: summary.Pace(b.Pace),
+		Between: b.Between, Devices: len(b.Devices), Totals: b.Totals.split(),
+		Pace: summary.Pace{Cycles: int(b.Pace.Cycles), Alone: b.Pace.Alone, Marking: b.Pace.Marking},
 	}
 	var shortGaps int64
 	work := interval.Never
 	for _, d := range b.Devices {
-		r.Span, r.pieces, shortGaps = r.Span+d.Duration, r.pieces+d.Work, shortGaps+d.ShortGaps
+		r.Span, r.pieces, shortGaps = r.Span+int64(d.Duration), r.pieces+int(d.Work), shortGaps+int64(d.ShortGaps)
 		work = work.Hull(d.span())
 	}
 	saved := b.Run
@@ -31,7 +32,7 @@ func (b *baseline) run(name string) *Run {
 		saved = b.inferRun()
 	}
 	r.CutShort = saved.CutShort
-	r.clock = newClock(interval.Span{Start: saved.Start, End: saved.Start + saved.Duration}, work)
+	r.clock = newClock(savedSpan{Start: saved.Start, Duration: saved.Duration}.span(), work)
 	r.clock.hasEnds = r.clock.hasEnds && b.Run != nil
 	r.setFocus(saved.FocusRange, saved.AboutRange)
 
@@ -45,25 +46,42 @@ func (b *baseline) run(name string) *Run {
 		}
 		r.setCause(c, spread(ratio(r.Totals.By[c], r.Span), &b.slices[c], r.Span))
 	}
-	r.Idle = spread(b.Idle, &idle, r.Span)
+	if b.Idle != nil {
+		r.Idle = spread(*b.Idle, &idle, r.Span)
+	}
 	r.ShortGaps = Amount{Value: ratio(shortGaps, r.Span), Known: r.Span > 0}
-	r.GC = spread(b.GCBounds[0], &gc, r.Span)
-	r.GC.Hidden, r.GC.Known = b.GCBounds[1]-b.GCBounds[0], b.GC != nil
+	least, most := 0.0, 1.0
+	if bounds := b.GCBounds; bounds != nil && bounds[0] != nil && bounds[1] != nil {
+		least, most = *bounds[0], *bounds[1]
+	}
+	r.GC = spread(least, &gc, r.Span)
+	r.GC.Hidden, r.GC.Known = most-least, b.GC != nil
+	for _, d := range b.Devices {
+		totals, length := d.Totals.split(), int64(d.Duration)
+		share := spread(ratio(totals.GC(), length), &gc, r.Span)
+		share.Hidden = ratio(totals.By[attribute.Unknown], length)
+		// The gaps between the default --min-gap and a higher one have no cause here, and the gate needs it.
+		if time.Duration(b.MinGap) > summary.DefaultMinGap {
+			share.Hidden += ratio(int64(d.ShortGaps), length)
+			r.GC.Hidden = max(r.GC.Hidden, share.Value+share.Hidden-least)
+		}
+		r.shares = append(r.shares, deviceGC{deviceName(name, uint32(d.PID), uint32(d.Device)), int(d.Work), share})
+	}
 
 	seen := r.Totals
 	r.Ranges = map[string]Lengths{}
-	for _, saved := range b.Ranges[:min(len(b.Ranges), maxRanges)] {
+	for _, saved := range b.Ranges {
 		r.Ranges[saved.Name] = saved.lengths()
 		seen.Add(new(saved.Causes.split()))
 	}
-	r.crowding, r.sites = crowdingOf(&seen), b.siteTable(r.Span, saved.PerSample)
+	r.crowding, r.sites = crowdingOf(&seen), b.siteTable(r.Span, int64(saved.PerSample))
 	return r
 }
 
 // inferRun works out what the JSON of the first release does not say outright.
 func (b *baseline) inferRun() *savedRun {
 	// The time over which the profiler's cost was measured is that in which the hooks ran.
-	saved := &savedRun{Duration: b.Overhead.Duration, PerSample: int64(longestSample)}
+	saved := &savedRun{Duration: b.Overhead.Duration, PerSample: whole(longestSample)}
 	if !b.Complete {
 		saved.CutShort = "its JSON says that it is not complete"
 	}
@@ -92,10 +110,10 @@ func spread(share float64, shape *attribute.Slices, span int64) Amount {
 
 func (s savedRange) lengths() Lengths {
 	causes := s.Causes.split()
-	gc := Amount{Known: s.GC != nil, Hidden: ratio(causes.By[attribute.Unknown], s.CPU)}
-	gc.Value = *cmp.Or(s.GC, new(ratio(causes.GC(), s.CPU)))
+	gc := Amount{Known: s.GC != nil, Hidden: ratio(causes.By[attribute.Unknown], int64(s.CPU))}
+	gc.Value = *cmp.Or(s.GC, new(ratio(causes.GC(), int64(s.CPU))))
 	return Lengths{
-		Count: s.Count, P50: s.P50, P99: s.P99, Mean: Amount{Value: ratio(s.CPU, int64(s.Count)), Known: true}, GC: gc,
+		Count: int(s.Count), P50: int64(s.P50), P99: int64(s.P99), Mean: Amount{Value: ratio(int64(s.CPU), int64(s.Count)), Known: true}, GC: gc,
 		throttled: ratio(causes.By[attribute.Throttled], int64(s.Count)),
 	}
 }
@@ -110,8 +128,8 @@ func (b *baseline) siteTable(span, perSample int64) *siteTable {
 	t := &siteTable{byKey: map[siteKey]Site{}, perSample: ratio(perSample, span)}
 	for _, s := range b.Sites {
 		cause := causeNamed(s.Cause)
-		site := Site{Function: s.Function, File: s.File, Line: s.Line, Cause: cause, ns: s.NS}
-		site.Share = spread(ratio(s.NS, span), &b.slices[cause], span)
+		site := Site{Function: s.Function, File: s.File, Line: int(s.Line), Cause: cause, ns: int64(s.NS)}
+		site.Share = spread(ratio(site.ns, span), &b.slices[cause], span)
 		site.rough = s.Basis == attribute.Between.String()
 		t.add(site, span)
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -93,6 +95,33 @@ func TestBadBaselines(t *testing.T) {
 		_, err := ReadBaseline("", strings.NewReader(c.text), c.options)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestBaselineInOtherSpellings(t *testing.T) {
+	f := loop{stalls: []stall{assist(500)}, steps: 20}.findings()
+	good := saved(t, f)
+	read := func(text string) *Run {
+		run, err := ReadBaseline("", strings.NewReader(text), usualOptions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return run
+	}
+	gaps := regexp.MustCompile(`"gaps":\[.*?\],`)
+	for name, text := range map[string]string{
+		"decimals":   regexp.MustCompile(`(":\d+)([,}])`).ReplaceAllString(good, "$1.0$2"),
+		"gaps first": "{" + gaps.FindString(good) + gaps.ReplaceAllString(good[1:], ""),
+	} {
+		if !reflect.DeepEqual(read(text), read(good)) {
+			t.Errorf("%s: got another run, want the same", name)
+		}
+	}
+	for _, key := range []string{"idle_share", "gc_share_bounds"} {
+		null := regexp.MustCompile(`"`+key+`":([\d.]+|\[.*?\])`).ReplaceAllString(good, `"`+key+`":null`)
+		if got, sentence := NewDiff(NewRun("", f), read(null)).CheckGrowth(0.05); got != Undecided {
+			t.Errorf("a null %s: got outcome %d (%s), want it undecided", key, got, sentence)
 		}
 	}
 }

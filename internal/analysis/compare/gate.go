@@ -53,6 +53,13 @@ func paceSentence(r *Run, withName bool) string {
 	return fmt.Sprintf("%s cannot show %s in the program alone: %s; build it with gonvtx build", name, gcShare, r.Pace)
 }
 
+func lostWorkSentence(r *Run, pid uint32) string {
+	return fmt.Sprintf("the report cannot show %s in %s: the GPU work of process %d was not recorded", gcShare, r.Name, pid)
+}
+
+// forGate returns r as it is under the default --min-gap, so that the flag never decides a gate.
+func (r *Run) forGate() *Run { return cmp.Or(r.gated, r) }
+
 func gcShareInside(name string) string {
 	return fmt.Sprintf("%s of the ranges named %q", gcShare, name)
 }
@@ -62,6 +69,7 @@ func gcShareInside(name string) string {
 // empty if all are Within.
 func CheckBudget(runs []*Run, budget float64) (_ Outcome, sentence string) {
 	var result ruling
+	runs = list(runs, (*Run).forGate)
 	for _, r := range workers(runs) {
 		in := ""
 		if len(runs) > 1 {
@@ -81,7 +89,9 @@ func CheckBudget(runs []*Run, budget float64) (_ Outcome, sentence string) {
 				result.add(Undecided, most, paceSentence(r, len(runs) > 1))
 			}
 		}
-		if r.Devices == 0 {
+		if pid, ok := r.lostWork(runs); ok {
+			result.add(Undecided, mostTelling, lostWorkSentence(r, pid))
+		} else if r.Devices == 0 {
 			result.add(Undecided, 1, fmt.Sprintf("the report cannot show %s%s: it holds no GPU work; --between NAME takes ranges for the work", gcShare, in))
 		}
 		if check(gcShare, r.GC); r.gateRange {
@@ -97,15 +107,26 @@ func worstGC(runs []*Run) *Run {
 
 // CheckGrowth holds the growth of the same shares against budget, both in points.
 func (d *Diff) CheckGrowth(budget float64) (_ Outcome, sentence string) {
-	for _, r := range []*Run{d.Before, d.After} {
-		if r.CutShort != "" {
-			return Undecided, cutShortSentence(r, true)
+	if d.Before.gated != nil || d.After.gated != nil {
+		d = NewDiff(d.Before.forGate(), d.After.forGate())
+	}
+	var result ruling
+	for _, run := range slices.Concat(d.Before.runs(), d.After.runs()) {
+		reports := append([]*Run{run}, run.beside...)
+		for _, r := range workers(reports) {
+			if r.CutShort != "" {
+				return Undecided, cutShortSentence(r, true)
+			}
+			if pid, ok := r.lostWork(reports); ok {
+				result.add(Undecided, mostTelling, lostWorkSentence(r, pid))
+			} else if r.Devices > 0 && !r.Idle.Known {
+				return Undecided, r.Name + " does not say for how long the device was idle"
+			}
 		}
 	}
 	if !d.sameWork() {
 		return Undecided, "the reports cannot show how " + gcShare + " changed; the notes say what is missing"
 	}
-	var result ruling
 	check := func(what string, gc Delta) {
 		least, most := gc.Growth()-gc.Before.Hidden, gc.Growth()+gc.After.Hidden
 		grew := fmt.Sprintf("%s grew by %.2f points, from %.2f%% to %.2f%%", what, 100*gc.Growth(), 100*gc.Before.Value, 100*gc.After.Value)
@@ -128,5 +149,25 @@ func (d *Diff) CheckGrowth(budget float64) (_ Outcome, sentence string) {
 	if check(gcShare, d.GC); d.Before.gateRange || d.After.gateRange {
 		check(gcShareInside(d.After.Between), d.rangeDelta(d.After.Between).GC)
 	}
+	// The worst device may be another than the one that got worse.
+	if devices := max(len(d.Before.shares), len(d.After.shares)); devices > 1 {
+		byWork := slices.EqualFunc(d.Before.inOrder(true), d.After.inOrder(true), func(a, b deviceGC) bool { return a.pieces == b.pieces })
+		for i := range devices {
+			at := func(r *Run) deviceGC { return r.inOrder(byWork)[min(i, len(r.shares)-1)] }
+			share := func(r *Run) Amount { return at(r).share }
+			check(gcShare+" of "+at(d.After).name, shareDelta(d.Before.each(share), d.After.each(share), d.machine))
+		}
+	}
 	return result.outcome, result.sentence
+}
+
+// inOrder lines up the devices of two runs, whose process ids differ. It goes by
+// their amounts of work if those tell them apart, and then from the worst to the best.
+func (r *Run) inOrder(byWork bool) []deviceGC {
+	return slices.SortedStableFunc(slices.Values(r.shares), func(a, b deviceGC) int {
+		if byWork && a.pieces != b.pieces {
+			return b.pieces - a.pieces
+		}
+		return cmp.Compare(b.share.Value, a.share.Value)
+	})
 }

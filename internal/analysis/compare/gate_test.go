@@ -1,7 +1,9 @@
 package compare
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
@@ -99,5 +101,34 @@ func TestGatesWithOtherCycles(t *testing.T) {
 		if got, sentence := d.CheckGrowth(0.02); got != c.want {
 			t.Errorf("%s: got outcome %d (%s), want %d", name, got, sentence, c.want)
 		}
+	}
+}
+
+func TestGateIgnoresMinGap(t *testing.T) {
+	coarse := func(l loop) *Run {
+		return NewRun("", summary.Analyze(l.findings().Report, summary.Options{MinGap: 50 * time.Millisecond}))
+	}
+	clean, slow := coarse(stalling(sleep(1000))), coarse(stalling(assist(1000)))
+	if got, sentence := CheckBudget([]*Run{slow}, 0.1); got != Over {
+		t.Errorf("got outcome %d (%s), want it over the budget", got, sentence)
+	}
+	if got, sentence := CheckBudget([]*Run{clean}, 0); got != Within {
+		t.Errorf("got outcome %d (%s), want it within the budget", got, sentence)
+	}
+	if got, sentence := NewDiff(clean, slow).CheckGrowth(0.1); got != Over {
+		t.Errorf("got outcome %d (%s), want the growth over the budget", got, sentence)
+	}
+}
+
+func TestGrowthInAnotherProcess(t *testing.T) {
+	job := func(worker ...stall) *Run {
+		return Principal([]*Run{stalling(assist(3000)).run("main"), loop{stalls: worker, steps: 200}.run("worker")})
+	}
+	got, sentence := NewDiff(job(), job(assist(1000))).CheckGrowth(0.05)
+	if got != Over || !strings.Contains(sentence, "in worker grew") {
+		t.Errorf("got outcome %d (%s), want the worker over the budget", got, sentence)
+	}
+	if got, sentence := NewDiff(job(assist(1000)), job(assist(1000))).CheckGrowth(0); got != Within {
+		t.Errorf("got outcome %d (%s), want it within the budget", got, sentence)
 	}
 }

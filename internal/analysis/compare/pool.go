@@ -30,6 +30,9 @@ func Pool(name string, runs []*Run) (*Run, error) {
 	pool := new(*byLength[len(runs)/2])
 	pool.Name, pool.repeats = name, runs
 	pool.Notes = (&Job{Runs: runs}).Notes()
+	if slices.ContainsFunc(runs, func(r *Run) bool { return r.gated != nil }) {
+		pool.gated, _ = Pool(name, list(runs, (*Run).forGate))
+	}
 	for _, r := range runs {
 		pool.Complete = pool.Complete && r.Complete
 		pool.CutShort = cmp.Or(pool.CutShort, r.CutShort)
@@ -114,6 +117,13 @@ func Principal(processes []*Run) *Run {
 	if whole := processes[0].clock.whole; whole > principal.clock.whole {
 		// The reports' clocks differ, so it is unknown how much of the run came before the work.
 		principal.clock = clock{whole: whole, working: principal.clock.working}
+	}
+	principal.beside, principal.shares = processes, nil
+	for _, p := range processes {
+		principal.shares = append(principal.shares, p.shares...)
+	}
+	if principal.gated != nil {
+		principal.gated = Principal(list(processes, (*Run).forGate))
 	}
 	return principal
 }

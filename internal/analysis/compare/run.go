@@ -3,6 +3,7 @@
 package compare
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
@@ -39,6 +40,11 @@ type Run struct {
 	crowding  float64 // the part of the time that it had work for a CPU and was kept off it
 	// bystander means that it is whole and never asked a GPU for anything, like a process that only starts the others.
 	bystander bool
+	processes []process
+	shares    []deviceGC // of each device, in all reports of the run
+	// beside is the other reports of the run, and gated the run under the default --min-gap if it was given another.
+	beside []*Run
+	gated  *Run
 }
 
 // NewRun keeps nothing that refers to f.
@@ -47,6 +53,11 @@ func NewRun(name string, f *summary.Findings) *Run {
 		Name: name, Source: f.Source, Verdict: f.Verdict, Complete: f.Complete, Notes: f.Notes, Between: f.Options.Between,
 		Devices: len(f.Devices), Span: f.Span(), Totals: f.Totals, Ranges: lengthsOf(f), sites: sitesOf(f), peers: peerWaitsOf(f),
 	}
+	if options := f.Options; options.MinGap != summary.DefaultMinGap {
+		options.MinGap = summary.DefaultMinGap
+		r.gated = NewRun(name, summary.Analyze(f.Report, options))
+	}
+	r.processes = processesOf(f)
 	r.CutShort, r.Pace = f.CutShort(), f.Pace
 	for _, advice := range f.Advice {
 		r.Advice = append(r.Advice, advice.String())
@@ -74,6 +85,7 @@ func NewRun(name string, f *summary.Findings) *Run {
 				causes[c][i] += ns
 			}
 		}
+		r.shares = append(r.shares, deviceGCOf(name, d))
 		if worst == nil || d.GCShare() > worst.GCShare() {
 			worst = d
 		}
@@ -89,15 +101,32 @@ func NewRun(name string, f *summary.Findings) *Run {
 	idleTime, span, _ := f.Idle() // in which a GPU that processes share counts once
 	r.Idle.Value = ratio(idleTime, span)
 	if worst != nil {
-		var gc attribute.Slices
-		for i := range worst.Slices {
-			gc[i] = worst.Slices[i].GC()
-		}
 		least, most := f.GCShareBounds()
-		r.GC = shareOf(&gc, worst.Length())
+		r.GC = deviceGCOf(name, worst).share
 		r.GC.Value, r.GC.Hidden, r.GC.Known = least, most-least, known && summary.KnowsGC(&worst.Totals, worst.Length())
 	}
 	return r
+}
+
+// A deviceGC is the collector's share of one device's time.
+type deviceGC struct {
+	name   string
+	pieces int
+	share  Amount
+}
+
+func deviceName(report string, pid, device uint32) string {
+	return fmt.Sprintf("device %d of process %d in %s", device, pid, report)
+}
+
+func deviceGCOf(report string, d *attribute.Device) deviceGC {
+	var gc attribute.Slices
+	for i := range d.Slices {
+		gc[i] = d.Slices[i].GC()
+	}
+	share := shareOf(&gc, d.Length())
+	share.Hidden = max(ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown]+d.Unseen, d.Span.Len())-share.Value, 0)
+	return deviceGC{deviceName(report, d.Process.PID, d.ID), d.WorkCount, share}
 }
 
 // setFocus takes the name of the range that the findings explain from within, and whether their verdict is about it.
@@ -130,11 +159,3 @@ func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole
 
 // length returns the time of its average device.
 func (r *Run) length() int64 { return r.Span / int64(max(r.Devices, 1)) }
-
-// workers leaves out the bystanders, unless there is nobody else.
-func workers(runs []*Run) []*Run {
-	if rest := slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.bystander }); len(rest) > 0 {
-		return rest
-	}
-	return runs
-}

@@ -129,10 +129,10 @@ func (in *interpreter) add(a *annotation) error {
 	switch {
 	case kind == event.None:
 		if a.isRange {
-			p.ranges.Add(model.Range{Span: a.Span, Name: a.name, TID: a.tid})
+			in.addRange(p, model.Range{Span: a.Span, Name: a.name, TID: a.tid})
 		}
 	case kind == event.Region && in.tap == nil:
-		p.ranges.Add(model.Range{Span: a.Span, Name: a.name, TID: a.tid, Goroutine: e.Goroutine})
+		in.addRange(p, model.Range{Span: a.Span, Name: a.name, TID: a.tid, Goroutine: e.Goroutine})
 	case e.Packed != "":
 		if err := event.Unpack(e, func(e *event.Event) { in.addEvent(p, e) }); err != nil {
 			return fmt.Errorf("the event at %v: %w", time.Duration(a.Start), err)
@@ -156,15 +156,16 @@ func Events(ctx context.Context, path string, visit func(pid uint32, e *event.Ev
 	if err != nil {
 		return err
 	}
-	b, head := newBuilder(), make([]byte, len(sqlite.Magic))
+	b, head := newBuilder(ctx), make([]byte, len(sqlite.Magic))
 	b.report.Store = nil // only ranges are kept, and no file is needed for them
 	b.tap = visit
+	defer b.refuse(nil)
 	_, err = file.ReadAt(head, 0)
 	switch {
 	case string(head) == sqlite.Magic:
-		return b.readExport(ctx, file, info.Size())
+		return b.readExport(file, info.Size())
 	case err == nil || err == io.EOF:
-		return b.readRecording(ctx, file)
+		return b.readRecording(file)
 	}
 	return err
 }

@@ -2,9 +2,12 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
@@ -24,16 +27,23 @@ func plausible(s interval.Span) bool {
 // once, each through a [lookup] of its own, as long as each list has one writer.
 type builder struct {
 	report *model.Report
+	// ctx ends when the caller's does, or when the input is refused. Reading soon stops then.
+	ctx    context.Context
+	refuse context.CancelCauseFunc
 	// tap, if set, gets the runtime's events in place of the model.
 	tap func(pid uint32, e *event.Event)
 
 	mu        sync.Mutex
 	processes map[uint32]*process
 	numbers   map[string]model.Name
+
+	devices, textBytes atomic.Int64 // for their limits
 }
 
-func newBuilder() *builder {
+func newBuilder(ctx context.Context) *builder {
+	ctx, refuse := context.WithCancelCause(ctx)
 	return &builder{
+		ctx: ctx, refuse: refuse,
 		report:    &model.Report{Names: []string{""}, Store: new(series.Store)},
 		processes: map[uint32]*process{},
 		numbers:   map[string]model.Name{"": 0},
@@ -49,17 +59,31 @@ func (b *builder) name(text []byte) (model.Name, string) {
 		number = model.Name(len(b.report.Names))
 		b.report.Names = append(b.report.Names, string(text))
 		b.numbers[b.report.Names[number]] = number
+		b.countText(len(text))
+		if number > maxNames {
+			b.refuse(errNames)
+		}
 	}
 	return number, b.report.Names[number]
 }
 
+// countText counts text that stays in memory.
+func (b *builder) countText(bytes int) {
+	if b.textBytes.Add(int64(bytes)) > maxTextBytes {
+		b.refuse(errText)
+	}
+}
+
 // finish returns the report, unless reading it failed with err.
 func (b *builder) finish(err error) (*model.Report, error) {
+	defer b.refuse(nil)
 	// Even after an error, the writers must be done before their store is closed.
 	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
-		b.report.Processes = append(b.report.Processes, b.processes[pid].finish())
+		p := b.processes[pid].finish()
+		b.report.Processes = append(b.report.Processes, p)
+		err = cmp.Or(err, checkCrowds(p))
 	}
-	if err := cmp.Or(err, b.report.Store.Err()); err != nil {
+	if err := cmp.Or(context.Cause(b.ctx), err, b.report.Store.Err()); err != nil {
 		b.report.Store.Close()
 		return nil, err
 	}
@@ -83,10 +107,33 @@ func (l *lookup) process(pid uint32) *process {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.processes[pid] == nil {
+		if len(l.processes) >= maxProcesses {
+			l.refuse(errProcesses)
+		}
 		l.processes[pid] = newProcess(pid, l.report.Store)
 	}
 	l.recent = l.processes[pid]
 	return l.recent
+}
+
+func (l *lookup) addRange(p *process, r model.Range) {
+	// A longer range gets no more parts, so one damaged time does not refuse the report.
+	p.rangeTime += min(r.Len(), int64(time.Hour))
+	if p.rangeTime > int64(maxRangeHours*time.Hour) {
+		l.refuse(errRangeTime)
+	}
+	p.ranges.Add(r)
+}
+
+func (l *lookup) addWork(p *process, w model.Work) {
+	if !slices.Contains(p.devices, w.Device) {
+		if l.devices.Add(1) > maxDevices {
+			l.refuse(errDevices)
+			return
+		}
+		p.devices = append(p.devices, w.Device)
+	}
+	p.work.Add(w)
 }
 
 // nameOf is name for the few texts that come again and again, such as reasons.
@@ -122,6 +169,8 @@ type process struct {
 	pagings     *series.Writer[model.Paging]
 	allocs      *series.Writer[model.Alloc]
 
+	rangeTime int64
+	devices   []uint32 // that have work
 	gpuSeen   []interval.Span
 	finishers []func()
 	// wasForced is what the metrics source found out about cycles after it had written them, by their numbers.

@@ -106,7 +106,7 @@ func (x *exportReader) readWork() error {
 			}
 			sawYears = sawYears || w.Start >= maxTime
 			if plausible(w.Span) {
-				x.process(pidOf(r.Int(colWorkProcess))).work.Add(w)
+				x.addWork(x.process(pidOf(r.Int(colWorkProcess))), w)
 				keptAny = true
 			}
 		})

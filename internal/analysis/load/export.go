@@ -40,12 +40,12 @@ type namedText struct {
 
 // readExport reads an export of nsys 2022.4 or later.
 func readExport(ctx context.Context, in io.ReaderAt, size int64) (*model.Report, error) {
-	b := newBuilder()
-	return b.finish(b.readExport(ctx, in, size))
+	b := newBuilder(ctx)
+	return b.finish(b.readExport(in, size))
 }
 
-func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) error {
-	db, err := openDatabase(ctx, in, size)
+func (b *builder) readExport(in io.ReaderAt, size int64) error {
+	db, err := openDatabase(b.ctx, in, size)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,10 @@ func (b *builder) readExport(ctx context.Context, in io.ReaderAt, size int64) er
 	if err != nil {
 		return err
 	}
-	err = db.scan("StringIds", "id value", func(r row) { x.strings[r.Int(0)] = string(r.Text(1)) })
+	err = db.scan("StringIds", "id value", func(r row) {
+		x.strings[r.Int(0)] = string(r.Text(1))
+		b.countText(len(r.Text(1)))
+	})
 	if err != nil {
 		return err
 	}
@@ -143,6 +146,9 @@ func (x *exportReader) readAnnotations(q *queue) error {
 		if isOpen {
 			if a.domain == programs && x.duration > 0 {
 				stillOpen = append(stillOpen, a)
+			}
+			if len(stillOpen) > maxOpen {
+				x.refuse(errOpen)
 			}
 			return
 		}

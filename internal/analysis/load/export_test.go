@@ -94,7 +94,7 @@ func TestClassesOfCalls(t *testing.T) {
 		"cuStreamWaitEvent": model.BarrierCall, "cuLaunchHostFunc": model.HostFunctionCall,
 		"cuMemGetAllocationGranularity": model.OtherCall, "cuGraphAddMemFreeNode": model.OtherCall, "": model.OtherCall,
 	} {
-		if got := newBuilder().newLookup().callNamed(symbol).class; got != want {
+		if got := newBuilder(t.Context()).newLookup().callNamed(symbol).class; got != want {
 			t.Errorf("got class %d for %q, want %d", got, symbol, want)
 		}
 	}

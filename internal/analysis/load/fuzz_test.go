@@ -61,10 +61,10 @@ func FuzzFields(f *testing.F) {
 		if !json.Valid(object) {
 			return
 		}
-		primed, got, want := newBuilder().newInterpreter(), event.Event{Kind: event.Blocked}, event.Event{Kind: event.Blocked}
+		primed, got, want := newBuilder(t.Context()).newInterpreter(), event.Event{Kind: event.Blocked}, event.Event{Kind: event.Blocked}
 		primed.readFields(&event.Event{Kind: event.Blocked}, []byte(usual))
 		primed.readFields(&got, object)
-		if newBuilder().newInterpreter().readFields(&want, object); !reflect.DeepEqual(got, want) {
+		if newBuilder(t.Context()).newInterpreter().readFields(&want, object); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", object, got, want)
 		}
 	})
@@ -84,7 +84,7 @@ func FuzzRecording(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		// The fields come as from an export, where nothing has checked them.
-		newBuilder().newInterpreter().add(&annotation{domain: runtimes, message: "blocked", fields: content})
+		newBuilder(t.Context()).newInterpreter().add(&annotation{domain: runtimes, message: "blocked", fields: content})
 		if r, err := readRecording(t.Context(), bytes.NewReader(content)); err == nil {
 			checkOutputs(t, r)
 		}

@@ -43,7 +43,7 @@ func (in *interpreter) addGPURecord(p *process, r *event.GPURecord) {
 	p.HasGPURecords = true
 	switch r.Kind {
 	case event.GPUKernel, event.GPUCopy, event.GPUMemset, event.GPUGraph:
-		p.work.Add(in.workOf(r))
+		in.addWork(p, in.workOf(r))
 	case event.GPUCall:
 		named := in.gpuCallNamed(r.Name)
 		p.calls.Add(model.Call{

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/load/sqlite"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -35,9 +34,6 @@ type Options struct {
 
 // ErrFindings says that an input holds the findings of a profile, and not the profile.
 var ErrFindings = errors.New("is the JSON of a report's findings; only gonvtx diff reads that, so name the report")
-
-// findingsStart matches the first key of the findings, as gonvtx writes them and with the keys sorted.
-var findingsStart = regexp.MustCompile(`^\{\s*"(version"\s*:\s*\d+\s*,\s*"(source|complete|verdict)|advice)"`)
 
 // Name returns what messages call the input at path.
 func Name(path string) string {
@@ -105,50 +101,55 @@ const maxLayers = 3
 // stream reads input from under that many layers of gzip.
 func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 	in := bufio.NewReaderSize(&bounded{ctx: l.ctx, in: from}, maxEventBytes)
-	head, err := in.Peek(512)
+	head, err := in.Peek(headBytes)
 	if err != nil && err != io.EOF && (err != io.ErrUnexpectedEOF || len(head) == 0) {
 		return nil, err
 	}
-	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
-	text := bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), " \t\r\n")
-	switch {
-	case findingsStart.Match(text):
-		return nil, l.findings(in, len(head)-len(text))
-	case len(text) == 0 || text[0] == '[' || text[0] == '{':
+	switch format := formatOf(in); {
+	case format == findingsFormat:
+		return nil, l.findings(in)
+	case format == recordingFormat:
 		return readRecording(l.ctx, in)
-	case starts(sqlite.Magic):
+	case format == exportFormat:
 		return l.spooled(in)
-	case isTrace(head):
+	case format == traceFormat:
 		return l.trace(in)
-	case starts("NVIDIA Tegra Profiler Report"):
+	case format == nsysFormat:
 		return l.nsysReport(in)
-	case starts("\x1f\x8b") && layers < maxLayers:
+	case format == gzipFormat && layers < maxLayers:
 		return l.gzipped(in, layers)
-	case starts("\xff\xfe") || starts("\xfe\xff") || starts("[\x00") || starts("\x00["):
-		return nil, errors.New("is UTF-16 text; a recording must stay UTF-8")
-	case starts("PK\x03\x04") || len(head) > 262 && string(head[257:262]) == "ustar":
-		return nil, errors.New("is an archive; unpack it, and name the report inside")
-	case starts("\x28\xb5\x2f\xfd") || starts("\xfd7zXZ") || starts("BZh"):
-		return nil, errors.New("is compressed, and not with gzip; unpack it, or pipe it to gonvtx stalls -")
-	case bytes.Contains(head, []byte("NVIDIA Nsight Systems Stream")): // a raw capture, a .qdstrm
-		return l.nsysReport(in)
-	case starts("version https://git-lfs"):
-		return nil, errors.New("is a Git LFS pointer; fetch the report with git lfs pull")
 	}
-	err = fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, a gonvtx recording (JSON), "+
-		"or a Go execution trace: it begins with %.20q", text)
-	if layers > 0 {
-		err = fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", err)
-	}
-	return nil, err
+	head, _ = in.Peek(headBytes)
+	return nil, whyUnknown(head, layers > 0)
 }
 
-// findings skips what an editor may have put before the JSON, such as a byte order mark.
-func (l *loader) findings(in *bufio.Reader, skip int) error {
+// whyUnknown says what to do about an input of no format that gonvtx reads.
+func whyUnknown(head []byte, wasGzipped bool) error {
+	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
+	switch {
+	case starts("\xff\xfe") || starts("\xfe\xff") || starts("[\x00") || starts("\x00["):
+		return errors.New("is UTF-16 text; save it as UTF-8, as gonvtx wrote it")
+	case isArchive(head):
+		return errors.New("is an archive; unpack it, and name the report inside")
+	case starts("\x28\xb5\x2f\xfd") || starts("\xfd7zXZ") || starts("BZh"):
+		return errors.New("is compressed, and not with gzip; unpack it, or pipe it to gonvtx stalls -")
+	case starts("version https://git-lfs"):
+		return errors.New("is a Git LFS pointer; fetch the report with git lfs pull")
+	}
+	err := fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, a gonvtx recording (JSON), "+
+		"or a Go execution trace: it begins with %.20q", trimText(head))
+	if wasGzipped {
+		err = fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", err)
+	}
+	return err
+}
+
+func (l *loader) findings(in *bufio.Reader) error {
 	if l.Findings == nil {
 		return ErrFindings
 	}
-	in.Discard(skip)
+	head, _ := in.Peek(in.Buffered())
+	in.Discard(len(head) - len(trimText(head)))
 	return cmp.Or(l.Findings(in), ErrFindings)
 }
 

@@ -54,6 +54,7 @@ func (b *builder) interpret(find func(*queue) error) error {
 		for i := 0; i < len(batch.annotations) && addErr == nil; i++ {
 			addErr = in.add(&batch.annotations[i])
 		}
+		addErr = cmp.Or(addErr, b.ctx.Err())
 		batch.annotations, batch.fields = batch.annotations[:0], batch.fields[:0]
 		q.empty <- batch
 	}

@@ -21,11 +21,11 @@ var errNotRecording = errors.New("is JSON, but not a gonvtx recording: it does n
 
 // readRecording reads the recorder's JSON. A file that is cut short gives what it holds.
 func readRecording(ctx context.Context, in io.Reader) (*model.Report, error) {
-	b := newBuilder()
-	return b.finish(b.readRecording(ctx, in))
+	b := newBuilder(ctx)
+	return b.finish(b.readRecording(in))
 }
 
-func (b *builder) readRecording(ctx context.Context, in io.Reader) error {
+func (b *builder) readRecording(in io.Reader) error {
 	s := &eventScanner{in: bufio.NewReaderSize(in, maxEventBytes)}
 	if err := s.open(); err != nil {
 		return err
@@ -33,11 +33,11 @@ func (b *builder) readRecording(ctx context.Context, in io.Reader) error {
 	return b.interpret(func(q *queue) error {
 		r := &recording{builder: b, queue: q, async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
 		r.heads, r.lastHead = map[string]*usualHead{}, new(usualHead)
-		return r.read(ctx, s)
+		return r.read(s)
 	})
 }
 
-func (r *recording) read(ctx context.Context, s *eventScanner) error {
+func (r *recording) read(s *eventScanner) error {
 	for count := 0; ; count++ {
 		if count > 0 {
 			buffered, _ := s.in.Peek(s.in.Buffered())
@@ -56,23 +56,26 @@ func (r *recording) read(ctx context.Context, s *eventScanner) error {
 		case err == io.EOF:
 			return errNotRecording
 		case err == nil && count == 0:
-			if err := r.readHeader(object); err != nil {
+			header, err := readHeader(object)
+			if err != nil {
 				return err
 			}
+			r.report.Origin = header.Start
 		case err == nil:
 			err = r.event(s.members)
 		}
 		if err != nil {
 			return fmt.Errorf("event %d, near byte %d: %w", count+1, s.offset, err)
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if r.ctx.Err() != nil {
+			return r.ctx.Err()
 		}
 	}
 }
 
-func (r *recording) readHeader(object []byte) error {
+func readHeader(object []byte) (h Header, _ error) {
 	var header struct {
+		PID  float64
 		Args struct {
 			Format, Start string
 			Version       float64
@@ -80,14 +83,15 @@ func (r *recording) readHeader(object []byte) error {
 	}
 	switch err := json.Unmarshal(object, &header); {
 	case err != nil || header.Args.Format != event.FormatName || header.Args.Version < 1:
-		return errNotRecording
+		return h, errNotRecording
 	case header.Args.Version > event.FormatVersion:
-		return fmt.Errorf("has format version %v, and this gonvtx reads up to %d; update gonvtx",
+		return h, fmt.Errorf("has format version %v, and this gonvtx reads up to %d; update gonvtx",
 			header.Args.Version, event.FormatVersion)
 	}
 	// Without its start, a recording only cannot be set beside another process's.
-	r.report.Origin, _ = time.Parse(time.RFC3339Nano, header.Args.Start)
-	return nil
+	h.Start, _ = time.Parse(time.RFC3339Nano, header.Args.Start)
+	h.PID = uint32(header.PID)
+	return h, nil
 }
 
 // A recording pairs the halves of ranges. Threads are written out one after
@@ -97,6 +101,7 @@ type recording struct {
 	queue  *queue
 	async  map[asyncKey]annotation // halves that wait for the other; isRange marks a start
 	stacks map[stackKey][]annotation
+	pushed int // the ranges in stacks
 	last   int64
 	spare  [][]byte // buffers for the fields of halves that wait
 
@@ -216,11 +221,16 @@ func (r *recording) add(h *head, at int64, pid, tid uint32, id uint64, args []by
 		key := stackKey{pid, tid, h.domainName}
 		if stack := r.stacks[key]; a.isRange {
 			r.stacks[key] = append(stack, r.keep(&a))
+			r.pushed++
 		} else if top := len(stack) - 1; top >= 0 {
 			stack[top].End = a.End
 			r.stacks[key] = stack[:top]
+			r.pushed--
 			r.addKept(&stack[top])
 		}
+	}
+	if r.pushed+len(r.async) > maxOpen {
+		r.refuse(errOpen)
 	}
 }
 

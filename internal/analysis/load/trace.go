@@ -23,15 +23,15 @@ func (l *loader) trace(in *bufio.Reader) (*model.Report, error) {
 	if l.Trace == nil {
 		return nil, errors.New("is a Go execution trace, and there is no decoder for it")
 	}
-	b := newBuilder()
+	b := newBuilder(l.ctx)
 	interpreter := b.newInterpreter()
 	p := interpreter.process(0) // a trace does not give its process's id
-	isCutShort, err := l.Trace(in, func(e *event.Event) {
+	isCutShort, err := l.Trace(bufio.NewReader(&bounded{ctx: b.ctx, in: in}), func(e *event.Event) {
 		if e.Kind != event.Region {
 			interpreter.addEvent(p, e)
 		} else if plausible(during(e)) {
 			name, _ := b.name([]byte(e.Detail))
-			p.ranges.Add(model.Range{Span: during(e), Name: name, Goroutine: e.Goroutine})
+			interpreter.addRange(p, model.Range{Span: during(e), Name: name, Goroutine: e.Goroutine})
 		}
 	})
 	b.report.IsTrace, b.report.CutShort = true, isCutShort

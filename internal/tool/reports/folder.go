@@ -32,7 +32,7 @@ func InFolder(folder string) (paths []string, err error) {
 }
 
 // childStem matches the name, without its ending, of the recording of a process that another started.
-var childStem = regexp.MustCompile(`^(.*)\.\d+(-\d+)?$`)
+var childStem = regexp.MustCompile(`^(.*)\.(\d+)(-\d+)?$`)
 
 func stemOf(path string) string { return reportName.FindStringSubmatch(filepath.Base(path))[1] }
 
@@ -61,10 +61,34 @@ func groupRuns(paths []string) (runs [][]string) {
 	return runs
 }
 
+// childrenOf returns the recordings beside a report that the processes which it started wrote.
+func childrenOf(path string) (children []string) {
+	paths, _ := InFolder(filepath.Dir(path))
+	if !slices.Contains(paths, filepath.Clean(path)) {
+		return nil
+	}
+	first, ok := load.HeaderOf(path)
+	for _, other := range paths {
+		match := childStem.FindStringSubmatch(stemOf(other))
+		if !ok || match == nil || match[1] != stemOf(path) {
+			continue
+		}
+		// A user may number runs in the same way, and an earlier run may have left its files.
+		if h, ok := load.HeaderOf(other); ok && fmt.Sprint(h.PID) == match[2] && h.Start.After(first.Start) {
+			children = append(children, other)
+		}
+	}
+	return children
+}
+
 // Side reads one side of a comparison: a report, the JSON of gonvtx stalls, or a folder of either.
 func (r Reader) Side(ctx context.Context, path string) (*compare.Run, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() || path == load.Stdin {
-		return r.runOrBaseline(ctx, path)
+		processes, err := r.processes(ctx, append([]string{path}, childrenOf(path)...))
+		if err != nil {
+			return nil, err
+		}
+		return compare.Principal(processes), nil
 	}
 	paths, err := InFolder(path)
 	if err != nil {

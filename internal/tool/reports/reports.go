@@ -28,9 +28,6 @@ type Reader struct {
 	findings func(io.Reader) error // reads the JSON of gonvtx stalls, where that may stand for a report
 }
 
-// gcPercent trades a little time for memory. A report with a million names has half a GiB of totals.
-const gcPercent = 50
-
 // Analyze returns the findings of one report. A caller that goes on to others should close its Store.
 func (r Reader) Analyze(ctx context.Context, path string) (*summary.Findings, error) {
 	report, err := r.load(ctx, path)
@@ -41,12 +38,13 @@ func (r Reader) Analyze(ctx context.Context, path string) (*summary.Findings, er
 }
 
 func (r Reader) load(ctx context.Context, path string) (*model.Report, error) {
-	debug.SetGCPercent(gcPercent)
 	progress := new(load.Progress)
 	defer r.Console.Progress(func() string { return progress.Describe(load.Name(path)) })()
 	exporter := export.Exporter{Nsys: r.Nsys, Cache: export.UserCache()}
 	options := load.Options{Export: exporter.Export, Trace: trace.ReadFile, Progress: progress, Findings: r.findings}
-	return load.File(ctx, path, options)
+	return WithinMemory(ctx, load.Name(path), func(ctx context.Context) (*model.Report, error) {
+		return load.File(ctx, path, options)
+	})
 }
 
 func (r Reader) analyze(ctx context.Context, path string, report *model.Report) (*summary.Findings, error) {
@@ -55,9 +53,11 @@ func (r Reader) analyze(ctx context.Context, path string, report *model.Report) 
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	defer r.Console.Step("analyzing " + name)()
-	return Await(ctx, func() (*summary.Findings, error) {
-		f := summary.Analyze(report, r.Options)
-		return f, report.Store.Err()
+	return WithinMemory(ctx, name, func(ctx context.Context) (*summary.Findings, error) {
+		return Await(ctx, func() (*summary.Findings, error) {
+			f := summary.Analyze(report, r.Options)
+			return f, report.Store.Err()
+		})
 	})
 }
 

@@ -21,8 +21,8 @@ const (
 
 	// maxDepth is SQLite's own limit.
 	maxDepth = 20
-	// maxRowBytes is far above the longest name or payload.
-	maxRowBytes = 256 << 20
+	// maxRowBytes is far above the longest name or payload, and holds the longest environment that Linux allows.
+	maxRowBytes = 8 << 20
 	// readBytes is the most that neighbouring pages are read in one call.
 	readBytes = 128 << 10
 )

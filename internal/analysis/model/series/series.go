@@ -55,6 +55,25 @@ func (s *Series[T]) Extent() interval.Span {
 	return extent
 }
 
+// Crowd returns the most events that must be unpacked to read one instant.
+func (s *Series[T]) Crowd() (most int) {
+	type change struct {
+		at int64
+		by int
+	}
+	var changes []change
+	for _, p := range s.pages {
+		changes = append(changes, change{p.Start, p.count}, change{p.End + 1, -p.count})
+	}
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), a.by-b.by) })
+	count := 0
+	for _, c := range changes {
+		count += c.by
+		most = max(most, count)
+	}
+	return most
+}
+
 // Touching returns the events that have an instant in common with span, in the
 // order of [interval.Sort]. It reuses the memory of buffer, which may be nil.
 func (s *Series[T]) Touching(span interval.Span, buffer []T) []T {
