@@ -16,6 +16,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/doctor"
+	"github.com/gonvtx/gonvtx/internal/tool/run"
 	"github.com/gonvtx/gonvtx/internal/tool/watch"
 )
 
@@ -83,6 +84,9 @@ func execute(args []string) int {
 	case "help", "--help", "-help", "-h":
 		fmt.Print(usage)
 		return 0
+	case run.LaunchCommand: // before any signal is caught, since the signals are the program's
+		console.New(os.Stderr).Say("%v", run.Launch(args[1:]))
+		return exitBadInput
 	case "version", "--version", "-version":
 		fmt.Println("gonvtx", version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 		return 0

@@ -83,7 +83,7 @@ func (c Cache) keep(key, path string) {
 	entry := filepath.Join(c.Dir, key)
 	os.RemoveAll(entry)
 	c.trim(c.Limit - info.Size())
-	// A report holds the program's environment, so it is for this user alone.
+	// A report can hold the program's environment, so it is for this user alone.
 	if os.MkdirAll(entry, 0o700) != nil {
 		return
 	}

@@ -1,4 +1,5 @@
-// Package nsys finds and runs NVIDIA's nsys command.
+// Package nsys finds and runs NVIDIA's nsys command, and keeps the environment out of its reports.
+// That takes two steps: [Tool.Command] starts nsys without it, and [Scrub] removes what nsys read from /proc.
 package nsys
 
 import (
@@ -167,9 +168,10 @@ func usualFolders() []string {
 	return patterns
 }
 
-// Command returns a run of nsys, for package child to start.
+// Command returns a run of nsys, for package child to start. It has next to no environment.
 func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, t.Path, args...)
+	cmd.Env = bare(os.Environ())
 	cmd.WaitDelay = 200 * time.Millisecond // its helpers outlive it, and hold its output open
 	return cmd
 }

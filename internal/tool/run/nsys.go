@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/tool/child"
@@ -25,6 +27,21 @@ const shim = `echo $$ >&6 && exec "$@" <&3 >&4 2>&5 3<&- 4>&- 5>&- 6>&-`
 // script then stays as the program's parent, and reports its own pid, which is
 // the group's, and in the end the status. Signals to the group are not for it.
 const keeper = `exec >/dev/null 2>&1; trap : HUP INT QUIT TERM USR1 USR2; echo $$ >&6; "$@"; s=$?; echo $s >&6; exit $s`
+
+// LaunchCommand is the hidden command that must call Launch. The shim starts it in the program's place.
+const LaunchCommand = "launch-under-nsys"
+
+// Launch replaces this process with a program. The program's environment
+// comes on descriptor 7, so that nsys never sees it and the report cannot hold it.
+func Launch(args []string) error {
+	source := os.NewFile(7, "the program's environment")
+	var env []string
+	if err := gob.NewDecoder(source).Decode(&env); err != nil || len(args) == 0 {
+		return errors.New(LaunchCommand + " is for gonvtx profile to run")
+	}
+	source.Close()
+	return fmt.Errorf("cannot run %s: %w", args[0], syscall.Exec(args[0], args, nsys.AddTo(env)))
+}
 
 // ErrNsysRefused says that nsys gave up before the program began, as it does
 // in a PID namespace that has no /proc of its own. The program can still be run.
@@ -47,14 +64,28 @@ func (r *Run) tryNsys(env []string) (*process, error) {
 	if kept {
 		args = append(args, "/bin/sh", "-c", keeper, "sh")
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	args = append(args, "/bin/sh", "-c", shim, "sh", self, LaunchCommand, r.Binary)
+	envOut, envIn, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer envOut.Close()
 	news, newsIn, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	go func() { // an environment can be larger than a pipe holds
+		defer envIn.Close()
+		gob.NewEncoder(envIn).Encode(env)
+	}()
 	var log bytes.Buffer
-	cmd := r.Nsys.Command(context.Background(), slices.Concat(args, []string{"/bin/sh", "-c", shim, "sh", r.Binary}, r.Args)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, env, &log, &log
-	cmd.ExtraFiles = []*os.File{r.Stdin, r.Stdout, r.Stderr, newsIn}
+	cmd := r.Nsys.Command(context.Background(), append(args, r.Args...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, &log, &log
+	cmd.ExtraFiles = []*os.File{r.Stdin, r.Stdout, r.Stderr, newsIn, envOut}
 	tool, err := child.Start(cmd)
 	newsIn.Close()
 	if err != nil {
@@ -109,6 +140,28 @@ func (r *Run) tryNsys(env []string) (*process, error) {
 		return status
 	}
 	return p, nil
+}
+
+// scrub takes the environment out of the reports that nsys has written.
+func (r *Run) scrub() {
+	if r.Nsys == nil {
+		return
+	}
+	const warning = "warning: share %s with care, as it may hold the environment, tokens included: %v"
+	for _, path := range family(r.Report.stem + ".qdstrm") {
+		r.Console.Say(warning, r.Report.display(path), "it is a raw capture")
+	}
+	for _, path := range r.Report.written(r.Report.path()) {
+		err := nsys.Scrub(path)
+		// An export that --nsys-flag asked for was made too early.
+		export := strings.TrimSuffix(path, NsysExt) + ".sqlite"
+		if info, missing := os.Stat(export); err == nil && missing == nil && r.Report.isNew(info) {
+			err = r.Nsys.Export(context.Background(), path, export)
+		}
+		if err != nil {
+			r.Console.Say(warning, path, err)
+		}
+	}
 }
 
 // steerNsys runs nsys start or nsys stop. A stop writes the report, so it has no time limit.

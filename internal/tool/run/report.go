@@ -173,7 +173,7 @@ func (r *Report) written(path string) (paths []string) {
 }
 
 // makePrivate lets only their owner read the files that this run wrote. nsys creates them
-// for everyone to read, although they hold the whole environment, tokens included.
+// for everyone to read, although they tell much about the program and its machine.
 func (r *Report) makePrivate() {
 	// nsys leaves a raw capture if it cannot import it, and an export if --nsys-flag asks for one.
 	for _, ext := range []string{r.ext, wallExt, ".qdstrm", ".sqlite"} {

@@ -112,6 +112,7 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 		if began && !warned && link.path != "" && !link.everConnected() {
 			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, r.noHooks())
 		}
+		r.scrub()
 		r.Report.makePrivate()
 		r.Captured(ctx, Capture{Reports: r.Report.written(r.Report.path()), Walls: r.walls(p.Pid), TooShort: tooShort, GoesOn: func() bool { return !isClosed(p.Gone) }})
 	}()
@@ -186,7 +187,7 @@ func (r *Run) start(socket string) (*process, error) {
 		cmd.Env = append(cmd.Env, WallVariable+"="+literal(r.Report.wallPath()))
 	}
 	if r.Nsys != nil {
-		return r.startUnderNsys(cmd.Env)
+		return r.startUnderNsys(cmd.Environ())
 	}
 	return r.startRecorded(cmd)
 }
