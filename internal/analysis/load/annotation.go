@@ -55,7 +55,7 @@ type annotation struct {
 type interpreter struct {
 	*lookup
 	frames  event.Frames
-	kinds   map[uint64]event.Kind // of the runtime's messages, by name and whether it is a range
+	kinds   memo[event.Kind] // of the runtime's messages, by name and whether it is a range
 	defined map[definition]bool
 	layouts [event.KindCount]layout
 	texts   map[string]string // the one copy of each short text in a field
@@ -70,7 +70,7 @@ type definition struct {
 
 func (b *builder) newInterpreter() *interpreter {
 	return &interpreter{
-		lookup: b.newLookup(), frames: event.Frames{}, kinds: map[uint64]event.Kind{}, texts: map[string]string{},
+		lookup: b.newLookup(), frames: event.Frames{}, texts: map[string]string{},
 		defined: map[definition]bool{},
 	}
 }
@@ -86,11 +86,11 @@ func (in *interpreter) kindOf(a *annotation) (kind event.Kind, detail string) {
 		return event.Log, a.message
 	}
 	key := uint64(a.name)<<1 | event.Bit(a.isRange)
-	kind, ok := in.kinds[key]
+	known, ok := in.kinds.at(key)
 	if !ok {
-		kind, _ = event.KindOf(domainNames[a.domain], a.message, a.isRange)
-		in.kinds[key] = kind
+		*known, _ = event.KindOf(domainNames[a.domain], a.message, a.isRange)
 	}
+	kind = *known
 	return kind, a.message[len(kind.Spec().Message):]
 }
 

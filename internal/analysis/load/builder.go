@@ -35,7 +35,7 @@ type builder struct {
 
 	mu        sync.Mutex
 	processes map[uint32]*process
-	numbers   map[string]model.Name
+	numbers   nameIndex
 
 	devices, textBytes atomic.Int64 // for their limits
 }
@@ -46,7 +46,6 @@ func newBuilder(ctx context.Context) *builder {
 		ctx: ctx, refuse: refuse,
 		report:    &model.Report{Names: []string{""}, Store: new(series.Store)},
 		processes: map[uint32]*process{},
-		numbers:   map[string]model.Name{"": 0},
 	}
 }
 
@@ -54,11 +53,9 @@ func newBuilder(ctx context.Context) *builder {
 func (b *builder) name(text []byte) (model.Name, string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	number, ok := b.numbers[string(text)]
-	if !ok {
-		number = model.Name(len(b.report.Names))
+	number, isNew := b.numbers.find(text, b.report.Names)
+	if isNew {
 		b.report.Names = append(b.report.Names, string(text))
-		b.numbers[b.report.Names[number]] = number
 		b.countText(len(text))
 		if number > maxNames {
 			b.refuse(errNames)

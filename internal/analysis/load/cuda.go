@@ -21,27 +21,16 @@ const (
 	streamWaitsForEvent = 2
 )
 
-// readCUDA reads the tables of calls and of work on the GPU.
-func (x *exportReader) readCUDA() error {
-	for _, read := range []func() error{x.readCalls, x.readWork, x.readStreamWaits, x.readMemory} {
-		if err := read(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (x *exportReader) readCalls() error {
-	names := map[int64]callName{}
+	var names memo[callName]
 	return x.db.scan("CUPTI_ACTIVITY_KIND_RUNTIME", "start end globalTid correlationId? nameId?", func(r row) {
 		span, thread, id := x.spanOf(r), r.Int(2), r.Int(4)
 		if r.IsNull(4) {
 			id = -1
 		}
-		named, ok := names[id]
+		named, ok := names.at(uint64(id))
 		if !ok {
-			named = x.callNamed(x.strings[id])
-			names[id] = named
+			*named = x.callNamed(x.strings[id])
 		}
 		if plausible(span) {
 			x.process(pidOf(thread)).calls.Add(model.Call{

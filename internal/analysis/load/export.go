@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 )
@@ -30,7 +31,7 @@ type export struct {
 type exportReader struct {
 	*export
 	*lookup
-	used map[int64]namedText // the strings that it has asked for
+	used memo[namedText] // the strings that it has asked for
 }
 
 type namedText struct {
@@ -62,13 +63,16 @@ func (b *builder) readExport(in io.ReaderAt, size int64) error {
 		return err
 	}
 
-	// CUDA's tables and NVTX's fill different lists, so they are read at once.
-	cuda := &exportReader{x, b.newLookup(), map[int64]namedText{}}
-	nvtx := &exportReader{x, b.newLookup(), map[int64]namedText{}}
-	cudaErr := make(chan error)
-	go func() { cudaErr <- cuda.readCUDA() }()
-	nvtxErr := b.interpret(nvtx.readAnnotations)
-	if err := cmp.Or(<-cudaErr, nvtxErr); err != nil {
+	// The three largest kinds of table fill different lists, so they are read at once.
+	newReader := func() *exportReader { return &exportReader{export: x, lookup: b.newLookup()} }
+	cuda := newReader()
+	var callsErr, workErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { callsErr = newReader().readCalls() })
+	reading.Go(func() { workErr = cmp.Or(cuda.readWork(), cuda.readStreamWaits(), cuda.readMemory()) })
+	nvtxErr := b.interpret(newReader().readAnnotations)
+	reading.Wait()
+	if err := cmp.Or(callsErr, workErr, nvtxErr); err != nil {
 		return err
 	}
 	if err := cmp.Or(cuda.readOverhead(), cuda.readGPUs(), cuda.readMPS()); err != nil {
@@ -83,12 +87,11 @@ func (b *builder) readExport(in io.ReaderAt, size int64) error {
 }
 
 func (x *exportReader) stringByID(id int64) namedText {
-	found, ok := x.used[id]
+	found, ok := x.used.at(uint64(id))
 	if !ok {
 		found.name, found.text = x.name([]byte(x.strings[id]))
-		x.used[id] = found
 	}
-	return found
+	return *found
 }
 
 // These are the columns of NVTX_EVENTS that are read.
@@ -178,13 +181,28 @@ func domainOf(r row) domainKey {
 type domainTable struct {
 	*exportReader
 	classes map[domainKey]domainClass
+	recent  memo[domainClass]
 	hasAll  bool // every row that defines one has been read
 }
 
-func (t *domainTable) define(r row) { t.classes[domainOf(r)] = domainNamed(t.messageOf(r).text) }
+func (t *domainTable) define(r row) {
+	class, _ := t.recent.at(uint64(domainOf(r)))
+	*class = domainNamed(t.messageOf(r).text)
+	t.classes[domainOf(r)] = *class
+}
 
-// classOf looks ahead for a domain whose row comes after its first events.
 func (t *domainTable) classOf(r row) domainClass {
+	if class, ok := t.recent.at(uint64(domainOf(r))); ok {
+		return *class
+	}
+	found := t.find(r)
+	class, _ := t.recent.at(uint64(domainOf(r)))
+	*class = found
+	return found
+}
+
+// find looks ahead for a domain whose row comes after its first events.
+func (t *domainTable) find(r row) domainClass {
 	key := domainOf(r)
 	class, ok := t.classes[key]
 	if ok || t.hasAll || r.Int(colDomain) == 0 {

@@ -32,7 +32,7 @@ func (b *builder) readRecording(in io.Reader) error {
 	}
 	return b.interpret(func(q *queue) error {
 		r := &recording{builder: b, queue: q, async: map[asyncKey]annotation{}, stacks: map[stackKey][]annotation{}}
-		r.heads, r.lastHead = map[string]*usualHead{}, new(usualHead)
+		r.heads, r.lastHead = new(usualHeads), new(usualHead)
 		return r.read(s)
 	})
 }
@@ -110,7 +110,7 @@ type recording struct {
 	newestKey asyncKey
 	hasNewest bool
 
-	heads    map[string]*usualHead
+	heads    *usualHeads
 	lastHead *usualHead
 }
 

@@ -1,6 +1,9 @@
 package load
 
-import "bytes"
+import (
+	"bytes"
+	"hash/maphash"
+)
 
 // Nearly all events of a recording are laid out as the recorder writes them, and
 // begin as others did before. Reading those by position is four times as fast
@@ -13,8 +16,12 @@ type usualHead struct {
 	next *usualHead // that followed it last time, which a loop makes a good guess
 }
 
-// maxUsualHeads bounds their memory where each range has a name of its own.
-const maxUsualHeads = 1 << 12
+// usualHeads is a cache, in which a head takes the place of another with its hash.
+// So it makes no garbage where each range has a name of its own.
+type usualHeads [1 << 12]usualHead
+
+// maxHeadBytes keeps that cache small. Only the definition of a stack is longer, and it comes once.
+const maxHeadBytes = 1 << 10
 
 // skip returns b after a prefix, or nil if it has another. The functions below do the same, and pass nil on.
 func skip(b []byte, prefix string) []byte {
@@ -72,19 +79,14 @@ func (r *recording) usualHeadOf(b []byte) *usualHead {
 		return nil
 	}
 	text := b[:len(b)-len(rest)]
-	h := r.heads[string(text)]
-	if h == nil {
-		if len(r.heads) == maxUsualHeads {
-			clear(r.heads)
-		}
-		h = &usualHead{text: bytes.Clone(text), head: r.headOf(phase[0], name, domain)}
-		r.heads[string(text)] = h
+	if len(text) > maxHeadBytes {
+		return nil
 	}
-	if len(r.heads) > maxUsualHeads/2 { // each would keep the next alive, even after the clear
-		r.lastHead.next = nil
-	} else {
-		r.lastHead.next = h
+	h := &r.heads[maphash.Bytes(seed, text)%uint64(len(r.heads))]
+	if !bytes.Equal(h.text, text) {
+		h.text, h.head = append(h.text[:0], text...), r.headOf(phase[0], name, domain)
 	}
+	r.lastHead.next = h
 	return h
 }
 

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -25,6 +26,9 @@ type Row struct {
 	values  []value // by position, up to the last one asked for; then a NULL
 	columns []int   // indexes into values
 	rowID   int     // the position whose value is id
+	// header is that of the last record that was taken apart, and size that record's length. Most rows have the same.
+	header []byte
+	size   int
 
 	defaults   []fallback
 	filled     []byte // a record, followed by the defaults that it needs
@@ -51,15 +55,20 @@ func newRow(t *Table, columns []int) Row {
 
 // decode finds the values, and reports whether they lie inside the record.
 func (r *Row) decode(record []byte) bool {
+	r.record = record
+	if len(record) == r.size && len(r.header) > 0 && bytes.HasPrefix(record, r.header) {
+		return true
+	}
 	at, n := varint(record)
 	if n == 0 || at < uint64(n) || at > uint64(len(record)) {
 		return false
 	}
-	r.record = record
+	r.header, r.size = append(r.header[:0], record[:at]...), len(record)
 	types, values := record[n:at], r.values[:len(r.values)-1]
 	for i := range values {
 		if len(types) == 0 { // the row is older than its last columns
 			r.fill(i)
+			r.header = r.header[:0] // so that the next is filled too
 			break
 		}
 		typ, n := uint64(types[0]), 1
@@ -86,6 +95,16 @@ func (r *Row) IsNull(i int) bool {
 
 // Int returns value i as an integer. NULL is 0, and so is text that spells none.
 func (r *Row) Int(i int) int64 {
+	position := r.columns[i]
+	v := &r.values[position]
+	if start := int(v.start); v.typ != typeNull && v.typ < typeFloat && start+8 <= cap(r.record) && position != r.rowID {
+		// One load, and the bytes past the value are shifted out.
+		return int64(binary.BigEndian.Uint64(r.record[start:start+8])) >> ((64 - 8*(v.end-v.start)) % 64)
+	}
+	return r.unusualInt(i)
+}
+
+func (r *Row) unusualInt(i int) int64 {
 	if r.columns[i] == r.rowID {
 		return r.id
 	}
@@ -104,9 +123,6 @@ func (r *Row) Int(i int) int64 {
 			return int64(f)
 		}
 		return n
-	}
-	if cap(b) >= 8 { // one load, and the bytes past the value are shifted out
-		return int64(binary.BigEndian.Uint64(b[:8])) >> (64 - 8*len(b))
 	}
 	n := int64(int8(b[0]))
 	for _, c := range b[1:] {
