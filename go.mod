@@ -8,7 +8,10 @@ require (
 	golang.org/x/sys v0.22.0
 )
 
-require github.com/google/pprof v0.0.0-20240227163752-401108e1b7e7
+require (
+	github.com/google/pprof v0.0.0-20240227163752-401108e1b7e7
+	github.com/ianlancetaylor/demangle v0.0.0-20230524184225-eabc099b10ab
+)
 
 require (
 	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect

@@ -16,6 +16,8 @@ import (
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/capture/timeline"
 	"github.com/gonvtx/gonvtx/internal/live/source"
+	"github.com/gonvtx/gonvtx/internal/live/source/native"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 	"github.com/gonvtx/gonvtx/threads"
 )
@@ -41,6 +43,7 @@ type hooked struct {
 	topics   event.Topics
 	timeline *timeline.Timeline // of the latest watcher
 	watcher  *source.Watcher    // nil while no hook is on
+	inC      *native.Source     // nil unless C code is sampled
 }
 
 func init() { capture.Register(start) }
@@ -85,8 +88,11 @@ func start(c *capture.Capture) capture.Part {
 
 func (h *hooked) flush() {
 	state.Lock()
-	t, w := h.timeline, h.watcher
+	t, w, inC := h.timeline, h.watcher, h.inC
 	state.Unlock()
+	if inC != nil {
+		inC.Flush()
+	}
 	if w != nil {
 		t.Flush(w.Flush)
 	}
@@ -116,6 +122,7 @@ func (h *hooked) apply(topics event.Topics) error {
 	if topics&event.TopicGC == 0 {
 		h.timeline.EndCycle()
 	}
+	h.sampleC()
 	h.warnOfLimits()
 	if !inTime {
 		return capture.ErrLate
@@ -141,6 +148,18 @@ func (h *hooked) watch() {
 		}
 		t.Write(e)
 	})
+}
+
+// sampleC starts or stops the samples of C code. They need the trace, which says whose each C call is.
+func (h *hooked) sampleC() {
+	on := h.topics&event.TopicCode != 0 && !h.capture.Config.NoSamples && !h.watcher.Polling() && trace.MayRunC()
+	switch {
+	case on && h.inC == nil:
+		h.inC = timeline.SampleC(h.capture)
+	case !on && h.inC != nil:
+		h.inC.Stop()
+		h.inC = nil
+	}
 }
 
 func warnOfFallback(why string) {

@@ -20,7 +20,8 @@ const (
 	programs domainClass = iota
 	runtimes
 	regions
-	gpus // the carriers of a recording's GPU records
+	gpus    // the carriers of a recording's GPU records
+	natives // the marks that hold samples of C code
 )
 
 var domainNames = [...]string{runtimes: event.Domain, regions: event.TraceDomain, gpus: event.GPUDomain}
@@ -33,6 +34,8 @@ func domainNamed(name string) domainClass {
 		return regions
 	case event.GPUDomain:
 		return gpus
+	case event.NativeDomain:
+		return natives
 	}
 	return programs
 }
@@ -47,7 +50,7 @@ type annotation struct {
 
 	// These matter only outside the program's domains.
 	message           string // the text of name
-	fields            []byte // a JSON object
+	fields            []byte // a JSON object or, in the domain natives, the message
 	category, payload uint64
 }
 
@@ -61,6 +64,7 @@ type interpreter struct {
 	texts   map[string]string // the one copy of each short text in a field
 	event   event.Event       // the one being read
 	gpu     gpuReader
+	native  event.NativeBatch // the one being read
 }
 
 type definition struct {
@@ -101,6 +105,9 @@ func (in *interpreter) add(a *annotation) error {
 	p, e := in.process(a.pid), &in.event
 	if a.domain == gpus && a.message == event.GPUCarrier {
 		return in.addCarrier(p, a)
+	}
+	if a.domain == natives {
+		return in.addNative(p, a)
 	}
 	kind, detail := in.kindOf(a)
 	if kind == event.StackDefinition && in.tap == nil {

@@ -166,6 +166,9 @@ type process struct {
 	pagings     *series.Writer[model.Paging]
 	allocs      *series.Writer[model.Alloc]
 
+	nativeSamples *series.Writer[model.NativeSample]
+	native        nativeCode
+
 	rangeTime int64
 	devices   []uint32 // that have work
 	gpuSeen   []interval.Span
@@ -195,6 +198,7 @@ func newProcess(pid uint32, store *series.Store) *process {
 	p.throttles = writerOf(p, store, &p.Throttles)
 	p.pagings = writerOf(p, store, &p.Pagings)
 	p.allocs = writerOf(p, store, &p.Allocs)
+	p.nativeSamples = writerOf(p, store, &p.NativeSamples)
 	return p
 }
 
@@ -210,6 +214,7 @@ func (p *process) finish() *model.Process {
 		finish()
 	}
 	p.findUnseen()
+	p.native.define(p.Stacks)
 	for i := range p.Cycles {
 		if forced, ok := p.wasForced[p.Cycles[i].Number]; ok {
 			p.Cycles[i].Forced = forced

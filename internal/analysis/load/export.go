@@ -134,6 +134,14 @@ func (x *exportReader) readAnnotations(q *queue) error {
 		}
 		a := annotation{Span: x.spanOf(r), pid: pidOf(thread), tid: tidOf(thread), isRange: isRange}
 		a.domain = domains.classOf(r)
+		if a.domain == natives { // its message is data, and no name to keep
+			a.End, a.fields = a.Start, r.Text(colText)
+			if !r.IsNull(colTextID) {
+				a.fields = []byte(x.strings[r.Int(colTextID)])
+			}
+			q.add(&a)
+			return
+		}
 		// The program's own marks say nothing to the analysis, so their names are not kept.
 		if isRange || a.domain != programs {
 			message := x.messageOf(r)

@@ -44,7 +44,7 @@ func overLimit(limit int, what string) error {
 func checkCrowds(p *model.Process) error {
 	most := max(p.Ranges.Crowd(), p.Work.Crowd(), p.Calls.Crowd(), p.StreamWaits.Crowd(), p.Overhead.Crowd(), p.Memory.Crowd(),
 		p.Pauses.Crowd(), p.Losses.Crowd(), p.Moves.Crowd(), p.Births.Crowd(), p.CCalls.Crowd(), p.CallCounts.Crowd(),
-		p.Samples.Crowd(), p.Throttles.Crowd(), p.Pagings.Crowd(), p.Allocs.Crowd())
+		p.Samples.Crowd(), p.Throttles.Crowd(), p.Pagings.Crowd(), p.Allocs.Crowd(), p.NativeSamples.Crowd())
 	if most > maxCrowd {
 		return errCrowd
 	}

@@ -166,6 +166,9 @@ func (r *recording) event(object []member) error {
 		return fmt.Errorf(`"pid" and "tid" are %.40q and %.40q, which are not both ids`, pid, tid)
 	}
 	h := r.headOf(phase[0], name, domain)
+	if h.domain == natives { // its message is data, and no name to keep
+		args = name
+	}
 	var number uint64
 	if h.isPaired() {
 		var err error
@@ -196,7 +199,7 @@ func (h *head) isPaired() bool { return h.phase == 'b' || h.phase == 'e' }
 func (r *recording) headOf(phase byte, name, domain []byte) head {
 	h := head{phase: phase, domain: domainNamed(string(domain))}
 	// An end takes all from its start, and the program's own marks say nothing to the analysis.
-	if h.isStart() || phase == 'i' && h.domain != programs {
+	if h.isStart() || phase == 'i' && h.domain != programs && h.domain != natives {
 		h.name, h.message = r.name(name)
 	}
 	if phase == 'B' || phase == 'E' {

@@ -81,6 +81,10 @@ type Process struct {
 	Pagings    series.Series[Paging]
 	Allocs     series.Series[Alloc]
 
+	NativeSamples series.Series[NativeSample]
+	// NativeLimit says why less of C code was recorded than usual, as a sentence with no capital or full stop.
+	NativeLimit string
+
 	// These lists are in no particular order until they have been analysed.
 	Stacks     map[StackID]event.Stack // an id that is used may be missing
 	Cycles     []Cycle

@@ -65,6 +65,9 @@ var maySample = sync.OnceValue(func() bool {
 // SamplesAreSafe reports whether no C code of the program can be harmed by CPU samples.
 func SamplesAreSafe() bool { return sparesSIGPROF || !linked().mayRunC }
 
+// MayRunC reports whether the program has C code, other than the standard library's, gonvtx's and nsys's.
+func MayRunC() bool { return linked().mayRunC }
+
 // deleteLeftTimers makes up for a runtime that is not patched, which leaves a
 // timer behind for each thread that ends while the profiler is on.
 func deleteLeftTimers() {

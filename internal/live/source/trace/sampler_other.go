@@ -12,3 +12,6 @@ func SamplesAreSafe() bool { return true }
 func useSampler(int)              {}
 func deleteLeftTimers()           {}
 func samplePeriod() time.Duration { return 0 }
+
+// MayRunC reports whether the program is known to have C code. Only on Linux is that looked into.
+func MayRunC() bool { return false }

@@ -1,0 +1,65 @@
+package event
+
+import (
+	"slices"
+	"strings"
+)
+
+// systemLibraries begin the names of the libraries that all C and C++ code calls,
+// in glibc and musl. Like Go's standard library, they are not where a user looks.
+var systemLibraries = []string{
+	"libc.so", "libc-", "libc.musl", "libm.so", "libm-", "libpthread", "libdl.so", "libdl-", "librt.so", "librt-",
+	"ld-", "libstdc++", "libc++", "libgcc_s", "[vdso]",
+}
+
+func (f *Frame) isOfCSystem() bool {
+	isLibrary := func(prefix string) bool { return strings.HasPrefix(f.File, prefix) }
+	// C++'s templates are compiled into their users.
+	return f.Origin == Native && (slices.ContainsFunc(systemLibraries, isLibrary) || strings.HasPrefix(f.Function, "std::"))
+}
+
+// HasName reports whether a C function is known by more than its library and offset.
+func (f *Frame) HasName() bool {
+	return f.Function != f.File && !strings.HasPrefix(f.Function, f.File+"+0x")
+}
+
+// NativeSite returns the index of the C frame that a programmer would look at, or -1
+// if there is none. It is the innermost outside the C library and its like, if there is one.
+// If that has no name, it is the nearest caller in the same library that has.
+func (s Stack) NativeSite() int {
+	depth := slices.IndexFunc(s, func(f *Frame) bool { return f.Origin != Native })
+	if depth < 0 {
+		depth = len(s)
+	}
+	site := slices.IndexFunc(s[:depth], func(f *Frame) bool { return !f.isOfCSystem() })
+	if site < 0 && depth > 0 {
+		site = 0
+	}
+	for i := site; i >= 0 && i < depth && s[i].File == s[site].File; i++ {
+		if s[i].HasName() {
+			return i
+		}
+	}
+	return site
+}
+
+// lockFunctions take a lock, and so let one thread at a time go on. A wait for a
+// condition or a semaphore is in the same system call, and may be for anything.
+var lockFunctions = []string{
+	"pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock", "mtx_lock", "mtx_timedlock",
+	"pthread_rwlock_rdlock", "pthread_rwlock_wrlock", "pthread_rwlock_timedrdlock", "pthread_rwlock_timedwrlock",
+	"pthread_rwlock_clockrdlock", "pthread_rwlock_clockwrlock", "pthread_spin_lock", "flock", "lockf", "lll_lock_wait_private",
+}
+
+// TakesCLock reports whether the innermost frames are of the C library's function for taking a lock.
+func (s Stack) TakesCLock() bool {
+	for _, f := range s {
+		if !f.isOfCSystem() {
+			break
+		}
+		if slices.Contains(lockFunctions, strings.TrimLeft(f.Function, "_")) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,20 @@
+package timeline
+
+import (
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
+	"github.com/gonvtx/gonvtx/internal/live/sink"
+	"github.com/gonvtx/gonvtx/internal/live/source/native"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
+)
+
+// SampleC starts sampling C code, into c's sink.
+func SampleC(c *capture.Capture) *native.Source {
+	domain := capture.NewDomain(event.NativeDomain)
+	var message sink.Message // never registered, since a tool would keep each text for good
+	return native.Start(func(batch *event.NativeBatch) {
+		text := batch.AppendText(message.Text[:0], sys.Now)
+		message.Text = append(text, 0)[:len(text)]
+		c.Sink.Mark(sink.Event{Domain: &domain.Domain, Message: &message})
+	})
+}
