@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -15,22 +14,46 @@ func hookedPacing(t *testing.T) string {
 	return built(t, "pacing-hooked", command(t), "build", "./testdata/pacing")
 }
 
+func libraryPacing(t *testing.T) string {
+	return built(t, "pacing-library", "go", "build", "-tags=library", "./testdata/pacing")
+}
+
 func TestSameCollections(t *testing.T) {
 	t.Parallel()
 	plain := built(t, "pacing", "go", "build", "./testdata/pacing")
-	for _, c := range []struct{ name, mode, variables string }{
-		{"the least heap", "keep", "GOGC=400"},
-		{"the live heap", "keep", "GOGC=100"},
-		{"a memory limit", "keep", "GOGC=off GOMEMLIMIT=28MiB"},
-		{"a change by the program", "change", "GOGC=200"},
+	for _, c := range []struct {
+		name, mode, variables string
+		needsPatch            bool
+	}{
+		{"the least heap", "keep", "GOGC=400", false},
+		{"the live heap", "keep", "GOGC=100", false},
+		{"a memory limit", "keep", "GOGC=off GOMEMLIMIT=28MiB", true},
+		{"a change by the program", "change", "GOGC=200", false},
+		{"a change that the program undoes", "undo", "GOGC=100", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			env := append(strings.Fields(c.variables), steadyCycles, "GO_NVTX_CALLBACKS=all")
 			alone := job{args: []string{plain, c.mode}, env: env}.run(t)
-			hooked := tool{}.profile(t, job{args: []string{hookedPacing(t), c.mode}, env: env})
-			within(t, "cycles", float64(hooked.fact("cycles"))/float64(alone.fact("cycles")), 0.9, 1.1)
-			hooked.wantFacts(map[string]int64{"gogc": alone.fact("gogc"), "limit": alone.fact("limit")})
+			compare := func(program string, tolerance float64) {
+				hooked := tool{}.profile(t, job{args: []string{program, c.mode}, env: env})
+				within(t, "cycles of "+program, float64(hooked.fact("cycles"))/float64(alone.fact("cycles")), 1-tolerance, 1+tolerance)
+				hooked.wantFacts(map[string]int64{"gogc": alone.fact("gogc"), "limit": alone.fact("limit")})
+			}
+			compare(hookedPacing(t), 0.1)
+			if !c.needsPatch {
+				compare(libraryPacing(t), 0.2)
+			}
 		})
+	}
+}
+
+// In a plain build, each capture leaves the tracer's buffers behind, which are over 3 MiB.
+func TestCapturesLeaveTheHeapFlat(t *testing.T) {
+	t.Parallel()
+	patched := built(t, "pacing-library-hooked", command(t), "build", "-tags=library", "./testdata/pacing")
+	for program, most := range map[string]int64{patched: 6 << 20, libraryPacing(t): 12 << 20} {
+		o := job{args: []string{program, "captures"}, env: []string{"GOGC=off"}}.run(t)
+		below(t, "growth of the heap of "+program, o.fact("growth"), most)
 	}
 }
 
@@ -73,19 +96,12 @@ func TestNothing(*testing.T) {}
 	contains(t, o.stderr, "-benchmem and testing.AllocsPerRun will count gonvtx's allocations too", "plugins")
 }
 
-func TestReportSaysWhenCyclesDiffer(t *testing.T) {
+func TestReportDoesNotCorrectCyclesTwice(t *testing.T) {
 	t.Parallel()
 	env := []string{steadyCycles, "GO_NVTX_CALLBACKS=all"}
-	hooked := tool{}.profile(t, job{args: []string{hookedPacing(t), "keep"}, env: env})
-	verdict := stalls(t, 0, anyShare, hooked.report).Verdict
-	equal(t, "remarks on the cycles after gonvtx build", strings.Count(verdict, "under the profiler"), 0)
-
-	program := built(t, "pacing-library", "go", "build", "-tags=library", "./testdata/pacing")
-	alone := job{args: []string{program, "keep"}, env: env[:1]}.run(t).fact("cycles")
-	counted := tool{}.profile(t, job{args: []string{program, "keep"}, env: env})
-	verdict = stalls(t, 2, anyShare, counted.report).Verdict
-	_, rest, _ := strings.Cut(verdict, "would run about ")
-	var estimate float64
-	fmt.Sscan(rest, &estimate)
-	within(t, "the estimate in "+verdict, estimate/float64(alone), 0.85, 1.15)
+	for _, program := range []string{hookedPacing(t), libraryPacing(t)} {
+		hooked := tool{}.profile(t, job{args: []string{program, "keep"}, env: env})
+		verdict := stalls(t, 0, anyShare, hooked.report).Verdict
+		equal(t, "remarks on the cycles of "+program, strings.Count(verdict, "under the profiler"), 0)
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 // TestPatchedStandardLibrary tests the Go that runs it, wherever that is installed.
@@ -18,19 +20,15 @@ func TestPatchedStandardLibrary(t *testing.T) {
 
 	binary, stderr := buildIn(t, dir, nil)
 	equal(t, "messages", stderr, "")
-	equal(t, "output", job{dir: dir, args: []string{binary}}.run(t).stdout, `patched true
-wanted true
+	o := tool{}.profile(t, job{dir: dir, args: []string{binary}, env: []string{"GO_NVTX_CALLBACKS=gc|sched", steadyCycles}})
+	equal(t, "output", o.stdout, `goroutines 1 1 1
 second profile refused true
-wanted false
-profile written true
-tracing after a stray Stop true
+flight recorded true true
 second trace refused true
-tracing after two Stops true
+trace written true 1
+the tracer's memory counts true
 `)
-	written, err := os.ReadFile(filepath.Join(dir, "trace.out"))
-	check(t, err)
-	equal(t, "the trace's start", string(written[:min(5, len(written))]), "go 1.")
-	equal(t, "headers in the trace", strings.Count(string(written), " trace\x00\x00\x00"), 1)
+	contains(t, testenv.Run(t, dir, "go", "tool", "pprof", "-raw", "cpu.pprof"), "Period: 2000000 Time")
 }
 
 func TestUnknownStandardLibraryIsLeftAlone(t *testing.T) {
@@ -39,16 +37,16 @@ func TestUnknownStandardLibraryIsLeftAlone(t *testing.T) {
 	if strings.HasPrefix(root, goEnv(t, "GOMODCACHE")) {
 		t.Skip("the user can give no overlay of this GOROOT")
 	}
-	path := filepath.Join(root, "src", "runtime", "pprof", "pprof.go")
+	path := filepath.Join(root, "src", "runtime", "trace", "subscribe.go")
 	original, err := os.ReadFile(path)
 	check(t, err)
-	source, err := os.ReadFile("testdata/sharer/main.go")
-	check(t, err)
+	changed := strings.Replace(string(original), "t.subscribers++", "t.subscribers += 1", 1)
 	dir := files{
-		"go.mod": appMod, "main.go": string(source), "pprof.txt": strings.Replace(string(original), "hz = 100", "hz = 200", 1),
-		"overlay.json": `{"Replace": {"` + path + `": "pprof.txt"}}`,
+		"go.mod": appMod, "main.go": appStart + "func main() { runtime.GC(); fmt.Print() }\n", "subscribe.txt": changed,
+		"overlay.json": `{"Replace": {"` + path + `": "subscribe.txt"}}`,
 	}.write(t)
 	binary, stderr := buildIn(t, dir, nil, "-overlay=overlay.json")
-	equal(t, "messages", stderr, "")
-	equal(t, "output", job{args: []string{binary}}.run(t).stdout, "patched false\n")
+	contains(t, stderr, "patches of Go's standard library are left out (trace), because runtime/trace/subscribe.go is not the one")
+	equal(t, "lines of messages", strings.Count(stderr, "\n"), 1)
+	wantHooked(t, tool{}, 0, binary)
 }

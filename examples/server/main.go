@@ -29,6 +29,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"runtime/trace"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -42,18 +43,17 @@ import (
 var (
 	address = flag.String("listen", "localhost:6060", "where to serve; anyone who can reach it can take a recording")
 	clients = flag.Int("clients", 0, "number of built-in clients, which keep the server busy")
-	words   = flag.Int("words", 300_000, "size of the vocabulary, which stays alive; at least 2000")
+	words   = flag.Int("words", 300_000, "size of the vocabulary, which stays alive")
 	answers = flag.Int64("answers", 0, "stop after this many answers, and print the time and the GC's cycles")
 	healthy = flag.Duration("garbage-after", 0, "make no garbage for this long")
+
+	requestTokens = flag.Int("tokens", 2000, "tokens in a request, each of which makes garbage")
+	kernelLength  = flag.Duration("kernel", 500*time.Microsecond, "how long a request's kernel runs")
+	clientPause   = flag.Duration("pause", 2*time.Millisecond, "how long a client waits between requests")
+	bareTrace     = flag.Bool("trace", false, "run Go's tracer and drop its output, to measure its cost")
 )
 
 var domain = nvtx.NewDomain("server")
-
-const (
-	requestTokens = 2000
-	kernelLength  = 500 * time.Microsecond
-	clientPause   = 2 * time.Millisecond
-)
 
 type model struct {
 	vocabulary []*string
@@ -72,7 +72,7 @@ type token struct {
 
 func newModel() *model {
 	m := &model{device: gpu.Open(), started: time.Now()}
-	for i := range max(*words, requestTokens) {
+	for i := range max(*words, *requestTokens) {
 		m.vocabulary = append(m.vocabulary, new(fmt.Sprint("word", i)))
 	}
 	m.prepared = m.decode()
@@ -81,7 +81,7 @@ func newModel() *model {
 
 // decode is the culprit: it allocates every token afresh.
 func (m *model) decode() (tokens []*token) {
-	for i := range requestTokens {
+	for i := range *requestTokens {
 		tokens = append(tokens, &token{m.vocabulary[i], make([]float32, 64)})
 	}
 	return tokens
@@ -91,7 +91,7 @@ func (m *model) infer() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer domain.Start("kernel").End()
-	return cmp.Or(m.device.Launch(0, kernelLength), m.device.Synchronize())
+	return cmp.Or(m.device.Launch(0, *kernelLength), m.device.Synchronize())
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
@@ -111,8 +111,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 }
 
 func keepAsking(ctx context.Context, url string) {
-	for ; ctx.Err() == nil; time.Sleep(clientPause) {
-		if response, err := http.Get(url); err == nil {
+	client := &http.Client{Transport: new(http.Transport)} // with a connection of its own
+	for ; ctx.Err() == nil; time.Sleep(*clientPause) {
+		if response, err := client.Get(url); err == nil {
 			io.Copy(io.Discard, response.Body)
 			response.Body.Close()
 		}
@@ -121,6 +122,11 @@ func keepAsking(ctx context.Context, url string) {
 
 func main() {
 	flag.Parse()
+	if *bareTrace {
+		if err := trace.Start(io.Discard); err != nil {
+			log.Fatal(err)
+		}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	mux := http.NewServeMux()

@@ -92,6 +92,7 @@ type Event struct {
 	OwnBytes  uint64 `event:"own_bytes Overhead"`
 	OwnHeap   uint64 `event:"own_heap Overhead"`
 	Allocated uint64 `event:"allocated Overhead"`
+	Resident  uint64 `event:"resident Overhead"`
 
 	Task   uint64 `event:"task Region Log"`
 	IsTask uint64 `event:"is_task Region"`

@@ -35,11 +35,11 @@ func TestBubble(t *testing.T) {
 	})
 }
 
-// TestLeaks goes by the same list as goleak, which also passes over the runtime's reader of the trace.
+// TestLeaks goes by the same list as goleak.
 func TestLeaks(t *testing.T) {
 	dump := make([]byte, 1<<20)
 	for _, goroutine := range strings.Split(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
-		if !strings.Contains(goroutine, "testing.") && !strings.Contains(goroutine, "runtime/trace.") {
+		if !strings.Contains(goroutine, "testing.") {
 			t.Error(goroutine)
 		}
 	}

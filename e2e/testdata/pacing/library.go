@@ -2,6 +2,20 @@
 
 package main
 
-import "github.com/gonvtx/gonvtx"
+import (
+	"log"
 
-func init() { finish = gonvtx.Shutdown }
+	"github.com/gonvtx/gonvtx"
+)
+
+func init() {
+	finish = gonvtx.Shutdown
+	capture = func() {
+		c, err := gonvtx.Start(gonvtx.Config{Callbacks: "all", Output: "run.json"})
+		if err != nil {
+			log.Fatal(err)
+		}
+		kernel()
+		c.Stop()
+	}
+}

@@ -1,22 +1,19 @@
-// Sharer uses runtime/trace and runtime/pprof beside a flight recorder, as a
-// program does beside gonvtx, and prints what it sees.
+// Sharer uses the runtime's own tools, and prints what it sees. After gonvtx
+// build, nothing in that may show the hooks.
 package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
-	_ "unsafe" // for go:linkname
+	"strings"
+	"sync"
 )
-
-//go:linkname shared gonvtx.cpuProfileShared
-var shared bool
-
-//go:linkname hook gonvtx.cpuProfileHook
-var hook func(wanted bool)
 
 func must(err error) {
 	if err != nil {
@@ -26,23 +23,71 @@ func must(err error) {
 }
 
 func main() {
-	fmt.Println("patched", shared)
-	if !shared {
-		return
+	countGoroutines()
+	profile()
+	recordFlight()
+	traceIntoPipe()
+	countMemory()
+}
+
+func countGoroutines() {
+	dump := make([]byte, 1<<20)
+	dump = dump[:runtime.Stack(dump, true)]
+	profiled, _ := runtime.GoroutineProfile(make([]runtime.StackRecord, 100))
+	fmt.Println("goroutines", runtime.NumGoroutine(), 1+bytes.Count(dump, []byte("\n\n")), profiled)
+}
+
+// A heldWriter holds the trace's reader up for as long as its lock is held.
+type heldWriter struct{ sync.Mutex }
+
+func (w *heldWriter) Write(p []byte) (int, error) {
+	w.Lock()
+	defer w.Unlock()
+	return len(p), nil
+}
+
+// countMemory makes the tracer map buffers, which nobody reads meanwhile.
+func countMemory() {
+	const logBytes = 16 << 20
+	var before, after runtime.MemStats
+	var w heldWriter
+	runtime.ReadMemStats(&before)
+	must(trace.Start(&w))
+	w.Lock()
+	text := strings.Repeat("x", 1<<10)
+	for range logBytes / len(text) {
+		trace.Log(context.Background(), "", text)
 	}
-	hook = func(wanted bool) { fmt.Println("wanted", wanted) }
-	var profile bytes.Buffer
-	must(pprof.StartCPUProfile(&profile))
+	runtime.ReadMemStats(&after)
+	w.Unlock()
+	trace.Stop()
+	fmt.Println("the tracer's memory counts", after.OtherSys > before.OtherSys+logBytes/2)
+}
+
+func profile() {
+	var written bytes.Buffer
+	runtime.SetCPUProfileRate(500)
+	must(pprof.StartCPUProfile(&written))
 	fmt.Println("second profile refused", pprof.StartCPUProfile(io.Discard) != nil)
 	pprof.StopCPUProfile()
 	pprof.StopCPUProfile()
-	fmt.Println("profile written", profile.Len() > 0)
+	must(os.WriteFile("cpu.pprof", written.Bytes(), 0o666))
+}
 
+func recordFlight() {
 	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{})
 	must(recorder.Start())
-	trace.Stop()
-	fmt.Println("tracing after a stray Stop", trace.IsEnabled())
+	trace.Log(context.Background(), "", "in flight")
+	runtime.GC()
+	var written bytes.Buffer
+	_, err := recorder.WriteTo(&written)
+	must(err)
+	recorder.Stop()
+	fmt.Println("flight recorded", bytes.HasPrefix(written.Bytes(), []byte("go 1.")), bytes.Contains(written.Bytes(), []byte("in flight")))
+}
 
+func traceIntoPipe() {
+	trace.Stop()
 	r, w := io.Pipe()
 	must(trace.Start(w))
 	fmt.Println("second trace refused", trace.Start(io.Discard) != nil)
@@ -51,10 +96,11 @@ func main() {
 		content, _ := io.ReadAll(r)
 		read <- content
 	}()
+	runtime.GC()
 	trace.Stop()
 	trace.Stop()
 	w.Close()
-	fmt.Println("tracing after two Stops", trace.IsEnabled())
-	recorder.Stop()
-	must(os.WriteFile("trace.out", <-read, 0o666))
+	content := <-read
+	fmt.Println("trace written", bytes.HasPrefix(content, []byte("go 1.")), bytes.Count(content, []byte(" trace\x00\x00\x00")))
+	runtime.GC()
 }

@@ -104,8 +104,8 @@ func addContext(p *process, e *event.Event) {
 	case event.Overhead:
 		p.Costs = append(p.Costs, model.Cost{
 			Span: upTo(e), CPU: duration(e.CPU), Tracer: duration(e.Tracer), OwnBytes: size(e.OwnBytes),
-			OwnHeap: size(e.OwnHeap),
-			Events:  size(e.Events), Allocated: size(e.Allocated), Cycles: size(e.Cycles),
+			OwnHeap: size(e.OwnHeap), Resident: size(e.Resident),
+			Events: size(e.Events), Allocated: size(e.Allocated), Cycles: size(e.Cycles),
 		})
 	case event.Settings:
 		s := model.Settings{

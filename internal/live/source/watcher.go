@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/ballast"
 	"github.com/gonvtx/gonvtx/internal/live/source/metrics"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace"
@@ -50,6 +51,7 @@ type Watcher struct {
 	ended    chan struct{}
 	quitting atomic.Bool
 	polling  atomic.Bool
+	load     ballast.Load
 }
 
 // A request asks for everything so far to be delivered, and then for a change.
@@ -99,6 +101,7 @@ func (w *Watcher) Stop() bool {
 	ok := w.ask(request{stop: true})
 	if !ok && !w.quitting.Swap(true) {
 		close(w.quit)
+		w.load.Retire()
 	}
 	return ok
 }
@@ -129,7 +132,9 @@ func (w *Watcher) send(r request) bool {
 
 func (w *Watcher) work(config Config, out *outlet.Outlet) {
 	defer close(w.ended)
-	totals := metrics.NewTotals(out)
+	ballast.Sweep()
+	totals := metrics.NewTotals(out, &w.load)
+	defer totals.Close()
 	var from source
 	poll := func(why string) {
 		w.polling.Store(true)

@@ -123,6 +123,17 @@ func (l *ThreadLister) Times(tid uint32) (t ThreadTimes, ok bool) {
 	return t, ok && t.CPU > 0
 }
 
+// Resident returns the bytes of the whole process that are in memory, or 0 if that is unknown.
+func (l *ThreadLister) Resident() uint64 {
+	_, rest, _ := bytes.Cut(l.read(ThreadID(), "statm"), []byte(" "))
+	number, _, _ := bytes.Cut(rest, []byte(" "))
+	if len(number) == 0 {
+		return 0
+	}
+	pages, _ := strconv.ParseUint(string(number), 10, 64)
+	return pages * uint64(syscall.Getpagesize())
+}
+
 // ThreadCPU returns the nanoseconds for which the calling thread has run.
 func ThreadCPU() int64 {
 	var t unix.Timespec

@@ -16,6 +16,7 @@ type ThreadLister struct{}
 func (*ThreadLister) List(tids []uint32) []uint32      { return tids }
 func (*ThreadLister) Name(uint32) (ThreadName, bool)   { return ThreadName{}, false }
 func (*ThreadLister) WaitsInGo(uint32) bool            { return false }
+func (*ThreadLister) Resident() uint64                 { return 0 }
 func (*ThreadLister) ProgramName() ThreadName          { return ThreadName{} }
 func (*ThreadLister) Times(uint32) (ThreadTimes, bool) { return ThreadTimes{}, false }
 

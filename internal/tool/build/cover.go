@@ -14,6 +14,17 @@ func (j *job) measuresCoverage() bool {
 	return !j.Tests && len(withoutFlags(j.flags, "cover", "covermode", "coverpkg")) < len(j.flags)
 }
 
+// coversStandardPackage takes the value of -coverpkg.
+func coversStandardPackage(patterns, pkg string) bool {
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		root, isTree := strings.CutSuffix(pattern, "...")
+		if pattern == "all" || pattern == "std" || pattern == pkg || isTree && strings.HasPrefix(pkg+"/", root) {
+			return true
+		}
+	}
+	return false
+}
+
 // runWithCoverHooks runs a tool. If that is the cover tool, it adds the hooks to
 // the output, so that they count in no figure.
 func (p toolPlan) runWithCoverHooks(args []string) (status int, err error) {

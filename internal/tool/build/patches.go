@@ -1,14 +1,15 @@
 package build
 
+import "fmt"
+
 // patches is all that a build changes in the standard library. Where two
 // change one file, the later is applied to the result of the earlier.
-var patches = []patch{
-	sharedTrace, divertedRecorder, sharedProfiler, quietTicks, deepSamples, hiddenGoroutines,
-	ownMemory, ownAllocations,
-}
+var patches = []patch{sharedTrace, sharedProfiler, deepSamples, hiddenGoroutines, ownMemory, ownAllocations}
 
-// sharedTrace keeps the program's trace.Start and trace.Stop from disturbing gonvtx's trace.
+// sharedTrace gives gonvtx a subscription of its own to the execution trace. The
+// program keeps trace.Start and the flight recorder, and neither disturbs gonvtx.
 var sharedTrace = patch{
+	name: "trace",
 	relies: []reliance{
 		{"runtime/trace/trace.go", nil, "d9869668ab81efd4"},
 		{"runtime/trace/subscribe.go", nil, "852c4edfd4713cdd"},
@@ -21,63 +22,53 @@ var sharedTrace = patch{
 			{"tracing.unsubscribeTraceStartWriter()", "gonvtxStop()"},
 		},
 		insert: "trace",
-	}},
-}
-
-// hiddenGoroutines keeps gonvtx's goroutines out of runtime.Stack, as the runtime's own
-// are kept out. Leak checkers such as goleak would fail a test for them.
-var hiddenGoroutines = patch{
-	relies: []reliance{{"runtime/traceback.go", []string{"tracebacksomeothers"}, "59ecfab576777a3f"}},
-	changes: []change{{
-		file: "runtime/traceback.go",
-		edits: []edit{{
-			"isSystemGoroutine(gp, false) && level < 2",
-			"(isSystemGoroutine(gp, false) || gonvtxStarted(gp)) && level < 2",
-		}},
-		insert: "traceback",
-	}},
-}
-
-// divertedRecorder lets gonvtx keep the trace off the heap.
-var divertedRecorder = patch{
-	relies: []reliance{{"runtime/trace/recorder.go", []string{"Write", "endGeneration"}, "78a82129707647a1"}},
-	changes: []change{{
-		file:   "runtime/trace/flightrecorder.go",
-		edits:  []edit{{"type FlightRecorder struct {", "type FlightRecorder struct { gonvtxTake func([]byte);"}},
-		insert: "flightrecorder",
+	}, {
+		file: "runtime/trace/subscribe.go",
+		edits: []edit{
+			suffix("type traceMultiplexer struct {\n\tsync.Mutex", "gonvtxTake func([]byte)"),
+			suffix("traceStartWriter := t.traceStartWriter", "take := t.gonvtxTake"),
+			{"\tgo func() {", "\tt.gonvtxGo(take != nil, func() {"},
+			prefix("if len(data) == 1 &&", "if take != nil { take(data) }"),
+			suffix("traceStartWriter = t.traceStartWriter", "take = t.gonvtxTake"),
+			{"\t}()\n\tt.enabled.Store(true)", "\t})\n\tt.enabled.Store(true)"},
+		},
 	}, {
 		file: "runtime/trace/recorder.go",
 		edits: []edit{
-			prefix("ba, nb, err := readBatch(b[n:])", "if r.gonvtxTake != nil { r.gonvtxTake(b[n:]); return len(b), nil }"),
-			suffix("func (w *recorder) endGeneration() {", "if w.r.gonvtxTake != nil { return }"),
+			suffix("func (w *recorder) Write(b []byte) (n int, err error) {", "defer gonvtxSetOwn(gonvtxSetOwn(false))"),
+			suffix("func (w *recorder) endGeneration() {", "defer gonvtxSetOwn(gonvtxSetOwn(false))"),
 		},
 	}},
 }
 
-// sharedProfiler lets gonvtx take CPU samples while the program does not.
-var sharedProfiler = patch{
-	relies: []reliance{
-		{"runtime/pprof/pprof.go", []string{"StartCPUProfile", "StopCPUProfile", "profileWriter"}, "9ddebca1bf39dfb8"},
-	},
+// hiddenGoroutines makes gonvtx's goroutines count as the runtime's own, which NumGoroutine,
+// runtime.Stack and the goroutine profile all leave out. Leak checkers would fail a test for them.
+var hiddenGoroutines = patch{
+	name:   "goroutines",
+	relies: []reliance{{"runtime/traceback.go", []string{"isSystemGoroutine"}, "7e5c53d87f45d4f3"}},
 	changes: []change{{
-		file: "runtime/pprof/pprof.go",
-		edits: []edit{
-			{"\t\"unsafe\"", "\t\"unsafe\""}, // go:linkname needs it
-			prefix("\truntime.SetCPUProfileRate(hz)", "gonvtxTell(true)"),
-			suffix("\t<-cpu.done", "gonvtxTell(false)"),
-		},
-		insert: "pprof",
+		file:   "runtime/traceback.go",
+		edits:  []edit{{`return stringslite.HasPrefix(funcname(f), "runtime.")`, `return stringslite.HasPrefix(funcname(f), "runtime.") || gonvtxStarts(f)`}},
+		insert: "traceback",
+	}, {
+		file:  "runtime/proc.go",
+		edits: []edit{suffix("isSystemGoroutine(newg, false) {\n\t\tsched.ngsys.Add(1)", "gonvtxKeepBubble(newg, callergp)")},
+	}, {
+		// A profile always has the goroutine that takes it, as the wall callback's does.
+		file:  "runtime/mprof.go",
+		edits: []edit{suffix("\tn = int(gcount(false))", "if gonvtxStarts(findfunc(ourg.startpc)) { n++ }")},
 	}},
 }
 
 // ownMemory keeps gonvtx's memory out of the collector's pacing. Its insert says how.
 var ownMemory = patch{
-	counting: true,
+	name: "memory",
 	relies: []reliance{
-		{"runtime/mgcpacer.go", pacingFunctions, "f860a0c2828ddc8b"},
+		{"runtime/mgcpacer.go", pacingFunctions, "eb7622ba98719668"},
 		{"runtime/malloc.go", []string{"preMallocgcDebug"}, "1e718c687391e479"},
 		{"runtime/mstats.go", []string{"ReadMemStats"}, "7ab7835f6a561977"},
 		{"runtime/tracestack.go", []string{"makeTraceFrames", "dumpStacksRec"}, "b74136950ef515d3"},
+		{"runtime/profbuf.go", []string{"newProfBuf"}, "7fb50b0665d26217"},
 		{"runtime/symtab.go", []string{"CallersFrames"}, "c4803c7ae8b61146"},
 	},
 	changes: []change{{
@@ -100,7 +91,10 @@ var ownMemory = patch{
 		edits: []edit{
 			suffix("\npackage runtime", `import ("internal/runtime/gc"; "unsafe")`),
 			prefix("\tc.triggered = c.heapLive.Load()", "gonvtxBeginCycle(c)"),
-			prefix("\tc.heapMarked = bytesMarked", "bytesMarked = gonvtxEndCycle(bytesMarked)"),
+			prefix("\tc.heapMarked = bytesMarked", "bytesMarked = gonvtxEndCycle(c, bytesMarked)"),
+			suffix("\tc.heapLive.Store(bytesMarked)", "c.heapMarked -= gonvtxOwn.floating"),
+			{"heapGoal := int64(c.heapGoal())", "heapGoal := int64(gonvtxAssistGoal(c))"},
+			{"c.runway.Store(uint64((c.consMark *", "c.runway.Store(uint64((c.consMark * (1 - gonvtxOwn.scanShare) *"},
 			{"func (c *gcControllerState) trigger()", "func (c *gcControllerState) gonvtxProgramTrigger()"},
 			prefix(
 				"\tmemoryLimit := uint64(c.memoryLimit.Load())",
@@ -120,24 +114,24 @@ var ownMemory = patch{
 		edits: []edit{
 			{"var untracedGs []untracedG", "untracedGs, _ := gonvtxUntraced.([]untracedG)"},
 			suffix("\tstatusWriter.flush().end()", "gonvtxUntraced = untracedGs[:0]; if stopTrace { gonvtxUntraced = nil }"),
-			countAsTrace("unsafe.Sizeof(*buf)"),
+			countAsTrace("", "unsafe.Sizeof(*buf)", -1),
 		},
 	}, {
 		file:  "runtime/tracebuf.go",
-		edits: []edit{countAsTrace("unsafe.Sizeof(traceBuf{})")},
+		edits: []edit{countAsTrace("", "unsafe.Sizeof(traceBuf{})", +1)},
 	}, {
 		file: "runtime/tracecpu.go",
 		edits: []edit{
-			prefix("\ttrace.cpuLogWrite[0].Store(trace.cpuLogRead[0])", "gonvtxUnscanTags(trace.cpuLogRead[0])"),
-			prefix("\ttrace.cpuLogWrite[1].Store(trace.cpuLogRead[1])", "gonvtxUnscanTags(trace.cpuLogRead[1])"),
+			{"trace.cpuLogRead[0] = newProfBuf(3, profBufWordCount, profBufTagCount)", "trace.cpuLogRead[0] = gonvtxSampleBuffer(0)"},
+			{"trace.cpuLogRead[1] = newProfBuf(3, profBufWordCount, profBufTagCount)", "trace.cpuLogRead[1] = gonvtxSampleBuffer(1)"},
 			{"log.write(nil, ", "log.write(nil, "}, // there must be no tag
 		},
 	}, {
 		file: "runtime/traceregion.go",
 		edits: []edit{
-			countAsTrace("sysAlloc(unsafe.Sizeof(traceRegionAllocBlock{})"),
-			countAsTrace("(block), unsafe.Sizeof(traceRegionAllocBlock{})"),
-			countAsTrace("current, unsafe.Sizeof(traceRegionAllocBlock{})"),
+			countAsTrace("sysAlloc(", "unsafe.Sizeof(traceRegionAllocBlock{})", +1),
+			countAsTrace("(block), ", "unsafe.Sizeof(traceRegionAllocBlock{})", -1),
+			countAsTrace("current, ", "unsafe.Sizeof(traceRegionAllocBlock{})", -1),
 		},
 	}, {
 		file: "runtime/tracestack.go",
@@ -150,18 +144,18 @@ var ownMemory = patch{
 }
 
 var pacingFunctions = []string{
-	"startCycle", "resetLive", "update", "heapGoalInternal", "memoryLimitHeapGoal", "trigger", "commit",
+	"startCycle", "revise", "resetLive", "update", "heapGoalInternal", "memoryLimitHeapGoal", "trigger", "commit",
 	"gcControllerCommit",
 }
 
-// countAsTrace has the memory that a call maps or unmaps counted as the tracer's.
-func countAsTrace(call string) edit {
-	return edit{call + ", &memstats.other_sys", call + ", &gonvtxTraceSys"}
+// countAsTrace has the memory that a call maps (+1) or unmaps (-1) counted as the tracer's too.
+func countAsTrace(left, size string, sign int) edit {
+	return edit{left + size + ", &memstats.other_sys", fmt.Sprintf("%s%s, gonvtxCountTrace(%d*int64(%s))", left, size, sign, size)}
 }
 
 // ownAllocations keeps gonvtx's allocations out of testing.AllocsPerRun and -benchmem.
 var ownAllocations = patch{
-	counting: true,
+	name: "testing",
 	relies: []reliance{
 		{"testing/allocs.go", []string{"AllocsPerRun"}, "9c46fed0a3309016"},
 		{"testing/benchmark.go", []string{"StartTimer", "StopTimer", "ResetTimer"}, "5feeb1ca90d7bd1e"},

@@ -1,15 +1,25 @@
 package build
 
-// quietTicks changes the signal of gonvtx's CPU samples. The runtime's profiler
-// ticks with SIGPROF, which C code may handle or reset at any moment. At gonvtx's
-// own rate it ticks with SIGURG instead. Go already sends that signal to its
-// threads, and by default it is ignored.
-var quietTicks = patch{
+// sharedProfiler has the runtime's profiler tick for gonvtx while the program takes no
+// CPU profile. It otherwise ticks with SIGPROF, which C code may handle or reset at any
+// moment. For gonvtx it ticks with SIGURG. Go already sends that signal to its threads,
+// and by default it is ignored.
+var sharedProfiler = patch{
+	name: "samples",
 	relies: []reliance{
+		{"runtime/cpuprof.go", []string{"SetCPUProfileRate", "add"}, "de5fc3e650576713"},
 		{"runtime/signal_unix.go", []string{"sighandler", "doSigPreempt"}, "65565b70f31b2841"},
 		{"runtime/os_linux.go", []string{"setProcessCPUProfiler", "setThreadCPUProfiler", "unminit"}, "79c0ee3956cb98ab"},
 	},
 	changes: []change{{
+		file: "runtime/cpuprof.go",
+		edits: []edit{
+			prefix("\t\tcpuprof.on = true", "gonvtxGiveWay()"),
+			suffix("\t\tcpuprof.log.close()", "gonvtxResume()"),
+			{"if prof.hz.Load() != 0 {", "if prof.hz.Load() != 0 && p.on {"},
+		},
+		insert: "profiler",
+	}, {
 		file: "runtime/os_linux.go",
 		edits: []edit{
 			{
@@ -31,6 +41,7 @@ var quietTicks = patch{
 
 // deepSamples keeps both ends of a deep stack in a CPU sample.
 var deepSamples = patch{
+	name: "frames",
 	relies: []reliance{
 		{"runtime/proc.go", []string{"sigprof"}, "e3b938d7f14c2d9d"},
 		{"runtime/traceback.go", []string{"tracebackPCs"}, "e256513627b5db35"},

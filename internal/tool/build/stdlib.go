@@ -13,6 +13,7 @@ import (
 	"go/token"
 	"go/version"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,10 +24,9 @@ import (
 // relies on is exactly what it was written for. No patch needs another, and
 // without them a program still works, as one built by go build does.
 type patch struct {
+	name    string
 	relies  []reliance
 	changes []change
-	// counting is set if package testing counts gonvtx's allocations without this patch.
-	counting bool
 }
 
 // A reliance is some functions of a file, with their fingerprint.
@@ -58,19 +58,17 @@ func (s goSettings) hasPatches() bool {
 	return slices.Contains(knownVersions, version.Lang(release))
 }
 
+// patchesVariable, if it is "off", leaves every patch out.
+const patchesVariable = "GO_NVTX_PATCHES"
+
 // patchStandardLibrary takes the packages that the program is built from.
 func (j *job) patchStandardLibrary(packages []goPackage) error {
-	loadsPlugins := slices.ContainsFunc(packages, func(p goPackage) bool { return p.ImportPath == "plugin" })
-	var miscounts error
+	var leftOut omissions
 	for _, p := range patches {
 		files, err := p.apply(j.settings, j.readFile)
-		if loadsPlugins || j.flagValue("buildmode") == "plugin" {
-			files, err = nil, errPlugins
-		} else if err == nil && j.settings.inModuleCache(j.settings.GOROOT) {
-			files, err = nil, errRootInCache
-		}
-		if p.counting {
-			miscounts = cmp.Or(miscounts, err)
+		if err = cmp.Or(j.obstacleTo(p, packages), err); err != nil {
+			leftOut.add(p, err)
+			continue
 		}
 		for name, content := range files {
 			if err := j.overlayFile(j.settings.standardFile(name), content); err != nil {
@@ -78,17 +76,49 @@ func (j *job) patchStandardLibrary(packages []goPackage) error {
 			}
 		}
 	}
-	if j.Tests && miscounts != nil {
-		j.Console.Say("-benchmem and testing.AllocsPerRun will count gonvtx's allocations too, because %v", miscounts)
+	if leftOut.why == nil {
+		return nil
 	}
+	effect := "in that respect the program is recorded as after a plain go build"
+	if j.Tests && (leftOut.has(ownMemory) || leftOut.has(ownAllocations)) {
+		effect = "-benchmem and testing.AllocsPerRun will count gonvtx's allocations too"
+	}
+	j.Console.Say("%v; %s", &leftOut, effect)
 	return nil
 }
 
-// These are the reasons to leave out every patch.
-var (
-	errPlugins     = errors.New("a program and its plugins must share one standard library, so gonvtx cannot patch it")
-	errRootInCache = errors.New("GOROOT is in the module cache, and gonvtx could make no link to it")
-)
+// omissions are the patches that are left out, with the reason for the first.
+type omissions struct {
+	names []string
+	why   error
+}
+
+func (o *omissions) add(p patch, why error) {
+	o.names = append(o.names, p.name)
+	o.why = cmp.Or(o.why, why)
+}
+
+func (o *omissions) has(p patch) bool { return slices.Contains(o.names, p.name) }
+
+func (o *omissions) Error() string {
+	return fmt.Sprintf("patches of Go's standard library are left out (%s), because %v", strings.Join(o.names, ", "), o.why)
+}
+
+// obstacleTo returns the reason why this build can have no such patch, if there is one.
+func (j *job) obstacleTo(p patch, packages []goPackage) error {
+	loadsPlugins := slices.ContainsFunc(packages, func(p goPackage) bool { return p.ImportPath == "plugin" })
+	switch pkg := path.Dir(p.changes[0].file); {
+	case os.Getenv(patchesVariable) == "off":
+		return errors.New(patchesVariable + " is off")
+	case loadsPlugins || j.flagValue("buildmode") == "plugin":
+		return errors.New("a program and its plugins must share one standard library")
+	case j.settings.inModuleCache(j.settings.GOROOT):
+		return errors.New("GOROOT is in the module cache, and gonvtx could make no link to it")
+	case coversStandardPackage(j.flagValue("coverpkg"), pkg):
+		return errors.New("-coverpkg covers package " + pkg)
+	}
+	return nil
+}
 
 // nameAddedPackages tells the patched runtime which packages the program has
 // only for gonvtx's sake. Without the patch, the linker ignores it.
@@ -114,12 +144,19 @@ func (j *job) nameAddedPackages(without, with []goPackage) {
 // CheckPatches says why builds here leave a part of the standard library as it is, or returns nil.
 func CheckPatches(ctx context.Context) error {
 	settings, err := queryOne[goSettings](&goCommand{ctx: ctx}, "env", "-json", "GOROOT", "GOVERSION")
+	if err != nil {
+		return err
+	}
+	var leftOut omissions
 	for _, p := range patches {
-		if err == nil {
-			_, err = p.apply(settings, os.ReadFile)
+		if _, err := p.apply(settings, os.ReadFile); err != nil {
+			leftOut.add(p, err)
 		}
 	}
-	return err
+	if leftOut.why == nil {
+		return nil
+	}
+	return &leftOut
 }
 
 func (s goSettings) standardFile(name string) string {

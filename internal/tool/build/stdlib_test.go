@@ -41,15 +41,15 @@ func TestPatchesCheckTheSource(t *testing.T) {
 	settings := thisGo(t)
 	for _, c := range []struct {
 		name, old, new string
-		refused        []string // the first file of each patch that must be left out
+		refused        []string // the patches that must be left out
 	}{
 		{"another comment", "// Double-check.", "// Check again.", nil},
-		{"another function", "func Lookup(", "func Find(", nil},
-		{"another rate", "const hz = 100", "const hz = 250", []string{"runtime/pprof/pprof.go"}},
-		{"another count of subscribers", "t.subscribers--", "t.subscribers -= 2", []string{"runtime/trace/trace.go"}},
-		{"another pacer", "const minRunway = 64 << 10", "const minRunway = 1 << 20", []string{"runtime/runtime2.go"}},
-		{"another goroutine", "valgrindStackID uintptr", "stackID uintptr", []string{"runtime/runtime2.go"}},
-		{"not Go", "package testing\n", "package testing (\n", []string{"testing/allocs.go"}},
+		{"another function", "func CPUProfile(", "func OldProfile(", nil},
+		{"another rate", "if hz > 1000000 {", "if hz > 1000 {", []string{"samples"}},
+		{"another count of subscribers", "t.subscribers--", "t.subscribers -= 2", []string{"trace"}},
+		{"another pacer", "const minRunway = 64 << 10", "const minRunway = 1 << 20", []string{"memory"}},
+		{"another goroutine", "valgrindStackID uintptr", "stackID uintptr", []string{"memory"}},
+		{"not Go", "package testing\n", "package testing (\n", []string{"testing"}},
 	} {
 		read := func(path string) ([]byte, error) {
 			source, err := os.ReadFile(path)
@@ -58,7 +58,7 @@ func TestPatchesCheckTheSource(t *testing.T) {
 		var refused []string
 		for _, p := range patches {
 			if files, _ := p.apply(settings, read); files == nil {
-				refused = append(refused, p.changes[0].file)
+				refused = append(refused, p.name)
 			}
 		}
 		if !slices.Equal(refused, c.refused) {
@@ -76,6 +76,17 @@ func TestPatchesKnowTheirVersions(t *testing.T) {
 		settings.GOVERSION = version
 		if _, err := ownMemory.apply(settings, os.ReadFile); (err == nil) != want {
 			t.Errorf("%s: got error %v, want it to apply: %v", version, err, want)
+		}
+	}
+}
+
+func TestCoveredStandardPackages(t *testing.T) {
+	for patterns, want := range map[string]bool{
+		"": false, "./...": false, "runtime": false, "example.com/app/...": false,
+		"all": true, "./...,std": true, "runtime/...": true, "runtime/trace": true,
+	} {
+		if got := coversStandardPackage(patterns, "runtime/trace"); got != want {
+			t.Errorf("-coverpkg=%s: got %v, want %v", patterns, got, want)
 		}
 	}
 }

@@ -85,9 +85,8 @@ func passedOver(other, chosen nsys.Tool) Check {
 
 func checkPatches(ctx context.Context) Check {
 	const name = "  patches"
-	const loss = "no: a profiled program may collect less often than it does alone, or have no CPU samples, as "
 	if err := build.CheckPatches(ctx); err != nil {
-		return Check{name, loss + err.Error(), "upgrade gonvtx, or use Go 1.26 or 1.27"}
+		return Check{name, "no: " + err.Error(), "upgrade gonvtx, or use Go 1.26 or 1.27"}
 	}
 	return Check{Name: name, Found: "profiling leaves the program's collections, traces and CPU profiles as they are"}
 }

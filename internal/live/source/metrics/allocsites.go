@@ -11,6 +11,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
 const (
@@ -23,13 +24,18 @@ const (
 // allocSites turns the runtime's memory profile into AllocSite events. That
 // profile changes when a cycle ends, and holds samples from the process's start.
 type allocSites struct {
-	out     *outlet.Outlet
-	records []profileRecord
-	sites   map[uint64]*allocSite // by the hash of their stacks
-	seed    maphash.Seed
-	readAt  int64
-	cycles  uint64 // at that time
+	out *outlet.Outlet
+	*profileCopy
+	sites  map[uint64]*allocSite // by the hash of their stacks
+	seed   maphash.Seed
+	readAt int64
+	cycles uint64 // at that time
 }
+
+// A profileCopy is room for the memory profile, which one capture leaves to the next.
+type profileCopy struct{ records []profileRecord }
+
+var spareCopy sys.Spare[profileCopy]
 
 // An allocSite is a stack's totals as last emitted, and as just read.
 type allocSite struct {
@@ -51,7 +57,7 @@ const (
 )
 
 func newAllocSites(out *outlet.Outlet, now Reading) allocSites {
-	a := allocSites{out: out, sites: map[uint64]*allocSite{}, seed: maphash.MakeSeed(), readAt: now.At, cycles: now.Cycles}
+	a := allocSites{out: out, profileCopy: spareCopy.Take(), sites: map[uint64]*allocSite{}, seed: maphash.MakeSeed(), readAt: now.At, cycles: now.Cycles}
 	// What came before the capture is not its own. Before the first cycle there
 	// is next to nothing, and the runtime gives an early look only once.
 	if now.Cycles > 0 && out.Wants(event.AllocSite) {

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 
+	"github.com/gonvtx/gonvtx/internal/live/source/ballast"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -20,7 +21,7 @@ type Reading struct {
 
 	forced, pauses, scannable     uint64
 	allocated, largeAllocs, freed uint64
-	gcPercent                     int64  // negative for off
+	gcPercent                     int    // the program's own; negative for off
 	memoryLimit                   uint64 // 0 for none
 
 	// These are known if the runtime is patched to tell gonvtx's allocations apart.
@@ -96,7 +97,7 @@ func (g *Gauges) decode(at int64) Reading {
 		Objects: g.value(gaugeObjects), Live: g.value(gaugeLive), Goal: g.value(gaugeGoal),
 		scannable: g.value(gaugeScannable), allocated: g.value(gaugeAllocs), largeAllocs: g.value(gaugeAllocs), freed: g.value(gaugeFreed),
 		Goroutines: runtime.NumGoroutine(), MaxProcs: g.value(gaugeMaxProcs),
-		gcPercent: int64(g.value(gaugePercent)), memoryLimit: g.value(gaugeLimit),
+		gcPercent: ballast.ProgramsPercent(int(int64(g.value(gaugePercent)))), memoryLimit: g.value(gaugeLimit),
 	}
 	r.ownAllocated, r.ownCounted, r.ownIsApart = sys.OwnAllocations()
 	if r.memoryLimit == math.MaxInt64 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/ballast"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
@@ -32,7 +33,11 @@ type Totals struct {
 	Container sys.Container
 
 	out         *outlet.Outlet
+	load        *ballast.Load
+	first       Reading
+	garbage     uint64 // estimated, for a runtime that is not patched
 	sites       allocSites
+	lister      sys.ThreadLister
 	settings    event.Event
 	containerAt int64
 	stdinIsPipe bool
@@ -49,11 +54,40 @@ type Tracing struct {
 }
 
 // NewTotals counts from now.
-func NewTotals(out *outlet.Outlet) *Totals {
-	t := &Totals{Gauges: NewGauges(), out: out, chargedCPU: sys.ThreadCPU(), stdinIsPipe: isPipe(os.Stdin)}
+func NewTotals(out *outlet.Outlet, load *ballast.Load) *Totals {
+	t := &Totals{Gauges: NewGauges(), out: out, load: load, chargedCPU: sys.ThreadCPU(), stdinIsPipe: isPipe(os.Stdin)}
 	t.Last = t.Read()
-	t.charged, t.sites = t.Last, newAllocSites(out, t.Last)
+	t.first, t.charged = t.Last, t.Last
+	t.sites = newAllocSites(out, t.Last)
 	return t
+}
+
+// ownHeap estimates what gonvtx keeps alive on the heap.
+func (t *Totals) ownHeap() uint64 { return fixedHeap + t.Tracing.Heap + t.out.Heap() + t.sites.heap() }
+
+// OffsetOwnHeap keeps gonvtx's memory from changing the collector's pace, until
+// EndTracing. The patched runtime does that itself.
+func (t *Totals) OffsetOwnHeap() {
+	if !t.Last.ownIsApart {
+		t.out.Ballast = t.load.Weigh(t.ownHeap())
+	}
+}
+
+// EndTracing is called when the trace source gives the tracer up.
+func (t *Totals) EndTracing() {
+	t.load.Remove()
+	t.garbage += t.Tracing.Heap
+	t.Tracing, t.out.Ballast = Tracing{}, 0
+}
+
+// Close notes what is left for the collector.
+func (t *Totals) Close() {
+	spareCopy.Leave(t.sites.profileCopy)
+	if allocated, _, isKnown := sys.OwnAllocations(); isKnown {
+		ballast.Leave(allocated - t.first.ownAllocated)
+	} else {
+		ballast.Leave(t.garbage + t.ownHeap())
+	}
 }
 
 // isPipe reports whether another process is at the other end of a file. The
@@ -109,8 +143,13 @@ func (t *Totals) emitOverhead(now Reading) {
 	e := event.Event{
 		Kind: event.Overhead, Start: now.At, End: now.At, Span: uint64(now.At - t.charged.At),
 		CPU: uint64(cpu - t.chargedCPU), Events: t.Tracing.Events, Tracer: t.Tracing.Nanos,
-		OwnBytes: t.Tracing.Bytes, OwnHeap: fixedHeap + t.Tracing.Heap + t.out.Heap() + t.sites.heap(),
+		OwnBytes: t.Tracing.Bytes, OwnHeap: t.ownHeap(),
 		Allocated: now.allocated - t.charged.allocated, Cycles: now.Cycles - t.charged.Cycles,
+		Resident: t.lister.Resident(),
+	}
+	t.garbage += t.Tracing.Bytes
+	if t.out.Ballast > 0 {
+		e.OwnHeap = 0 // the heap's sizes are without it already
 	}
 	if now.ownIsApart {
 		e.OwnBytes, e.OwnHeap = now.ownCounted-t.charged.ownCounted, 0

@@ -4,10 +4,11 @@ package outlet
 
 import (
 	"hash/maphash"
+	"slices"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/ballast"
 )
 
 // An Outlet belongs to one goroutine.
@@ -15,21 +16,22 @@ type Outlet struct {
 	Topics event.Topics
 	// AllocMin is the smallest allocation that gets an event of its own.
 	AllocMin uint64
+	// Ballast is gonvtx's memory that does not change the collector's pace. It
+	// is taken out of the heap's sizes, so that they are the program's.
+	Ballast uint64
 
 	handle    func(*event.Event)
 	current   event.Event // a local would escape to the heap
 	inHandler bool
 
-	frames event.Frames
-	seed   maphash.Seed
+	// Frames has the frames of all stacks.
+	Frames *FrameTable
 	ids    map[uint64]event.StackID // by hash, so that the stacks need not be kept
-
-	stackBytes uint64 // of the stacks in ids, which the source and the handler keep
 }
 
 // New returns an outlet that passes each event to handle, for the length of the call.
 func New(topics event.Topics, allocMin uint64, handle func(*event.Event)) *Outlet {
-	return &Outlet{Topics: topics, AllocMin: allocMin, handle: handle, frames: event.Frames{}, seed: maphash.MakeSeed(), ids: map[uint64]event.StackID{}}
+	return &Outlet{Topics: topics, AllocMin: allocMin, handle: handle, Frames: new(FrameTable), ids: map[uint64]event.StackID{}}
 }
 
 // Wants reports whether events of that kind are passed on.
@@ -45,8 +47,18 @@ func (o *Outlet) Emit(e event.Event) {
 func (o *Outlet) EmitRough(e event.Event) {
 	if o.Wants(e.Kind) {
 		o.current, o.inHandler = e, true
+		if e.Kind == event.Cycle || e.Kind == event.Heap {
+			o.removeBallast(&o.current)
+		}
 		o.handle(&o.current)
 		o.inHandler = false
+	}
+}
+
+func (o *Outlet) removeBallast(e *event.Event) {
+	own := min(o.Ballast, e.Live-min(ballast.LeastLive, e.Live))
+	for _, size := range [...]*uint64{&e.HeapBefore, &e.Live, &e.Goal, &e.NextGoal} {
+		*size -= min(own, *size)
 	}
 }
 
@@ -55,27 +67,26 @@ func (o *Outlet) InHandler() bool { return o.inHandler }
 
 // Frame returns the one frame with that function and position.
 func (o *Outlet) Frame(function, file string, line int) *event.Frame {
-	return o.frames.Intern(event.Frame{Function: function, File: file, Line: line, Origin: originOf(function, file)})
+	return o.Frames.At(o.Frames.Number(function, file, line))
 }
 
-// These are about what a frame takes with its two names, and a stack without its
-// frames, each with its entries in the maps that find it.
-const bytesPerFrame, bytesPerStack = 256, 256
+// bytesPerStack is about what a numbered stack takes here and in the handler, without its frames.
+const bytesPerStack = 128
 
 // Heap estimates what the frames and stacks so far keep on the Go heap.
-func (o *Outlet) Heap() uint64 { return uint64(len(o.frames))*bytesPerFrame + o.stackBytes }
+func (o *Outlet) Heap() uint64 { return uint64(o.Frames.heap() + len(o.ids)*bytesPerStack) }
 
 // stackCount is for the whole process, since one report can hold several captures.
 var stackCount atomic.Uint64
 
 // StackID numbers a stack whose frames come from Frame. The first time, it emits
-// the definition, and the handler may keep the stack.
+// the definition, with a copy of the stack that the handler may keep.
 func (o *Outlet) StackID(s event.Stack) event.StackID {
 	if len(s) == 0 {
 		return event.NoStack
 	}
 	var hash maphash.Hash
-	hash.SetSeed(o.seed)
+	hash.SetSeed(seed)
 	for _, f := range s {
 		maphash.WriteComparable(&hash, f)
 	}
@@ -87,7 +98,6 @@ func (o *Outlet) StackID(s event.Stack) event.StackID {
 	}
 	id = event.FirstStack + event.StackID(stackCount.Add(1)-1)
 	o.ids[hash.Sum64()] = id
-	o.stackBytes += bytesPerStack + uint64(cap(s))*uint64(unsafe.Sizeof(s[0]))
-	o.Emit(event.Event{Kind: event.StackDefinition, Stack: id, Frames: s})
+	o.Emit(event.Event{Kind: event.StackDefinition, Stack: id, Frames: slices.Clone(s)})
 	return id
 }

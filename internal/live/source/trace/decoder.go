@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
@@ -67,6 +68,18 @@ func newDecoder(out *outlet.Outlet, t *tables, stacks *stackCache) *decoder {
 	}
 	d.merger = merger{out: out, find: d.goroutines.find, created: d.addCreation, budget: budget{scale: 1}}
 	return d
+}
+
+// heap estimates what the decoder keeps alive, besides the frames and the stacks that the outlet has.
+func (d *decoder) heap() uint64 {
+	goroutines := len(d.goroutines.settled) + len(d.goroutines.spare)
+	bytes := unsafe.Sizeof(*d) +
+		uintptr(goroutines)*unsafe.Sizeof(goroutine{}) +
+		uintptr(cap(d.merger.trail.steps))*unsafe.Sizeof(step{}) +
+		uintptr(cap(d.merger.open))*unsafe.Sizeof(bundle{}) +
+		uintptr(cap(d.instants))*unsafe.Sizeof(instant{}) +
+		uintptr(cap(d.allocs.sizes))*unsafe.Sizeof(heapSize{})
+	return uint64(bytes + d.stacks.heap())
 }
 
 // decode takes the generation that the tables hold.

@@ -28,7 +28,7 @@ func decodeAll(data []byte, handle func(*event.Event)) error {
 	for i := 0; err == nil && i < len(fresh); i++ {
 		if err = t.load(fresh[i]); err == nil {
 			if d == nil {
-				d = newDecoder(out, &t, newStackCache(out))
+				d = newDecoder(out, &t, new(stackCache).adopt(out))
 			}
 			err = d.decode()
 		}
@@ -104,7 +104,7 @@ func TestLateStatesDoNotMoveTheClock(t *testing.T) {
 	} {
 		err := source.load(g)
 		if d == nil {
-			d = newDecoder(out, &source, newStackCache(out))
+			d = newDecoder(out, &source, new(stackCache).adopt(out))
 		}
 		if err = cmp.Or(err, d.decode()); err != nil {
 			t.Fatal(err)

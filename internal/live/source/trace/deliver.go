@@ -14,7 +14,8 @@ func (s *Source) interrupt(why string) {
 		s.markDecoded(d.now, s.totals.Last.MaxProcs)
 	}
 	s.account(0)
-	s.decoder, s.lost = nil, why
+	s.dropDecoder()
+	s.lost = why
 }
 
 // finish delivers everything up to a cut.

@@ -1,18 +1,23 @@
 package trace
 
 import (
-	rtrace "runtime/trace"
 	"slices"
 	"sync"
 	"sync/atomic"
+	_ "unsafe" // for go:linkname
 
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
-// A divertedRecorder gets each batch from a flight recorder that "gonvtx build"
-// has patched, and keeps it off the Go heap. So tracing makes no garbage.
+// The patch of package runtime/trace defines this.
+//
+//go:linkname subscribeToTrace gonvtx.subscribeToTrace
+var subscribeToTrace func(take func(batch []byte)) (advance, cancel func(), err error)
+
+// A divertedRecorder gets each batch from a tracer that "gonvtx build" has patched, and
+// keeps it off the Go heap. So tracing makes no garbage, and the flight recorder stays free.
 type divertedRecorder struct {
-	*rtrace.FlightRecorder
+	advance, cancel func()
 
 	mu      sync.Mutex
 	current generation // being written; it has no storage if there is none
@@ -20,19 +25,14 @@ type divertedRecorder struct {
 	bytes   int // of ended
 }
 
-// newDivertedRecorder returns nil without the patch.
-func newDivertedRecorder() *divertedRecorder {
-	r := &divertedRecorder{FlightRecorder: rtrace.NewFlightRecorder(rtrace.FlightRecorderConfig{})}
-	patched, ok := any(r.FlightRecorder).(interface{ GonvtxDivert(func(batch []byte)) })
-	if !ok {
-		return nil
-	}
-	patched.GonvtxDivert(r.add)
-	return r
+func (r *divertedRecorder) Start() (err error) {
+	r.advance, r.cancel, err = subscribeToTrace(r.add)
+	return err
 }
 
 // add runs on the runtime's reader. The decoder reports any damage.
 func (r *divertedRecorder) add(batch []byte) {
+	defer sys.SetOwn(sys.SetOwn(true)) // the program may have started the reader
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	g := &r.current
@@ -56,9 +56,7 @@ func (r *divertedRecorder) add(batch []byte) {
 
 func (r *divertedRecorder) take(advance bool) (fresh []generation, advanced bool, err error) {
 	if advance {
-		if _, err := r.WriteTo(headerChecker{}); err != errOnlyHeader {
-			return nil, false, err
-		}
+		r.advance()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -67,7 +65,7 @@ func (r *divertedRecorder) take(advance bool) (fresh []generation, advanced bool
 }
 
 func (r *divertedRecorder) Stop() {
-	r.FlightRecorder.Stop()
+	r.cancel()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	releaseAll(r.ended)

@@ -48,7 +48,6 @@ func (s *subscription) cancel() {
 }
 
 func distribute(advance bool) (advanced bool, err error) {
-	defer watchForDeadlock()()
 	fresh, advanced, err := feed.recorder.take(advance)
 	for _, s := range feed.subscribers {
 		// The gap in the generations' numbers will tell it.

@@ -31,7 +31,7 @@ func ReadFile(in *bufio.Reader, handle func(*event.Event)) (isCutShort bool, err
 	if err != nil {
 		return false, err
 	}
-	r := &replay{handle: handle, origins: fileOrigins{frames: event.Frames{}}}
+	r := &replay{handle: handle}
 	for err == nil {
 		var g generation
 		g, err = file.next()
@@ -92,8 +92,8 @@ func (r *replay) begin() {
 		}
 		r.handle(e)
 	})
-	stacks := newStackCache(r.out)
-	stacks.frame = r.origins.frame
+	stacks := new(stackCache).adopt(r.out)
+	stacks.frames.Origin = r.origins.of
 	r.decoder, r.delivered = newDecoder(r.out, &r.tables, stacks), began
 	r.decoder.samplePeriod = usualSamplePeriod
 	r.decoder.merger.budget.scale = fileBudgetScale

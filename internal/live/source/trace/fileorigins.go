@@ -18,7 +18,6 @@ type fileOrigins struct {
 	// too, as by "go install example.com/app@latest".
 	mainModule string
 	sawMain    bool
-	frames     event.Frames
 }
 
 // standardRoots are the first elements of the standard library's import paths.
@@ -27,10 +26,6 @@ var standardRoots = strings.Fields(`
 	archive arena bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag
 	fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp runtime simd
 	slices sort strconv strings structs sync syscall testing text time unicode unique unsafe uuid vendor weak`)
-
-func (o *fileOrigins) frame(function, file string, line int) *event.Frame {
-	return o.frames.Intern(event.Frame{Function: function, File: file, Line: line, Origin: o.of(function, file)})
-}
 
 func (o *fileOrigins) of(function, file string) event.Origin {
 	pkg := strings.TrimSuffix(sys.PackageOf(function), "_test")

@@ -160,6 +160,7 @@ func (m *merger) close(g *goroutine) {
 	for i := range b.sums[:b.used] {
 		m.send(g, &b.sums[i])
 	}
+	clear(b.sums[:b.used]) // or every GC cycle would follow their pointers
 	last := len(m.open) - 1
 	m.open[b.index], m.open[last] = m.open[last], b
 	m.open[b.index].index = b.index

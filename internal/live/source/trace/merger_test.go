@@ -9,6 +9,10 @@ import (
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 )
 
+func stackOf(out *outlet.Outlet, function string) *stack {
+	return &stack{frames: []outlet.FrameNumber{out.Frames.Number(function, "a.go", 1)}}
+}
+
 func TestMergerKeepsTotalsAndBounds(t *testing.T) {
 	kinds := [...]event.Kind{event.Assist, event.Sweep, event.Runnable, event.Blocked}
 	for seed := range uint64(5) {
@@ -23,7 +27,7 @@ func TestMergerKeepsTotalsAndBounds(t *testing.T) {
 		})
 		m := merger{out: out, trail: trail{isOn: seed%2 == 0}, budget: budget{scale: 1}}
 		goroutines := make([]goroutine, 1+seed*1000)
-		stacks := []*stack{noStack, {frames: event.Stack{out.Frame("main.a", "a.go", 1)}}, {frames: event.Stack{out.Frame("main.b", "a.go", 2)}}}
+		stacks := []*stack{noStack, stackOf(out, "main.a"), stackOf(out, "main.b")}
 		for i := range goroutines {
 			goroutines[i] = goroutine{id: uint64(i + 1), rank: uint8(i % (callerRank + 1)), start: out.Frame("main.f"+string(rune('0'+i%100)), "a.go", 3)}
 		}

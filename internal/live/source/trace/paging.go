@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"strings"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
@@ -37,15 +36,6 @@ func (t *thread) countUse(now int64) {
 	} else {
 		use.inGo += length
 	}
-}
-
-// isInGo reports whether a sample was taken outside C and system calls.
-func isInGo(s *stack) bool {
-	if s == noStack {
-		return false
-	}
-	innermost := s.frames[0].Function
-	return innermost != "runtime.cgocall" && !strings.HasPrefix(innermost, "internal/runtime/syscall")
 }
 
 // takeUse returns the thread's use up to a time, and counts anew from there.

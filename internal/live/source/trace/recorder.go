@@ -23,8 +23,8 @@ type recorder interface {
 // would change how often the program collects. The flight recorder's API only
 // copies, and keeps its backlog for the next copy.
 func newRecorder() recorder {
-	if r := newDivertedRecorder(); r != nil {
-		return r
+	if subscribeToTrace != nil {
+		return new(divertedRecorder)
 	}
 	if r := newEmptiedRecorder(); r != nil {
 		return r
@@ -44,6 +44,7 @@ func newCopiedRecorder() *copiedRecorder {
 }
 
 func (r *copiedRecorder) take(bool) ([]generation, bool, error) {
+	defer watchForDeadlock()()
 	r.splicer.begin()
 	if _, err := r.WriteTo(&r.splicer); err != nil {
 		return nil, false, err
@@ -108,6 +109,7 @@ func (headerChecker) Write(p []byte) (int, error) {
 
 func (r *emptiedRecorder) take(advance bool) (fresh []generation, advanced bool, err error) {
 	if advance {
+		defer watchForDeadlock()()
 		if _, err := r.WriteTo(headerChecker{}); err != errOnlyHeader {
 			return nil, false, err
 		}

@@ -13,28 +13,19 @@ import (
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
-// CPU samples enter the trace while the runtime's CPU profiler is on, and that
-// has one owner. So gonvtx turns it on only where the program's own profile
-// cannot suffer: if the program has no pprof.StartCPUProfile linked in, or if
-// "gonvtx build" has patched that function to ask first.
+// CPU samples enter the trace while the runtime's CPU profiler is on. That has one
+// owner, and ticks with SIGPROF, which C code may handle or reset at any moment.
+// "gonvtx build" patches the runtime to tick with a harmless signal whenever the
+// program takes no profile. Without the patch, gonvtx turns the profiler on only
+// if the program has no pprof.StartCPUProfile linked in, and no such C code.
 
-// The profiler also ticks with SIGPROF, which C code may handle or reset at any
-// moment. "gonvtx build" patches the runtime to use a harmless signal. Without
-// that patch, gonvtx takes samples only where there is no such C code.
-
-// sampleRate is just under the most that common kernels' clock ticks allow.
-// The patched runtime knows gonvtx's samples by this rate.
+// sampleRate is just under the most that common kernels' clock ticks allow. The patch has the same.
 const sampleRate = 249
 
-// The patches define the first two of these, and call the third.
-var (
-	//go:linkname sparesSIGPROF gonvtx.samplesSpareSIGPROF
-	sparesSIGPROF bool
-	//go:linkname profilerIsShared gonvtx.cpuProfileShared
-	profilerIsShared bool
-	//go:linkname profilerHook gonvtx.cpuProfileHook
-	profilerHook func(wanted bool)
-)
+// The patch defines this. It returns the rate in force, which may be the program's.
+//
+//go:linkname wantSamples gonvtx.wantSamples
+var wantSamples func(wanted bool) (hz int)
 
 // The runtime promises to keep this symbol reachable: go.dev/issue/67401.
 //
@@ -43,13 +34,9 @@ func readProfile() (data []uint64, tags []unsafe.Pointer, eof bool)
 
 var sampler struct {
 	sync.Mutex
-	users              int
-	programHasIt, isOn bool
-	timers             sys.TimerReaper
-}
-
-func init() {
-	profilerHook = func(wanted bool) { changeSampler(func() { sampler.programHasIt = wanted }) }
+	users  int
+	isOn   bool
+	timers sys.TimerReaper
 }
 
 var maySample = sync.OnceValue(func() bool {
@@ -59,11 +46,11 @@ var maySample = sync.OnceValue(func() bool {
 	}) {
 		return false
 	}
-	return profilerIsShared || !linked().mayProfile
+	return wantSamples != nil || !linked().mayProfile
 })
 
 // SamplesAreSafe reports whether no C code of the program can be harmed by CPU samples.
-func SamplesAreSafe() bool { return sparesSIGPROF || !linked().mayRunC }
+func SamplesAreSafe() bool { return wantSamples != nil || !linked().mayRunC }
 
 // MayRunC reports whether the program has C code, other than the standard library's, gonvtx's and nsys's.
 func MayRunC() bool { return linked().mayRunC }
@@ -72,7 +59,7 @@ func MayRunC() bool { return linked().mayRunC }
 // timer behind for each thread that ends while the profiler is on.
 func deleteLeftTimers() {
 	// The runtime still owns the timer of a C thread that has called Go, and crashes if that is gone.
-	if sparesSIGPROF || linked().mayRunC {
+	if wantSamples != nil || linked().mayRunC {
 		return
 	}
 	sampler.Lock()
@@ -83,23 +70,25 @@ func deleteLeftTimers() {
 }
 
 // useSampler counts one more or one less user.
-func useSampler(change int) { changeSampler(func() { sampler.users += change }) }
-
-func changeSampler(change func()) {
-	defer sys.SetOwn(sys.SetOwn(true)) // the profiler's buffer is a megabyte
+func useSampler(joins bool) {
 	sampler.Lock()
 	defer sampler.Unlock()
-	change()
-	on := sampler.users > 0 && !sampler.programHasIt && maySample()
+	if joins {
+		sampler.users++
+	} else {
+		sampler.users--
+	}
+	on := sampler.users > 0 && maySample()
 	switch {
-	case on && !sampler.isOn:
+	case on == sampler.isOn:
+	case wantSamples != nil:
+		wantSamples(on)
+	case on:
 		runtime.SetCPUProfileRate(sampleRate)
-		if !sparesSIGPROF {
-			// Go's threads have timers of their own. The process's would interrupt
-			// C's threads too, and would outlive an exec and kill the new program.
-			unix.Setitimer(unix.ItimerProf, unix.Itimerval{})
-		}
-	case !on && sampler.isOn:
+		// Go's threads have timers of their own. The process's would interrupt
+		// C's threads too, and would outlive an exec and kill the new program.
+		unix.Setitimer(unix.ItimerProf, unix.Itimerval{})
+	default:
 		runtime.SetCPUProfileRate(0)
 		// The profiler is free once its buffer has been read to the end.
 		for data, _, eof := readProfile(); len(data) > 0 || !eof; data, _, eof = readProfile() {
@@ -108,12 +97,15 @@ func changeSampler(change func()) {
 	sampler.isOn = on
 }
 
-// samplePeriod returns the CPU time between gonvtx's samples, or 0 if it takes none.
+// samplePeriod returns the CPU time between samples, or 0 if gonvtx has asked for none.
 func samplePeriod() time.Duration {
 	sampler.Lock()
 	defer sampler.Unlock()
-	if !sampler.isOn {
+	switch {
+	case !sampler.isOn:
 		return 0
+	case wantSamples != nil:
+		return time.Second / time.Duration(max(wantSamples(true), 1))
 	}
 	return time.Second / sampleRate
 }

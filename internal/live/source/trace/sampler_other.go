@@ -9,7 +9,7 @@ import "time"
 // SamplesAreSafe reports whether no C code of the program can be harmed by CPU samples.
 func SamplesAreSafe() bool { return true }
 
-func useSampler(int)              {}
+func useSampler(bool)             {}
 func deleteLeftTimers()           {}
 func samplePeriod() time.Duration { return 0 }
 

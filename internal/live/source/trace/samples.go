@@ -1,6 +1,10 @@
 package trace
 
-import "github.com/gonvtx/gonvtx/internal/event"
+import (
+	"cmp"
+
+	"github.com/gonvtx/gonvtx/internal/event"
+)
 
 // maxUnrankedStacks is how many stacks the samples of goroutines without a rank
 // may bring into a capture. The rest of its stacks are kept for those with one.
@@ -12,8 +16,12 @@ func (d *decoder) addSamples() {
 		return
 	}
 	for _, sample := range d.tables.samples {
-		s, g := d.stacks.lookup(sample.stack), d.goroutines.find(sample.goroutine)
-		if t := d.threads[sample.thread]; t != nil && isInGo(s) {
+		g := d.goroutines.find(sample.goroutine)
+		if sample.goroutine == 0 || g != nil && g.role == roleProfiler {
+			continue // before its stack is decoded, and so kept
+		}
+		s := d.stacks.lookup(sample.stack)
+		if t := d.threads[sample.thread]; t != nil && s.inGo {
 			t.use.samplesInGo++
 		}
 		// A sample's own stack may be cut short, or be the runtime's stand-in for one that it could not walk.
@@ -21,7 +29,7 @@ func (d *decoder) addSamples() {
 		if g != nil && g.role != roleUnknown {
 			role = g.role
 		}
-		if sample.goroutine == 0 || s == noStack || role == roleProfiler {
+		if s == noStack || role == roleProfiler {
 			continue
 		}
 		d.instants = append(d.instants, instant{
@@ -33,7 +41,7 @@ func (d *decoder) addSamples() {
 
 // sampleStack numbers as much of a sample's stack as is worth keeping. g is nil if it has ended.
 func (d *decoder) sampleStack(g *goroutine, role role, s *stack) event.StackID {
-	outermost := s.frames[len(s.frames)-1]
+	outermost := d.out.Frames.At(s.frames[len(s.frames)-1])
 	switch {
 	case role == roleRuntime && g != nil && g.start != nil:
 		return d.startStack(g.start)
@@ -45,7 +53,7 @@ func (d *decoder) sampleStack(g *goroutine, role role, s *stack) event.StackID {
 		d.unrankedStacks++
 		return s.number(d.out)
 	}
-	return d.startStack(s.frames.Start())
+	return d.startStack(cmp.Or(s.start, outermost))
 }
 
 // startStack numbers the stack whose one frame is a goroutine's start function, which may be nil.

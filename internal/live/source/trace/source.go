@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/metrics"
@@ -56,8 +55,7 @@ type Source struct {
 	isSampling   bool
 	announced    bool
 
-	tables   tables
-	stacks   *stackCache
+	*workspace
 	decoder  *decoder // nil while there is a gap in the trace
 	next     uint64   // the generation that it expects
 	throttle throttleFinder
@@ -83,9 +81,23 @@ type cut struct {
 	threads threadTimes
 }
 
+// A workspace is the memory that a source can leave to the next.
+type workspace struct {
+	tables tables
+	stacks stackCache
+	steps  []step
+}
+
+var spareWorkspace sys.Spare[workspace]
+
 // NewSource returns a source that begins with its first Deliver.
 func NewSource(out *outlet.Outlet, totals *metrics.Totals, maySample bool) *Source {
-	return &Source{out: out, totals: totals, open: newRecorder, slowToStop: slowToStop, maySample: maySample, stacks: newStackCache(out), period: snapshotPeriod}
+	s := &Source{
+		out: out, totals: totals, open: newRecorder, slowToStop: slowToStop, maySample: maySample,
+		workspace: spareWorkspace.Take(), period: snapshotPeriod,
+	}
+	s.stacks.adopt(out)
+	return s
 }
 
 // Period returns how long to wait before the next Deliver.
@@ -93,18 +105,38 @@ func (*Source) Period() time.Duration { return checkPeriod }
 
 // Close gives up the flight recorder and the CPU profiler.
 func (s *Source) Close() {
+	s.unsubscribe()
+	if s.workspace == nil {
+		return
+	}
+	s.dropDecoder()
+	s.stacks.tables = nil
+	s.out.Frames = new(outlet.FrameTable) // the metrics source may go on with the outlet
+	spareWorkspace.Leave(s.workspace)
+	s.workspace = nil
+}
+
+func (s *Source) dropDecoder() {
+	if s.decoder != nil {
+		s.steps = slices.Delete(s.decoder.merger.trail.steps, 0, len(s.decoder.merger.trail.steps))
+	}
+	s.decoder = nil
+}
+
+func (s *Source) unsubscribe() {
 	s.sample(false)
 	if s.subscription != nil && runtime.NumGoroutine() >= s.slowToStop {
 		sys.Go(s.subscription.cancel)
 	} else if s.subscription != nil {
 		s.subscription.cancel()
 	}
-	s.subscription, s.totals.Tracing = nil, metrics.Tracing{}
+	s.subscription = nil
+	s.totals.EndTracing()
 }
 
 func (s *Source) sample(on bool) {
 	if on != s.isSampling {
-		useSampler(map[bool]int{true: 1, false: -1}[on])
+		useSampler(on)
 	}
 	s.isSampling = on
 	if on {
@@ -121,6 +153,9 @@ func (s *Source) Deliver(flush, last bool) (err error) {
 		revived, err = revive()
 	} else if sys.Now() >= s.restTo {
 		err = s.begin()
+	}
+	if s.subscription != nil {
+		s.totals.OffsetOwnHeap()
 	}
 	if err != nil || !flush && !revived && sys.Now()-s.readAt < s.period {
 		return err
@@ -143,8 +178,9 @@ func (s *Source) begin() (err error) {
 	if s.subscription, err = subscribe(s.open); err != nil {
 		return err
 	}
+	s.account(0)
 	// A large allocation shows as a jump in the heap's size, so the program's first one needs a size before it.
-	size := 128 << 10 // a variable, to keep it off the stack
+	size := 33 << 10 // the least that has a span to itself, in a variable to keep it off the stack
 	runtime.KeepAlive(make([]byte, size))
 	first := s.read()
 	s.throttle.last, s.throttle.lastAt = first.threads, first.At
@@ -224,7 +260,8 @@ func (s *Source) decode(g generation, now cut) error {
 		s.interrupt(event.DroppedStopped)
 	}
 	if s.decoder == nil {
-		s.decoder = newDecoder(s.out, &s.tables, s.stacks)
+		s.decoder = newDecoder(s.out, &s.tables, &s.stacks)
+		s.decoder.merger.trail.steps = s.steps
 		s.decoder.wasSuspended = s.wasSuspended
 		s.decoder.cycles.goal, s.decoder.cycles.heap = now.Goal, now.Objects
 	}
@@ -242,7 +279,7 @@ func (s *Source) account(bytes int) {
 		t.Heap += profileBuffer
 	}
 	if d := s.decoder; d != nil {
-		t.Heap += uint64(len(d.goroutines.settled)) * uint64(unsafe.Sizeof(goroutine{}))
+		t.Heap += d.heap()
 		t.Events, t.Nanos = t.Events+d.events, t.Nanos+d.events*nsPerEvent+d.stackEvents*nsPerStack
 		if d.events > 0 {
 			s.rate = float64(d.events) / float64(max(d.now-max(s.delivered, d.began), 1))
@@ -256,7 +293,7 @@ func (s *Source) account(bytes int) {
 func (s *Source) fellBehind(at int64) {
 	if s.behindAt != 0 && at-s.behindAt < overloadWindow {
 		s.interrupt(event.DroppedBehind)
-		s.Close()
+		s.unsubscribe()
 		s.cuts, s.restTo = nil, sys.Now()+overloadWindow
 	}
 	s.behindAt = at

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/ballast"
 	"github.com/gonvtx/gonvtx/internal/live/source/metrics"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 )
@@ -45,7 +46,7 @@ func newRig(t *testing.T, open func() recorder) *rig {
 	percent := debug.SetGCPercent(-1)
 	r := &rig{t: t}
 	out := outlet.New(everything, 1<<20, func(e *event.Event) { r.events = append(r.events, *e) })
-	totals := metrics.NewTotals(out)
+	totals := metrics.NewTotals(out, new(ballast.Load))
 	r.Source, r.first = NewSource(out, totals, false), totals.Last.Cycles+1
 	r.open = func() recorder { return tampered{open(), r} }
 	t.Cleanup(func() {

@@ -22,13 +22,14 @@ const (
 
 // A stack is frames, and what the decoder needs to know of them.
 type stack struct {
-	frames event.Stack
+	frames []outlet.FrameNumber
 	start  *event.Frame  // nil if the stack does not say what its goroutine is for
 	id     event.StackID // once it has been in an event
 
 	role       role
 	callsC     bool // if it is a system call's
 	returnsToC bool // a thread of C's leaves Go
+	inGo       bool // if it is a sample's, that was taken outside C and system calls
 	inLibrary  bool // recording or flushing
 	inForcedGC bool
 	inGCPhase  bool // starting a cycle, or finishing its marking
@@ -45,40 +46,79 @@ func (s *stack) number(out *outlet.Outlet) event.StackID {
 		return event.NoStack
 	}
 	if s.id == event.NoStack {
-		s.id = out.StackID(s.frames)
+		var room [maxFrames]*event.Frame
+		s.id = out.StackID(s.appendFrames(room[:0], out.Frames))
 	}
 	return s.id
+}
+
+// maxFrames is the most that the runtime writes of a stack.
+const maxFrames = 128
+
+func (s *stack) appendFrames(to event.Stack, table *outlet.FrameTable) event.Stack {
+	for _, n := range s.frames {
+		to = append(to, table.At(n))
+	}
+	return to
 }
 
 // maxCached bounds each of the caches that outlive a generation. One that is full is emptied.
 const maxCached = 8192
 
+// A stackCache grows by this many stacks, and this many of their frames, at a time.
+const stacksPerChunk, framesPerChunk = 64, 1024
+
 // A stackCache decodes the stacks and strings of generation after generation.
 // Each numbers them anew, but most are the same as in the last.
+//
+// A server has thousands of stacks, and every GC cycle of the program marks them.
+// So they lie in chunks, and are found by numbers and not by pointers.
 type stackCache struct {
-	frame  func(function, file string, line int) *event.Frame // must copy the strings
+	frames outlet.FrameTable
 	tables *tables
 
-	stacks      []*stack // by number in this generation
-	texts       []string // likewise
-	knownStacks map[uint64]*stack
+	places []place  // by number in this generation
+	texts  []string // likewise
+
+	knownStacks map[uint64]place // by hash
 	knownTexts  map[string]string
+	chunks      []*[stacksPerChunk]stack
+	count       int                  // of the stacks in chunks
+	frameChunk  []outlet.FrameNumber // the newest
+	frameCount  int
 }
 
-func newStackCache(out *outlet.Outlet) *stackCache {
-	return &stackCache{frame: out.Frame, knownStacks: map[uint64]*stack{}, knownTexts: map[string]string{}}
+// A place counts a cache's stacks from 1.
+type place int32
+
+// adopt makes an outlet use the cache's frames. The cache may have served another before.
+func (c *stackCache) adopt(out *outlet.Outlet) *stackCache {
+	out.Frames = &c.frames
+	for _, chunk := range c.chunks {
+		for i := range chunk {
+			chunk[i].id, chunk[i].startsChain = event.NoStack, false
+		}
+	}
+	return c
+}
+
+// heap returns about how many bytes the cache takes, besides its frames.
+func (c *stackCache) heap() uintptr {
+	return uintptr(c.count)*(unsafe.Sizeof(stack{})+outlet.BytesPerMapEntry) +
+		uintptr(c.frameCount)*unsafe.Sizeof(outlet.FrameNumber(0))
 }
 
 func (c *stackCache) begin(t *tables) {
 	c.tables = t
-	c.stacks, c.texts = slices.Grow(c.stacks[:0], len(t.stacks))[:len(t.stacks)], slices.Grow(c.texts[:0], len(t.strings))[:len(t.strings)]
-	clear(c.stacks)
+	c.places = slices.Grow(c.places[:0], len(t.stacks))[:len(t.stacks)]
+	c.texts = slices.Grow(c.texts[:0], len(t.strings))[:len(t.strings)]
+	clear(c.places)
 	clear(c.texts)
-	if len(c.knownStacks) > maxCached {
-		clear(c.knownStacks)
+	if c.knownStacks == nil || c.count > maxCached {
+		c.knownStacks, c.chunks, c.count, c.frameCount = map[uint64]place{}, nil, 0, 0
 	}
-	if len(c.knownTexts) > maxCached {
-		clear(c.knownTexts)
+	if c.knownTexts == nil || len(c.knownTexts) > maxCached {
+		c.knownTexts = map[string]string{}
 	}
 }
 
@@ -98,38 +138,53 @@ func (c *stackCache) text(id uint64) string {
 }
 
 func (c *stackCache) lookup(id uint64) *stack {
-	if id >= uint64(len(c.stacks)) {
+	if id >= uint64(len(c.places)) {
 		return noStack
 	}
-	if c.stacks[id] == nil {
-		c.stacks[id] = c.decode(c.tables.stacks[id])
+	if c.places[id] == 0 {
+		c.places[id] = c.decode(c.tables.stacks[id])
 	}
-	return c.stacks[id]
+	i := uint(c.places[id] - 1)
+	if s := &c.chunks[i/stacksPerChunk][i%stacksPerChunk]; len(s.frames) > 0 {
+		return s
+	}
+	return noStack
 }
 
 // decode takes a stack's frames: for each, its address, function, file and line.
-func (c *stackCache) decode(data []byte) *stack {
+func (c *stackCache) decode(data []byte) place {
 	var key uint64
-	for r := (reader{rest: data}); len(r.rest) > 0; {
+	count := 0
+	for r := (reader{rest: data}); len(r.rest) > 0; count++ {
 		pc, _, _, line := r.number(), r.number(), r.number(), r.number()
 		key = (key ^ pc ^ line<<44) * 0x9e3779b97f4a7c15
 		key ^= key >> 29
 	}
-	s := c.knownStacks[key]
-	if s != nil {
-		return s
+	if known := c.knownStacks[key]; known != 0 {
+		return known
 	}
-	var frames event.Stack
+	if count > cap(c.frameChunk)-len(c.frameChunk) {
+		c.frameChunk = make([]outlet.FrameNumber, 0, max(count, framesPerChunk))
+	}
+	first := len(c.frameChunk)
 	for r := (reader{rest: data}); len(r.rest) > 0; {
 		_, function, file, line := r.number(), c.borrow(r.number()), c.borrow(r.number()), r.number()
 		// Only CPU samples have the last two.
 		if function != "" && function != "runtime.goexit" && function != "runtime.main" {
-			frames = append(frames, c.frame(function, file, int(line)))
+			c.frameChunk = append(c.frameChunk, c.frames.Number(function, file, int(line)))
 		}
 	}
-	s = describe(frames)
-	c.knownStacks[key] = s
-	return s
+	if c.count%stacksPerChunk == 0 {
+		c.chunks = append(c.chunks, new([stacksPerChunk]stack))
+	}
+	s := &c.chunks[len(c.chunks)-1][c.count%stacksPerChunk]
+	s.frames = c.frameChunk[first:]
+	var room [maxFrames]*event.Frame
+	s.describe(s.appendFrames(room[:0], &c.frames))
+	c.count++
+	c.frameCount += count
+	c.knownStacks[key] = place(c.count)
+	return place(c.count)
 }
 
 // borrow returns a string that points into the generation, whose bytes never change.
@@ -138,17 +193,19 @@ func (c *stackCache) borrow(id uint64) string {
 	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 
-func describe(frames event.Stack) *stack {
+// describe fills in what the stack's frames say.
+func (s *stack) describe(frames event.Stack) {
 	if len(frames) == 0 {
-		return noStack
+		return
 	}
-	outermost := frames[len(frames)-1].Function
-	s := &stack{frames: frames, role: roleOf(outermost)}
+	innermost, outermost := frames[0].Function, frames[len(frames)-1].Function
+	s.role = roleOf(outermost)
+	s.inGo = innermost != "runtime.cgocall" && !strings.HasPrefix(innermost, "internal/runtime/syscall")
 	// WaitGroup.Go has yet to call its function, and the main goroutine to call main.
 	if start := frames.Start(); !event.IsStarter(start.Function) && !strings.HasPrefix(outermost, "runtime.doInit") {
 		s.start = start
 	}
-	s.callsC = !isSystemCall(frames[0].Function)
+	s.callsC = !isSystemCall(innermost)
 	s.returnsToC = !slices.ContainsFunc(frames, func(f *event.Frame) bool { return !strings.HasPrefix(f.Function, "runtime.cgocallback") })
 	inSystem := true
 	for _, f := range frames {
@@ -164,7 +221,6 @@ func describe(frames event.Stack) *stack {
 			s.inLibrary = true
 		}
 	}
-	return s
 }
 
 // isSystemCall tells the two things that the trace calls a system call apart.

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -76,8 +77,9 @@ func (m *merger) release(count int) {
 		s := &t.steps[i]
 		m.spend(s.goroutine, s.starter, &s.span, s.class, s.neededFrom != never)
 	}
-	kept := copy(t.steps, t.steps[count:])
-	t.steps, t.passed = t.steps[:kept], t.passed+stepNumber(count)
+	// This also clears the rest, whose pointers every GC cycle would follow.
+	t.steps = slices.Delete(t.steps, 0, count)
+	t.passed += stepNumber(count)
 }
 
 // followWait walks back from a wait of a caller.
