@@ -8,21 +8,22 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 // A decoder follows one unbroken run of the execution trace: generations go in,
 // and events come out. It asks nothing of the process that it runs in.
 type decoder struct {
 	out    *outlet.Outlet
-	tables *tables
+	tables *wire.Tables
 	stacks *stackCache
 
 	// The generations so far hold everything from began to now.
 	began, now          int64
 	generation          uint32
 	events, stackEvents uint64
-	cursors             []cursor
-	queue               []*cursor
+	queue               wire.Queue
+	queued              []*thread // by their places in the queue
 
 	goroutines goroutineTable
 	threads    map[uint64]*thread
@@ -60,11 +61,11 @@ type instant struct {
 	moved, byTimer   bool
 }
 
-func newDecoder(out *outlet.Outlet, t *tables, stacks *stackCache) *decoder {
+func newDecoder(out *outlet.Outlet, t *wire.Tables, stacks *stackCache) *decoder {
 	d := &decoder{
-		out: out, tables: t, stacks: stacks, began: t.clock.ns, now: t.clock.ns,
+		out: out, tables: t, stacks: stacks, began: t.Clock.Start(), now: t.Clock.Start(),
 		goroutines: goroutineTable{settled: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
-		regions: newRegionTable(), callSums: callSums{since: t.clock.ns}, startStacks: map[*event.Frame]event.StackID{},
+		regions: newRegionTable(), callSums: callSums{since: t.Clock.Start()}, startStacks: map[*event.Frame]event.StackID{},
 	}
 	d.merger = merger{out: out, find: d.goroutines.find, created: d.addCreation, budget: budget{scale: 1}}
 	return d
@@ -91,14 +92,31 @@ func (d *decoder) decode() error {
 	return err
 }
 
+// play applies the generation's events, in order of time and of cause.
+func (d *decoder) play() error {
+	d.queue.Begin(d.tables)
+	d.queued = d.queued[:0]
+	for _, id := range d.queue.Threads {
+		d.queued = append(d.queued, d.threadOf(id))
+	}
+	for e, mayPutOff := d.queue.First(); e != nil; e, mayPutOff = d.queue.First() {
+		if d.apply(e, mayPutOff) {
+			d.queue.Pop()
+		} else {
+			d.queue.PutOff()
+		}
+	}
+	return d.queue.End()
+}
+
 // apply handles one event. If it may be put off, and follows from one that is
 // still to come, apply does nothing and returns false.
-func (d *decoder) apply(c *cursor, mayPutOff bool) bool {
-	t, a := c.thread, &c.args
+func (d *decoder) apply(e *wire.Event, mayPutOff bool) bool {
+	t, a := d.queued[e.Thread], &e.Args
 	var other *goroutine
-	switch c.tag {
-	case tagGoStart, tagGoUnblock, tagGoSwitch, tagGoSwitchDestroy:
-		if other = d.goroutines.find(a[0]); mayPutOff && !other.isReadyFor(c.tag, a[1], d.generation) {
+	switch e.Tag {
+	case wire.TagGoStart, wire.TagGoUnblock, wire.TagGoSwitch, wire.TagGoSwitchDestroy:
+		if other = d.goroutines.find(a[0]); mayPutOff && !other.isReadyFor(e.Tag, a[1], d.generation) {
 			return false
 		} else if other == nil {
 			other = d.goroutines.create(a[0])
@@ -106,101 +124,101 @@ func (d *decoder) apply(c *cursor, mayPutOff bool) bool {
 		other.sequence, other.sequenceOf = uint32(a[1]), d.generation
 	}
 	d.events++
-	if t.id != noThread { // the states of idle goroutines are written during the next generation
-		d.advance(d.tables.clock.at(c.ticks))
+	if t.id != wire.NoThread { // the states of idle goroutines are written during the next generation
+		d.advance(d.tables.Clock.At(e.Ticks))
 	}
-	switch c.tag {
-	case tagProcStart:
+	switch e.Tag {
+	case wire.TagProcStart:
 		t.proc = procNumber(a[0])
 		d.procs.setIdle(t.proc, false, d.now)
-	case tagProcStop:
+	case wire.TagProcStop:
 		d.procs.setIdle(t.proc, true, d.now)
-	case tagProcSteal:
+	case wire.TagProcSteal:
 		d.procs.setIdle(procNumber(a[0]), true, d.now)
-	case tagProcStatus:
+	case wire.TagProcStatus:
 		if a[1] == procRunning {
 			t.proc = procNumber(a[0])
 		}
 		d.procs.setIdle(procNumber(a[0]), a[1] == procIdle, d.now)
-	case tagProcsChange:
+	case wire.TagProcsChange:
 		d.procs.resize(procNumber(a[0]), d.now)
 		d.pause.isEnding = true
-	case tagGoStatus:
+	case wire.TagGoStatus:
 		d.status(t, a[0], a[1], state(a[2]), noStack)
-	case tagGoStatusStack:
+	case wire.TagGoStatusStack:
 		d.status(t, a[0], a[1], state(a[2]), d.stacks.lookup(a[3]))
-	case tagGoCreate, tagGoCreateBlocked:
-		d.create(t, a[0], d.stacks.lookup(a[1]), d.stackOf(a[2]), c.tag == tagGoCreateBlocked)
-	case tagGoCreateSyscall:
+	case wire.TagGoCreate, wire.TagGoCreateBlocked:
+		d.create(t, a[0], d.stacks.lookup(a[1]), d.stackOf(a[2]), e.Tag == wire.TagGoCreateBlocked)
+	case wire.TagGoCreateSyscall:
 		d.enterFromC(t, a[0])
-	case tagGoStart:
+	case wire.TagGoStart:
 		d.start(t, other)
-	case tagGoUnblock:
+	case wire.TagGoUnblock:
 		d.unblock(t, other, d.stackOf(a[2]))
-	case tagGoSwitch, tagGoSwitchDestroy:
-		d.switchTo(t, other, c.tag == tagGoSwitchDestroy)
-	case tagGCActive:
+	case wire.TagGoSwitch, wire.TagGoSwitchDestroy:
+		d.switchTo(t, other, e.Tag == wire.TagGoSwitchDestroy)
+	case wire.TagGCActive:
 		if d.cycles.open.start == 0 {
 			d.cycles.begin(d.began, noStack)
 		}
-	case tagGCEnd:
+	case wire.TagGCEnd:
 		d.cycles.end(d.now)
-	case tagHeapAlloc:
+	case wire.TagHeapAlloc:
 		d.heapChanged(t, a[0])
-	case tagHeapGoal:
+	case wire.TagHeapGoal:
 		d.cycles.setGoal(a[0], d.pause.start)
-	case tagAssistActive:
+	case wire.TagAssistActive:
 		if g := d.goroutines.find(a[0]); g != nil {
 			g.assistSince = cmp.Or(g.assistSince, d.began)
 		}
-	case tagSTWEnd:
+	case wire.TagSTWEnd:
 		d.endPause(t)
 	default:
 		if t.g != nil {
-			d.applyToRunning(c, t, t.g)
+			d.applyToRunning(e, t, t.g)
 		}
 	}
 	return true
 }
 
 // applyToRunning handles the events that are about the thread's own goroutine.
-func (d *decoder) applyToRunning(c *cursor, t *thread, g *goroutine) {
-	switch a := &c.args; c.tag {
-	case tagGoStop:
+func (d *decoder) applyToRunning(e *wire.Event, t *thread, g *goroutine) {
+	switch a := &e.Args; e.Tag {
+	case wire.TagGoStop:
 		d.stop(t, runnable, d.stacks.text(a[0]), d.stackOf(a[1]))
-	case tagGoBlock:
+	case wire.TagGoBlock:
 		d.stop(t, waiting, d.stacks.text(a[0]), d.stackOf(a[1]))
-	case tagGoDestroy, tagGoDestroySyscall:
+	case wire.TagGoDestroy, wire.TagGoDestroySyscall:
 		d.destroy(t)
-	case tagSyscallBegin:
+	case wire.TagSyscallBegin:
 		d.beginSyscall(t, d.stackOf(a[1]))
-	case tagSyscallEnd, tagSyscallEndBlocked:
-		d.endSyscall(t, c.tag == tagSyscallEndBlocked)
-	case tagSTWBegin:
+	case wire.TagSyscallEnd, wire.TagSyscallEndBlocked:
+		d.endSyscall(t, e.Tag == wire.TagSyscallEndBlocked)
+	case wire.TagSTWBegin:
 		d.beginPause(g, d.stacks.text(a[0]), d.stackOf(a[1]))
-	case tagGCBegin:
+	case wire.TagGCBegin:
 		s := d.stackOf(a[1])
 		d.cycles.begin(d.now, s)
 		d.sawStack(g, s)
-	case tagSweepBegin:
+	case wire.TagSweepBegin:
 		t.sweepSince, t.sweepStack = d.now, d.stackOf(a[0])
 		d.sawStack(g, t.sweepStack)
-	case tagSweepEnd:
+	case wire.TagSweepEnd:
 		if t.sweepSince != 0 {
 			d.report(g, &span{kind: event.Sweep, start: t.sweepSince, end: d.now, tid: t.tid(), stack: t.sweepStack})
 		}
 		t.sweepSince = 0
-	case tagAssistBegin:
+	case wire.TagAssistBegin:
 		g.assistSince, g.assistStack = d.now, d.stackOf(a[0])
 		d.sawStack(g, g.assistStack)
-	case tagAssistEnd:
+	case wire.TagAssistEnd:
 		if g.assistSince != 0 {
 			d.report(g, &span{kind: event.Assist, start: g.assistSince, end: d.now, tid: t.tid(), stack: g.assistStack})
 		}
 		g.assistSince = 0
-	case tagRegionBegin, tagRegionEnd, tagTaskBegin, tagTaskEnd, tagLog:
+	case wire.TagRegionBegin, wire.TagRegionEnd, wire.TagTaskBegin, wire.TagTaskEnd, wire.TagLog:
 		d.stackEvents++
-		d.annotation(c, g)
+		d.annotation(e, g)
 	}
 }
 

@@ -11,22 +11,23 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 // decodeAll is the whole way from bytes to events, as another process could go it.
 func decodeAll(data []byte, handle func(*event.Event)) error {
-	var s splicer
-	s.begin()
+	var s wire.Splicer
+	s.Begin()
 	if _, err := s.Write(data); err != nil {
 		return err
 	}
-	fresh, err := s.end()
+	fresh, err := s.End()
 	out := outlet.New(everything, 0, handle)
-	var t tables
+	var t wire.Tables
 	var d *decoder
 	for i := 0; err == nil && i < len(fresh); i++ {
-		if err = t.load(fresh[i]); err == nil {
+		if err = t.Load(fresh[i]); err == nil {
 			if d == nil {
 				d = newDecoder(out, &t, new(stackCache).adopt(out))
 			}
@@ -87,22 +88,22 @@ func TestLateStatesDoNotMoveTheClock(t *testing.T) {
 		for _, n := range numbers {
 			body = binary.AppendUvarint(body, n)
 		}
-		for _, n := range []uint64{tagBatch, generation, thread, ticks, uint64(len(body))} {
+		for _, n := range []uint64{wire.TagBatch, generation, thread, ticks, uint64(len(body))} {
 			b = binary.AppendUvarint(b, n)
 		}
 		return append(b, body...)
 	}
 	clock := func(generation, ticks uint64) []byte {
-		return batchOf(generation, noThread, ticks, tagSync, tagFrequency, 1e9/nsPerTick, tagClockSnapshot, 0, ticks*nsPerTick, 0, 0)
+		return batchOf(generation, wire.NoThread, ticks, wire.TagSync, wire.TagFrequency, 1e9/nsPerTick, wire.TagClockSnapshot, 0, ticks*nsPerTick, 0, 0)
 	}
-	var source tables
+	var source wire.Tables
 	var d *decoder
 	out := outlet.New(everything, 0, func(*event.Event) {})
-	for _, g := range []generation{
-		{number: 1, batches: [][]byte{clock(1, 1000), batchOf(1, noThread, 5000, tagGoStatus, 0, 9, noThread, uint64(waiting))}},
-		{number: 2, batches: [][]byte{clock(2, 2000), batchOf(2, thread, 3000, tagGCEnd, 0, 1)}},
+	for _, g := range []wire.Generation{
+		{Number: 1, Batches: [][]byte{clock(1, 1000), batchOf(1, wire.NoThread, 5000, wire.TagGoStatus, 0, 9, wire.NoThread, uint64(waiting))}},
+		{Number: 2, Batches: [][]byte{clock(2, 2000), batchOf(2, thread, 3000, wire.TagGCEnd, 0, 1)}},
 	} {
-		err := source.load(g)
+		err := source.Load(g)
 		if d == nil {
 			d = newDecoder(out, &source, new(stackCache).adopt(out))
 		}

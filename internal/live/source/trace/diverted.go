@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	_ "unsafe" // for go:linkname
 
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -39,18 +40,18 @@ func (r *divertedRecorder) add(batch []byte) {
 	if g.storage == nil {
 		g.storage = newStorage()
 	}
-	if len(batch) != 1 || batch[0] != tagEndGeneration {
-		parsed, _, _ := parseBatch(batch)
-		g.number, g.batches = max(g.number, parsed.generation), g.storage.add(batch)
+	if !wire.EndsGeneration(batch) {
+		g.Number = max(g.Number, wire.GenerationOf(batch))
+		g.Batches = g.storage.add(batch)
 		return
 	}
 	// The gap in the generations' numbers will tell the decoder.
 	for r.bytes > backlogBytes {
-		r.bytes -= r.ended[0].size()
+		r.bytes -= r.ended[0].Size()
 		r.ended[0].storage.release()
 		r.ended = slices.Delete(r.ended, 0, 1)
 	}
-	r.ended, r.bytes = append(r.ended, *g), r.bytes+g.size()
+	r.ended, r.bytes = append(r.ended, *g), r.bytes+g.Size()
 	*g = generation{}
 }
 
@@ -71,6 +72,12 @@ func (r *divertedRecorder) Stop() {
 	releaseAll(r.ended)
 	r.current.storage.release()
 	r.current, r.ended, r.bytes = generation{}, nil, 0
+}
+
+// A generation's bytes do not change until its storage is released.
+type generation struct {
+	wire.Generation
+	storage *storage
 }
 
 // A storage holds one generation's bytes until its last user releases it. The

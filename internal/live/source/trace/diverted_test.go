@@ -4,17 +4,19 @@ import (
 	"bytes"
 	"encoding/binary"
 	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 // divertGeneration gives r a generation of full batches, whose bodies repeat its number.
 func divertGeneration(r *divertedRecorder, number byte, batches int) (batch []byte) {
 	const bodyBytes = 60 << 10
-	batch = binary.AppendUvarint([]byte{tagBatch, number, 1, 1}, bodyBytes)
+	batch = binary.AppendUvarint([]byte{wire.TagBatch, number, 1, 1}, bodyBytes)
 	batch = append(batch, bytes.Repeat([]byte{number}, bodyBytes)...)
 	for range batches {
 		r.add(batch)
 	}
-	r.add([]byte{tagEndGeneration})
+	r.add([]byte{wire.TagEndGeneration})
 	return batch
 }
 
@@ -26,10 +28,10 @@ func TestSharedGenerationOutlivesItsFirstUser(t *testing.T) {
 	g.storage.share()
 	releaseAll(fresh)
 	divertGeneration(r, 2, 5) // this would take the blocks, were they free
-	if g.number != 1 || len(g.batches) != 5 {
-		t.Fatalf("got generation %d with %d batches, want 1 with 5", g.number, len(g.batches))
+	if g.Number != 1 || len(g.Batches) != 5 {
+		t.Fatalf("got generation %d with %d batches, want 1 with 5", g.Number, len(g.Batches))
 	}
-	for i, got := range g.batches {
+	for i, got := range g.Batches {
 		if !bytes.Equal(got, want) {
 			t.Errorf("batch %d has changed", i)
 		}
@@ -45,7 +47,7 @@ func TestDivertedBacklogDropsTheOldest(t *testing.T) {
 	fresh, _, _ := r.take(false)
 	defer releaseAll(fresh)
 	last := fresh[len(fresh)-1]
-	if most := backlogBytes/last.size() + 1; len(fresh) != most || last.number != generations {
-		t.Errorf("got %d generations up to number %d, want %d up to %d", len(fresh), last.number, most, generations)
+	if most := backlogBytes/last.Size() + 1; len(fresh) != most || last.Number != generations {
+		t.Errorf("got %d generations up to number %d, want %d up to %d", len(fresh), last.Number, most, generations)
 	}
 }

@@ -52,13 +52,13 @@ func distribute(advance bool) (advanced bool, err error) {
 	for _, s := range feed.subscribers {
 		// The gap in the generations' numbers will tell it.
 		for s.bytes > backlogBytes {
-			s.bytes -= s.backlog[0].size()
+			s.bytes -= s.backlog[0].Size()
 			s.backlog[0].storage.release()
 			s.backlog = slices.Delete(s.backlog, 0, 1)
 		}
 		for _, g := range fresh {
 			g.storage.share()
-			s.backlog, s.bytes = append(s.backlog, g), s.bytes+g.size()
+			s.backlog, s.bytes = append(s.backlog, g), s.bytes+g.Size()
 		}
 	}
 	releaseAll(fresh)

@@ -2,11 +2,11 @@ package trace
 
 import (
 	"bufio"
-	"errors"
 	"io"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 const (
@@ -17,9 +17,6 @@ const (
 	fileAllocMin = 1 << 20
 )
 
-var errNothingWhole = errors.New("is a Go execution trace that is cut short within its first second, so none of it " +
-	"can be read; the program must call trace.Stop, and the file must be copied whole")
-
 // ReadFile decodes an execution trace as "go test -trace" or a flight recorder
 // writes it. It passes handle the events that the hooks would have given, each
 // good for the length of the call, with times that count from the trace's start.
@@ -27,16 +24,16 @@ var errNothingWhole = errors.New("is a Go execution trace that is cut short with
 //
 // If the trace is cut short, the events end with its last whole generation.
 func ReadFile(in *bufio.Reader, handle func(*event.Event)) (isCutShort bool, err error) {
-	file, err := openFile(in)
+	file, err := wire.OpenFile(in)
 	if err != nil {
 		return false, err
 	}
 	r := &replay{handle: handle}
 	for err == nil {
-		var g generation
-		g, err = file.next()
+		var g wire.Generation
+		g, err = file.Next()
 		if err == nil {
-			err = file.describe(r.decode(g, file.clock()))
+			err = file.Describe(r.decode(g, file.Clock()))
 		}
 	}
 	isCutShort = err == io.ErrUnexpectedEOF
@@ -44,7 +41,7 @@ func ReadFile(in *bufio.Reader, handle func(*event.Event)) (isCutShort bool, err
 	case err != io.EOF && !isCutShort:
 		return false, err
 	case r.decoder == nil:
-		return false, errNothingWhole
+		return false, wire.ErrNothingWhole
 	}
 	r.deliver(true)
 	if !isCutShort {
@@ -57,7 +54,7 @@ func ReadFile(in *bufio.Reader, handle func(*event.Event)) (isCutShort bool, err
 type replay struct {
 	handle  func(*event.Event)
 	out     *outlet.Outlet
-	tables  tables
+	tables  wire.Tables
 	origins fileOrigins
 	decoder *decoder
 
@@ -66,14 +63,14 @@ type replay struct {
 }
 
 // decode takes the next generation. clock is for those that do not give their own.
-func (r *replay) decode(g generation, clock traceClock) error {
-	defer r.tables.release()
+func (r *replay) decode(g wire.Generation, clock wire.Clock) error {
+	defer r.tables.Release()
 	if r.decoder == nil {
-		r.tables.clock = clock
+		r.tables.Clock = clock
 	} else {
 		r.deliver(false)
 	}
-	if err := r.tables.load(g); err != nil {
+	if err := r.tables.Load(g); err != nil {
 		return err
 	}
 	r.origins.learn(&r.tables)
@@ -85,7 +82,7 @@ func (r *replay) decode(g generation, clock traceClock) error {
 
 func (r *replay) begin() {
 	// The trace's own clock counts from when its machine was started, which can be years ago.
-	began := r.tables.clock.ns
+	began := r.tables.Clock.Start()
 	r.out = outlet.New(^event.Topics(0), fileAllocMin, func(e *event.Event) {
 		if e.Kind != event.StackDefinition {
 			e.Start, e.End = e.Start-began, e.End-began

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -87,7 +88,7 @@ func TestTruncatedTraceIsCutShort(t *testing.T) {
 		for size := 1; size < len(data); size += len(data) / 100 {
 			s, isCutShort, err := readStory(bytes.NewReader(data[:size]))
 			switch {
-			case err == errNothingWhole && read == 0:
+			case err == wire.ErrNothingWhole && read == 0:
 			case err == nil && isCutShort && s.count(event.Region) >= 10 && s.count(event.Shutdown) == 0:
 				read++
 			case err == nil && s.count(event.Decoded) == 1 && read == 0: // it ends with its first generation
@@ -103,14 +104,14 @@ func TestTruncatedTraceIsCutShort(t *testing.T) {
 
 func TestBadTracesAreRefusedByName(t *testing.T) {
 	whole := fixture(t, "go1.26")
-	body := string(whole[len(header):])
+	body := string(whole[len(wire.Header):])
 	for content, want := range map[string]string{
-		"go 1.21 trace\x00\x00\x00" + body:              "format of Go 1.21, which gonvtx cannot read",
-		"go 1.5 trace\x00\x00\x00\x00" + body:           "format of Go 1.5, which gonvtx cannot read",
-		"go 1.29 trace\x00\x00\x00" + body:              "format of Go 1.29, and this gonvtx knows those up to Go 1.26's",
-		header:                                          "cut short",
-		header + body + body:                            "generation 1 is out of order",
-		header + strings.ReplaceAll(body, "\n", "\r\n"): "damaged",
+		"go 1.21 trace\x00\x00\x00" + body:                   "format of Go 1.21, which gonvtx cannot read",
+		"go 1.5 trace\x00\x00\x00\x00" + body:                "format of Go 1.5, which gonvtx cannot read",
+		"go 1.29 trace\x00\x00\x00" + body:                   "format of Go 1.29, and this gonvtx knows those up to Go 1.26's",
+		wire.Header:                                          "cut short",
+		wire.Header + body + body:                            "generation 1 is out of order",
+		wire.Header + strings.ReplaceAll(body, "\n", "\r\n"): "damaged",
 	} {
 		if _, _, err := readStory(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.16q: got %v, want %q", content, err, want)
@@ -211,9 +212,7 @@ func TestWhoseAFrameIsWithoutModules(t *testing.T) {
 		{"a.org/lib.F", cache + "a.org/lib@v1.0.0/x.go", cache + "a.org/app@v1.0.0/cmd/m.go", event.Dependency},
 	} {
 		var origins fileOrigins
-		origins.learn(&tables{
-			strings: [][]byte{nil, []byte("main.main"), []byte(test.mainFile)}, stacks: [][]byte{{9, 1, 2, 7}},
-		})
+		origins.learnFrom("main.main", test.mainFile)
 		if got := origins.of(test.function, test.file); got != test.want {
 			t.Errorf("%s in %s: got %c, want %c", test.function, test.file, got, test.want)
 		}

@@ -1,12 +1,12 @@
 package trace
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -61,13 +61,16 @@ func isCopiedDependency(pkg, file string) bool {
 }
 
 // learn looks for package main among a generation's stacks, until it has been seen.
-func (o *fileOrigins) learn(t *tables) {
-	for _, data := range t.stacks {
-		for r := (reader{rest: data}); len(r.rest) > 0 && !o.sawMain; {
-			_, function, file, _ := r.number(), get(t.strings, r.number()), get(t.strings, r.number()), r.number()
-			if bytes.HasPrefix(function, []byte("main.")) && !outlet.IsPlumbing(string(function), string(file)) {
-				o.mainModule, o.sawMain = fetchedModule(string(file)), true
-			}
+func (o *fileOrigins) learn(t *wire.Tables) {
+	for id := 0; id < t.Stacks() && !o.sawMain; id++ {
+		for f := range t.Stack(uint64(id)) {
+			o.learnFrom(t.String(f.Function), t.String(f.File))
 		}
+	}
+}
+
+func (o *fileOrigins) learnFrom(function, file string) {
+	if !o.sawMain && strings.HasPrefix(function, "main.") && !outlet.IsPlumbing(function, file) {
+		o.mainModule, o.sawMain = strings.Clone(fetchedModule(file)), true
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 // A state has the number that the trace gives it.
@@ -47,7 +48,7 @@ type goroutine struct {
 
 // isReadyFor reports whether all that must come before that event has come.
 func (g *goroutine) isReadyFor(tag byte, sequence uint64, generation uint32) bool {
-	if g == nil || g.state != runnable && tag == tagGoStart || g.state != waiting && tag != tagGoStart {
+	if g == nil || g.state != runnable && tag == wire.TagGoStart || g.state != waiting && tag != wire.TagGoStart {
 		return false
 	}
 	return sequence == 1 || g.sequenceOf == generation && uint64(g.sequence)+1 >= sequence

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 	"unsafe"
+
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 // A recorder is the runtime's flight recorder.
@@ -35,7 +37,7 @@ func newRecorder() recorder {
 // A copiedRecorder uses only the flight recorder's API.
 type copiedRecorder struct {
 	*rtrace.FlightRecorder
-	splicer splicer
+	splicer wire.Splicer
 }
 
 func newCopiedRecorder() *copiedRecorder {
@@ -45,18 +47,24 @@ func newCopiedRecorder() *copiedRecorder {
 
 func (r *copiedRecorder) take(bool) ([]generation, bool, error) {
 	defer watchForDeadlock()()
-	r.splicer.begin()
+	r.splicer.Begin()
 	if _, err := r.WriteTo(&r.splicer); err != nil {
 		return nil, false, err
 	}
-	fresh, err := r.splicer.end()
+	spliced, err := r.splicer.End()
+	var fresh []generation
+	for _, g := range spliced {
+		fresh = append(fresh, generation{Generation: g})
+	}
 	return fresh, true, err
 }
 
 // backlogBytes is how much waits for a decoder that has fallen behind.
 const backlogBytes = 16 << 20
 
-// An emptiedRecorder takes the generations out of the flight recorder.
+// An emptiedRecorder takes the generations out of the flight recorder. Against
+// copying, that saves a busy program 10 to 15 MiB of heap. It also need not end a
+// generation to get one, which with 100,000 goroutines saves three quarters of the CPU time.
 type emptiedRecorder struct {
 	*rtrace.FlightRecorder
 	mu   *sync.Mutex
@@ -101,7 +109,7 @@ var errOnlyHeader = errors.New("only the header is wanted")
 type headerChecker struct{}
 
 func (headerChecker) Write(p []byte) (int, error) {
-	if err := checkHeader(p); err != nil {
+	if err := wire.CheckHeader(p); err != nil {
 		return 0, err
 	}
 	return 0, errOnlyHeader
@@ -117,7 +125,7 @@ func (r *emptiedRecorder) take(advance bool) (fresh []generation, advanced bool,
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, held := range *r.ring {
-		fresh = append(fresh, generation{number: held.gen, batches: held.batches})
+		fresh = append(fresh, generation{Generation: wire.Generation{Number: held.gen, Batches: held.batches}})
 	}
 	*r.ring = nil
 	return fresh, advance, nil

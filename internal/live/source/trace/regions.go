@@ -3,8 +3,10 @@ package trace
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 // Regions and tasks that are never ended must not fill memory. At these limits
@@ -36,17 +38,17 @@ func newRegionTable() regionTable {
 	return regionTable{regions: map[uint64][]region{}, tasks: map[uint64]region{}}
 }
 
-func (d *decoder) annotation(c *cursor, g *goroutine) {
+func (d *decoder) annotation(e *wire.Event, g *goroutine) {
 	if !d.out.Wants(event.Region) {
 		return
 	}
-	t, task := &d.regions, c.args[0]
-	if c.tag != tagLog {
+	t, task := &d.regions, e.Args[0]
+	if e.Tag != wire.TagLog {
 		d.rankCaller(g)
 	}
-	switch c.tag {
-	case tagRegionBegin:
-		g.adopt(d.stacks.lookup(c.args[2]))
+	switch e.Tag {
+	case wire.TagRegionBegin:
+		g.adopt(d.stacks.lookup(e.Args[2]))
 		open, ok := t.regions[g.id]
 		if !ok {
 			open, t.spare = t.spare, nil
@@ -57,9 +59,9 @@ func (d *decoder) annotation(c *cursor, g *goroutine) {
 			t.lost += uint64(half)
 		}
 		t.openRegions++
-		t.regions[g.id] = append(open, region{d.stacks.text(c.args[1]), d.now, g.id, task})
-	case tagRegionEnd: // it may have begun before the trace, and nothing makes regions nest
-		open, name := t.regions[g.id], d.stacks.text(c.args[1])
+		t.regions[g.id] = append(open, region{d.stacks.text(e.Args[1]), d.now, g.id, task})
+	case wire.TagRegionEnd: // it may have begun before the trace, and nothing makes regions nest
+		open, name := t.regions[g.id], d.stacks.text(e.Args[1])
 		for i, r := range slices.Backward(open) {
 			if r.name == name && r.task == task {
 				d.emitRegion(r, d.now, false)
@@ -68,19 +70,19 @@ func (d *decoder) annotation(c *cursor, g *goroutine) {
 				break
 			}
 		}
-	case tagTaskBegin:
+	case wire.TagTaskBegin:
 		if len(t.tasks) >= maxOpen {
 			t.forgetOlderTasks()
 		}
-		t.tasks[task] = region{d.stacks.text(c.args[2]), d.now, g.id, task}
-	case tagTaskEnd:
+		t.tasks[task] = region{d.stacks.text(e.Args[2]), d.now, g.id, task}
+	case wire.TagTaskEnd:
 		if r, ok := t.tasks[task]; ok {
 			d.emitRegion(r, d.now, true)
 			delete(t.tasks, task)
 		}
-	case tagLog:
-		text := string(get(d.tables.strings, c.args[2]))
-		if category := d.stacks.text(c.args[1]); category != "" {
+	case wire.TagLog:
+		text := strings.Clone(d.tables.String(e.Args[2]))
+		if category := d.stacks.text(e.Args[1]); category != "" {
 			text = category + ": " + text
 		}
 		d.instants = append(d.instants, instant{kind: event.Log, at: d.now, goroutine: g.id, value: task, text: text})

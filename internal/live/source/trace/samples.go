@@ -15,13 +15,13 @@ func (d *decoder) addSamples() {
 	if !d.out.Wants(event.Sample) {
 		return
 	}
-	for _, sample := range d.tables.samples {
-		g := d.goroutines.find(sample.goroutine)
-		if sample.goroutine == 0 || g != nil && g.role == roleProfiler {
+	for _, sample := range d.tables.Samples {
+		g := d.goroutines.find(sample.Goroutine)
+		if sample.Goroutine == 0 || g != nil && g.role == roleProfiler {
 			continue // before its stack is decoded, and so kept
 		}
-		s := d.stacks.lookup(sample.stack)
-		if t := d.threads[sample.thread]; t != nil && s.inGo {
+		s := d.stacks.lookup(sample.Stack)
+		if t := d.threads[sample.Thread]; t != nil && s.inGo {
 			t.use.samplesInGo++
 		}
 		// A sample's own stack may be cut short, or be the runtime's stand-in for one that it could not walk.
@@ -33,8 +33,8 @@ func (d *decoder) addSamples() {
 			continue
 		}
 		d.instants = append(d.instants, instant{
-			kind: event.Sample, at: max(d.tables.clock.at(sample.ticks), d.began),
-			goroutine: sample.goroutine, tid: uint32(sample.thread), stack: d.sampleStack(g, role, s),
+			kind: event.Sample, at: max(d.tables.Clock.At(sample.Ticks), d.began),
+			goroutine: sample.Goroutine, tid: uint32(sample.Thread), stack: d.sampleStack(g, role, s),
 		})
 	}
 }

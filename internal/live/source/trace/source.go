@@ -1,5 +1,13 @@
-// Package trace is the source that decodes the runtime's execution trace, and
-// so has exact times, goroutines and stacks.
+// Package trace is the source that follows goroutines through the runtime's
+// execution trace, and so has exact times and stacks. Package wire has the trace's format.
+//
+// A recorder (recorder.go) gets the trace from the runtime, and the feed shares it
+// among sources. A Source takes a generation at a time, and accounts for any that
+// it lost (deliver.go). ReadFile does the same for a saved trace. Both pass each
+// generation to a decoder, which keeps the state of every goroutine, thread and P,
+// and turns changes of state into spans. There are more of those than a report can
+// hold, so the merger sums short ones, the trail finds those that the GPU was waiting
+// for, and the budget sums the rest. What is left goes to an outlet as events.
 package trace
 
 import (
@@ -12,6 +20,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/metrics"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -83,7 +92,7 @@ type cut struct {
 
 // A workspace is the memory that a source can leave to the next.
 type workspace struct {
-	tables tables
+	tables wire.Tables
 	stacks stackCache
 	steps  []step
 }
@@ -215,7 +224,7 @@ func (s *Source) snapshot(flush, last bool) error {
 	}
 	bytes, behind := 0, false
 	for i, g := range fresh {
-		bytes, behind = bytes+g.size(), behind || s.decoder != nil && g.number != s.next
+		bytes, behind = bytes+g.Size(), behind || s.decoder != nil && g.Number != s.next
 		if err := s.decode(g, now); err != nil {
 			return err
 		}
@@ -246,17 +255,17 @@ func (s *Source) snapshot(flush, last bool) error {
 }
 
 func (s *Source) decode(g generation, now cut) error {
-	defer s.tables.release()
-	if err := s.tables.load(g); err != nil {
+	defer s.tables.Release()
+	if err := s.tables.Load(g.Generation); err != nil {
 		return err
 	}
 	if !s.announced {
 		s.announced = true
 		s.out.Emit(event.Event{Kind: event.SourceChange, Start: s.delivered, End: s.delivered, Detail: event.SourceTrace})
 	}
-	if s.decoder != nil && g.number != s.next {
+	if s.decoder != nil && g.Number != s.next {
 		s.interrupt(event.DroppedBehind)
-	} else if s.decoder != nil && s.tables.startsTrace() {
+	} else if s.decoder != nil && s.tables.StartsTrace() {
 		s.interrupt(event.DroppedStopped)
 	}
 	if s.decoder == nil {
@@ -265,7 +274,7 @@ func (s *Source) decode(g generation, now cut) error {
 		s.decoder.wasSuspended = s.wasSuspended
 		s.decoder.cycles.goal, s.decoder.cycles.heap = now.Goal, now.Objects
 	}
-	s.next, s.decoder.samplePeriod = g.number+1, cmp.Or(samplePeriod(), usualSamplePeriod)
+	s.next, s.decoder.samplePeriod = g.Number+1, cmp.Or(samplePeriod(), usualSamplePeriod)
 	return s.decoder.decode()
 }
 

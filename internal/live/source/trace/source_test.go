@@ -15,6 +15,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/live/source/ballast"
 	"github.com/gonvtx/gonvtx/internal/live/source/metrics"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 const everything = ^event.Topics(0)
@@ -174,9 +175,12 @@ func TestCyclesMissingFromAWholeTrace(t *testing.T) {
 	r := newRig(t, newRecorder)
 	r.change = func(fresh []generation) ([]generation, error) {
 		for i, g := range fresh {
-			fresh[i].batches = slices.DeleteFunc(g.batches, func(data []byte) bool {
-				b, _, _ := parseBatch(data)
-				return len(b.body) > 0 && numbersIn[b.body[0]] > 0
+			fresh[i].Batches = slices.DeleteFunc(g.Batches, func(data []byte) bool {
+				var tables wire.Tables
+				var events wire.Queue
+				tables.Load(wire.Generation{Batches: [][]byte{data}}) // which lacks a clock
+				events.Begin(&tables)
+				return len(events.Threads) > 0
 			})
 		}
 		return fresh, nil
@@ -188,17 +192,19 @@ func TestCyclesMissingFromAWholeTrace(t *testing.T) {
 func TestUndecodableTrace(t *testing.T) {
 	add := func(batch ...byte) func([]generation) ([]generation, error) {
 		return func(fresh []generation) ([]generation, error) {
-			fresh[0].batches = append(fresh[0].batches, batch)
+			fresh[0].Batches = append(fresh[0].Batches, batch)
 			return fresh, nil
 		}
 	}
 	for want, change := range map[string]func([]generation) ([]generation, error){
-		"unknown version go 1.99": func([]generation) ([]generation, error) { return nil, checkHeader([]byte("go 1.99 trace\x00\x00\x00")) },
-		"broken":                  func([]generation) ([]generation, error) { return nil, errors.New("broken") },
-		"in the decoder":          func([]generation) ([]generation, error) { panic("in the decoder") },
-		"unknown kind of batch":   add(99),
-		"unknown kind of event":   add(tagBatch, 1, 1, 1, 2, 120, 0),
-		"cut short":               add(tagBatch, 1, 1, 1, 2, tagGoStart, 0),
+		"unknown version go 1.99": func([]generation) ([]generation, error) {
+			return nil, wire.CheckHeader([]byte("go 1.99 trace\x00\x00\x00"))
+		},
+		"broken":                func([]generation) ([]generation, error) { return nil, errors.New("broken") },
+		"in the decoder":        func([]generation) ([]generation, error) { panic("in the decoder") },
+		"unknown kind of batch": add(99),
+		"unknown kind of event": add(wire.TagBatch, 1, 1, 1, 2, 120, 0),
+		"cut short":             add(wire.TagBatch, 1, 1, 1, 2, wire.TagGoStart, 0),
 	} {
 		t.Run(want, func(t *testing.T) {
 			r := newRig(t, newRecorder)

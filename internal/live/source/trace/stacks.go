@@ -7,6 +7,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -75,7 +76,7 @@ const stacksPerChunk, framesPerChunk = 64, 1024
 // So they lie in chunks, and are found by numbers and not by pointers.
 type stackCache struct {
 	frames outlet.FrameTable
-	tables *tables
+	tables *wire.Tables
 
 	places []place  // by number in this generation
 	texts  []string // likewise
@@ -108,10 +109,10 @@ func (c *stackCache) heap() uintptr {
 		uintptr(c.frameCount)*unsafe.Sizeof(outlet.FrameNumber(0))
 }
 
-func (c *stackCache) begin(t *tables) {
+func (c *stackCache) begin(t *wire.Tables) {
 	c.tables = t
-	c.places = slices.Grow(c.places[:0], len(t.stacks))[:len(t.stacks)]
-	c.texts = slices.Grow(c.texts[:0], len(t.strings))[:len(t.strings)]
+	c.places = slices.Grow(c.places[:0], t.Stacks())[:t.Stacks()]
+	c.texts = slices.Grow(c.texts[:0], t.Strings())[:t.Strings()]
 	clear(c.places)
 	clear(c.texts)
 	if c.knownStacks == nil || c.count > maxCached {
@@ -127,9 +128,9 @@ func (c *stackCache) text(id uint64) string {
 		return ""
 	}
 	if c.texts[id] == "" {
-		text, ok := c.knownTexts[string(c.tables.strings[id])]
+		text, ok := c.knownTexts[c.tables.String(id)]
 		if !ok {
-			text = string(c.tables.strings[id])
+			text = strings.Clone(c.tables.String(id))
 			c.knownTexts[text] = text
 		}
 		c.texts[id] = text
@@ -142,7 +143,7 @@ func (c *stackCache) lookup(id uint64) *stack {
 		return noStack
 	}
 	if c.places[id] == 0 {
-		c.places[id] = c.decode(c.tables.stacks[id])
+		c.places[id] = c.decode(id)
 	}
 	i := uint(c.places[id] - 1)
 	if s := &c.chunks[i/stacksPerChunk][i%stacksPerChunk]; len(s.frames) > 0 {
@@ -151,13 +152,13 @@ func (c *stackCache) lookup(id uint64) *stack {
 	return noStack
 }
 
-// decode takes a stack's frames: for each, its address, function, file and line.
-func (c *stackCache) decode(data []byte) place {
+// decode finds or makes the stack that has that number in this generation.
+func (c *stackCache) decode(id uint64) place {
 	var key uint64
 	count := 0
-	for r := (reader{rest: data}); len(r.rest) > 0; count++ {
-		pc, _, _, line := r.number(), r.number(), r.number(), r.number()
-		key = (key ^ pc ^ line<<44) * 0x9e3779b97f4a7c15
+	for f := range c.tables.Stack(id) {
+		count++
+		key = (key ^ f.PC ^ f.Line<<44) * 0x9e3779b97f4a7c15
 		key ^= key >> 29
 	}
 	if known := c.knownStacks[key]; known != 0 {
@@ -167,11 +168,11 @@ func (c *stackCache) decode(data []byte) place {
 		c.frameChunk = make([]outlet.FrameNumber, 0, max(count, framesPerChunk))
 	}
 	first := len(c.frameChunk)
-	for r := (reader{rest: data}); len(r.rest) > 0; {
-		_, function, file, line := r.number(), c.borrow(r.number()), c.borrow(r.number()), r.number()
+	for f := range c.tables.Stack(id) {
+		function := c.tables.String(f.Function)
 		// Only CPU samples have the last two.
 		if function != "" && function != "runtime.goexit" && function != "runtime.main" {
-			c.frameChunk = append(c.frameChunk, c.frames.Number(function, file, int(line)))
+			c.frameChunk = append(c.frameChunk, c.frames.Number(function, c.tables.String(f.File), int(f.Line)))
 		}
 	}
 	if c.count%stacksPerChunk == 0 {
@@ -185,12 +186,6 @@ func (c *stackCache) decode(data []byte) place {
 	c.frameCount += count
 	c.knownStacks[key] = place(c.count)
 	return place(c.count)
-}
-
-// borrow returns a string that points into the generation, whose bytes never change.
-func (c *stackCache) borrow(id uint64) string {
-	b := get(c.tables.strings, id)
-	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 
 // describe fills in what the stack's frames say.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
@@ -87,7 +88,7 @@ func (d *decoder) skip(to int64) {
 			g.assistSince = to
 		}
 	}
-	paused, pauser := d.pause, &thread{id: noThread}
+	paused, pauser := d.pause, &thread{id: wire.NoThread}
 	for _, t := range d.threads {
 		t.markedAt = to - repeatPeriod // after a hole, a reader wants to hear again whose the thread is
 		if t.g == nil {

@@ -3,6 +3,8 @@ package trace
 import (
 	"maps"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
 // A thread is an OS thread, as the trace shows it.
@@ -26,7 +28,7 @@ type thread struct {
 }
 
 func (t *thread) tid() uint32 {
-	if t.id == noThread {
+	if t.id == wire.NoThread {
 		return 0
 	}
 	return uint32(t.id)

@@ -1,4 +1,4 @@
-package trace
+package wire
 
 import (
 	"slices"
@@ -9,25 +9,25 @@ import (
 
 func generations(numbers ...byte) (b []byte) {
 	for _, n := range numbers {
-		b = append(b, tagBatch, n, 7, 9, 2, n, tagEndGeneration, tagExperimentalBatch, 1, n, 7, 9, 0, tagEndGeneration)
+		b = append(b, TagBatch, n, 7, 9, 2, n, TagEndGeneration, TagExperimentalBatch, 1, n, 7, 9, 0, TagEndGeneration)
 	}
 	return b
 }
 
-func (s *splicer) snapshot(body []byte) (numbers []uint64, err error) {
-	s.begin()
-	if _, err := s.Write(append([]byte(header), body...)); err != nil {
+func (s *Splicer) snapshot(body []byte) (numbers []uint64, err error) {
+	s.Begin()
+	if _, err := s.Write(append([]byte(Header), body...)); err != nil {
 		return nil, err
 	}
-	fresh, err := s.end()
+	fresh, err := s.End()
 	for _, g := range fresh {
-		numbers = append(numbers, g.number)
+		numbers = append(numbers, g.Number)
 	}
 	return numbers, err
 }
 
 func TestSplicer(t *testing.T) {
-	var s splicer
+	var s Splicer
 	for _, step := range []struct {
 		snapshot []byte
 		want     []uint64
@@ -43,7 +43,7 @@ func FuzzSplicer(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		var s splicer
+		var s Splicer
 		if _, err := s.snapshot(body); err != nil {
 			return
 		}

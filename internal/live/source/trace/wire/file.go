@@ -1,4 +1,4 @@
-package trace
+package wire
 
 import (
 	"bufio"
@@ -22,13 +22,17 @@ const (
 	maxGenerationBytes = 4 << 30
 )
 
-// A traceFile cuts a trace into generations.
-type traceFile struct {
+// ErrNothingWhole is for a trace that ends before its first generation does.
+var ErrNothingWhole = errors.New("is a Go execution trace that is cut short within its first second, so none of it " +
+	"can be read; the program must call trace.Stop, and the file must be copied whole")
+
+// A File cuts a trace into generations.
+type File struct {
 	in     *bufio.Reader
 	format int
 	offset int64
 
-	current  generation
+	current  Generation
 	previous uint64 // the last generation's number
 	// The batches lie in blocks, which are used again for the next generation.
 	blocks [][]byte
@@ -37,14 +41,14 @@ type traceFile struct {
 	// Up to Go 1.24 a generation gives only the rate of its ticks, which count from firstTicks.
 	nsPerTick            float64
 	firstTicks           int64
-	hasClock, hasStrings bool // the current generation
+	hasClock, hasStrings bool // the current Generation
 }
 
-// openFile reads the header.
-func openFile(in *bufio.Reader) (*traceFile, error) {
-	head := make([]byte, len(header))
+// OpenFile reads the header.
+func OpenFile(in *bufio.Reader) (*File, error) {
+	head := make([]byte, len(Header))
 	if _, err := io.ReadFull(in, head); err == io.ErrUnexpectedEOF {
-		return nil, errNothingWhole
+		return nil, ErrNothingWhole
 	} else if err != nil {
 		return nil, err
 	}
@@ -61,11 +65,11 @@ func openFile(in *bufio.Reader) (*traceFile, error) {
 			"Go 1.%d's; install a later gonvtx", format, newestFormat)
 	}
 	in = bufio.NewReaderSize(in, 2*maxBatchBytes)
-	return &traceFile{in: in, format: format, offset: int64(len(head)), firstTicks: math.MaxInt64}, nil
+	return &File{in: in, format: format, offset: int64(len(head)), firstTicks: math.MaxInt64}, nil
 }
 
-// describe turns a fault in the trace's content, if there is one, into an error for a user.
-func (f *traceFile) describe(fault error) error {
+// Describe turns a fault in the trace's content, if there is one, into an error for a user.
+func (f *File) Describe(fault error) error {
 	if fault == nil {
 		return nil
 	}
@@ -73,11 +77,11 @@ func (f *traceFile) describe(fault error) error {
 		"it is a binary file, and must be copied as one", f.offset, fault)
 }
 
-// next returns a generation that is good until the next call. After the last it
+// Next returns a generation that is good until the next call. After the last it
 // returns io.EOF, or io.ErrUnexpectedEOF if the trace ends inside one.
-func (f *traceFile) next() (generation, error) {
-	f.previous = f.current.number
-	f.current = generation{batches: f.current.batches[:0]}
+func (f *File) Next() (Generation, error) {
+	f.previous = f.current.Number
+	f.current = Generation{Batches: f.current.Batches[:0]}
 	f.used, f.hasClock, f.hasStrings = 0, false, false
 	for {
 		isWhole, err := f.readBatch()
@@ -87,14 +91,14 @@ func (f *traceFile) next() (generation, error) {
 	}
 }
 
-// readBatch adds a batch to the current generation, or finds that that is whole.
-func (f *traceFile) readBatch() (isWhole bool, err error) {
+// readBatch adds a batch to the current Generation, or finds that that is whole.
+func (f *File) readBatch() (isWhole bool, err error) {
 	const maxHeadBytes = 2 + 4*binary.MaxVarintLen64
 	rest, readErr := f.in.Peek(maxHeadBytes + maxBatchBytes)
 	switch {
 	case len(rest) == 0:
 		return f.atEnd(readErr)
-	case rest[0] == tagEndGeneration && f.current.number != 0:
+	case rest[0] == TagEndGeneration && f.current.Number != 0:
 		f.skip(1)
 		return true, nil
 	}
@@ -105,23 +109,23 @@ func (f *traceFile) readBatch() (isWhole bool, err error) {
 	case err == errDamaged && readErr != nil:
 		return false, readErr
 	case err != nil:
-		return false, f.describe(err)
-	case f.current.number == 0 && (f.previous == 0 || b.generation == f.previous+1):
-		f.current.number = b.generation
-	case b.generation == f.current.number+1 && f.format < newestFormat:
+		return false, f.Describe(err)
+	case f.current.Number == 0 && (f.previous == 0 || b.generation == f.previous+1):
+		f.current.Number = b.generation
+	case b.generation == f.current.Number+1 && f.format < newestFormat:
 		return true, nil
-	case b.generation != f.current.number:
-		return false, f.describe(fmt.Errorf("generation %d is out of order", b.generation))
+	case b.generation != f.current.Number:
+		return false, f.Describe(fmt.Errorf("generation %d is out of order", b.generation))
 	}
 	err = f.add(b, rest[:size])
 	f.skip(size)
-	return false, f.describe(err)
+	return false, f.Describe(err)
 }
 
 // atEnd decides what it means that nothing more could be read.
-func (f *traceFile) atEnd(readErr error) (isWhole bool, err error) {
+func (f *File) atEnd(readErr error) (isWhole bool, err error) {
 	switch {
-	case readErr != io.EOF || f.current.number == 0:
+	case readErr != io.EOF || f.current.Number == 0:
 		return false, readErr
 	case f.format < newestFormat && f.hasClock && f.hasStrings: // the strings are written last
 		return true, nil
@@ -129,27 +133,27 @@ func (f *traceFile) atEnd(readErr error) (isWhole bool, err error) {
 	return false, io.ErrUnexpectedEOF
 }
 
-// clock is for a format whose generations do not give their own. It does not start at 0, which stands for no time.
-func (f *traceFile) clock() traceClock {
-	return traceClock{ticks: f.firstTicks, ns: 1, nsPerTick: f.nsPerTick}
+// Clock is for a format whose generations do not give their own. It does not start at 0, which stands for no time.
+func (f *File) Clock() Clock {
+	return Clock{ticks: f.firstTicks, ns: 1, nsPerTick: f.nsPerTick}
 }
 
-func (f *traceFile) skip(size int) {
+func (f *File) skip(size int) {
 	f.in.Discard(size)
 	f.offset += int64(size)
 }
 
-func (f *traceFile) add(b batch, data []byte) error {
+func (f *File) add(b batch, data []byte) error {
 	if len(b.body) == 0 {
 		return nil
 	}
 	f.firstTicks = min(f.firstTicks, b.ticks)
 	switch b.body[0] {
-	case tagStrings:
+	case TagStrings:
 		f.hasStrings = true
-	case tagSync:
+	case TagSync:
 		f.hasClock = true
-	case tagFrequency:
+	case TagFrequency:
 		f.hasClock = true
 		r := reader{rest: b.body[1:]}
 		f.nsPerTick = 1e9 / float64(max(r.number(), 1))
@@ -158,8 +162,8 @@ func (f *traceFile) add(b batch, data []byte) error {
 	return f.keep(data)
 }
 
-// keep adds a copy of a batch to the current generation.
-func (f *traceFile) keep(data []byte) error {
+// keep adds a copy of a batch to the current Generation.
+func (f *File) keep(data []byte) error {
 	const blockBytes = 16 * maxBatchBytes
 	if f.used == 0 || len(f.blocks[f.used-1])+len(data) > blockBytes {
 		if f.used == maxGenerationBytes/blockBytes {
@@ -173,6 +177,6 @@ func (f *traceFile) keep(data []byte) error {
 	}
 	block := &f.blocks[f.used-1]
 	*block = append(*block, data...)
-	f.current.batches = append(f.current.batches, (*block)[len(*block)-len(data):])
+	f.current.Batches = append(f.current.Batches, (*block)[len(*block)-len(data):])
 	return nil
 }
