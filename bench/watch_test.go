@@ -19,8 +19,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/totals"
 )
 
@@ -198,7 +198,7 @@ func BenchmarkWatchShares(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer report.Store.Close()
-	full := totals.Of(summary.Analyze(report, summary.Options{MinGap: summary.DefaultMinGap})).Device("0")
+	full := totals.Of(analysis.Analyze(report, analysis.Options{MinGap: analysis.DefaultMinGap})).Device("0")
 
 	var worst float64
 	var table []string

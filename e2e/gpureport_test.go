@@ -13,16 +13,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	reader "github.com/gonvtx/gonvtx/internal/analysis/load"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	vocabulary "github.com/gonvtx/gonvtx/internal/event"
 )
 
-func analyzed(t *testing.T, path string) *summary.Findings {
+func analyzed(t *testing.T, path string) *analysis.Findings {
 	report, err := reader.File(t.Context(), path, reader.Options{})
 	check(t, err)
 	t.Cleanup(func() { report.Store.Close() })
-	return summary.Analyze(report, summary.Options{MinGap: summary.DefaultMinGap})
+	return analysis.Analyze(report, analysis.Options{MinGap: analysis.DefaultMinGap})
 }
 
 // The program is built without cgo unless gonvtx turns that on, which it must for the GPU.
@@ -62,7 +62,7 @@ func TestRunningServerShowsItsGPU(t *testing.T) {
 		check(t, os.WriteFile(path, recording, 0o666))
 		f := analyzed(t, path)
 		equal(t, "devices", len(f.Devices), 1)
-		equal(t, "ranges that stand for the work", f.Options.Between, "")
+		equal(t, "ranges that stand for the work", f.Between, "")
 		above(t, "kernels", f.Devices[0].WorkCount, 3)
 	}
 }
@@ -87,15 +87,15 @@ func TestMissingWorkIsNeverIdleTime(t *testing.T) {
 			env := withFakeCUDA(t, "FAKE_CUPTI_FAULT="+c.fault, "GO_NVTX_OUTPUT="+path)
 			job{args: cudaProgram(t, c.scenario), env: env, status: c.status}.run(t)
 			f := analyzed(t, path)
-			contains(t, strings.Join(f.Notes, " "), c.note)
+			contains(t, strings.Join(f.Verdict.Notes, " "), c.note)
 			equal(t, "complete", f.Complete, false)
 			atLeast(t, "unseen time", f.Devices[0].Unseen, c.leastUnseen)
 			if c.scenario == "steady" {
-				equal(t, "gaps", f.Devices[0].GapLengths.Count(), 0)
+				equal(t, "gaps", f.Devices[0].GapCount, 0)
 			}
 			if c.scenario == "unfinished" {
 				lost := readGPU(t, path).of(vocabulary.GPULost)[0]
-				for _, gap := range f.Devices[0].Worst {
+				for _, gap := range f.Worst {
 					atMost(t, "end of a gap", gap.End, lost.Start)
 				}
 			}
@@ -109,6 +109,6 @@ func TestReportSaysWhyItHasNoGPU(t *testing.T) {
 	o := tool{}.profile(t, job{args: cudaProgram(t, "mixed"), env: env})
 	f := analyzed(t, o.report)
 	says := func(note string) bool { return strings.Contains(note, "was not recorded: another profiler") }
-	equal(t, "a note that says why", slices.ContainsFunc(f.Notes, says), true)
+	equal(t, "a note that says why", slices.ContainsFunc(f.Verdict.Notes, says), true)
 	equal(t, "complete", f.Complete, false)
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
@@ -51,8 +51,8 @@ func listFlag(flags *flag.FlagSet, name string) *[]string {
 	return list
 }
 
-func gapFlags(flags *flag.FlagSet) *summary.Options {
-	options := &summary.Options{MinGap: summary.DefaultMinGap}
+func gapFlags(flags *flag.FlagSet) *analysis.Options {
+	options := &analysis.Options{MinGap: analysis.DefaultMinGap}
 	flags.StringVar(&options.Between, "between", "", "")
 	flags.StringVar(&options.From, "from", "", "")
 	flags.StringVar(&options.To, "to", "", "")

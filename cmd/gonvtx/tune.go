@@ -10,7 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/profile"
@@ -84,7 +84,7 @@ func parseTune(job *tune.Job, args []string) (format string, err error) {
 	flags.Func("metric", "", job.Metric.SetPattern)
 	flags.BoolVar(&job.Metric.HigherIsBetter, "higher-is-better", false, "")
 	p := &job.Profile
-	p.Options.MinGap = summary.DefaultMinGap
+	p.Options.MinGap = analysis.DefaultMinGap
 	flags.StringVar(&p.Options.Between, "between", "", "")
 	flags.StringVar(&p.Nsys, "nsys", "", "")
 	flags.BoolVar(&p.Recorder, "recorder", false, "")

@@ -1,17 +1,18 @@
 // Package attribute finds the gaps in a device's work, and gives each
-// nanosecond of them a cause and a stack. It writes no prose.
+// nanosecond of them a cause and a stack. Its result is a profile. It writes no prose.
 //
 // A gap is a time when a device runs nothing. Its launcher is the goroutine
 // that launched the work after it. A waker is a goroutine that ended another's
 // wait. The culprit is the goroutine at the end of the chain of wakers.
 //
-// A run can be too long for memory, so it is read a stretch at a time, in three steps:
+// A run can be too long for memory, so it is read a stretch at a time, in four steps:
 //
 //  1. The survey learns the few facts that hold for the whole run, such as what
 //     each goroutine was started with.
 //  2. Going forward in time, the calls, ranges and gaps get their owners.
 //  3. Each stretch of the gaps and ranges is explained by the events around it,
 //     and gives totals. No stretch needs another, and their totals add up.
+//  4. What each goroutine did is summed too, whether or not a gap was its doing.
 package attribute
 
 import (
@@ -22,6 +23,8 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 // Options says which gaps to look at.
@@ -39,59 +42,129 @@ type Options struct {
 	Cuts []int64
 }
 
-// A Result is a report, explained.
+// A Result is a report's profile, with the way to the events behind it.
 type Result struct {
-	Processes []*Process    // in the report's order
-	Devices   []*Device     // in the order of their processes
-	Ranges    []*RangeTotal // longest first
-	Totals    Split
+	Profile   *profile.Profile
+	Processes []*Process // in the report's order
+	Devices   []*Device  // in the order of their processes
 }
 
-// Analyze finds and explains the gaps in r. It sorts the report's plain lists.
-// If the report's store has an error afterwards, the result is not whole.
+// Analyze finds and explains the gaps in r. It sorts the report's plain lists, and leaves the
+// profile's Coverage empty. If the report's store has an error afterwards, the result is not whole.
 func Analyze(r *model.Report, options Options) *Result {
-	result := new(Result)
+	out := &profile.Profile{MinGap: options.MinGap, Between: options.Between}
+	result, callees := &Result{Profile: out}, new(calleeFinder)
 	for _, raw := range r.Processes {
 		p := newProcess(r, raw, options)
+		p.callees = callees
 		result.Processes = append(result.Processes, p)
 		result.Devices = append(result.Devices, p.devices...)
+		out.Processes = append(out.Processes, p.Figures)
 	}
 	if options.Between == "" && !r.UsesMPS {
 		findSharing(result.Devices)
 	}
 	introduce(result.Processes, options.Beside)
 
-	ranges := make([]*RangeTotal, len(r.Names))
+	ranges := make([]*rangeTotal, len(r.Names))
 	for _, p := range result.Processes {
 		p.findOwners(ranges)
 	}
-	for _, t := range ranges {
-		if t != nil {
-			t.findPercentiles()
-			result.Ranges = append(result.Ranges, t)
-		}
-	}
-	slices.SortFunc(result.Ranges, func(a, b *RangeTotal) int {
-		return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name))
-	})
-
+	result.addRanges(ranges)
+	result.addDevices()
+	*callees = calleeFinder{loop: out.Loop(), frames: map[string]*event.Frame{}}
 	for _, p := range result.Processes {
-		sum := p.newTotals()
-		explain := func(stretch interval.Span, r *room) *totals { return p.explainStretch(stretch, ranges, r) }
-		inParallel(p, explain, func(t *totals) {
-			sum.add(t)
-			t.addRangesTo(ranges)
-		})
-		for i, d := range p.devices {
-			d.finish(sum.devices[i])
-			result.Totals.Add(&d.Totals)
-		}
+		out.Samples = append(out.Samples, p.explainAll(ranges)...)
+	}
+	result.addWorst()
+	result.addSpan(options.Window)
+	chooseFocus(out)
+	for _, p := range result.Processes {
+		p.addRuntime(out)
 	}
 	return result
 }
 
+func (r *Result) addRanges(ranges []*rangeTotal) {
+	for _, t := range ranges {
+		if t == nil {
+			continue
+		}
+		t.findPercentiles()
+		t.IsServed = t.Count >= profile.LeastRequests && slices.ContainsFunc(t.Slowest, func(one profile.Instance) bool {
+			return profile.IsHandler(r.Process(one.PID).GoroutineName(one.Goroutine))
+		})
+		r.Profile.Ranges = append(r.Profile.Ranges, &t.Range)
+	}
+	slices.SortFunc(r.Profile.Ranges, func(a, b *profile.Range) int {
+		return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Process returns the process with that id, which must be one of the report's.
+func (r *Result) Process(pid uint32) *Process {
+	return r.Processes[slices.IndexFunc(r.Processes, func(p *Process) bool { return p.PID == pid })]
+}
+
+func (r *Result) addDevices() {
+	for i, d := range r.Devices {
+		isCounted := slices.ContainsFunc(r.Devices[:i], func(earlier *Device) bool { return slices.Contains(d.Others, earlier) })
+		if isCounted {
+			d.Shared = new(profile.Usage)
+		} else if len(d.Others) > 0 {
+			d.Shared = d.sharedUsage()
+		}
+		d.MayBeSlices = len(d.Others) > 0 && d.gpu.UUID == ""
+		r.Profile.Devices = append(r.Profile.Devices, d.Device)
+		r.Profile.Samples = append(r.Profile.Samples, d.workSamples()...)
+	}
+}
+
+// explainAll is the third step. It returns the samples of the gaps, and adds to ranges.
+func (p *Process) explainAll(ranges []*rangeTotal) (samples profile.Samples) {
+	sum := p.newTotals()
+	explain := func(stretch interval.Span, r *room) *totals { return p.explainStretch(stretch, ranges, r) }
+	inParallel(p, explain, func(t *totals) {
+		sum.add(t)
+		t.addRangesTo(ranges)
+	})
+	for i, d := range p.devices {
+		samples = append(samples, d.finish(sum.devices[i])...)
+	}
+	return samples
+}
+
+func (r *Result) addWorst() {
+	type deviceGap struct {
+		*Gap
+		device *Device
+	}
+	var all []deviceGap
+	for _, d := range r.Devices {
+		for i := range d.worst {
+			if d.worst[i].Len() >= r.Profile.MinGap {
+				all = append(all, deviceGap{&d.worst[i], d})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b deviceGap) int { return cmp.Compare(b.Len(), a.Len()) })
+	for _, gap := range all[:min(len(all), profile.WorstCount)] {
+		r.Profile.Worst = append(r.Profile.Worst, gap.device.explainWorst(gap.Gap))
+	}
+}
+
+func (r *Result) addSpan(window interval.Span) {
+	whole := interval.Never
+	for _, p := range r.Processes {
+		whole = whole.Hull(p.Extent)
+	}
+	if whole.Touches(window) {
+		r.Profile.Span = whole.Clip(window).Hull(r.Profile.WorkSpan())
+	}
+}
+
 // findOwners is the second step. Its three parts write to nothing in common.
-func (p *Process) findOwners(ranges []*RangeTotal) {
+func (p *Process) findOwners(ranges []*rangeTotal) {
 	p.cutIntoStretches()
 	var parts sync.WaitGroup
 	parts.Go(p.sumLosses)

@@ -2,6 +2,8 @@ package attribute
 
 import (
 	"math"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // barriers remembers the calls that made streams wait.
@@ -46,7 +48,7 @@ func (b *barriers) before(launch *call, stream uint32) (site callSite) {
 	if c, ok := b.byThread[b.threadOf(launch)]; ok && c.Start >= since {
 		site = c.callSite
 		if b.hasStreams {
-			site.basis = Inferred
+			site.basis = profile.Inferred
 		}
 	}
 	return site

@@ -8,6 +8,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // An effect is one piece of work that a call launched, or a stream that it told to wait.
@@ -29,7 +30,7 @@ type callSite struct {
 	like       likeness
 	sender     model.StackID
 	name       model.Name
-	basis      Basis
+	basis      profile.Basis
 	class      model.CallClass
 	isPageable bool
 	isOverhead bool // it is the profiler's own work, and no call
@@ -59,13 +60,13 @@ func (l launchRecord) Bounds() interval.Span { return keySpan(uint64(l.correlati
 // placeOf returns the place of time in a call that was made at a time.
 func (p *Process) placeOf(c *callSite, at int64) Place {
 	if c.isOverhead {
-		return Place{Cause: Profiler}
+		return Place{Cause: profile.Profiler}
 	}
-	place := Place{Cause: CUDAAPI, Stack: c.stack, Basis: c.basis, Sender: c.sender, Reason: c.name}
+	place := Place{Cause: profile.CUDAAPI, Stack: c.stack, Basis: c.basis, Sender: c.sender, Reason: c.name}
 	place.Class, place.IsPageable = c.class, c.isPageable
 	if c.like != 0 {
 		if like := p.examples.nearest(c.like, at); like.stack != 0 {
-			place.Stack, place.Sender, place.Basis = like.stack, like.sender, Sampled
+			place.Stack, place.Sender, place.Basis = like.stack, like.sender, profile.Sampled
 		}
 	}
 	return place
@@ -171,7 +172,6 @@ func (p *Process) findCallOwners() {
 			} else if record.class == model.FreeCall {
 				p.freeCalls++
 			}
-			p.Synchronizes = p.Synchronizes || record.class == model.WaitCall
 		}
 	}
 	owners := p.newOwnerReader()

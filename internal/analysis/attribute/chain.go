@@ -7,6 +7,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Chain is the waits that lead from a launcher to a culprit. Equal chains are
@@ -102,7 +103,7 @@ func (e *explainer) waited(h *history, s interval.Span, index int32, until int64
 
 // blocked ends a chain at a wait. ending is the wait that decided it, or nil if the goroutine was polling.
 func (e *explainer) blocked(h *history, s interval.Span, ns int64, wait, ending *model.Loss) {
-	at := Place{Cause: Blocked, Stack: wait.Stack, Reason: wait.Reason}
+	at := Place{Cause: profile.Blocked, Stack: wait.Stack, Reason: wait.Reason}
 	switch {
 	case ending == nil:
 		at.Ending = Polling
@@ -131,9 +132,9 @@ func (e *explainer) unborn(h *history, s interval.Span, b *model.Birth) {
 	switch {
 	case e.alone:
 	case b.Creator == 0 && b.IsTimer:
-		e.add(h, s, s.Len(), &Place{Cause: Blocked, Stack: b.StartStack, Ending: Timer})
+		e.add(h, s, s.Len(), &Place{Cause: profile.Blocked, Stack: b.StartStack, Ending: Timer})
 	case b.Creator == 0:
-		e.add(h, s, s.Len(), &Place{Cause: Blocked, Stack: b.StartStack, Ending: BrokenOff})
+		e.add(h, s, s.Len(), &Place{Cause: profile.Blocked, Stack: b.StartStack, Ending: BrokenOff})
 	default:
 		wait := model.Loss{Stack: b.StartStack, Waker: b.Creator, WakerStack: b.Stack, Kind: model.Blocked}
 		wait.Span = interval.Span{Start: b.At, End: b.At}
@@ -174,13 +175,16 @@ func (e *explainer) follow(h *history, s interval.Span, ns int64, up wakeUp) {
 		e.waiter = &Waiter{h.goroutine, e.waiter}
 	}
 	if waker.isFinalizer {
-		e.add(waker, s, ns, &Place{Cause: Finalizer, Stack: up.ending.WakerStack, Reason: up.wait.Reason})
+		e.add(waker, s, ns, &Place{Cause: profile.Finalizer, Stack: up.ending.WakerStack, Reason: up.wait.Reason})
 	} else {
 		e.explain(waker, s, up.ending.End)
 	}
 	h.isOnChain = false
 	e.walk = outer
 
+	if !e.causesOnly && e.roles[waker.role].isLibrarys && isInLibrary(e.Stacks[up.wait.Stack]) {
+		countAsOneCall(e.pieces[first:], s, up.wait)
+	}
 	var found int64
 	for i := first; i < len(e.pieces); i++ {
 		found += e.pieces[i].Time
@@ -192,6 +196,21 @@ func (e *explainer) follow(h *history, s interval.Span, ns int64, up wakeUp) {
 	}
 }
 
+// countAsOneCall counts a caller's wait in place of those that a library's goroutines made for it, which can be several for each call.
+func countAsOneCall(pieces []Piece, s interval.Span, wait *model.Loss) {
+	var longest *Piece
+	for i := range pieces {
+		piece := &pieces[i]
+		piece.Waits = Waits{}
+		if piece.Cause == profile.Blocked && (longest == nil || piece.Time > longest.Time) {
+			longest = piece
+		}
+	}
+	if longest != nil && s.End == wait.End {
+		longest.Waits = Waits{int64(max(wait.Count, 1)), wait.Busy}
+	}
+}
+
 // rescale makes the pieces from first on, which add up to found, add up to ns.
 // The report does not say when in s the waits were, so all share alike.
 func (e *explainer) rescale(first int, s interval.Span, found, ns int64) {
@@ -199,7 +218,7 @@ func (e *explainer) rescale(first int, s interval.Span, found, ns int64) {
 	kept := e.pieces[:first]
 	for _, piece := range e.pieces[first:] {
 		seen += piece.Time
-		piece.Time = scale(ns, seen, found) - given
+		piece.Time = profile.Scale(ns, seen, found) - given
 		given += piece.Time
 		if piece.Time >= piece.Len() { // it must not pass for solid
 			piece.Span = s

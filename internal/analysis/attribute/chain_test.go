@@ -7,6 +7,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // sample adds count CPU samples of a goroutine, evenly from start to end.
@@ -130,9 +131,8 @@ func TestKernelsOfASentClosureAreTheSenders(t *testing.T) {
 	own, do := r.Stack("runtime.chanrecv2", "example.com/cu.run"), r.Stack("runtime.chansend1", "example.com/cu.Do", "main.step")
 	wait(r, 1, 1000, 1900, "chan receive", own, 2, do)
 	r.CallC(1, 1989, 1996, "example.com/cu.launch", "example.com/cu.Launch.func1", "example.com/cu.run")
-	d := analyze(r.Model()).Devices[0]
 	var got []string
-	for _, f := range d.Process.StackOf(d.Work[1].Place()) {
+	for _, f := range analyze(r.Model()).Profile.Of(profile.Work)[1].Stack {
 		got = append(got, f.Function)
 	}
 	want := []string{"example.com/cu.launch", "example.com/cu.Launch.func1", "example.com/cu.Do", "main.step"}
@@ -148,10 +148,26 @@ func TestNodesOfAGraphAreOneLaunch(t *testing.T) {
 		r.Work = append(r.Work, model.Work{Span: span(2110+20*i, 2120+20*i), Correlation: 2})
 	}
 	r.Work = append(r.Work, model.Work{Span: span(3000, 3100), Correlation: 2})
-	d := analyze(r.Model()).Devices[0]
-	queued := d.Places[slices.IndexFunc(d.Places, func(t PlaceTotal) bool { return t.Cause == Queued })]
-	got := fmt.Sprint(d.WorkCount, d.LaunchCount, d.ShortGaps, d.InGraphs, queued.Time, queued.Class == model.GraphLaunchCall)
-	if want := "23 2 200000 200000 500000 true"; got != want {
+	p := analyze(r.Model()).Profile
+	d, short, isQueued := p.Devices[0], p.Of(profile.ShortGap), profile.Because(profile.Queued)
+	queued := p.Of(profile.Gap).Where(isQueued)[0]
+	got := fmt.Sprint(d.WorkCount, d.LaunchCount, short.Time(), len(short.Where(func(s *profile.Sample) bool { return s.Class != model.GraphLaunchCall })), queued.Time, queued.Class == model.GraphLaunchCall)
+	if want := "23 2 200000 0 500000 true"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestCollectivesBesideOtherWork(t *testing.T) {
+	r := modeltest.OneGap()
+	r.Work = nil
+	other, nccl := r.Name("add"), r.Name("ncclKernel")
+	for _, w := range []model.Work{
+		{Span: span(0, 50), Name: nccl}, {Span: span(10, 20), Name: other}, {Span: span(15, 30), Name: other},
+		{Span: span(40, 60), Name: nccl}, {Span: span(70, 90), Name: other}, {Span: span(80, 100), Name: nccl},
+	} {
+		r.Work = append(r.Work, w)
+	}
+	if got := analyze(r.Model()).Devices[0].Collectives.Total(); got != 50e3 {
+		t.Errorf("got %d ns, want the 50 µs from 0 to 10, 30 to 60 and 90 to 100", got)
 	}
 }

@@ -8,85 +8,50 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
-// A Device is one process's work on one GPU, or its ranges that stand for that.
+// A Device is a profile's device, with the way to its events.
 type Device struct {
+	*profile.Device
 	Process *Process
-	ID      uint32        // as the process numbers it
-	GPU     model.GPU     // as the machine does
-	Span    interval.Span // from its first work to its last, or all of a sample
-	// Unseen is the part of Span in which work may be missing from the report. It is neither idle nor busy.
-	Unseen int64
 	// Others is the devices of other processes that take turns with it on one GPU.
 	Others []*Device
 
-	WorkCount int
-	// LaunchCount is WorkCount with the nodes of each graph launch counted as one.
-	LaunchCount int
-	Work        []WorkTotal // largest first
-	// The lengths of its kernels, of the calls that launched them, and of its gaps.
-	KernelLengths, LaunchLengths, GapLengths Distribution
-
-	Totals Split
-	// ShortGaps is its idle time in gaps under Options.MinGap, which get no cause.
-	// InGraphs is the part of that between the nodes of one graph.
-	ShortGaps, InGraphs int64
-	Doubts              [DoubtCount]int64 // Totals.By[Unknown], by reason
-	Inferred            int64             // the time of the gaps whose launcher was inferred
-	Places              []PlaceTotal      // Totals by place, largest first
-	Worst               []Gap             // longest first
-	// StartUpEnd is where start-up ends, if the first gaps are that. Else it is Span.Start.
-	StartUpEnd int64
-	// Activity counts the process's CPU samples from then on, by stack.
-	Activity map[model.StackID]Activity
-
-	// The same for each slice of Span.
-	Slices      [SliceCount]Split
-	ShortSlices Slices
-
+	gpu      model.GPU
 	index    int   // in Process.devices
 	workTime int64 // the sum of its work's lengths
-	mixes    map[poolKey][]Share
+
+	work []workTotal // largest first
+	// The lengths of its kernels, of the calls that launched them, and of its gaps that are not brief.
+	kernelLengths, launchLengths, gapLengths Distribution
+	// estimated is its idle time in the gaps of which only some are explained.
+	estimated     profile.Slices
+	busyInMarking int64
+	worst         []Gap // longest first
+	// startUpEnd is where start-up ends, if the first gaps turn out to be that. Else it is Span.Start.
+	startUpEnd int64
+	mixes      map[poolKey][]Share
 }
 
-// Activity is how many CPU samples of one stack fell in a device's gaps, and how many outside them.
-type Activity struct{ InGaps, Outside int64 }
-
-// A WorkTotal is the work of one name that one stack launched.
-type WorkTotal struct {
-	WorkKey
-	Launches int
-	Time     int64
-	Bytes    uint64
+// A workTotal is the work of one name that one stack launched.
+type workTotal struct {
+	workKey
+	Launches     int
+	Time         int64
+	Bytes        uint64
+	isCollective bool
 }
 
-// A WorkKey is what sets a WorkTotal apart.
-type WorkKey struct {
+// A workKey is what sets a workTotal apart.
+type workKey struct {
 	Stack, Sender model.StackID
 	Name          model.Name
 	Who           Role
-	Basis         Basis
+	Basis         profile.Basis
 	Kind          model.WorkKind
-	Direction     model.Direction
 	IsPageable    bool
 }
-
-// Place returns where the work was launched.
-func (k *WorkKey) Place() *Place {
-	return &Place{Stack: k.Stack, Sender: k.Sender, Who: k.Who, Basis: k.Basis}
-}
-
-func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
-
-// Length returns the time for which the device was observed.
-func (d *Device) Length() int64 { return d.Span.Len() - d.Unseen }
-
-// GCShare returns the part of the device's time that the collector is known to have cost it.
-func (d *Device) GCShare() float64 { return ratio(d.Totals.GC(), d.Length()) }
-
-// Idle returns all the time in which the GPU ran nothing, short gaps included.
-func (d *Device) Idle() int64 { return d.Totals.Idle() + d.ShortGaps }
 
 // isInWindow reports whether the analysis covers a piece of work.
 func (p *Process) isInWindow(work interval.Span) bool {
@@ -103,7 +68,7 @@ func (p *Process) surveyWork() {
 		}
 		if last == nil || last.ID != id {
 			if devices[id] == nil {
-				devices[id] = &Device{Process: p, ID: id, GPU: model.GPU{Number: id}, Span: interval.Never}
+				devices[id] = &Device{Device: &profile.Device{PID: p.PID, ID: id, Span: interval.Never}, Process: p}
 			}
 			last = devices[id]
 		}
@@ -142,7 +107,7 @@ func (p *Process) surveyWork() {
 	}
 	p.effects = effects.Finish()
 	if p.options.Between != "" {
-		for span := range p.RangesNamed(p.options.Between) {
+		for span := range p.rangesNamed(p.options.Between) {
 			add(0, span)
 		}
 	}
@@ -153,26 +118,19 @@ func (p *Process) surveyWork() {
 		if p.isSample() {
 			d.Span = p.window
 		}
+		d.gpu.Number = id
 		if gpu, ok := p.GPUs[id]; ok {
-			d.GPU = gpu
+			d.gpu = gpu
 		}
+		d.GPU = d.gpu.Number
 		p.devices = append(p.devices, d)
-	}
-}
-
-// EachWork yields the work on the GPU in order of start. It is not for ranges that stand for work.
-func (d *Device) EachWork(yield func(*model.Work) bool) {
-	for w := range d.Process.Work.All {
-		if w.Device == d.ID && d.Process.isInWindow(w.Span) && !yield(w) {
-			return
-		}
 	}
 }
 
 func findSharing(devices []*Device) {
 	for _, d := range devices {
 		for _, other := range devices {
-			if other.GPU.Is(d.GPU) && other.Process != d.Process {
+			if other.gpu.Is(d.gpu) && other.Process != d.Process {
 				d.Others = append(d.Others, other)
 			}
 		}
@@ -192,9 +150,9 @@ func Busy(devices []*Device, span interval.Span) interval.Set {
 	return interval.Union(spans)
 }
 
-// SharedTime returns the time in which any process was using the GPU that d
+// sharedUsage returns the time in which any process was using the GPU that d
 // shares with Others, and the part of that in which the GPU ran nothing.
-func (d *Device) SharedTime() (length, idle int64) {
+func (d *Device) sharedUsage() *profile.Usage {
 	all := append([]*Device{d}, d.Others...)
 	var inUse, unseen []interval.Span
 	for _, user := range all {
@@ -202,46 +160,84 @@ func (d *Device) SharedTime() (length, idle int64) {
 		unseen = append(unseen, user.Process.GPUUnseen...)
 	}
 	observed := interval.Union(inUse).Without(unseen)
-	idle = observed.Len()
+	idle := observed.Len()
 	for _, stretch := range d.Process.stretches {
 		for _, busy := range Busy(all, stretch) {
 			idle -= observed.Overlap(busy)
 		}
 	}
-	return observed.Len(), idle
+	return &profile.Usage{Length: observed.Len(), Idle: idle}
 }
 
-// finish takes the totals of the whole run.
-func (d *Device) finish(t *deviceTotals) {
-	d.Activity = t.activity
-	d.Places, d.mixes = t.tally.finish()
-	for i := range d.Places {
-		total := &d.Places[i]
-		d.Totals.count(&total.Place, total.Time)
-		if total.Cause == Unknown {
-			d.Doubts[total.Doubt] += total.Time
-		}
-		for slice, ns := range total.Slices {
-			d.Slices[slice].count(&total.Place, ns)
-		}
-	}
-}
-
-// TimePerSample returns the most idle time that one CPU sample of a culprit's speaks for.
-func (d *Device) TimePerSample() (most int64) {
+// finish returns the samples of the whole run's gaps, and fills in the figures that come from them.
+func (d *Device) finish(t *tally) (samples profile.Samples) {
+	places, mixes := t.finish()
+	d.mixes = mixes
 	pooled := map[poolKey]int64{}
-	for i := range d.Places {
-		t := &d.Places[i]
-		if t.Basis == Sampled && (t.Cause == Running || t.Cause == Throttled || t.Cause == Paging) {
-			pooled[poolKey{pool: ownPool, who: t.Who, isStartUp: t.IsStartUp}] += t.Time
+	for i := range places {
+		at := &places[i].Place
+		// The GPU is not idle while another process has it, and only gaps count that time.
+		if at.Cause != profile.OtherProcess || at.Kind == profile.Gap {
+			samples = append(samples, d.sampleOf(&places[i]))
+		}
+		if at.Basis == profile.Sampled && !at.IsBrief && at.Kind != profile.BeforeWork && (at.Cause == profile.Running || at.Cause == profile.Throttled || at.Cause == profile.Paging) {
+			pooled[poolKey{pool: ownPool, who: at.Who, isStartUp: at.IsStartUp}] += places[i].Time
 		}
 	}
 	for pool, ns := range pooled {
-		most = max(most, ns/max(sampleCount(d.mixes[pool]), 1))
+		d.PerSample = max(d.PerSample, ns/max(sampleCount(mixes[pool]), 1))
 	}
-	return most
+	d.Steps, d.MedianGap = d.gapLengths.Count(), d.gapLengths.Quantile(0.5)
+	d.Unevenness = profile.Ratio(d.gapLengths.Quantile(0.75)-d.gapLengths.Quantile(0.25), 2*d.MedianGap)
+	d.MedianKernel, d.MedianLaunch = d.kernelLengths.Quantile(0.5), d.launchLengths.Quantile(0.5)
+	samples = d.scaleEstimates(samples)
+	d.settleStartUp(samples)
+	return samples
 }
 
-// Mix returns the CPU samples by which Places splits the time of pieces like
+// scaleEstimates makes the brief gaps that were explained stand for all of them.
+func (d *Device) scaleEstimates(samples profile.Samples) profile.Samples {
+	explained := samples.Where(func(s *profile.Sample) bool { return s.Kind == profile.ShortGap && s.IsBrief })
+	found, all := explained.Time(), d.estimated.Total()
+	if found == all {
+		return samples
+	}
+	if found == 0 {
+		unknown := &placeTotal{Place: Place{Kind: profile.ShortGap, IsBrief: true, Cause: profile.Unknown}, Time: all, Slices: d.estimated}
+		return append(samples, d.sampleOf(unknown))
+	}
+	var before int64
+	for _, s := range explained {
+		through := before + s.Time
+		for i, ns := range d.estimated {
+			s.Slices[i] = profile.Scale(ns, through, found) - profile.Scale(ns, before, found)
+		}
+		s.Time = s.Slices.Total()
+		s.Count, s.WaitTime = profile.Scale(s.Count, all, found), profile.Scale(s.WaitTime, all, found)
+		before = through
+	}
+	return samples
+}
+
+func (d *Device) sampleOf(t *placeTotal) *profile.Sample {
+	s := d.Process.sampleOf(t)
+	s.Device = d.ID
+	return s
+}
+
+func (d *Device) workSamples() (samples profile.Samples) {
+	p := d.Process
+	for _, t := range d.work {
+		stack := p.StackOf(&Place{Stack: t.Stack, Sender: t.Sender, Who: t.Who})
+		s := &profile.Sample{Kind: profile.Work, PID: p.PID, Device: d.ID, WorkKind: t.Kind, Stack: stack}
+		s.Location, s.Goroutine, s.Basis = profile.Locate(stack), p.RoleName(t.Who), t.Basis
+		s.Reason, s.IsPageable = p.report.Names[t.Name], t.IsPageable
+		s.Time, s.Count, s.Bytes = t.Time, int64(t.Launches), t.Bytes
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+// Mix returns the CPU samples by which the profile splits the time of pieces like
 // this one, most frequent first, or nil if the piece's own Stack is all there is.
 func (d *Device) Mix(at *Place) []Share { return d.mixes[poolOf(at)] }

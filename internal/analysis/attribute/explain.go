@@ -1,10 +1,9 @@
 package attribute
 
 import (
-	"math"
-
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // An explainer gives each nanosecond of a span in its window one cause.
@@ -14,9 +13,9 @@ type explainer struct {
 	keepsWaiters bool
 	alone        bool // a wait stays a wait, whatever the waker did
 
-	pieces    []Piece // in no order
-	holes     []hole  // of each goroutine on the chain, one after the other
-	isStartUp bool
+	pieces []Piece // in no order
+	holes  []hole  // of each goroutine on the chain, one after the other
+	part   Place   // what all pieces of the gap in hand have in common
 	walk
 }
 
@@ -43,7 +42,8 @@ func (e *explainer) add(h *history, s interval.Span, ns int64, at *Place) *Piece
 	piece := &e.pieces[len(e.pieces)-1]
 	piece.Span, piece.Time, piece.Goroutine, piece.Waiter = s, ns, h.goroutine, e.waiter
 	piece.Place = *at
-	piece.Who, piece.Via, piece.IsStartUp = h.role, e.via, e.isStartUp
+	piece.Who, piece.Via = h.role, e.via
+	piece.Kind, piece.IsStartUp, piece.IsBrief = e.part.Kind, e.part.IsStartUp, e.part.IsBrief
 	return piece
 }
 
@@ -54,10 +54,10 @@ func (e *explainer) addFor(goroutine uint64, s interval.Span, ns int64, at *Plac
 
 // explainRange returns the pieces of a part of a range, which are good until the next.
 func (e *explainer) explainRange(part *rangePart) []Piece {
-	e.pieces, e.isStartUp = e.pieces[:0], false
+	e.pieces, e.part = e.pieces[:0], Place{Kind: profile.InRange}
 	h := e.history(part.owner)
 	if part.isCrowded {
-		e.add(h, part.Span, part.Len(), &Place{Cause: Unknown, Doubt: ManyRanges})
+		e.add(h, part.Span, part.Len(), &Place{Cause: profile.Unknown, Doubt: profile.ManyRanges})
 	} else {
 		e.explain(h, part.Span, part.whole.End)
 	}
@@ -90,7 +90,7 @@ func (e *explainer) explain(h *history, s interval.Span, until int64) {
 		case lost:
 			e.lost(h, part, state.index, until)
 		case inC:
-			e.onCPU(h, part, part.Len(), Place{Cause: Native, Stack: h.cCalls.Items()[state.index].Stack})
+			e.onCPU(h, part, part.Len(), Place{Cause: profile.Native, Stack: h.cCalls.Items()[state.index].Stack})
 		}
 	}
 	if at < s.End {
@@ -107,9 +107,9 @@ func (e *explainer) inCall(h *history, s interval.Span, c *call) {
 	e.add(h, s, s.Len(), &at)
 }
 
-var causeOfLoss = [model.LossKinds]Cause{
-	model.Runnable: Runnable, model.BehindProfiler: Profiler, model.Blocked: Blocked, model.WaitingForGC: GCWait,
-	model.ParkedInAssist: Assist, model.Assist: Assist, model.Sweep: Sweep,
+var causeOfLoss = [model.LossKinds]profile.Cause{
+	model.Runnable: profile.Runnable, model.BehindProfiler: profile.Profiler, model.Blocked: profile.Blocked, model.WaitingForGC: profile.GCWait,
+	model.ParkedInAssist: profile.Assist, model.Assist: profile.Assist, model.Sweep: profile.Sweep,
 }
 
 func (e *explainer) lost(h *history, s interval.Span, index int32, until int64) {
@@ -138,7 +138,7 @@ func (e *explainer) runnable(h *history, s interval.Span, wait *model.Loss) {
 	if isContended && e.hasSamples {
 		at.pool = cpusPool
 	}
-	add := func(part interval.Span, cause Cause) {
+	add := func(part interval.Span, cause profile.Cause) {
 		at.Cause = cause
 		piece := e.add(h, part, part.Len(), &at)
 		if isContended && !e.hasSamples && !e.causesOnly && e.Stacks[wait.HolderStack].Site() >= 0 {
@@ -148,22 +148,17 @@ func (e *explainer) runnable(h *history, s interval.Span, wait *model.Loss) {
 	// Marking is known from the cycles, even where the rest of the GC's events were lost.
 	for part, isMarking := range e.marking.Parts(s) {
 		if isMarking {
-			add(part, RunnableGC)
+			add(part, profile.RunnableGC)
 			continue
 		}
 		for part, sawGC := range e.sawGC.Parts(part) {
 			if sawGC {
-				add(part, Runnable)
+				add(part, profile.Runnable)
 			} else {
-				e.add(h, part, part.Len(), &Place{Cause: Unknown, Stack: wait.Stack})
+				e.add(h, part, part.Len(), &Place{Cause: profile.Unknown, Stack: wait.Stack})
 			}
 		}
 	}
-}
-
-// scale returns n * part / whole.
-func scale(n, part, whole int64) int64 {
-	return int64(math.Round(float64(n) * float64(part) / float64(max(whole, 1))))
 }
 
 // fill shares out the holes in a span: first to the spread losses, in proportion
@@ -171,9 +166,9 @@ func scale(n, part, whole int64) int64 {
 // have seen anything else.
 func (e *explainer) fill(h *history, s interval.Span, holes []hole) {
 	if h.goroutine == 0 {
-		at := Place{Cause: Unknown}
+		at := Place{Cause: profile.Unknown}
 		if h.actor.isC() {
-			at.Cause = Native
+			at.Cause = profile.Native
 		}
 		for _, hole := range holes {
 			e.add(h, hole.Span, hole.left, &at)
@@ -201,11 +196,11 @@ func (e *explainer) fill(h *history, s interval.Span, holes []hole) {
 	for _, hole := range holes {
 		unseen := min(hole.Len()-e.sawAll.Overlap(hole.Span), hole.left)
 		if e.depth == 0 {
-			e.add(h, hole.Span, unseen, &Place{Cause: Unknown})
+			e.add(h, hole.Span, unseen, &Place{Cause: profile.Unknown})
 		} else if !e.isFullyRecorded(h, hole.Span) {
 			continue
 		}
-		at := Place{Cause: Running, Basis: Between, pool: ownPool}
+		at := Place{Cause: profile.Running, Basis: profile.Between, pool: ownPool}
 		if !e.causesOnly {
 			at.Stack, at.Next = h.seenAround(hole.Span)
 			if at.Next == 0 {
@@ -224,24 +219,24 @@ func (e *explainer) isFullyRecorded(h *history, s interval.Span) bool {
 
 func (e *explainer) spread(h *history, loss *model.Loss, holes []hole) {
 	at := Place{Cause: causeOfLoss[loss.Kind], Stack: loss.Stack}
-	if at.Cause == Runnable && e.Process.marking.Contains(loss.Middle()) {
-		at.Cause = RunnableGC
-	} else if at.Cause == Runnable && !e.Process.sawGC.Contains(loss.Middle()) {
-		at.Cause = Unknown
+	if at.Cause == profile.Runnable && e.Process.marking.Contains(loss.Middle()) {
+		at.Cause = profile.RunnableGC
+	} else if at.Cause == profile.Runnable && !e.Process.sawGC.Contains(loss.Middle()) {
+		at.Cause = profile.Unknown
 	}
 	var overlap, given int64
 	for i := firstHoleAfter(holes, loss.Start); i < len(holes) && holes[i].Start < loss.End; i++ {
 		hole := &holes[i]
 		s := hole.Clip(loss.Span)
 		overlap += s.Len()
-		ns := min(scale(loss.Busy, overlap, loss.Len())-given, hole.left, s.Len())
+		ns := min(profile.Scale(loss.Busy, overlap, loss.Len())-given, hole.left, s.Len())
 		given += ns
 		hole.left -= ns
 		if ns == s.Len() { // it must not pass for solid, since others share the span
 			s = hole.Span
 		}
 		switch {
-		case at.Cause != Blocked:
+		case at.Cause != profile.Blocked:
 			e.add(h, s, ns, &at)
 		case loss.Waker == 0 || e.alone:
 			e.blocked(h, s, ns, loss, loss)
@@ -273,31 +268,31 @@ func firstHoleAfter(holes []hole, at int64) int {
 func (e *explainer) onCPU(h *history, s interval.Span, ns int64, at Place) {
 	var off, faulting int64
 	if len(e.throttles)+len(e.pagings) > 0 {
-		off, faulting = e.inSystem(h, s, ns, at.Cause == Native)
+		off, faulting = e.inSystem(h, s, ns, at.Cause == profile.Native)
 	}
 	e.add(h, s, ns-off-faulting, &at)
-	at.Cause = Throttled
+	at.Cause = profile.Throttled
 	e.add(h, s, off, &at)
-	at.Cause = Paging
+	at.Cause = profile.Paging
 	e.add(h, s, faulting, &at)
 }
 
 func (e *explainer) inSystem(h *history, s interval.Span, ns int64, isInC bool) (off, faulting int64) {
 	tid := h.threadIn(s)
-	within := func(report interval.Span) int64 { return scale(ns, report.Clip(s).Len(), s.Len()) }
+	within := func(report interval.Span) int64 { return profile.Scale(ns, report.Clip(s).Len(), s.Len()) }
 	if throttles := e.throttles[tid]; throttles != nil {
 		for _, t := range throttles.Near(s) {
 			wanted := t.Off + t.On
 			if isInC && t.End > s.Start { // C can sleep, and wants no CPU then
 				wanted = max(wanted, h.timeInC(t.Span))
 			}
-			off += scale(within(t.Span), t.Off, wanted)
+			off += profile.Scale(within(t.Span), t.Off, wanted)
 		}
 	}
 	off = min(off, ns)
 	if pagings := e.pagings[tid]; pagings != nil && !isInC {
 		for _, p := range pagings.Near(s) {
-			faulting += scale(within(p.Span), p.Faulting, max(p.Running, p.Faulting))
+			faulting += profile.Scale(within(p.Span), p.Faulting, max(p.Running, p.Faulting))
 		}
 	}
 	return off, min(faulting, ns-off)

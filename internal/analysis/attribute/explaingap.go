@@ -2,6 +2,7 @@ package attribute
 
 import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // launchLatency is the most that the driver takes to start work that waits for
@@ -11,16 +12,17 @@ const launchLatency = 50_000
 // explainGap returns the pieces of a part of a gap, which are good until the next.
 func (e *explainer) explainGap(part *gapPart) []Piece {
 	d := e.devices[part.device]
-	e.pieces, e.isStartUp = e.pieces[:0], part.Start < d.StartUpEnd
+	e.pieces = e.pieces[:0]
+	e.part = Place{Kind: part.kind, IsStartUp: part.Start < d.startUpEnd, IsBrief: part.isBrief()}
 	shared := e.shared[part.device].get(func() interval.Set { return Busy(d.Others, e.span) })
 	for s, isShared := range shared.Parts(part.Span) {
 		switch {
 		case isShared:
-			e.addFor(0, s, s.Len(), &Place{Cause: OtherProcess})
+			e.addFor(0, s, s.Len(), &Place{Cause: profile.OtherProcess})
 		case part.launch.isKnown:
 			e.beforeWork(s, part)
 		default:
-			e.addFor(0, s, s.Len(), &Place{Cause: Unknown, Doubt: NoLaunch})
+			e.addFor(0, s, s.Len(), &Place{Cause: profile.Unknown, Doubt: profile.NoLaunch})
 		}
 	}
 	return e.pieces
@@ -38,7 +40,7 @@ func (e *explainer) beforeWork(s interval.Span, part *gapPart) {
 		e.explain(h, before, launch.Start)
 	}
 
-	at := launch.place(CUDAAPI)
+	at := launch.place(profile.CUDAAPI)
 	starting := s.Clip(interval.Span{Start: launch.End, End: launch.End + launchLatency})
 	e.add(h, starting, starting.Len(), &at)
 
@@ -46,7 +48,7 @@ func (e *explainer) beforeWork(s interval.Span, part *gapPart) {
 	if queued.Len() == 0 {
 		return
 	}
-	at = launch.barrier.place(Queued)
+	at = launch.barrier.place(profile.Queued)
 	if at.Stack == 0 {
 		at.Stack, at.Sender, at.Basis = launch.Stack, launch.Sender, launch.Basis
 	}
@@ -59,17 +61,17 @@ func (e *explainer) byC(s interval.Span, launch *Launch, gapStart int64) {
 	asker := e.history(launch.by)
 	asked := e.requestTime(launch, gapStart)
 	inC := func(s interval.Span) {
-		e.add(asker, s, s.Len(), &Place{Cause: Native, Stack: launch.Stack, Basis: Inferred})
+		e.add(asker, s, s.Len(), &Place{Cause: profile.Native, Stack: launch.Stack, Basis: profile.Inferred})
 	}
 	outsideCUDA := func(s interval.Span) {
 		before := s.Clip(interval.Span{Start: s.Start, End: asked})
 		after := s.Clip(interval.Span{Start: asked, End: s.End})
 		switch launch.request.kind {
 		case byNobody:
-			e.add(asker, before, before.Len(), &Place{Cause: Unknown, Doubt: NoCaller})
+			e.add(asker, before, before.Len(), &Place{Cause: profile.Unknown, Doubt: profile.NoCaller})
 			inC(after)
 		case bySeveral:
-			e.add(asker, before, before.Len(), &Place{Cause: Unknown, Doubt: ManyCallers})
+			e.add(asker, before, before.Len(), &Place{Cause: profile.Unknown, Doubt: profile.ManyCallers})
 			inC(after)
 		default:
 			e.explain(asker, before, min(asked, launch.Start))
@@ -79,7 +81,7 @@ func (e *explainer) byC(s interval.Span, launch *Launch, gapStart int64) {
 	e.eachCall(e.history(launch.thread), s, func(s interval.Span, c *call) {
 		at := e.placeOf(&c.callSite, c.Start)
 		if at.Stack == 0 && !c.isOverhead {
-			at.Stack, at.Basis = launch.Stack, Inferred
+			at.Stack, at.Basis = launch.Stack, profile.Inferred
 			if around := asker.cCalls.Before(s.Start+1, s.Start-reach); around != nil {
 				at.Stack = around.Stack
 			}

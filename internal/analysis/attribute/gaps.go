@@ -3,16 +3,15 @@ package attribute
 import (
 	"cmp"
 	"iter"
+	"regexp"
 	"slices"
 	"sort"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
-
-// WorstCount is how many of its longest gaps a device keeps.
-const WorstCount = 20
 
 // A Gap is a time when a device ran nothing.
 type Gap struct {
@@ -49,8 +48,11 @@ type gapPart struct {
 	interval.Span
 	whole  interval.Span
 	launch Launch
-	device int64 // its index
+	device int32 // its index
+	kind   profile.Kind
 }
+
+func (g *gapPart) isBrief() bool { return g.whole.Len() < profile.BriefGap }
 
 // A gapFinder goes through one device's work in order.
 type gapFinder struct {
@@ -64,11 +66,14 @@ type gapFinder struct {
 	timeSoFar  int64
 	lastLaunch Launch
 
+	// The ends of the latest collective, and of the latest other work.
+	collectiveEnd, otherEnd int64
+
 	hasSeveralLaunchers bool
 	// waiting is the gaps that a migration ended. It has no launch, so they take that of the next work.
 	waiting []Gap
 
-	totals  map[WorkKey]int // indexes into Work
+	totals  map[workKey]int // indexes into work
 	lastKey int
 }
 
@@ -76,8 +81,8 @@ func (p *Process) findGaps() {
 	parts := series.NewWriter[gapPart](p.report.Store)
 	finders := make([]gapFinder, len(p.devices))
 	for i, d := range p.devices {
-		finders[i] = gapFinder{Device: d, parts: parts, totals: map[WorkKey]int{}}
-		finders[i].latest.End = d.Span.Start
+		finders[i] = gapFinder{Device: d, parts: parts, totals: map[workKey]int{}}
+		finders[i].latest.End, finders[i].collectiveEnd, finders[i].otherEnd = d.Span.Start, d.Span.Start, d.Span.Start
 		if p.options.Between == "" {
 			finders[i].unseen = interval.Union(slices.Clone(p.GPUUnseen))
 		}
@@ -85,7 +90,7 @@ func (p *Process) findGaps() {
 	for stretch, work := range p.launchedWork {
 		for i := range finders {
 			f := &finders[i]
-			f.shared = Busy(f.Others, interval.Span{Start: stretch.Start - p.options.MinGap, End: stretch.End})
+			f.shared = Busy(f.Others, interval.Span{Start: stretch.Start - profile.BriefGap, End: stretch.End})
 			for j := range work {
 				if work[j].Device == f.ID {
 					f.add(&work[j])
@@ -108,13 +113,22 @@ func (f *gapFinder) add(w *LaunchedWork) {
 		f.hasSeveralLaunchers = f.hasSeveralLaunchers || f.count > 0 && w.Launch.by != f.lastLaunch.by
 		f.lastLaunch = w.Launch
 	}
+	if f.count == 0 {
+		f.addBeforeWork(w.Launch)
+	}
 	f.sum(w)
+	f.sumCollectives(w)
+	f.busyInMarking += f.Process.marking.Overlap(interval.Span{Start: max(w.Start, f.latest.End), End: w.End})
 	if f.count == 0 || w.End > f.latest.End {
 		f.latest = w.Work
 	}
 	f.count++
 	f.timeSoFar += w.Len()
 }
+
+// Of the brief gaps, only briefRuns runs of briefRun in a row are explained, evenly spread. That is
+// time enough for some dozens of CPU samples, and it keeps millions of launches from slowing the analysis.
+const briefRuns, briefRun = 16, 2048
 
 func (f *gapFinder) addIdle(idle interval.Span, next *LaunchedWork) {
 	if len(f.unseen) > 0 && f.unseen.Overlap(idle) > 0 {
@@ -123,20 +137,18 @@ func (f *gapFinder) addIdle(idle interval.Span, next *LaunchedWork) {
 		return
 	}
 	isInGraph := next.Launch.Class == model.GraphLaunchCall && next.Correlation == f.latest.Correlation
-	if idle.Len() < f.Process.options.MinGap {
+	if idle.Len() < min(f.Process.options.MinGap, profile.BriefGap) {
 		ns := idle.Len()
 		if len(f.shared) > 0 {
 			ns -= f.shared.Overlap(idle)
 		}
-		f.ShortGaps += ns
-		f.ShortSlices.AddOver(f.Span, idle, ns)
-		if isInGraph {
-			f.InGraphs += ns
+		f.estimated.AddOver(f.Span, idle, ns)
+		if f.count/briefRun%(f.WorkCount/(briefRuns*briefRun)+1) != 0 {
+			return
 		}
-		return
 	}
 	gap := Gap{Span: idle, Before: f.latest.Name, After: next.Name}
-	gap.WorkBefore = min(ratio(int64(f.count), int64(f.WorkCount)), ratio(f.timeSoFar, f.workTime))
+	gap.WorkBefore = min(profile.Ratio(int64(f.count), int64(f.WorkCount)), profile.Ratio(f.timeSoFar, f.workTime))
 	if !isInGraph {
 		f.waiting = append(f.waiting, gap)
 		return
@@ -155,33 +167,46 @@ func (f *gapFinder) writeWaiting(launch Launch) {
 }
 
 func (f *gapFinder) write(gap *Gap) {
-	for part := range partsOf(gap.Span) {
-		f.parts.Add(gapPart{part, gap.Span, gap.Launch, int64(f.index)})
+	kind := profile.ShortGap
+	if gap.Len() >= f.Process.options.MinGap {
+		kind = profile.Gap
+		f.GapCount++
 	}
-	f.GapLengths.add(gap.Len())
+	f.writeParts(gap, kind)
+	if gap.Len() >= profile.BriefGap {
+		f.gapLengths.add(gap.Len())
+	} else if kind == profile.ShortGap {
+		return
+	}
 	if gap.Launch.IsInferred() {
 		f.Inferred += gap.Len()
 	}
-	if len(f.Worst) == WorstCount && gap.Len() <= f.Worst[WorstCount-1].Len() {
+	if len(f.worst) == profile.WorstCount && gap.Len() <= f.worst[profile.WorstCount-1].Len() {
 		return
 	}
-	at := sort.Search(len(f.Worst), func(i int) bool { return f.Worst[i].Len() < gap.Len() })
-	f.Worst = slices.Insert(f.Worst[:min(len(f.Worst), WorstCount-1)], at, *gap)
+	at := sort.Search(len(f.worst), func(i int) bool { return f.worst[i].Len() < gap.Len() })
+	f.worst = slices.Insert(f.worst[:min(len(f.worst), profile.WorstCount-1)], at, *gap)
+}
+
+func (f *gapFinder) writeParts(gap *Gap, kind profile.Kind) {
+	for part := range partsOf(gap.Span) {
+		f.parts.Add(gapPart{part, gap.Span, gap.Launch, int32(f.index), kind})
+	}
 }
 
 func (f *gapFinder) sum(w *LaunchedWork) {
 	l := &w.Launch
-	key := WorkKey{l.Stack, l.Sender, w.Name, l.Who, l.Basis, w.Kind, w.Direction, w.IsPageable}
-	if len(f.Work) == 0 || f.Work[f.lastKey].WorkKey != key {
+	key := workKey{l.Stack, l.Sender, w.Name, l.Who, l.Basis, w.Kind, w.IsPageable}
+	if len(f.work) == 0 || f.work[f.lastKey].workKey != key {
 		index, ok := f.totals[key]
 		if !ok {
-			index = len(f.Work)
+			index = len(f.work)
 			f.totals[key] = index
-			f.Work = append(f.Work, WorkTotal{WorkKey: key})
+			f.work = append(f.work, workTotal{workKey: key, isCollective: collective.MatchString(f.Process.report.Names[w.Name])})
 		}
 		f.lastKey = index
 	}
-	total := &f.Work[f.lastKey]
+	total := &f.work[f.lastKey]
 	total.Time += w.Clip(f.Span).Len()
 	total.Bytes += w.Bytes
 	if w.isLaterNode {
@@ -190,51 +215,37 @@ func (f *gapFinder) sum(w *LaunchedWork) {
 	total.Launches++
 	f.LaunchCount++
 	if w.Kind == model.Kernel && l.Class != model.GraphLaunchCall && f.Process.options.Between == "" {
-		f.KernelLengths.add(w.Len())
+		f.kernelLengths.add(w.Len())
 		if l.isKnown {
-			f.LaunchLengths.add(l.Len())
+			f.launchLengths.add(l.Len())
 		}
 	}
 }
 
+// collective matches the kernels of NCCL and NVSHMEM, which spin until every rank has joined.
+var collective = regexp.MustCompile(`(?i)^(void )?(nccl|nvshmem)`)
+
+// sumCollectives counts the time up to the start of w in which only collectives ran.
+func (f *gapFinder) sumCollectives(w *LaunchedWork) {
+	if alone := (interval.Span{Start: f.otherEnd, End: min(w.Start, f.collectiveEnd)}).Clip(f.Span); alone.Len() > 0 {
+		f.Collectives.AddOver(f.Span, alone, alone.Len())
+	}
+	f.otherEnd = max(f.otherEnd, w.Start)
+	if f.work[f.lastKey].isCollective {
+		f.collectiveEnd = max(f.collectiveEnd, w.End)
+	} else {
+		f.otherEnd = max(f.otherEnd, w.End)
+	}
+}
+
 func (f *gapFinder) finish() {
+	f.sumCollectives(&LaunchedWork{Work: model.Work{Span: interval.At(f.Span.End)}})
 	f.addLastGap()
 	// Only migrations are left, so their gaps get a launch that the last launcher never gets to.
 	f.lastLaunch.Span = interval.Span{Start: f.Span.End, End: f.Span.End}
 	f.writeWaiting(f.lastLaunch)
 	f.Unseen += f.unseen.Overlap(f.Span)
-	slices.SortStableFunc(f.Work, func(a, b WorkTotal) int { return cmp.Compare(b.Time, a.Time) })
+	f.Length = f.Span.Len() - f.Unseen
+	slices.SortStableFunc(f.work, func(a, b workTotal) int { return cmp.Compare(b.Time, a.Time) })
 	f.findStartUpEnd()
-}
-
-const (
-	// Start-up is over before earlyWork of the work has run.
-	earlyWork = 0.1
-	// A gap of start-up is over startUpFactor times as long as nineteen in twenty of all gaps.
-	startUpFactor = 3
-	// Gaps under leastStartUp of the device's time are too little to be worth setting apart.
-	leastStartUp = 0.05
-	// With fewer launches than leastLaunches there is no steady state to set start-up apart from.
-	leastLaunches = 20
-)
-
-// findStartUpEnd looks for long gaps among the first of the work. Whether their
-// causes are gone afterwards, as start-up's are, shows only once they are explained.
-func (d *Device) findStartUpEnd() {
-	d.StartUpEnd = d.Span.Start
-	usual := d.Process.options.MinGap
-	if 2*d.GapLengths.Count() > WorstCount { // with fewer, the long ones are all there is
-		usual = d.GapLengths.Quantile(min(0.95, 1-ratio(WorstCount/4, int64(d.GapLengths.Count()))))
-	}
-	end, lost := d.Span.Start, int64(0)
-	for _, gap := range d.Worst {
-		// A short one after the long ones would only draw out the end.
-		if gap.WorkBefore <= earlyWork && gap.Len() > startUpFactor*usual && gap.Len() >= lost/10 {
-			end = max(end, gap.End)
-			lost += gap.Len()
-		}
-	}
-	if !d.Process.isSample() && d.LaunchCount >= leastLaunches && ratio(lost, d.Span.Len()) >= leastStartUp {
-		d.StartUpEnd = end
-	}
 }

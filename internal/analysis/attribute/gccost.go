@@ -6,18 +6,19 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // gcWorker is the function of the goroutines that mark in the background.
 const gcWorker = "runtime.gcBgMarkWorker"
 
-// GCCosts returns the time that the collector took from each of the program's
-// goroutines, by place. It is for a process that has no gaps to explain.
+// gcCosts returns the time that the collector took from each of the program's
+// goroutines. It is for a process that has no gaps to explain.
 //
 // A wait for a CPU counts where a pause covers it, or where one of the
 // collector's workers had the P. In a program with more goroutines than CPUs,
 // most other waits during a cycle would have been as long without it.
-func (p *Process) GCCosts() []PlaceTotal {
+func (p *Process) gcCosts() profile.Samples {
 	var pauses []interval.Span
 	for pause := range p.Pauses.All {
 		if pause.Kind == model.PauseGC {
@@ -39,13 +40,13 @@ func (p *Process) GCCosts() []PlaceTotal {
 		sums.addLoss(l)
 	}
 	addPauses(interval.Always.End)
-	return slices.DeleteFunc(sums.totals, func(t PlaceTotal) bool { return t.Time <= 0 })
+	return p.samplesOf(slices.DeleteFunc(sums.totals, func(t placeTotal) bool { return t.Time <= 0 }))
 }
 
 type gcCostSums struct {
 	*Process
 	pauses  interval.Set
-	totals  []PlaceTotal
+	totals  []placeTotal
 	indexes map[Place]int
 	latest  map[uint64]gcWork // by goroutine
 }
@@ -61,7 +62,7 @@ func (s *gcCostSums) addPause(pause *model.Pause) {
 	who := s.roleOf(pause.Goroutine)
 	_, isCounted := s.around(pause.Goroutine, pause.Span)
 	if pause.Kind == model.PauseGC && s.RoleName(who) != gcWorker && !isCounted {
-		s.add(Place{Cause: STW, IsGCPause: true, Stack: pause.Stack, Who: who}, pause.Clip(s.options.Window).Len())
+		s.add(Place{Cause: profile.STW, IsGCPause: true, Stack: pause.Stack, Who: who}, pause.Clip(s.options.Window).Len())
 	}
 }
 
@@ -75,7 +76,7 @@ func (s *gcCostSums) addLoss(l *model.Loss) {
 		at.Who = s.byStack[l.Stack].role()
 	}
 	// A sum of short losses fills only a part of its span.
-	part := func(length int64) int64 { return int64(float64(l.Busy) * ratio(length, l.Len())) }
+	part := func(length int64) int64 { return int64(float64(l.Busy) * profile.Ratio(length, l.Len())) }
 	outer, isInside := s.around(l.Goroutine, l.Span)
 	if isInside { // the inner loss says more, and the time counts once
 		s.add(outer.at, -part(inside.Len()))
@@ -89,10 +90,10 @@ func (s *gcCostSums) addLoss(l *model.Loss) {
 	case l.Kind == model.Runnable:
 		paused := s.pauses.Overlap(inside)
 		if l.Holder != 0 && s.GoroutineName(l.Holder) == gcWorker {
-			at.Cause = RunnableGC
+			at.Cause = profile.RunnableGC
 			s.add(at, part(max(s.marking.Overlap(inside)-paused, 0)))
 		}
-		at.Cause, at.IsGCPause = STW, true
+		at.Cause, at.IsGCPause = profile.STW, true
 		s.add(at, part(paused))
 	}
 }
@@ -114,11 +115,12 @@ func (s *gcCostSums) add(at Place, length int64) {
 	if length == 0 {
 		return
 	}
+	at.Kind = profile.GCCost
 	i, ok := s.indexes[at]
 	if !ok {
 		i = len(s.totals)
 		s.indexes[at] = i
-		s.totals = append(s.totals, PlaceTotal{Place: at})
+		s.totals = append(s.totals, placeTotal{Place: at})
 	}
 	s.totals[i].Time += length
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -42,11 +43,11 @@ func TestGCCostsCountEachMomentOnce(t *testing.T) {
 		),
 	}
 	report := &model.Report{Names: []string{""}, Processes: []*model.Process{raw}}
-	got := map[Cause]int64{}
-	for _, total := range Analyze(report, Options{Window: interval.Always}).Processes[0].GCCosts() {
+	got := map[profile.Cause]int64{}
+	for _, total := range Analyze(report, Options{Window: interval.Always}).Profile.Of(profile.GCCost) {
 		got[total.Cause] += (total.Time + 5e5) / 1e6
 	}
-	if want := map[Cause]int64{Assist: 25, Sweep: 4, RunnableGC: 7, STW: 5}; !maps.Equal(got, want) {
+	if want := map[profile.Cause]int64{profile.Assist: 25, profile.Sweep: 4, profile.RunnableGC: 7, profile.STW: 5}; !maps.Equal(got, want) {
 		t.Errorf("got %v ms, want %v", got, want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -24,6 +25,8 @@ type goroutineTable struct {
 type roleFacts struct {
 	start       *event.Frame
 	isFinalizer bool
+	// isLibrarys is set for a standard package's own goroutine, such as an HTTP client's reader. It works for the code that waits for it.
+	isLibrarys bool
 }
 
 // A naming is a role above a byte that says how good it is: the depth of the
@@ -81,7 +84,8 @@ func (p *Process) nameStacks() {
 		start := stack.Start()
 		if numbers[start.Function] == 0 {
 			numbers[start.Function] = Role(len(p.roles))
-			p.roles = append(p.roles, roleFacts{start, stack.IsFinalizer()})
+			isLibrarys := start.Origin == event.System && !profile.IsHandler(start.Function)
+			p.roles = append(p.roles, roleFacts{start, stack.IsFinalizer(), isLibrarys})
 		}
 		quality := min(len(stack), nameIsFinal-1)
 		// The outermost frame of a stack that was cut short is not where the goroutine started.
@@ -125,13 +129,16 @@ func (p *Process) surveyGoroutines() {
 		}
 	}
 	p.births = births.Finish()
+	rhythms := rhythmSurvey{}
 	for c := range p.CCalls.All {
 		meet(c.Goroutine, c.Stack)
+		rhythms.add(c.Stack, c.Goroutine, c.Span)
 	}
 	for s := range p.Samples.All {
 		meet(s.Goroutine, s.Stack)
 	}
-	p.surveyLosses(meet)
+	p.surveyLosses(meet, rhythms)
+	p.rhythms = rhythms.finish()
 	for pause := range p.Pauses.All {
 		meet(pause.Goroutine, pause.Stack)
 		meet(pause.Holder, pause.HolderStack)
@@ -165,7 +172,7 @@ func (p *Process) nameByBirths() {
 	}
 }
 
-func (p *Process) surveyLosses(meet func(uint64, model.StackID)) {
+func (p *Process) surveyLosses(meet func(uint64, model.StackID), rhythms rhythmSurvey) {
 	sleeps, locks := p.newSleepSurvey(), p.newLockSurvey()
 	var hidden []interval.Span
 	for l := range p.Losses.All {
@@ -179,6 +186,9 @@ func (p *Process) surveyLosses(meet func(uint64, model.StackID)) {
 		if l.Kind == model.Blocked && l.Goroutine != 0 {
 			sleeps.add(l)
 			locks.add(l)
+			if l.Waker == 0 && l.IsSolid() {
+				rhythms.add(l.Stack, l.Goroutine, l.Span)
+			}
 		}
 	}
 	p.sawAll = p.sawAll.Without(hidden)

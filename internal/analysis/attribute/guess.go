@@ -7,6 +7,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // An asker is the goroutine for which a thread of C's launched. The zero asker is nobody.
@@ -62,7 +63,7 @@ func (a asker) answer(l *launchRecord) {
 	if a.call.Count == 0 {
 		return
 	}
-	l.stack, l.basis = a.call.Stack, Inferred
+	l.stack, l.basis = a.call.Stack, profile.Inferred
 	if a.call.End >= l.Start {
 		l.request = request{a.call.Start, waiting}
 	} else if a.call.Count == 1 { // a sampled call may not be the last
@@ -153,7 +154,7 @@ func (p *Process) findBystanders(launches iter.Seq[int64]) map[Role]bool {
 	bystanders, anyAsks := map[Role]bool{}, false
 	for who, role := range roles {
 		inC := role.inC - max(role.until-whole.End, 0)
-		misses, byChance := count-role.hits, count*(1-ratio(inC, whole.Len()))
+		misses, byChance := count-role.hits, count*(1-profile.Ratio(inC, whole.Len()))
 		anyAsks = anyAsks || byChance >= leastMisses && misses <= byChance/10
 		bystanders[who] = misses >= byChance/2 || byChance < count/20
 	}

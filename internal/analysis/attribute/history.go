@@ -5,6 +5,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A history is what one actor did in a window.
@@ -171,19 +172,19 @@ func (h *history) seenAround(s interval.Span) (before, after model.StackID) {
 }
 
 // stackIn returns the stack that says best what it did in a span.
-func (h *history) stackIn(s interval.Span) (model.StackID, Basis) {
+func (h *history) stackIn(s interval.Span) (model.StackID, profile.Basis) {
 	for _, c := range h.cCalls.Near(s) {
 		if c.End > s.Start {
-			return c.Stack, Seen
+			return c.Stack, profile.Seen
 		}
 	}
 	if sample := h.samples().After(s.Start, s.End); sample != nil {
-		return sample.Stack, Sampled
+		return sample.Stack, profile.Sampled
 	}
 	if stop := h.stops().After(s.Start, s.End); stop != nil {
-		return model.StackID(stop.value), Seen
+		return model.StackID(stop.value), profile.Seen
 	}
-	return 0, Seen
+	return 0, profile.Seen
 }
 
 // timeInC returns how much of a span it is known to have spent in C.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Launch is the call that started a piece of work.
@@ -22,7 +23,7 @@ type Launch struct {
 type launchSite struct {
 	Stack, Sender model.StackID
 	Call          model.Name
-	Basis         Basis // of Stack
+	Basis         profile.Basis // of Stack
 	Class         model.CallClass
 	IsPageable    bool
 }
@@ -32,7 +33,7 @@ func (p *Process) settle(c *callSite, at int64) launchSite {
 	return launchSite{place.Stack, place.Sender, place.Reason, place.Basis, place.Class, place.IsPageable}
 }
 
-func (s *launchSite) place(cause Cause) Place {
+func (s *launchSite) place(cause profile.Cause) Place {
 	return Place{
 		Cause: cause, Stack: s.Stack, Sender: s.Sender, Basis: s.Basis,
 		Reason: s.Call, Class: s.Class, IsPageable: s.IsPageable,
@@ -146,7 +147,7 @@ func (r *rangeWorkReader) read(stretch interval.Span, out []LaunchedWork) []Laun
 		record.stack, record.basis = launcher.stackIn(part.Span)
 		record.sender = r.senders.find(w, launcher, record.stack, part.Start)
 		if part.owner.isC() {
-			record.basis = Inferred
+			record.basis = profile.Inferred
 		}
 		out = append(out, LaunchedWork{Work: model.Work{Span: part.whole, Name: part.name}, Launch: r.launchOf(&record)})
 	}

@@ -5,18 +5,10 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
-// LostTime is what a group of goroutines lost, each loss taken alone: those of
-// one role, or where that is unknown one goroutine.
-type LostTime struct {
-	Function  string
-	Goroutine uint64 // the first of them; 0 if the hooks summed them all together
-	Members   int    // that were reported one by one
-	HasMore   bool   // the hooks summed the time of others without counting them
-	Split
-}
-
+// sumLosses finds what the goroutines of each role lost, each loss taken alone.
 func (p *Process) sumLosses() {
 	type group struct {
 		role      Role
@@ -32,11 +24,11 @@ func (p *Process) sumLosses() {
 		}
 		i, ok := groups[key]
 		if !ok {
-			i = len(p.Lost)
+			i = len(p.Figures.Roles)
 			groups[key] = i
-			p.Lost = append(p.Lost, LostTime{Function: p.RoleName(key.role)})
+			p.Figures.Roles = append(p.Figures.Roles, &profile.Role{Group: profile.Group{PID: p.PID, Function: p.RoleName(key.role)}})
 		}
-		t := &p.Lost[i]
+		t := p.Figures.Roles[i]
 		if l.Goroutine == 0 {
 			t.HasMore = true
 		} else if isCounted := counted.at(l.Goroutine); !*isCounted {
@@ -58,11 +50,11 @@ func (p *Process) sumLosses() {
 		if l.Goroutine != goroutine || goroutine == 0 {
 			goroutine, index = l.Goroutine, indexOf(l)
 		}
-		t, inside := &p.Lost[index], l.Clip(p.options.Window)
+		t, inside := &p.Figures.Roles[index].Lost, l.Clip(p.options.Window)
 		if inside == l.Span {
 			t.By[causeOfLoss[l.Kind]] += l.Busy
 		} else {
-			t.By[causeOfLoss[l.Kind]] += int64(float64(l.Busy) * ratio(inside.Len(), l.Len()))
+			t.By[causeOfLoss[l.Kind]] += int64(float64(l.Busy) * profile.Ratio(inside.Len(), l.Len()))
 		}
 		switch {
 		case !l.IsSolid() || goroutine == 0:
@@ -72,7 +64,7 @@ func (p *Process) sumLosses() {
 			}
 			assists[goroutine] = inside
 		default:
-			t.By[Assist] -= l.Clip(assists[goroutine]).Len() // a wait inside an assist counts once
+			t.By[profile.Assist] -= l.Clip(assists[goroutine]).Len() // a wait inside an assist counts once
 		}
 	}
 }

@@ -4,23 +4,17 @@ import (
 	"sort"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
-// DeviceMemory says how a process frees its memory on the GPU.
-type DeviceMemory struct {
-	Frees, ByFinalizers int           // calls to CUDA
-	Stack               model.StackID // of a finalizer's
-	// These need nsys's --cuda-memory-usage. Waiting is the most that finalizers
-	// freed after one cycle, which is what had been waiting for it.
-	Peak, Waiting int64
-}
-
+// sumDeviceMemory finds how the process frees its memory on the GPU.
 func (p *Process) sumDeviceMemory() {
 	if p.freeCalls == 0 && p.Memory.Len() == 0 {
 		return
 	}
-	m := &p.DeviceMemory
+	m := &p.Figures.DeviceMemory
 	stacks := map[model.StackID]int{}
+	var usual model.StackID
 	for c := range p.calls.All {
 		if c.class != model.FreeCall || !p.window.Holds(c.Start) {
 			continue
@@ -32,14 +26,15 @@ func (p *Process) sumDeviceMemory() {
 		m.ByFinalizers++
 		stack := p.placeOf(&c.callSite, c.Start).Stack
 		stacks[stack]++
-		if stack != 0 && (m.Stack == 0 || stacks[stack] > stacks[m.Stack]) {
-			m.Stack = stack
+		if stack != 0 && (usual == 0 || stacks[stack] > stacks[usual]) {
+			usual = stack
 		}
 	}
+	m.At = profile.Locate(p.Stacks[usual])
 	p.findPeak(m)
 }
 
-func (p *Process) findPeak(m *DeviceMemory) {
+func (p *Process) findPeak(m *profile.DeviceMemory) {
 	used, freed := map[uint32]int64{}, map[int]int64{} // by device, and by cycle
 	var changes []model.MemoryChange
 	var calls correlated[launchRecord]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -26,9 +27,9 @@ func (w *window) pausesBy(goroutine uint64) []int {
 
 // paused explains a span in which a pause held a goroutine.
 func (e *explainer) paused(s interval.Span, p *model.Pause) {
-	at := Place{Cause: STW, Stack: p.Stack, Reason: p.Reason, IsGCPause: p.Kind == model.PauseGC}
+	at := Place{Cause: profile.STW, Stack: p.Stack, Reason: p.Reason, IsGCPause: p.Kind == model.PauseGC}
 	if p.Kind == model.PauseProfiler {
-		at.Cause = Profiler
+		at.Cause = profile.Profiler
 	}
 	if p.Holder != 0 && p.Stopping >= slowToStop {
 		stopping := p.Clip(interval.Span{Start: p.Start, End: p.Start + p.Stopping})
@@ -50,7 +51,7 @@ func (e *explainer) heldUp(s interval.Span, p *model.Pause, at Place) {
 	stopped := min(p.Start+p.Stopping, s.End+reach)
 	sample := e.history(goroutineActor(p.Holder)).samples().Before(stopped, max(p.Start, s.Start-reach))
 	if sample != nil {
-		at.Stack, at.Basis = sample.Stack, Sampled
+		at.Stack, at.Basis = sample.Stack, profile.Sampled
 	}
 	e.addFor(p.Holder, s, s.Len(), &at)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Piece is a part of a gap or a range that has one cause.
@@ -59,9 +60,9 @@ type Place struct {
 	Reason        model.Name
 	Who, WakerWho Role
 
-	Cause  Cause
-	Basis  Basis
-	Doubt  Doubt           // for Unknown
+	Cause  profile.Cause
+	Basis  profile.Basis
+	Doubt  profile.Doubt   // for Unknown
 	Class  model.CallClass // of the call that Reason names
 	Ending Ending          // for Blocked
 	pool   pool
@@ -69,37 +70,13 @@ type Place struct {
 	// pause or the collector was waiting for the culprit to stop.
 	IsGCPause, IsHeldUp bool
 	IsPageable          bool // the call copied to or from memory that is not pinned
-	IsStartUp           bool // the time is before Device.StartUpEnd
-
-	padding [2]byte //lint:ignore U1000 a blank field would count as padding
+	IsStartUp           bool // the time is before Device.startUpEnd
+	IsBrief             bool // its gap is under profile.BriefGap
+	Kind                profile.Kind
 }
 
 // IsGC reports whether the time counts in the collector's share.
 func (p *Place) IsGC() bool { return p.IsGCPause || p.Cause.IsGC() }
-
-// A Basis says how a stack is known.
-type Basis uint8
-
-const (
-	Seen     Basis = iota // the runtime recorded it for this very time
-	Sampled               // from CPU samples, or from a sample of like calls
-	Between               // the time lies between Stack and Next
-	Inferred              // a thread of C's or another process did it, presumably for this stack
-)
-
-func (b Basis) String() string { return [...]string{"seen", "sampled", "between", "inferred"}[b] }
-
-// A Doubt says why a cause is unknown.
-type Doubt uint8
-
-const (
-	Unseen      Doubt = iota // the hooks did not cover the time
-	NoLaunch                 // the report lacks the call that launched the work
-	NoCaller                 // a thread of C's launched, and no goroutine was seen to call C
-	ManyCallers              // a thread of C's launched, and several goroutines may have asked
-	ManyRanges               // its goroutine had too many ranges open to be working on this one
-	DoubtCount
-)
 
 // An Ending says why a chain ends at a goroutine that was waiting.
 type Ending uint8

@@ -9,20 +9,21 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // places lists the first device's time as "cause function microseconds", without cuda_api.
 func places(r *modeltest.Run) string {
-	d, sums := analyze(r.Model()).Devices[0], map[string]int64{}
-	for _, t := range d.Places {
+	p, sums := analyze(r.Model()).Profile, map[string]int64{}
+	for _, t := range p.Of(profile.Gap).Where(p.Devices[0].Has) {
 		key := t.Cause.String()
-		if stack := r.Stacks[t.Stack]; len(stack) > 0 && t.Basis != Between {
+		if stack := t.Stack; len(stack) > 0 && t.Basis != profile.Between {
 			key += " " + stack[0].Function
 		}
-		if t.Cause == Unknown {
+		if t.Cause == profile.Unknown {
 			key += fmt.Sprint(" ", t.Doubt)
 		}
-		if t.Cause != CUDAAPI {
+		if t.Cause != profile.CUDAAPI {
 			sums[key] += t.Time
 		}
 	}
@@ -116,10 +117,10 @@ func TestPlaces(t *testing.T) {
 		"a migration is the last work": {func(r *modeltest.Run) {
 			r.Work[1] = model.Work{Span: span(1600, 1650), Kind: model.Migration}
 		}, "running 600"},
-		"a launch that the report lacks": {func(r *modeltest.Run) { r.Calls = r.Calls[:1] }, fmt.Sprint("unknown ", NoLaunch, " 1000")},
+		"a launch that the report lacks": {func(r *modeltest.Run) { r.Calls = r.Calls[:1] }, fmt.Sprint("unknown ", profile.NoLaunch, " 1000")},
 		"time that was dropped": {func(r *modeltest.Run) {
 			r.Dropped = []model.Dropped{{Span: span(1100, 1400)}}
-		}, fmt.Sprint("running 690, unknown ", Unseen, " 300")},
+		}, fmt.Sprint("running 690, unknown ", profile.Unseen, " 300")},
 		"another process has the GPU, under another number": {func(r *modeltest.Run) {
 			addUser(r, 3, model.GPU{Number: 0}, span(900, 1400))
 			addUser(r, 0, model.GPU{Number: 1}, span(900, 1900))
@@ -162,8 +163,8 @@ func TestPlaces(t *testing.T) {
 			byC(r)
 			r.CallC(1, 1800, 2200, "main.execute")
 			r.CallC(2, 1900, 2200, "main.execute")
-		}, fmt.Sprint("native 90, unknown ", ManyCallers, " 900")},
-		"or for nobody": {func(r *modeltest.Run) { byC(r); r.Moves = nil }, fmt.Sprint("unknown ", NoCaller, " 990")},
+		}, fmt.Sprint("native 90, unknown ", profile.ManyCallers, " 900")},
+		"or for nobody": {func(r *modeltest.Run) { byC(r); r.Moves = nil }, fmt.Sprint("unknown ", profile.NoCaller, " 990")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := modeltest.OneGap()
@@ -227,7 +228,7 @@ func TestSampledLaunchesTakeTheStackOfALikeOne(t *testing.T) {
 		}
 	}
 	got := map[string]int{}
-	for _, total := range analyze(r.Model()).Devices[0].Work {
+	for _, total := range analyze(r.Model()).Devices[0].work {
 		got[fmt.Sprint(r.Report.Names[total.Name], " ", r.Stacks[total.Stack][0].Function, " ", total.Basis)] += total.Launches
 	}
 	if want := "map[add main.add sampled:90 add main.add seen:10 multiply main.multiply sampled:90 multiply main.multiply seen:10]"; fmt.Sprint(got) != want {
@@ -245,7 +246,7 @@ func TestRanges(t *testing.T) {
 	}
 	r.Ranges = append(r.Ranges, model.Range{Span: span(1500, 1905), Name: r.Name("request"), TID: 7, Goroutine: 2})
 	r.Lose(2, model.Assist, 1500, 1900, "main.decode")
-	totals := analyze(r.Model()).Ranges
+	totals := analyze(r.Model()).Profile.Ranges
 	outer, request := totals[0], totals[1]
 	cause, by := request.Excess()
 	got := fmt.Sprint(outer.GPU, outer.Launches, outer.Causes.GC(), request.Launches, request.P50, request.P99, request.Causes.GC(), cause, by, request.Slowest[0].Start)
@@ -262,7 +263,7 @@ func TestWindow(t *testing.T) {
 	} {
 		got := "none"
 		for _, d := range Analyze(r.Model(), Options{MinGap: 1, Window: window}).Devices {
-			got = fmt.Sprint(d.Span, d.GapLengths.Count())
+			got = fmt.Sprint(d.Span, d.GapCount)
 		}
 		if got != want {
 			t.Errorf("in %v: got the span and gaps %s, want %s", window, got, want)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -25,15 +26,16 @@ const (
 
 // A poolKey is the pieces whose samples are pooled together.
 type poolKey struct {
-	pool      pool
-	who       Role          // for ownPool
-	cause     Cause         // for cpusPool and stoppersPool
-	stack     model.StackID // for peersPool
-	isStartUp bool
+	pool  pool
+	who   Role          // for ownPool
+	cause profile.Cause // for cpusPool and stoppersPool
+	stack model.StackID // for peersPool
+	// Other code runs in these gaps than in the rest.
+	isStartUp, isBrief, isBeforeWork bool
 }
 
 func poolOf(at *Place) poolKey {
-	key := poolKey{pool: at.pool, isStartUp: at.IsStartUp}
+	key := poolKey{pool: at.pool, isStartUp: at.IsStartUp, isBrief: at.IsBrief, isBeforeWork: at.Kind == profile.BeforeWork}
 	switch at.pool {
 	case ownPool:
 		key.who = at.Who
@@ -68,7 +70,7 @@ func sampleCount(mix []Share) (count int64) {
 func (t *tally) countSamples(w *window, piece *Piece) {
 	pool := poolOf(&piece.Place)
 	switch {
-	case piece.pool == ownPool && piece.Cause == Running && t.hasSamples:
+	case piece.pool == ownPool && piece.Cause == profile.Running && t.hasSamples:
 		for _, s := range w.history(goroutineActor(piece.Goroutine)).samples().Starting(piece.Span) {
 			t.countSample(pool, sampleKey{Stack: s.Stack, Who: piece.Who}, 1)
 		}
@@ -132,7 +134,7 @@ const (
 func (t *tally) findMixes() map[poolKey][]Share {
 	times := map[poolKey]int64{}
 	for place, total := range t.sums {
-		if place.pool != ownPool || place.Cause == Running {
+		if place.pool != ownPool || place.Cause == profile.Running {
 			times[poolOf(&place)] += total.Time
 		}
 	}
@@ -151,7 +153,7 @@ func (t *tally) findMixes() map[poolKey][]Share {
 		case ownPool:
 			isEnough = isEnough || count*sparsestSamples >= times[pool]
 		case cpusPool, stoppersPool:
-			isEnough = isEnough && ratio(count*t.SamplePeriod(), times[pool]) >= leastBusy
+			isEnough = isEnough && profile.Ratio(count*t.SamplePeriod(), times[pool]) >= leastBusy
 		}
 		if isEnough {
 			slices.SortFunc(mix, func(a, b Share) int {
@@ -168,8 +170,8 @@ func (t *tally) awaitedPeer(mix []Share, waited int64) (best []Share) {
 	for _, peer := range t.peers {
 		its := slices.DeleteFunc(slices.Clone(mix), func(s Share) bool { return s.In != peer.Process })
 		count := sampleCount(its)
-		inWaits := ratio(count*peer.SamplePeriod(), waited)
-		outside := ratio((int64(peer.Samples.Len())-count)*peer.SamplePeriod(), peer.Extent.Len()-waited)
+		inWaits := profile.Ratio(count*peer.SamplePeriod(), waited)
+		outside := profile.Ratio((int64(peer.Samples.Len())-count)*peer.SamplePeriod(), peer.Extent.Len()-waited)
 		isLikely := inWaits >= busierInWaits*outside || t.readsFrom(peer.Process)
 		if inWaits >= leastBusy && isLikely && count > sampleCount(best) {
 			best = its
@@ -183,21 +185,21 @@ func (p *Process) readsFrom(other *Process) bool {
 	return slices.ContainsFunc(p.Settings, func(s model.Settings) bool { return s.StdinIsPipe && s.Parent == other.PID })
 }
 
-// sampledAs returns the place of the part of a pooled piece that a share stands for.
-func (at Place) sampledAs(share Share) Place {
+// SampledAs returns the place of the part of a pooled piece that a share stands for.
+func (at Place) SampledAs(share Share) Place {
 	pool := at.pool
 	at.pool = noPool
 	switch {
 	case pool == ownPool:
-		at.Stack, at.Next, at.Basis = share.Stack, 0, Sampled
+		at.Stack, at.Next, at.Basis = share.Stack, 0, profile.Sampled
 	case pool == cpusPool && share.Stack != 0:
 		at = at.behind(share.Stack, share.Who)
-		at.Basis = Sampled
+		at.Basis = profile.Sampled
 	case pool == stoppersPool:
-		at.Stack, at.Who, at.Basis, at.IsHeldUp = share.Stack, share.Who, Sampled, true
+		at.Stack, at.Who, at.Basis, at.IsHeldUp = share.Stack, share.Who, profile.Sampled, true
 	case pool == peersPool:
 		at.Via = at.Via.then(Link{Who: at.Who, Stack: at.Stack, Reason: at.Reason, Kind: ProcessLink})
-		at.In, at.Stack, at.Who, at.Basis = share.In, share.Stack, share.Who, Inferred
+		at.In, at.Stack, at.Who, at.Basis = share.In, share.Stack, share.Who, profile.Inferred
 	}
 	return at
 }

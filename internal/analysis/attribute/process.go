@@ -9,6 +9,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Process is a process's events, with what is known of its run as a whole.
@@ -19,15 +20,12 @@ type Process struct {
 	Extent interval.Span
 	// LaunchCalls counts its calls that launch a kernel or a graph.
 	LaunchCalls int
-	// Synchronizes says that it ever waits for the GPU in a CUDA call.
-	Synchronizes bool
 	// WorkInWindow counts its work in Options.Window, and WorkUncaptured the part of that which ran with the hooks off.
 	WorkInWindow, WorkUncaptured int
 	// HidesCallers says that some waits of goroutines that launch or annotate were summed away.
 	HidesCallers   bool
-	HasOtherStacks bool // it has more distinct stacks than the hooks keep
-	DeviceMemory   DeviceMemory
-	Lost           []LostTime // in the order of their first losses
+	HasOtherStacks bool             // it has more distinct stacks than the hooks keep
+	Figures        *profile.Process // in the profile
 
 	report    *model.Report
 	options   Options
@@ -35,12 +33,14 @@ type Process struct {
 	stretches []interval.Span
 	devices   []*Device
 	peers     []peer
+	callees   *calleeFinder
 
 	// The survey finds these.
 	goroutineTable
 	coverage
 	firstMoves   map[firstMoveKey]model.Move
 	sleeps       map[sleepKey]*usualSleep
+	rhythms      map[model.StackID]profile.Rhythm
 	locks        map[model.StackID]lock
 	effects      series.Series[effect]
 	slowStoppers map[string]bool // the functions that have held a pause up
@@ -67,6 +67,7 @@ type coverage struct {
 
 func newProcess(r *model.Report, raw *model.Process, options Options) *Process {
 	p := &Process{Process: raw, report: r, options: options, window: options.Window.Clip(raw.Captured())}
+	p.Figures = &profile.Process{PID: raw.PID}
 	if p.isSample() {
 		p.window = p.window.Clip(r.Sample)
 	}

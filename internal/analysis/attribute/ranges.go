@@ -9,39 +9,21 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/series"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 const (
-	// SlowestCount is how many of its longest instances a RangeTotal keeps.
-	SlowestCount = 5
+	// slowestCount is how many of its longest instances a range keeps.
+	slowestCount = 5
 	// A goroutine with more than maxOpenRanges open has handed them to others.
 	// The limit also keeps the time to explain them in proportion to the report.
 	maxOpenRanges = 64
 )
 
-// A RangeTotal sums the program's ranges of one name.
-type RangeTotal struct {
-	Name     string
-	Count    int
-	CPU      int64 // from their starts to their ends
-	GPU      int64 // the durations of the work launched inside them
-	Launches int
-	// Causes splits CPU by what held up the goroutine that started each.
-	Causes   Split
-	P50, P99 int64
-	// Tail is Causes for the TailCount instances that took P99 or longer.
-	Tail      Split
-	TailCount int
-	Slowest   []Instance // longest first
-
+// A rangeTotal is a profile's range while its instances are counted.
+type rangeTotal struct {
+	profile.Range
 	lengths *Distribution // until the percentiles are known
-}
-
-// An Instance is one range. A Timeline gives its pieces.
-type Instance struct {
-	interval.Span
-	Process   *Process
-	Goroutine uint64
 }
 
 // A rangePart is a range whose owner is known, or a part of a long one.
@@ -64,7 +46,7 @@ func (p *Process) clipped(r *model.Range) (_ interval.Span, ok bool) {
 }
 
 // findRangeOwners also counts each range in totals, which has a place for each name.
-func (p *Process) findRangeOwners(totals []*RangeTotal) {
+func (p *Process) findRangeOwners(totals []*rangeTotal) {
 	parts, owners := series.NewWriter[rangePart](p.report.Store), p.newOwnerReader()
 	open := openRanges{ends: map[actor]*[]int64{}}
 	for r := range p.Ranges.All {
@@ -81,9 +63,9 @@ func (p *Process) findRangeOwners(totals []*RangeTotal) {
 			parts.Add(part)
 		}
 		if totals[r.Name] == nil {
-			totals[r.Name] = &RangeTotal{Name: p.report.Names[r.Name], lengths: new(Distribution)}
+			totals[r.Name] = &rangeTotal{Range: profile.Range{Name: p.report.Names[r.Name]}, lengths: new(Distribution)}
 		}
-		totals[r.Name].count(Instance{span, p, part.owner.goroutine()})
+		totals[r.Name].count(profile.Instance{Span: span, PID: p.PID, Goroutine: part.owner.goroutine()})
 	}
 	p.rangeParts = parts.Finish()
 }
@@ -117,35 +99,23 @@ func (o *openRanges) add(owner actor, s interval.Span) bool {
 	return true
 }
 
-func (t *RangeTotal) count(r Instance) {
+func (t *rangeTotal) count(r profile.Instance) {
 	t.Count++
 	t.CPU += r.Len()
 	t.lengths.add(r.Len())
-	if n := len(t.Slowest); n < SlowestCount || r.Len() > t.Slowest[n-1].Len() {
+	if n := len(t.Slowest); n < slowestCount || r.Len() > t.Slowest[n-1].Len() {
 		at := sort.Search(n, func(i int) bool { return t.Slowest[i].Len() < r.Len() })
-		t.Slowest = slices.Insert(t.Slowest[:min(n, SlowestCount-1)], at, r)
+		t.Slowest = slices.Insert(t.Slowest[:min(n, slowestCount-1)], at, r)
 	}
 }
 
-func (t *RangeTotal) findPercentiles() {
+func (t *rangeTotal) findPercentiles() {
 	t.P50, t.P99 = t.lengths.at((t.Count-1)/2), t.lengths.at(t.Count*99/100)
 	t.lengths = nil
 }
 
-// Excess returns what made the slowest instances slow: the cause of which each
-// had the most beyond what the others had, and how much more that was.
-func (t *RangeTotal) Excess() (top Cause, most int64) {
-	for c := range CauseCount {
-		usual := (t.Causes.By[c] - t.Tail.By[c]) / int64(max(t.Count-t.TailCount, 1))
-		if more := t.Tail.By[c]/int64(max(t.TailCount, 1)) - usual; more > most {
-			top, most = c, more
-		}
-	}
-	return top, most
-}
-
-// RangesNamed yields the spans of the ranges of one name, as far as the analysis covers them.
-func (p *Process) RangesNamed(name string) iter.Seq[interval.Span] {
+// rangesNamed yields the spans of the ranges of one name, as far as the analysis covers them.
+func (p *Process) rangesNamed(name string) iter.Seq[interval.Span] {
 	return func(yield func(interval.Span) bool) {
 		number := slices.Index(p.report.Names, name)
 		if number < 0 {
@@ -171,8 +141,8 @@ func (p *Process) OwnedRanges(yield func(model.Range) bool) {
 	}
 }
 
-// RangeAround returns the name of the launcher's innermost range over most of a gap, or 0.
-func (p *Process) RangeAround(gap *Gap) (name model.Name) {
+// rangeAround returns the name of the launcher's innermost range over most of a gap, or 0.
+func (p *Process) rangeAround(gap *Gap) (name model.Name) {
 	var innermost int64
 	launcher := gap.Launch.Goroutine()
 	for _, r := range p.rangeParts.Touching(interval.At(gap.Middle()), nil) {

@@ -1,6 +1,7 @@
 package attribute
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -79,22 +81,23 @@ func TestCausesAddUp(t *testing.T) {
 		r := nonsense(seed, []int64{10e6, 10e9}[seed%2])
 		r.Others[0].Work = nil
 		result := analyze(r.Model())
-		for _, total := range result.Ranges {
+		for _, total := range result.Profile.Ranges {
 			if total.Causes.Total() != total.CPU {
 				t.Fatalf("seed %d: the ranges' causes add up to %d, want %d", seed, total.Causes.Total(), total.CPU)
 			}
 		}
 		for _, d := range result.Devices {
 			work := Busy([]*Device{d}, interval.Always)
-			if got := d.Idle() + work.Len(); got != d.Span.Len() {
+			gaps := result.Profile.Of(profile.Gap).Where(d.Has)
+			if got := result.Profile.Idle().Where(d.Has).Time() + work.Len(); got != d.Span.Len() {
 				t.Fatalf("seed %d: gaps and work add up to %d, want %d", seed, got, d.Span.Len())
 			}
-			var fromPieces, fromGaps, fromSlices Split
-			for i := range d.Slices {
-				fromSlices.Add(&d.Slices[i])
+			var fromPieces, fromGaps, fromSlices profile.Split
+			for _, s := range gaps {
+				fromSlices.Count(s.Cause, s.IsGC, s.Slices.Total())
 			}
 			for gap := range d.Process.Timeline().Gaps(d) {
-				fromPieces.countAll(gap.Pieces)
+				countAll(&fromPieces, gap.Pieces)
 				for _, piece := range gap.Pieces {
 					if piece.Clip(gap.Span) != piece.Span || piece.Time > piece.Len() || piece.Time <= 0 {
 						t.Fatalf("seed %d: got the piece %+v, want one inside the gap %v", seed, piece, gap.Span)
@@ -103,35 +106,25 @@ func TestCausesAddUp(t *testing.T) {
 			}
 			for gap := range d.Gaps {
 				fromGaps.Add(&gap.Split)
-				if gap.Total() != gap.Len() || gap.GCPauses > gap.By[STW] || work.Overlap(gap.Span) > 0 {
+				if gap.Total() != gap.Len() || gap.GCPauses > gap.By[profile.STW] || work.Overlap(gap.Span) > 0 {
 					t.Fatalf("seed %d: %+v", seed, gap)
 				}
 			}
-			if fromPieces != d.Totals || fromGaps != d.Totals || fromSlices != d.Totals {
+			if want := *gaps.Split(); fromPieces != want || fromGaps != want || fromSlices != want {
 				t.Fatalf("seed %d: got %v from the pieces, %v from the gaps and %v from the slices, want %v",
-					seed, fromPieces, fromGaps, fromSlices, d.Totals)
+					seed, fromPieces, fromGaps, fromSlices, want)
 			}
 		}
 	}
 }
 
-// describeAll prints all that an analysis found, a line for each thing.
+// describeAll prints all that an analysis found, a line for each figure.
 func describeAll(result *Result) []string {
-	var b strings.Builder
-	for _, d := range result.Devices {
-		fmt.Fprintln(&b, d.Span, d.Totals, d.ShortGaps, d.ShortSlices, d.Inferred, d.StartUpEnd, d.LaunchCount, d.Activity)
-		fmt.Fprintln(&b, d.Process.DeviceMemory, d.Work, d.Worst)
-		fmt.Fprintln(&b, fmt.Sprint(d.SharedTime()))
-		for _, total := range d.Places {
-			links, pid := total.Via.Links(), d.Process.Owner(&total.Place).PID
-			total.Via, total.In = Chain{}, nil
-			fmt.Fprintf(&b, "%+v %v %d\n", total, links, pid)
-		}
+	text, err := json.MarshalIndent(result.Profile, "", "")
+	if err != nil {
+		panic(err)
 	}
-	for _, r := range result.Ranges {
-		fmt.Fprintln(&b, r.Name, r.Count, r.CPU, r.GPU, r.Launches, r.Causes, r.P50, r.P99, r.Tail, r.TailCount)
-	}
-	return strings.Split(b.String(), "\n")
+	return strings.Split(string(text), "\n")
 }
 
 func checkCuts(t *testing.T, name string, r *model.Report, options Options, random *rand.Rand) {

@@ -6,18 +6,19 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// A PlaceTotal is all the time of one place.
-type PlaceTotal struct {
+// A placeTotal is all the time of one place.
+type placeTotal struct {
 	Place
 	Time int64
 	Waits
-	Slices Slices
+	Slices profile.Slices
 }
 
-func (t *PlaceTotal) add(other *PlaceTotal) {
+func (t *placeTotal) add(other *placeTotal) {
 	t.Time += other.Time
 	t.Waits.Add(other.Waits)
 	t.Slices.Add(&other.Slices)
@@ -27,7 +28,7 @@ func (t *PlaceTotal) add(other *PlaceTotal) {
 type tally struct {
 	*Process
 	whole   interval.Span
-	sums    map[Place]*PlaceTotal
+	sums    map[Place]*placeTotal
 	samples map[poolKey]map[sampleKey]int64
 
 	// Pieces come in order, so nearly all lie inside the slice of the last one.
@@ -36,13 +37,13 @@ type tally struct {
 }
 
 func (p *Process) newTally(whole interval.Span) *tally {
-	return &tally{Process: p, whole: whole, sums: map[Place]*PlaceTotal{}, samples: map[poolKey]map[sampleKey]int64{}}
+	return &tally{Process: p, whole: whole, sums: map[Place]*placeTotal{}, samples: map[poolKey]map[sampleKey]int64{}}
 }
 
-func (t *tally) at(place *Place) *PlaceTotal {
+func (t *tally) at(place *Place) *placeTotal {
 	total := t.sums[*place]
 	if total == nil {
-		total = &PlaceTotal{Place: *place}
+		total = &placeTotal{Place: *place}
 		t.sums[*place] = total
 	}
 	return total
@@ -58,8 +59,8 @@ func (t *tally) count(w *window, pieces []Piece) {
 			total.Slices[t.slice] += piece.Time
 		} else {
 			total.Slices.AddOver(t.whole, piece.Span, piece.Time)
-			t.slice = SliceAt(t.whole, piece.End)
-			t.insideSlice = SliceOf(t.whole, t.slice).Widen(-1)
+			t.slice = profile.SliceAt(t.whole, piece.End)
+			t.insideSlice = profile.SliceOf(t.whole, t.slice).Widen(-1)
 		}
 		if piece.pool != noPool {
 			t.countSamples(w, piece)
@@ -87,7 +88,7 @@ func (t *tally) add(other *tally) {
 }
 
 // finish returns the totals, largest first, and the samples that split them.
-func (t *tally) finish() ([]PlaceTotal, map[poolKey][]Share) {
+func (t *tally) finish() ([]placeTotal, map[poolKey][]Share) {
 	mixes := t.findMixes()
 	// Places that differ only in what the samples replace are split as one, which keeps rounding small.
 	pooled := t.newTally(t.whole)
@@ -105,21 +106,21 @@ func (t *tally) finish() ([]PlaceTotal, map[poolKey][]Share) {
 		mix := mixes[poolOf(&place)]
 		for i, ns := range pool.Slices {
 			for share, part := range Shares(mix, ns) {
-				total := t.at(new(place.sampledAs(share)))
+				total := t.at(new(place.SampledAs(share)))
 				total.Time += part
 				total.Slices[i] += part
 			}
 		}
 		if pool.WaitCount > 0 {
-			t.at(new(place.sampledAs(mix[0]))).Waits.Add(pool.Waits)
+			t.at(new(place.SampledAs(mix[0]))).Waits.Add(pool.Waits)
 		}
 	}
 
-	totals := make([]PlaceTotal, 0, len(t.sums))
+	totals := make([]placeTotal, 0, len(t.sums))
 	for _, total := range t.sums {
 		totals = append(totals, *total)
 	}
-	slices.SortFunc(totals, func(a, b PlaceTotal) int {
+	slices.SortFunc(totals, func(a, b placeTotal) int {
 		if a.Time != b.Time {
 			return cmp.Compare(b.Time, a.Time)
 		}
@@ -131,10 +132,11 @@ func (t *tally) finish() ([]PlaceTotal, map[poolKey][]Share) {
 // comparePlaces gives places with equal times the same order each time.
 func (p *Process) comparePlaces(a, b *Place) int {
 	key := func(at *Place) []uint32 {
-		flags := []bool{at.IsGCPause, at.IsHeldUp, at.IsPageable, at.IsStartUp}
+		flags := []bool{at.IsGCPause, at.IsHeldUp, at.IsPageable, at.IsStartUp, at.IsBrief}
 		key := []uint32{
 			uint32(at.Cause), uint32(at.Stack), uint32(at.Next), uint32(at.WakerStack), uint32(at.Sender), uint32(at.Who),
 			uint32(at.WakerWho), uint32(at.Basis), uint32(at.Doubt), uint32(at.Ending), uint32(at.pool), p.Owner(at).PID,
+			uint32(at.Kind),
 		}
 		for _, flag := range flags {
 			key = append(key, uint32(event.Bit(flag)))
@@ -152,7 +154,7 @@ func Shares(mix []Share, ns int64) iter.Seq2[Share, int64] {
 		var seen, given int64
 		for _, share := range mix {
 			seen += share.Samples
-			part := scale(ns, seen, all) - given
+			part := profile.Scale(ns, seen, all) - given
 			given += part
 			if part > 0 && !yield(share, part) {
 				return

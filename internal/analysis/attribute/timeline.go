@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Timeline has all of a process's events in memory, for a reader that shows
@@ -50,7 +51,7 @@ func (t *Timeline) Gaps(d *Device) iter.Seq[*TimelineGap] {
 		e := &explainer{window: t.w, keepsWaiters: true}
 		var gap TimelineGap
 		for part := range t.w.gapParts.All {
-			if part.device != int64(d.index) {
+			if !d.has(part) {
 				continue
 			}
 			if part.Start == part.whole.Start {
@@ -96,7 +97,7 @@ func (t *Timeline) States(goroutine uint64) iter.Seq[[]Piece] {
 			e.explain(h, interval.Span{Start: life.Start, End: cut}, cut)
 			life.Start = max(life.Start, cut)
 			sortPieces(e.pieces)
-			known := slices.DeleteFunc(e.pieces, func(piece Piece) bool { return piece.Cause == Unknown })
+			known := slices.DeleteFunc(e.pieces, func(piece Piece) bool { return piece.Cause == profile.Unknown })
 			if len(known) > 0 && !yield(known) {
 				return
 			}

@@ -7,9 +7,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A baseline is the JSON that gonvtx stalls wrote for one report, as far as a comparison reads it.
@@ -43,7 +43,7 @@ type baseline struct {
 	Reports []struct{}
 
 	// slices holds the time of each cause in each part of the run. It is empty if the gaps were removed.
-	slices [attribute.CauseCount]attribute.Slices
+	slices [profile.CauseCount]profile.Slices
 }
 
 type savedRun struct {
@@ -95,7 +95,7 @@ type savedRange struct {
 
 // ReadBaseline makes a run from the JSON of gonvtx stalls. That was made with
 // options of its own, and it is an error if they are not those of the comparison.
-func ReadBaseline(name string, in io.Reader, options summary.Options) (*Run, error) {
+func ReadBaseline(name string, in io.Reader, options analysis.Options) (*Run, error) {
 	b := new(baseline)
 	if err := b.decode(newStream(in)); err != nil {
 		return nil, fmt.Errorf("is like the JSON of gonvtx stalls, but damaged or cut short (%w)", err)
@@ -160,7 +160,7 @@ func (b *baseline) addGap(gap savedGap) {
 	}
 }
 
-func (b *baseline) checkOptions(options summary.Options) error {
+func (b *baseline) checkOptions(options analysis.Options) error {
 	differs := func(flag, saved string) error {
 		if saved == "" {
 			return fmt.Errorf("was written without %s, which cannot be applied to it now; "+
@@ -182,16 +182,16 @@ func (b *baseline) checkOptions(options summary.Options) error {
 }
 
 // causeNamed takes a cause of a later release for unknown time.
-func causeNamed(name string) attribute.Cause {
-	for c := range attribute.CauseCount {
+func causeNamed(name string) profile.Cause {
+	for c := range profile.CauseCount {
 		if c.String() == name {
 			return c
 		}
 	}
-	return attribute.Unknown
+	return profile.Unknown
 }
 
-func (s savedCauses) split() (split attribute.Split) {
+func (s savedCauses) split() (split profile.Split) {
 	for name, ns := range s {
 		split.By[causeNamed(name)] += int64(ns)
 	}

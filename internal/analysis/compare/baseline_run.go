@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // longestSample stands in for the time behind one CPU sample, in the JSON of the first release.
@@ -19,7 +19,7 @@ func (b *baseline) run(name string) *Run {
 	r := &Run{
 		Name: name, Source: b.Source, Verdict: b.Verdict, Complete: b.Complete, Notes: b.Notes, Advice: b.Advice,
 		Between: b.Between, Devices: len(b.Devices), Totals: b.Totals.split(),
-		Pace: summary.Pace{Cycles: int(b.Pace.Cycles), Alone: b.Pace.Alone, Marking: b.Pace.Marking},
+		Pace: profile.Pace{Cycles: int(b.Pace.Cycles), Alone: b.Pace.Alone, Marking: b.Pace.Marking},
 	}
 	var shortGaps int64
 	work := interval.Never
@@ -36,8 +36,8 @@ func (b *baseline) run(name string) *Run {
 	r.clock.hasEnds = r.clock.hasEnds && b.Run != nil
 	r.setFocus(saved.FocusRange, saved.AboutRange)
 
-	var idle, gc attribute.Slices
-	for c := range attribute.CauseCount {
+	var idle, gc profile.Slices
+	for c := range profile.CauseCount {
 		if c.IsIdle() {
 			idle.Add(&b.slices[c])
 		}
@@ -59,9 +59,9 @@ func (b *baseline) run(name string) *Run {
 	for _, d := range b.Devices {
 		totals, length := d.Totals.split(), int64(d.Duration)
 		share := spread(ratio(totals.GC(), length), &gc, r.Span)
-		share.Hidden = ratio(totals.By[attribute.Unknown], length)
+		share.Hidden = ratio(totals.By[profile.Unknown], length)
 		// The gaps between the default --min-gap and a higher one have no cause here, and the gate needs it.
-		if time.Duration(b.MinGap) > summary.DefaultMinGap {
+		if time.Duration(b.MinGap) > analysis.DefaultMinGap {
 			share.Hidden += ratio(int64(d.ShortGaps), length)
 			r.GC.Hidden = max(r.GC.Hidden, share.Value+share.Hidden-least)
 		}
@@ -96,7 +96,7 @@ func (b *baseline) inferRun() *savedRun {
 }
 
 // spread returns a share that varies over the run as the time in shape does.
-func spread(share float64, shape *attribute.Slices, span int64) Amount {
+func spread(share float64, shape *profile.Slices, span int64) Amount {
 	a := shareOf(shape, span)
 	switch {
 	case a.Value > 0:
@@ -110,11 +110,11 @@ func spread(share float64, shape *attribute.Slices, span int64) Amount {
 
 func (s savedRange) lengths() Lengths {
 	causes := s.Causes.split()
-	gc := Amount{Known: s.GC != nil, Hidden: ratio(causes.By[attribute.Unknown], int64(s.CPU))}
+	gc := Amount{Known: s.GC != nil, Hidden: ratio(causes.By[profile.Unknown], int64(s.CPU))}
 	gc.Value = *cmp.Or(s.GC, new(ratio(causes.GC(), int64(s.CPU))))
 	return Lengths{
 		Count: int(s.Count), P50: int64(s.P50), P99: int64(s.P99), Mean: Amount{Value: ratio(int64(s.CPU), int64(s.Count)), Known: true}, GC: gc,
-		throttled: ratio(causes.By[attribute.Throttled], int64(s.Count)),
+		throttled: ratio(causes.By[profile.Throttled], int64(s.Count)),
 	}
 }
 
@@ -130,7 +130,7 @@ func (b *baseline) siteTable(span, perSample int64) *siteTable {
 		cause := causeNamed(s.Cause)
 		site := Site{Function: s.Function, File: s.File, Line: int(s.Line), Cause: cause, ns: int64(s.NS)}
 		site.Share = spread(ratio(site.ns, span), &b.slices[cause], span)
-		site.rough = s.Basis == attribute.Between.String()
+		site.rough = s.Basis == profile.Between.String()
 		t.add(site, span)
 	}
 	return t

@@ -9,14 +9,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
-var usualOptions = summary.Options{MinGap: summary.DefaultMinGap}
+var usualOptions = analysis.Options{MinGap: analysis.DefaultMinGap}
 
 // saved returns the JSON of gonvtx stalls with its keys sorted, and without some of them.
-func saved(t *testing.T, f *summary.Findings, without ...string) string {
+func saved(t *testing.T, f *analysis.Findings, without ...string) string {
 	t.Helper()
 	var text bytes.Buffer
 	if err := render.JSON(&text, f); err != nil {
@@ -37,8 +38,8 @@ func saved(t *testing.T, f *summary.Findings, without ...string) string {
 }
 
 func TestBaselineStandsForItsReport(t *testing.T) {
-	before := findings(t, "gcstall-stacks", summary.Options{})
-	after := fixture(t, "gcstall-fixed-stacks", summary.Options{})
+	before := findings(t, "gcstall-stacks", analysis.Options{})
+	after := fixture(t, "gcstall-fixed-stacks", analysis.Options{})
 	want := NewDiff(NewRun("", before), after)
 	for _, without := range [][]string{nil, {"gaps"}, {"run", "pace"}} {
 		run, err := ReadBaseline("", strings.NewReader(saved(t, before, without...)), usualOptions)
@@ -70,10 +71,10 @@ func TestBaselineStandsForItsReport(t *testing.T) {
 func TestBaselineKeepsWhatTheGateNeeds(t *testing.T) {
 	server := loop{stalls: []stall{assist(10)}, noGPU: true, between: "step", steps: 50}
 	f := server.findings()
-	f.Pace = summary.Pace{Cycles: 10, Alone: 40, Marking: 0.1}
-	f.Report.CutShort = true
+	f.Subject().Pace = profile.Pace{Cycles: 10, Alone: 40, Marking: 0.1}
+	f.CutShort = "the file ends too soon"
 	run, err := ReadBaseline("", strings.NewReader(saved(t, f)), usualOptions)
-	if err != nil || !run.gateRange || run.Pace != f.Pace || run.CutShort != f.CutShort() {
+	if err != nil || !run.gateRange || run.Pace != f.Pace() || run.CutShort != f.CutShort {
 		t.Errorf("got %+v and %v, want the gate on the range, the pace, and why it is cut short", run, err)
 	}
 }
@@ -82,15 +83,15 @@ func TestBadBaselines(t *testing.T) {
 	good := saved(t, loop{stalls: []stall{assist(500)}, steps: 20}.findings())
 	for want, c := range map[string]struct {
 		text    string
-		options summary.Options
+		options analysis.Options
 	}{
 		"damaged or cut short":    {good[:len(good)/2], usualOptions},
 		"sums up several reports": {`{"version": 1, "reports": [{}]}`, usualOptions},
 		"neither a recording":     {`{"version": 1, "verdict": "Better"}`, usualOptions},
 		"is version 2":            {strings.Replace(good, `"version":1`, `"version":2`, 1), usualOptions},
-		"with --min-gap 100µs":    {good, summary.Options{}},
-		"without --from":          {good, summary.Options{MinGap: summary.DefaultMinGap, From: "step"}},
-		"without --between":       {good, summary.Options{MinGap: summary.DefaultMinGap, Between: "step"}},
+		"with --min-gap 100µs":    {good, analysis.Options{}},
+		"without --from":          {good, analysis.Options{MinGap: analysis.DefaultMinGap, From: "step"}},
+		"without --between":       {good, analysis.Options{MinGap: analysis.DefaultMinGap, Between: "step"}},
 	} {
 		_, err := ReadBaseline("", strings.NewReader(c.text), c.options)
 		if err == nil || !strings.Contains(err.Error(), want) {

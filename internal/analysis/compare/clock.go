@@ -3,8 +3,8 @@ package compare
 import (
 	"math"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 )
 
@@ -122,7 +122,7 @@ func (d *Diff) settleTimes() {
 			t.Whole.creditTo(append(parts, t.Start, t.End))
 		}
 	}
-	throttled := d.shareTime(func(r *Run) Amount { return r.Causes[attribute.Throttled] })
+	throttled := d.shareTime(func(r *Run) Amount { return r.Causes[profile.Throttled] })
 	for _, whole := range []*Delta{&t.Whole, &t.Working, &t.Each} {
 		if d.busyMachine() && whole.changed() && throttled.Growth()/whole.Growth() >= 0.5 {
 			whole.Change = Unknown

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Diff says what differs between two runs, or two pools of runs. It compares their times
@@ -55,7 +55,7 @@ func NewDiff(before, after *Run) *Diff {
 }
 
 func (d *Diff) compareCauses() {
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		if d.Before.Causes[c].Value+d.After.Causes[c].Value > 0 {
 			of := func(r *Run) Amount { return r.Causes[c] }
 			share, time := d.cause(c, of, of)
@@ -131,11 +131,11 @@ func (d *Diff) part(before, after Amount, time Delta) Delta {
 
 // cause compares the share and the time of a cause, some of which say nothing of the program.
 // before and after find its share in one run of each side.
-func (d *Diff) cause(c attribute.Cause, before, after func(*Run) Amount) (share, time Delta) {
+func (d *Diff) cause(c profile.Cause, before, after func(*Run) Amount) (share, time Delta) {
 	time = d.partTime(before, after)
 	share = d.part(d.Before.each(before), d.After.each(after), time)
 	for _, delta := range []*Delta{&share, &time} {
-		if delta.changed() && (c == attribute.Unknown || c == attribute.Profiler || c == attribute.Throttled) {
+		if delta.changed() && (c == profile.Unknown || c == profile.Profiler || c == profile.Throttled) {
 			delta.Change = Unknown
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -176,7 +176,7 @@ func TestNoiseIsNoChange(t *testing.T) {
 
 func TestHiccups(t *testing.T) {
 	run := func(usual, once int64) Amount {
-		var s attribute.Slices
+		var s profile.Slices
 		for i := range s {
 			s[i] = usual
 		}
@@ -194,7 +194,7 @@ func TestHiccups(t *testing.T) {
 // A checkpoint that falls into every other part is no chance.
 func TestRegularStalls(t *testing.T) {
 	run := func(ns int64) Amount {
-		var s attribute.Slices
+		var s profile.Slices
 		for i := 0; i < parts; i += 2 {
 			s[i] = ns
 		}
@@ -207,7 +207,7 @@ func TestRegularStalls(t *testing.T) {
 
 func TestPhases(t *testing.T) {
 	run := func(first, then int64) Amount {
-		var s attribute.Slices
+		var s profile.Slices
 		for i := range s {
 			s[i] = []int64{first, then}[2*i/parts]
 		}
@@ -233,30 +233,30 @@ func TestBusyMachine(t *testing.T) {
 	}
 }
 
-func fixture(t *testing.T, name string, options summary.Options) *Run {
+func fixture(t *testing.T, name string, options analysis.Options) *Run {
 	t.Helper()
 	return NewRun(name, findings(t, name, options))
 }
 
-func findings(t *testing.T, name string, options summary.Options) *summary.Findings {
+func findings(t *testing.T, name string, options analysis.Options) *analysis.Findings {
 	t.Helper()
 	r, err := load.File(t.Context(), testenv.Export(t, name), load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	options.MinGap = summary.DefaultMinGap
-	return summary.Analyze(r, options)
+	options.MinGap = analysis.DefaultMinGap
+	return analysis.Analyze(r, options)
 }
 
 // On a GPU, locking the launcher to its thread made no difference to these planted stalls.
 func TestRealRuns(t *testing.T) {
 	for _, plant := range []string{"assist", "compute", "forced", "innocent", "producer", "sleep"} {
-		d := NewDiff(fixture(t, plant+"-pinned", summary.Options{}), fixture(t, plant+"-unpinned", summary.Options{}))
+		d := NewDiff(fixture(t, plant+"-pinned", analysis.Options{}), fixture(t, plant+"-unpinned", analysis.Options{}))
 		if d.Idle.Change != Noise || d.GC.Change != Noise || d.Change() != Noise {
 			t.Errorf("%s: got %s, want no change", plant, d.Verdict())
 		}
 	}
-	gpu, ranges := fixture(t, "gcstall", summary.Options{}), fixture(t, "gcstall", summary.Options{Between: "prepare"})
+	gpu, ranges := fixture(t, "gcstall", analysis.Options{}), fixture(t, "gcstall", analysis.Options{Between: "prepare"})
 	d := NewDiff(gpu, ranges)
 	if outcome, _ := d.CheckGrowth(1); d.Idle.Change != Unknown || outcome != Undecided {
 		t.Errorf("a GPU against ranges: got %s and outcome %d, want unknown and undecided", d.Idle.Change, outcome)

@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 func TestBudget(t *testing.T) {
@@ -69,7 +70,7 @@ func TestGatesWithOtherCycles(t *testing.T) {
 	// The GC's share is 20% in all of these.
 	paced := func(alone float64) *Run {
 		r := stalling(assist(250)).run("run")
-		r.Pace = summary.Pace{Cycles: 100, Alone: alone, Marking: 0.2}
+		r.Pace = profile.Pace{Cycles: 100, Alone: alone, Marking: 0.2}
 		return r
 	}
 	for name, c := range map[string]struct {
@@ -106,7 +107,7 @@ func TestGatesWithOtherCycles(t *testing.T) {
 
 func TestGateIgnoresMinGap(t *testing.T) {
 	coarse := func(l loop) *Run {
-		return NewRun("", summary.Analyze(l.findings().Report, summary.Options{MinGap: 50 * time.Millisecond}))
+		return NewRun("", analysis.Analyze(l.findings().Report, analysis.Options{MinGap: 50 * time.Millisecond}))
 	}
 	clean, slow := coarse(stalling(sleep(1000))), coarse(stalling(assist(1000)))
 	if got, sentence := CheckBudget([]*Run{slow}, 0.1); got != Over {

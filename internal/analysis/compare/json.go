@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 )
 
@@ -62,9 +62,9 @@ func (r *Run) json() jsonRun {
 	}
 }
 
-func totals(s *attribute.Split) map[string]int64 {
+func totals(s *profile.Split) map[string]int64 {
 	byName := map[string]int64{}
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		byName[c.String()] = s.By[c]
 	}
 	return byName

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math/rand/v2"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -36,7 +36,7 @@ type loop struct {
 
 func (l loop) run(name string) *Run { return NewRun(name, l.findings()) }
 
-func (l loop) findings() *summary.Findings {
+func (l loop) findings() *analysis.Findings {
 	const step, kernel, nccl = 1, 2, 3
 	p := modeltest.Hooked(0)
 	p.Moves, p.Stacks[99] = []model.Move{{Goroutine: 1, TID: 7}}, nil
@@ -78,7 +78,7 @@ func (l loop) findings() *summary.Findings {
 		p.Work = nil
 	}
 	r.Processes = []*model.Process{p.Model()}
-	return summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap, Between: l.between})
+	return analysis.Analyze(r, analysis.Options{MinGap: analysis.DefaultMinGap, Between: l.between})
 }
 
 func assist(micros float64) stall {

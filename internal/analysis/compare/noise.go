@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // With several runs on each side, noise comes from how those differ. With one, it can only be
@@ -12,7 +12,7 @@ import (
 // be off. What differs from one process to the next (the CPU's clock, the heap's layout, the
 // neighbours) does not show inside either, so there is a fixed allowance for it.
 const (
-	parts = attribute.SliceCount
+	parts = profile.SliceCount
 	// sigmas is a number of standard errors. It is no confidence level, since a run's parts depend on each other.
 	sigmas = 2.58
 	// drift is by how much the same work on the CPU may take longer in another run.
@@ -39,7 +39,7 @@ type Amount struct {
 }
 
 // shareOf returns the time in each part of a run as a share of all of the run.
-func shareOf(s *attribute.Slices, span int64) Amount {
+func shareOf(s *profile.Slices, span int64) Amount {
 	a := Amount{Known: span > 0, parts: make([]float64, parts)}
 	var total int64
 	for i, ns := range s {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 )
 
@@ -20,7 +20,7 @@ func (d *Diff) Notes() (notes []string) {
 		note("With only %d runs on a side, a small change is lost in noise. Five find much smaller ones.", fewest)
 	}
 	for _, r := range []*Run{before, after} {
-		if !r.Complete || r.Source != "trace" || r.Causes[attribute.Unknown].Value > leastShare {
+		if !r.Complete || r.Source != "trace" || r.Causes[profile.Unknown].Value > leastShare {
 			for _, text := range r.Notes {
 				note("%s: %s", r.Name, text)
 			}

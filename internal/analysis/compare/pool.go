@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 )
 
@@ -46,7 +46,7 @@ func Pool(name string, runs []*Run) (*Run, error) {
 	pool.Idle = pool.each(func(r *Run) Amount { return r.Idle })
 	pool.ShortGaps = pool.each(func(r *Run) Amount { return r.ShortGaps })
 	pool.GC = pool.each(func(r *Run) Amount { return r.GC })
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		pool.Causes[c] = pool.each(func(r *Run) Amount { return r.Causes[c] })
 	}
 	pool.Ranges, pool.sites = poolRanges(pool), poolSites(runs)

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 const (
@@ -35,7 +35,7 @@ type rangeParts struct {
 	time, counts [parts]float64
 }
 
-func lengthsOf(f *summary.Findings) map[string]Lengths {
+func lengthsOf(f *analysis.Findings) map[string]Lengths {
 	totals := f.Ranges[:min(len(f.Ranges), maxRanges)]
 	byName := map[string]*rangeParts{}
 	for _, t := range totals {
@@ -45,7 +45,7 @@ func lengthsOf(f *summary.Findings) map[string]Lengths {
 	for i, name := range f.Report.Names {
 		byIndex[i] = byName[name]
 	}
-	for _, p := range f.Processes {
+	for _, p := range f.Report.Processes {
 		for r := range p.Ranges.All {
 			if sums := byIndex[r.Name]; sums != nil && r.End > f.Window.Start && r.Start < f.Window.End {
 				part := min(sums.seen*parts/sums.all, parts-1)
@@ -62,18 +62,18 @@ func lengthsOf(f *summary.Findings) map[string]Lengths {
 	return all
 }
 
-func describe(t *attribute.RangeTotal, sums *rangeParts) Lengths {
+func describe(t *profile.Range, sums *rangeParts) Lengths {
 	var means []float64
 	for i, n := range sums.counts {
 		if n > 0 {
 			means = append(means, sums.time[i]/n)
 		}
 	}
-	l := Lengths{Count: t.Count, Mean: Amount{Value: ratio(t.CPU, int64(t.Count)), Known: true, parts: means}, P50: t.P50, P99: t.P99, throttled: ratio(t.Causes.By[attribute.Throttled], int64(t.Count))}
+	l := Lengths{Count: t.Count, Mean: Amount{Value: ratio(t.CPU, int64(t.Count)), Known: true, parts: means}, P50: t.P50, P99: t.P99, throttled: ratio(t.Causes.By[profile.Throttled], int64(t.Count))}
 	// The collector's time is not kept for each part, but it cannot vary without the lengths varying.
 	share := ratio(t.Causes.GC(), t.CPU)
 	l.GC = Amount{
-		Value: share, Known: summary.KnowsGC(&t.Causes, t.CPU), Hidden: ratio(t.Causes.By[attribute.Unknown], t.CPU),
+		Value: share, Known: t.Causes.KnowsGC(t.CPU), Hidden: ratio(t.Causes.By[profile.Unknown], t.CPU),
 		luck: math.Sqrt(share*max(1-share, 0)) * stdErrOf(means) / max(l.Mean.Value, 1),
 	}
 	return l

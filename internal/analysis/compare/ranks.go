@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -23,7 +23,7 @@ const (
 type Job struct {
 	Runs      []*Run
 	Span      int64
-	Totals    attribute.Split
+	Totals    profile.Split
 	Idle      Amount // over all devices
 	WaitedFor *Run   // nil unless the reports show that the others wait for it
 	Verdict   string
@@ -87,7 +87,7 @@ func (j *Job) findLast() string {
 // whyLate names what last spends more time on than other does.
 func whyLate(last, other *Run) string {
 	busy := func(r *Run) float64 { return 1 - r.Idle.Value - r.peers.inCollectives }
-	own := func(r *Run, c attribute.Cause) float64 { return r.Causes[c].Value - r.peers.idle[c] }
+	own := func(r *Run, c profile.Cause) float64 { return r.Causes[c].Value - r.peers.idle[c] }
 	why, most := "It has more work on its device, or a slower device.", busy(last)-busy(other)
 	if extra := last.ShortGaps.Value - other.ShortGaps.Value; extra > most {
 		why, most = fmt.Sprintf("It is idle in short gaps for %s of its time.", percent(last.ShortGaps)), extra
@@ -96,7 +96,7 @@ func whyLate(last, other *Run) string {
 	if extra := last.GC.Value - other.GC.Value; extra > most {
 		why, most = fmt.Sprintf("The garbage collector costs it %s of its time.", percent(last.GC)), extra
 	}
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		if extra := own(last, c) - own(other, c); extra > most+leastShare/10 {
 			why, most = fmt.Sprintf("It is idle for %s of its time with the cause %s.", percentOf(own(last, c)), c), extra
 		}

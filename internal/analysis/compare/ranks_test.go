@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -54,18 +53,6 @@ func TestWhoIsWaitedFor(t *testing.T) {
 			t.Errorf("%s: got %q (%s), want %q", name, got, j.Verdict, c.want)
 		}
 		wantIn(t, j.Verdict, c.verdict)
-	}
-}
-
-func TestCollectivesBesideOtherWork(t *testing.T) {
-	const other, nccl = 0, 1
-	var work []*model.Work
-	for _, w := range [][3]int64{{0, 50, nccl}, {10, 20, other}, {15, 30, other}, {40, 60, nccl}, {70, 90, other}, {80, 120, nccl}} {
-		work = append(work, &model.Work{Span: interval.Span{Start: w[0], End: w[1]}, Name: model.Name(w[2])})
-	}
-	got := interval.Union(slices.Collect(collectiveTimes(interval.Span{End: 100}, slices.Values(work), []bool{nccl: true})))
-	if want := (interval.Set{{Start: 0, End: 10}, {Start: 30, End: 60}, {Start: 90, End: 100}}); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Run is the little that is kept of a report, so that only one is ever in memory.
@@ -17,18 +17,18 @@ type Run struct {
 	Source, Verdict string
 	Complete        bool
 	CutShort        string // why the end of the run is missing; empty if it is not
-	Pace            summary.Pace
+	Pace            profile.Pace
 	Notes, Advice   []string
 	Between         string // the ranges that stand for work, if any do
 	// Request is the range that the findings are about more than gaps, as a server's are.
 	Request string
 	Devices int
 	Span    int64 // of all its devices together
-	Totals  attribute.Split
+	Totals  profile.Split
 
 	// These are shares of Span, but for GC, which is that of the worst device.
 	Idle, ShortGaps, GC Amount
-	Causes              [attribute.CauseCount]Amount
+	Causes              [profile.CauseCount]Amount
 	Ranges              map[string]Lengths
 
 	sites     *siteTable // nil if the report has no stacks
@@ -48,63 +48,53 @@ type Run struct {
 }
 
 // NewRun keeps nothing that refers to f.
-func NewRun(name string, f *summary.Findings) *Run {
+func NewRun(name string, f *analysis.Findings) *Run {
+	gaps := f.Of(profile.Gap)
 	r := &Run{
-		Name: name, Source: f.Source, Verdict: f.Verdict, Complete: f.Complete, Notes: f.Notes, Between: f.Options.Between,
-		Devices: len(f.Devices), Span: f.Span(), Totals: f.Totals, Ranges: lengthsOf(f), sites: sitesOf(f), peers: peerWaitsOf(f),
+		Name: name, Source: f.Source, Verdict: f.Verdict.String(), Complete: f.Complete, Notes: f.Verdict.Notes, Between: f.Between,
+		Devices: len(f.Devices), Span: f.Length(), Totals: *gaps.Split(), Ranges: lengthsOf(f), sites: sitesOf(f), peers: peerWaitsOf(f),
 	}
-	if options := f.Options; options.MinGap != summary.DefaultMinGap {
-		options.MinGap = summary.DefaultMinGap
-		r.gated = NewRun(name, summary.Analyze(f.Report, options))
+	if f.MinGap != profile.BriefGap {
+		options := analysis.Options{MinGap: analysis.DefaultMinGap, Between: f.Between, From: f.From, To: f.To}
+		r.gated = NewRun(name, analysis.Analyze(f.Report, options))
 	}
 	r.processes = processesOf(f)
-	r.CutShort, r.Pace = f.CutShort(), f.Pace
-	for _, advice := range f.Advice {
-		r.Advice = append(r.Advice, advice.String())
-	}
-	if f.Request != nil {
-		r.setFocus(f.Request.Name, f.AboutRequest())
-	}
-	r.clock = newClock(f.RunSpan(), f.WorkSpan())
+	r.CutShort, r.Pace = f.CutShort, f.Pace()
+	r.Advice = f.Verdict.Advice()
+	r.setFocus(f.Focus, f.IsAboutFocus)
+	r.clock = newClock(f.Span, f.WorkSpan())
 	r.bystander = r.Devices == 0 && r.Complete && !slices.ContainsFunc(f.Report.Processes, func(p *model.Process) bool { return p.Calls.Len()+p.Work.Len() > 0 })
 
-	seen := f.Totals
+	seen := r.Totals
 	for _, t := range f.Ranges {
 		seen.Add(&t.Causes)
 	}
 	r.crowding = crowdingOf(&seen)
 
-	var short attribute.Slices
-	var causes [attribute.CauseCount]attribute.Slices
-	var worst *attribute.Device
+	short := f.Of(profile.ShortGap).Sum().Slices
+	var causes [profile.CauseCount]profile.Slices
+	for _, s := range gaps {
+		causes[s.Cause].Add(&s.Slices)
+	}
 	for _, d := range f.Devices {
-		short.Add(&d.ShortSlices)
 		r.pieces += d.WorkCount
-		for i := range d.Slices {
-			for c, ns := range &d.Slices[i].By {
-				causes[c][i] += ns
-			}
-		}
-		r.shares = append(r.shares, deviceGCOf(name, d))
-		if worst == nil || d.GCShare() > worst.GCShare() {
-			worst = d
+		r.shares = append(r.shares, deviceGCOf(name, d, gaps.Where(d.Has)))
+		if share := r.shares[len(r.shares)-1].share; len(r.shares) == 1 || share.Value > r.GC.Value {
+			r.GC = share
 		}
 	}
-	idle, known := short, summary.KnowsGC(&f.Totals, r.Span)
-	for c := range attribute.CauseCount {
+	idle := short
+	for c := range profile.CauseCount {
 		if c.IsIdle() {
 			idle.Add(&causes[c])
 		}
 		r.setCause(c, shareOf(&causes[c], r.Span))
 	}
 	r.Idle, r.ShortGaps = shareOf(&idle, r.Span), shareOf(&short, r.Span)
-	idleTime, span, _ := f.Idle() // in which a GPU that processes share counts once
-	r.Idle.Value = ratio(idleTime, span)
-	if worst != nil {
-		least, most := f.GCShareBounds()
-		r.GC = deviceGCOf(name, worst).share
-		r.GC.Value, r.GC.Hidden, r.GC.Known = least, most-least, known && summary.KnowsGC(&worst.Totals, worst.Length())
-	}
+	usage, _ := f.Usage() // in which a GPU that processes share counts once
+	r.Idle.Value = ratio(usage.Idle, usage.Length)
+	least, most, isKnown := f.GCShare(gaps)
+	r.GC.Value, r.GC.Hidden, r.GC.Known = least, most-least, isKnown
 	return r
 }
 
@@ -119,14 +109,11 @@ func deviceName(report string, pid, device uint32) string {
 	return fmt.Sprintf("device %d of process %d in %s", device, pid, report)
 }
 
-func deviceGCOf(report string, d *attribute.Device) deviceGC {
-	var gc attribute.Slices
-	for i := range d.Slices {
-		gc[i] = d.Slices[i].GC()
-	}
-	share := shareOf(&gc, d.Length())
-	share.Hidden = max(ratio(d.Totals.GC()+d.Totals.By[attribute.Unknown]+d.Unseen, d.Span.Len())-share.Value, 0)
-	return deviceGC{deviceName(report, d.Process.PID, d.ID), d.WorkCount, share}
+func deviceGCOf(report string, d *profile.Device, gaps profile.Samples) deviceGC {
+	gc := gaps.Where(func(s *profile.Sample) bool { return s.IsGC }).Sum()
+	share := shareOf(&gc.Slices, d.Length)
+	share.Hidden = max(ratio(gc.Time+gaps.Split().By[profile.Unknown]+d.Unseen, d.Span.Len())-share.Value, 0)
+	return deviceGC{deviceName(report, d.PID, d.ID), d.WorkCount, share}
 }
 
 // setFocus takes the name of the range that the findings explain from within, and whether their verdict is about it.
@@ -138,21 +125,21 @@ func (r *Run) setFocus(name string, isSubject bool) {
 }
 
 // setCause allows for the time of unknown cause, which could be this one's.
-func (r *Run) setCause(c attribute.Cause, share Amount) {
-	if c != attribute.Unknown {
-		share.Hidden = ratio(r.Totals.By[attribute.Unknown], r.Span)
-		share.Known = summary.KnowsGC(&r.Totals, r.Span) || r.Totals.By[c] > 0
+func (r *Run) setCause(c profile.Cause, share Amount) {
+	if c != profile.Unknown {
+		share.Hidden = ratio(r.Totals.By[profile.Unknown], r.Span)
+		share.Known = r.Totals.KnowsGC(r.Span) || r.Totals.By[c] > 0
 	}
 	r.Causes[c] = share
 }
 
 // crowdingOf takes all the time whose cause is known, in gaps and in ranges.
-func crowdingOf(seen *attribute.Split) float64 {
-	throttled := seen.By[attribute.Throttled]
+func crowdingOf(seen *profile.Split) float64 {
+	throttled := seen.By[profile.Throttled]
 	if ratio(throttled, seen.Total()) <= leastShare {
 		return 0
 	}
-	return ratio(throttled, throttled+seen.By[attribute.Running]+seen.By[attribute.Native])
+	return ratio(throttled, throttled+seen.By[profile.Running]+seen.By[profile.Native])
 }
 
 func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }

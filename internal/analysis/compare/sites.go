@@ -7,15 +7,15 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A Site is a function in which one cause kept the device idle.
 type Site struct {
 	Function, File string
 	Line           int // that lost most
-	Cause          attribute.Cause
+	Cause          profile.Cause
 	Share          Amount
 	ns             int64
 	// rough means that there were too few CPU samples, so the time lies somewhere after this line.
@@ -26,7 +26,7 @@ type Site struct {
 // that the compiler gives to closures.
 type siteKey struct {
 	function string
-	cause    attribute.Cause
+	cause    profile.Cause
 }
 
 var closureNumber = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|-range)\d+(\.\d+)*`)
@@ -34,23 +34,26 @@ var closureNumber = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|-range)\d+(
 type siteTable struct {
 	byKey map[siteKey]Site
 	// The share of each cause that has no site, a rough one, and an exact one.
-	siteless, rough, exact [attribute.CauseCount]float64
+	siteless, rough, exact [profile.CauseCount]float64
 	perSample              float64 // the share of the run that one CPU sample stands for
 }
 
-func sitesOf(f *summary.Findings) *siteTable {
+func sitesOf(f *analysis.Findings) *siteTable {
 	if !f.HasStacks {
 		return nil
 	}
-	t, span := &siteTable{byKey: map[siteKey]Site{}}, f.Span()
-	for _, s := range f.Sites {
-		site := Site{Cause: s.Cause, ns: s.Time, Share: shareOf(&s.Slices, span), rough: s.Basis == attribute.Between}
+	t, span := &siteTable{byKey: map[siteKey]Site{}}, f.Length()
+	for _, group := range f.Of(profile.Gap).BySite() {
+		s, sum := group[0], group.Sum()
+		site := Site{Cause: s.Cause, ns: sum.Time, Share: shareOf(&sum.Slices, span), rough: s.Basis == profile.Between}
 		if s.Frame != nil {
 			site.Function, site.File, site.Line = s.Frame.Function, s.Frame.File, s.Frame.Line
 		}
 		t.add(site, span)
 	}
-	t.perSample = ratio(f.TimePerSample(), span)
+	for _, d := range f.Devices {
+		t.perSample = max(t.perSample, ratio(d.PerSample, span))
+	}
 	return t
 }
 
@@ -77,7 +80,7 @@ func (t *siteTable) add(site Site, span int64) {
 	t.byKey[key] = site
 }
 
-func isSampled(c attribute.Cause) bool { return c == attribute.Running || c == attribute.Throttled }
+func isSampled(c profile.Cause) bool { return c == profile.Running || c == profile.Throttled }
 
 // shareAgainst returns the share of a site, which other is in the other run.
 func (r *Run) shareAgainst(key siteKey, other Site) Amount {

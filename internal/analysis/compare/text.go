@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -41,7 +41,7 @@ func length(a Amount) string {
 	return words.Duration(int64(a.Value))
 }
 
-func (s Site) name() string  { return names.Shorten(summary.ShortName(s.Function)) }
+func (s Site) name() string  { return names.Shorten(profile.ShortName(s.Function)) }
 func (s Site) place() string { return names.Shorten(path.Base(s.File)) + ":" + strconv.Itoa(s.Line) }
 
 func cut(t render.Table, rows int) render.Table {

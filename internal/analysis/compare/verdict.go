@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
 // idler names what was idle. The ending makes it singular or plural.
@@ -158,7 +158,7 @@ func (d *Diff) explanations(lead Delta) (sentences []string) {
 	if len(d.Sites) > 0 {
 		s := d.Sites[0]
 		subject := fmt.Sprintf("The largest change is in %s, where %s",
-			summary.ShortName(s.Site().Function), s.Site().Cause)
+			profile.ShortName(s.Site().Function), s.Site().Cause)
 		add(subject, d.shown(s.Delta, s.Time), format)
 	}
 	if len(d.Ranges) > 0 && d.Ranges[0].changed() {

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -19,10 +19,10 @@ type process struct {
 	callsC   []string // the functions from which it calls C
 }
 
-func processesOf(f *summary.Findings) []process {
-	return list(f.Processes, func(p *attribute.Process) process {
+func processesOf(f *analysis.Findings) []process {
+	return list(f.Events.Processes, func(p *attribute.Process) process {
 		found := process{pid: p.PID, usesCUDA: p.GPUUnavailable != "" || len(p.GPULosses) > 0}
-		found.hasWork = p.Work.Len() > 0 || slices.ContainsFunc(f.Devices, func(d *attribute.Device) bool { return d.Process == p })
+		found.hasWork = p.Work.Len() > 0 || slices.ContainsFunc(f.Events.Devices, func(d *attribute.Device) bool { return d.Process == p })
 		if !found.hasWork {
 			for call := range p.Calls.All {
 				found.usesCUDA = found.usesCUDA || call.Class.IsLaunch() || call.Class == model.CopyCall

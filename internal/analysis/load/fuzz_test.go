@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
@@ -114,13 +114,13 @@ func FuzzExport(f *testing.F) {
 }
 
 func checkOutputs(t *testing.T, r *model.Report) {
-	found := summary.Analyze(r, summary.Options{})
+	found := analysis.Analyze(r, analysis.Options{})
 	var text, document bytes.Buffer
-	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.Pprof(io.Discard, found) != nil || page.Write(io.Discard, found, "") != nil ||
+	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.Pprof(io.Discard, found.Profile, found.Verdict) != nil || page.Write(io.Discard, found, "") != nil ||
 		!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
 		t.Errorf("bad output:\n%s\n%s", &text, &document)
 	}
-	for _, d := range found.Devices {
+	for _, d := range found.Events.Devices {
 		for gap := range d.Gaps {
 			if gap.Total() != gap.Len() || slices.Min(gap.By[:]) < 0 {
 				t.Fatalf("the causes of %+v do not add up", gap)

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -49,7 +49,7 @@ func gzipped(content []byte) []byte {
 // findings returns all that a report shows. The numbers of its names differ from one reading to the next.
 func findings(r *model.Report) string {
 	var text strings.Builder
-	render.JSON(&text, summary.Analyze(r, summary.Options{}))
+	render.JSON(&text, analysis.Analyze(r, analysis.Options{}))
 	return text.String()
 }
 

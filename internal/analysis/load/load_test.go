@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -34,8 +34,8 @@ func loadBytes(t *testing.T, content []byte) (*model.Report, error) {
 }
 
 func digest(r *model.Report) string {
-	p, f := r.Processes[0], summary.Analyze(r, summary.Options{})
-	return fmt.Sprint(p.Ranges.Len(), len(p.Cycles), p.Pauses.Len(), p.Losses.Len(), p.Moves.Len(), p.Allocs.Len(), " ", f.Source, " ", f.Complete, f.Totals.By)
+	p, f := r.Processes[0], analysis.Analyze(r, analysis.Options{})
+	return fmt.Sprint(p.Ranges.Len(), len(p.Cycles), p.Pauses.Len(), p.Losses.Len(), p.Moves.Len(), p.Allocs.Len(), " ", f.Source, " ", f.Complete, f.Of(profile.Gap).Split().By)
 }
 
 func TestRecordingInAnyLayout(t *testing.T) {
@@ -65,7 +65,7 @@ func TestRecordingCutAnywhere(t *testing.T) {
 	for n := header; n < bytes.LastIndexByte(original, ']'); n += 37 {
 		for _, tail := range []string{"", "\x00\x00\x00"} {
 			r, err := readRecording(t.Context(), io.MultiReader(bytes.NewReader(original[:n]), strings.NewReader(tail)))
-			if err != nil || !r.CutShort || summary.Analyze(r, summary.Options{}).Complete {
+			if err != nil || !r.CutShort || analysis.Analyze(r, analysis.Options{}).Complete {
 				t.Fatalf("cut at %d, then %q: %v", n, tail, err)
 			}
 			for _, p := range r.Processes {
@@ -146,8 +146,8 @@ func TestProcessesStayApart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, b, f := r.Processes[0], r.Processes[1], summary.Analyze(r, summary.Options{})
-	if got := fmt.Sprint(len(a.Cycles), a.Ranges.Len(), len(b.Cycles), b.Ranges.Len(), f.Totals.By[attribute.Unknown], f.Totals.By[attribute.CUDAAPI]); got != "1 0 0 1 25 5" {
+	a, b, f := r.Processes[0], r.Processes[1], analysis.Analyze(r, analysis.Options{})
+	if got := fmt.Sprint(len(a.Cycles), a.Ranges.Len(), len(b.Cycles), b.Ranges.Len(), f.Of(profile.Gap).Split().By[profile.Unknown], f.Of(profile.Gap).Split().By[profile.CUDAAPI]); got != "1 0 0 1 25 5" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -158,8 +158,8 @@ func TestOldestExport(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := summary.Analyze(r, summary.Options{}); f.Source != "metrics" || !f.Complete || f.Devices[0].WorkCount != 100 || f.Heap.Cycles == 0 {
-		t.Errorf("%s %q", f.Verdict, f.Notes)
+	if f := analysis.Analyze(r, analysis.Options{}); f.Source != "metrics" || !f.Complete || f.Devices[0].WorkCount != 100 || f.Subject().Heap.Cycles == 0 {
+		t.Errorf("%s %q", f.Verdict, f.Verdict.Notes)
 	}
 }
 

@@ -6,6 +6,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
@@ -31,6 +32,11 @@ type Report struct {
 	Sample interval.Span
 	// Store holds the processes' series. Close it when done with the report.
 	Store *series.Store
+}
+
+// HasWork reports whether any process ran anything on a GPU.
+func (r *Report) HasWork() bool {
+	return slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.Work.Len() > 0 })
 }
 
 // A Name is an index into Report.Names.

@@ -10,8 +10,9 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // Marshal returns v as indented JSON that is safe on a terminal: whatever could
@@ -32,8 +33,8 @@ func Marshal[T any](v T) ([]byte, error) {
 }
 
 // JSON writes the findings with every gap, one to a line.
-func JSON(w io.Writer, f *summary.Findings) error {
-	head, err := Marshal(newDocument(f))
+func JSON(w io.Writer, f *analysis.Findings) error {
+	head, err := Marshal(newDocument(f.Profile, f.Verdict))
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func JSON(w io.Writer, f *summary.Findings) error {
 	out.Write(head[:len(head)-len("\n}")])
 	out.WriteString(",\n  \"gaps\": [")
 	separator := "\n    "
-	for _, d := range f.Devices {
+	for _, d := range f.Events.Devices {
 		for gap := range d.Gaps {
 			out.Write(appendGap(append(out.AvailableBuffer(), separator...), d, gap))
 			separator = ",\n    "
@@ -55,7 +56,7 @@ func JSON(w io.Writer, f *summary.Findings) error {
 func appendGap(b []byte, d *attribute.Device, gap *attribute.ExplainedGap) []byte {
 	b = strconv.AppendInt(append(b, `{"start_ns": `...), gap.Start, 10)
 	b = strconv.AppendInt(append(b, `, "duration_ns": `...), gap.Len(), 10)
-	b = strconv.AppendUint(append(b, `, "pid": `...), uint64(d.Process.PID), 10)
+	b = strconv.AppendUint(append(b, `, "pid": `...), uint64(d.PID), 10)
 	b = strconv.AppendUint(append(b, `, "device": `...), uint64(d.ID), 10)
 	b = strconv.AppendUint(append(b, `, "goroutine": `...), gap.Launch.Goroutine(), 10)
 	if gap.Launch.IsInferred() {
@@ -64,9 +65,9 @@ func appendGap(b []byte, d *attribute.Device, gap *attribute.ExplainedGap) []byt
 	return append(appendCauses(append(b, `, "causes": `...), &gap.Split, false), '}')
 }
 
-func appendCauses(b []byte, s *attribute.Split, zerosToo bool) []byte {
+func appendCauses(b []byte, s *profile.Split, zerosToo bool) []byte {
 	b = append(b, '{')
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		if s.By[c] == 0 && !zerosToo {
 			continue
 		}

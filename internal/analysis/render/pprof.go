@@ -1,105 +1,110 @@
 package render
 
 import (
+	"cmp"
 	"io"
 
-	"github.com/google/pprof/profile"
+	pprof "github.com/google/pprof/profile"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
-// Pprof writes Profile(f) as go tool pprof reads it.
-func Pprof(w io.Writer, f *summary.Findings) error { return Profile(f).Write(w) }
+// Pprof writes a profile as go tool pprof reads it.
+func Pprof(w io.Writer, p *profile.Profile, v *verdict.Verdict) error { return AsPprof(p, v).Write(w) }
 
-// Profile returns the gaps by stack as sample type "idle", with the cause as the
-// leaf frame, and the work by the stack that launched it as "gpu", with its name
-// as the leaf frame. Nothing in it differs from run to run but the values, so
-// that two can be subtracted.
-func Profile(f *summary.Findings) *profile.Profile {
+// sampleTypes names the kinds of time that pprof gets. It always has all of them, so that any two profiles can be subtracted.
+var sampleTypes = []struct {
+	kind profile.Kind
+	name string
+}{
+	{profile.Gap, "idle"}, {profile.Work, "gpu"}, {profile.GCCost, "gc"},
+	{profile.InRange, "range"}, {profile.ShortGap, "short_gaps"}, {profile.BeforeWork, "before_work"},
+}
+
+// AsPprof returns each kind of time by stack. The leaf frame is the cause, or the name of the GPU's work.
+// The default type is the time that the verdict is about.
+func AsPprof(p *profile.Profile, v *verdict.Verdict) *pprof.Profile {
 	// The mapping tells pprof that there is no binary to look for.
-	mapping := &profile.Mapping{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
-	b := &profileBuilder{locations: map[event.Frame]*profile.Location{}, functions: map[event.Frame]*profile.Function{}}
-	b.Profile = &profile.Profile{
-		SampleType:        []*profile.ValueType{{Type: "idle", Unit: "nanoseconds"}, {Type: "gpu", Unit: "nanoseconds"}},
-		DefaultSampleType: "idle",
-		PeriodType:        &profile.ValueType{Type: "idle", Unit: "nanoseconds"},
-		Period:            1,
-		Mapping:           []*profile.Mapping{mapping},
-		DurationNanos:     f.Span(),
+	mapping := &pprof.Mapping{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
+	b := &profileBuilder{locations: map[event.Frame]*pprof.Location{}, functions: map[event.Frame]*pprof.Function{}}
+	b.Profile = &pprof.Profile{
+		PeriodType: &pprof.ValueType{Type: "idle", Unit: "nanoseconds"}, Period: 1,
+		Mapping: []*pprof.Mapping{mapping}, DurationNanos: cmp.Or(p.Length(), p.Span.Len()),
 	}
-	for _, text := range append([]string{f.Verdict}, f.Notes...) {
+	for _, text := range append([]string{v.String()}, v.Notes...) {
 		b.Comments = append(b.Comments, words.Printable(text))
 	}
-	for _, d := range f.Devices {
-		p := d.Process
-		for i := range d.Places {
-			t := &d.Places[i]
-			s, site := b.add(p, t.Cause.String(), &t.Place, t.Time, 0), f.SiteOf(p, &t.Place)
-			label(s, "cause", t.Cause.String())
-			label(s, "reason", f.Report.Names[t.Reason])
-			label(s, "waker", site.Waker)
-			label(s, "wait_site", site.WaitAt.String())
-			label(s, "blocked_on", string(site.Outside))
-			if t.IsStartUp && f.StartsUp(d) {
-				label(s, "phase", "start-up")
-			}
+	main := v.Kind()
+	for i, t := range sampleTypes {
+		b.SampleType = append(b.SampleType, &pprof.ValueType{Type: t.name, Unit: "nanoseconds"})
+		if t.kind == main {
+			b.DefaultSampleType = t.name
 		}
-		for _, t := range d.Work {
-			b.add(p, f.Report.Names[t.Name], t.Place(), 0, t.Time)
+		for _, s := range p.Of(t.kind) {
+			b.add(s).Value[i] = s.Time
 		}
 	}
-	b.addGCCost(f)
 	return b.Profile
 }
 
 type profileBuilder struct {
-	*profile.Profile
-	locations map[event.Frame]*profile.Location
-	functions map[event.Frame]*profile.Function // by frames with no line
+	*pprof.Profile
+	locations map[event.Frame]*pprof.Location
+	functions map[event.Frame]*pprof.Function // by frames with no line
 }
 
-func label(s *profile.Sample, key, value string) {
+func label(s *pprof.Sample, key, value string) {
 	if value != "" {
 		s.Label[key] = []string{words.Printable(value)}
 	}
 }
 
-func (b *profileBuilder) add(p *attribute.Process, leaf string, at *attribute.Place, idle, gpu int64) *profile.Sample {
-	s := &profile.Sample{
-		Value: []int64{idle, gpu}, Label: map[string][]string{},
-		Location: []*profile.Location{b.location(event.Frame{Function: leaf})},
+func (b *profileBuilder) add(s *profile.Sample) *pprof.Sample {
+	out := &pprof.Sample{Value: make([]int64, len(sampleTypes)), Label: map[string][]string{}}
+	leaf := s.Reason
+	if s.Kind != profile.Work {
+		leaf = s.Cause.String()
+		label(out, "cause", leaf)
+		label(out, "reason", s.Reason)
 	}
-	for _, frame := range p.StackOf(at) {
-		s.Location = append(s.Location, b.location(*frame))
+	out.Location = []*pprof.Location{b.location(event.Frame{Function: leaf})}
+	for _, frame := range s.Stack {
+		out.Location = append(out.Location, b.location(*frame))
 	}
-	if len(s.Location) == 1 {
-		s.Location = append(s.Location, b.location(event.Frame{Function: noStack}))
-	} else if at.Basis != attribute.Seen {
-		label(s, "basis", at.Basis.String())
+	if len(s.Stack) == 0 {
+		out.Location = append(out.Location, b.location(event.Frame{Function: noStack}))
+	} else if s.Basis != profile.Seen {
+		label(out, "basis", s.Basis.String())
 	}
-	label(s, "goroutine", p.Owner(at).RoleName(at.Who))
-	b.Sample = append(b.Sample, s)
-	return s
+	label(out, "goroutine", s.Goroutine)
+	label(out, "waker", s.Waker)
+	label(out, "wait_site", s.WaitAt.String())
+	label(out, "blocked_on", string(s.Outside))
+	if s.Phase == profile.StartUp {
+		label(out, "phase", "start-up")
+	}
+	b.Sample = append(b.Sample, out)
+	return out
 }
 
-func (b *profileBuilder) location(frame event.Frame) *profile.Location {
+func (b *profileBuilder) location(frame event.Frame) *pprof.Location {
 	l := b.locations[frame]
 	if l == nil {
 		key := event.Frame{Function: frame.Function, File: frame.File}
 		function := b.functions[key]
 		if function == nil {
-			function = &profile.Function{
+			function = &pprof.Function{
 				ID: uint64(len(b.Function) + 1), Name: words.Printable(frame.Function),
 				Filename: words.Printable(frame.File),
 			}
 			b.functions[key], b.Function = function, append(b.Function, function)
 		}
-		l = &profile.Location{
+		l = &pprof.Location{
 			ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0],
-			Line: []profile.Line{{Function: function, Line: int64(frame.Line)}},
+			Line: []pprof.Line{{Function: function, Line: int64(frame.Line)}},
 		}
 		b.locations[frame], b.Location = l, append(b.Location, l)
 	}

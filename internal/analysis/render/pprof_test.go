@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/pprof/profile"
+	pprof "github.com/google/pprof/profile"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -22,8 +22,8 @@ func TestTotalsAgree(t *testing.T) {
 	for _, name := range []string{"lines", "two-processes", "finalizer", "gcstall"} {
 		f := findings(t, name, unchanged)
 		var encoded, document bytes.Buffer
-		Pprof(&encoded, f)
-		p, err := profile.Parse(&encoded)
+		Pprof(&encoded, f.Profile, f.Verdict)
+		p, err := pprof.Parse(&encoded)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -34,8 +34,8 @@ func TestTotalsAgree(t *testing.T) {
 			byLabel[strings.Join(s.Label["cause"], "")] += s.Value[0]
 			gpu += s.Value[1]
 		}
-		for _, d := range f.Devices {
-			for w := range d.EachWork {
+		for _, p := range f.Report.Processes {
+			for w := range p.Work.All {
 				wantGPU += w.Len()
 			}
 		}
@@ -48,8 +48,8 @@ func TestTotalsAgree(t *testing.T) {
 		for _, s := range parsed.Sites {
 			bySite[s.Cause] += s.Time
 		}
-		for c := range attribute.CauseCount {
-			if key, want := c.String(), f.Totals.By[c]; byLeaf[key] != want || byLabel[key] != want || f.HasStacks && bySite[key] != want {
+		for c := range profile.CauseCount {
+			if key, want := c.String(), f.Of(profile.Gap).Split().By[c]; byLeaf[key] != want || byLabel[key] != want || f.HasStacks && bySite[key] != want {
 				t.Errorf("%s: got %s for %d ns by leaf, %d by label and %d by site, want %d", name, c, byLeaf[key], byLabel[key], bySite[key], want)
 			}
 		}
@@ -60,7 +60,8 @@ func TestGoToolPprof(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{"gcstall-stacks", "gcstall-fixed-stacks"} {
 		var encoded bytes.Buffer
-		Pprof(&encoded, findings(t, name, unchanged))
+		f := findings(t, name, unchanged)
+		Pprof(&encoded, f.Profile, f.Verdict)
 		os.WriteFile(filepath.Join(dir, name), encoded.Bytes(), 0o666)
 	}
 	os.WriteFile(filepath.Join(dir, "main.go"), []byte(strings.Repeat("\n", 55)+"theLineThatAllocates()\n"), 0o666)

@@ -9,22 +9,22 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func findings(t *testing.T, fixture string, change func(*model.Report)) *summary.Findings {
+func findings(t *testing.T, fixture string, change func(*model.Report)) *analysis.Findings {
 	r, err := load.File(t.Context(), testenv.Export(t, fixture), load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	change(r)
-	return summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap})
+	return analysis.Analyze(r, analysis.Options{MinGap: analysis.DefaultMinGap})
 }
 
 func TestText(t *testing.T) {
@@ -44,7 +44,7 @@ func TestText(t *testing.T) {
 			if strings.HasPrefix(line, "What to do: ") && i > 2 {
 				t.Errorf("%s: the advice is on line %d, want it in the first three", name, i+1)
 			}
-			if i > 60 || i > 2 && utf8.RuneCountInString(line) > textWidth {
+			if i > 70 || i > 3 && utf8.RuneCountInString(line) > textWidth {
 				t.Errorf("%s: line %d is off the screen", name, i+1)
 			}
 		}
@@ -59,7 +59,7 @@ func TestGoroutinesAreCounted(t *testing.T) {
 			r.Lose(g, model.Assist, 0, 300, "main.worker")
 		}
 		var got bytes.Buffer
-		if Text(&got, summary.Analyze(r.Model(), summary.Options{})); !strings.Contains(got.String(), want) {
+		if Text(&got, analysis.Analyze(r.Model(), analysis.Options{})); !strings.Contains(got.String(), want) {
 			t.Errorf("got %s\nwant %q in it", &got, want)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -43,13 +43,13 @@ func (l Limits) Shorten(name string) string {
 func (l Limits) isMinor(part, whole int64) bool { return l.Brief && 50*part < whole }
 
 // Tables returns those that have any rows.
-func Tables(f *summary.Findings, l Limits) []Table {
+func Tables(f *analysis.Findings, l Limits) []Table {
 	all := []Table{
-		causeTable(f, l), deviceTable(f), siteTable(f, l), worstTable(f, l), gcCostTable(f, l),
+		stageTable(f, l), causeTable(f, l), deviceTable(f), siteTable(f, l), shortGapTable(f, l), worstTable(f, l), gcCostTable(f, l),
 		goroutineTable(f, l), rangeTable(f, l), launchTable(f, l), allocTable(f, l), overheadTable(f, l),
 	}
 	for i := range all {
-		if t := &all[i]; t.ID != "causes" && t.ID != "sites" && t.ID != "overhead" && len(t.Rows) > l.Rows {
+		if t := &all[i]; !slices.Contains([]string{"stages", "causes", "sites", "short-gaps", "overhead"}, t.ID) && len(t.Rows) > l.Rows {
 			t.Omitted += len(t.Rows) - l.Rows
 			t.Rows = t.Rows[:l.Rows]
 		}
@@ -57,93 +57,110 @@ func Tables(f *summary.Findings, l Limits) []Table {
 	return slices.DeleteFunc(all, func(t Table) bool { return len(t.Rows) == 0 })
 }
 
-func causeTable(f *summary.Findings, l Limits) Table {
-	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "of gaps", "the goroutine at fault"}}
-	t.Title = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"),
-		words.Duration(int64(f.Options.MinGap)))
-	if f.StartUp != nil {
-		t.Title += ", after start-up"
+func stageTable(f *analysis.Findings, l Limits) Table {
+	t := Table{ID: "stages", Title: "Stages on the way to the GPU", Align: "lrrrl", Head: []string{"goroutines", "workers", "CPU time", "own waits", ""}}
+	v := f.Verdict
+	if !f.HasStacks || l.Brief && len(v.Remedies) == 0 {
+		return t
 	}
-	split, foot := &f.Steady.Split, []string{}
-	if f.AboutRequest() {
-		split, t.Head[2] = &f.Request.Causes, "share"
-		t.Title = fmt.Sprintf("Time inside %q by cause", l.Shorten(f.Request.Name))
+	for _, st := range v.Stages {
+		var roles []string
+		if st.Launches {
+			roles = append(roles, "launches")
+		}
+		if st == v.Limit {
+			roles = append(roles, "is the limit")
+		}
+		name := cmp.Or(words.Printable(profile.ShortName(st.Role)), "unknown")
+		t.Rows = append(t.Rows, []string{name, fmt.Sprint(st.Workers), durationOrDash(st.CPU()), durationOrDash(st.Wait()), strings.Join(roles, ", ")})
 	}
+	return t
+}
+
+func causeTable(f *analysis.Findings, l Limits) Table {
+	t := Table{ID: "causes", Align: "lrrl", Head: []string{"cause", "time", "share", "the goroutine at fault"}}
+	up, steady := f.Stretches()
+	var foot []string
+	switch short := f.Of(profile.ShortGap).Where(profile.During(profile.Steady)).Time(); {
+	case f.IsAboutFocus:
+		t.Title = fmt.Sprintf("Time inside %q by cause", l.Shorten(f.Focus))
+	case f.Verdict.IsAboutStartUp():
+		t.Title = "Start-up by cause"
+	default:
+		t.Title, t.Head[2] = fmt.Sprintf("Idle time by cause (%s of %s or more)", words.Count(f.GapCount(), "gap"), words.Duration(f.MinGap)), "of gaps"
+		if up.Length > 0 {
+			t.Title += ", after start-up"
+		}
+		if 100*short >= steady.Length {
+			foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time).", words.Duration(short), words.Percent(short, steady.Length)))
+		}
+	}
+	split := f.Verdict.Samples().Split()
 	var minor int64
 	for _, c := range split.Ranked() {
 		if l.isMinor(2*split.By[c], split.Total()) {
 			minor += split.By[c]
 		} else {
-			t.Rows = append(t.Rows, []string{c.String(), words.Duration(split.By[c]),
-				words.Percent(split.By[c], split.Total()), c.Meaning()})
+			t.Rows = append(t.Rows, []string{c.String(), words.Duration(split.By[c]), words.Percent(split.By[c], split.Total()), c.Meaning()})
 		}
 	}
 	if minor > 0 {
-		foot = append(foot, "Other causes add "+words.Duration(minor)+".")
-	}
-	if short := f.Steady.ShortGaps; 100*short >= f.Steady.Length && !f.AboutRequest() {
-		foot = append(foot, fmt.Sprintf("Shorter gaps add %s (%s of the time); see --min-gap.", words.Duration(short),
-			words.Percent(short, f.Steady.Length)))
+		foot = slices.Insert(foot, 0, "Other causes add "+words.Duration(minor)+".")
 	}
 	t.Foot = strings.Join(foot, " ")
 	return t
 }
 
-func deviceName(d *attribute.Device) string {
-	return fmt.Sprintf("process %d, GPU %d", d.Process.PID, d.GPU.Number)
-}
-
-func deviceTable(f *summary.Findings) Table {
-	t := Table{ID: "devices", Title: "Devices", Align: "lrrrl",
-		Head: []string{"", "time", "idle", "GC's share", "main cause"}}
+func deviceTable(f *analysis.Findings) Table {
+	t := Table{ID: "devices", Title: "Devices", Align: "lrrrl", Head: []string{"", "time", "idle", "GC's share", "main cause"}}
 	if len(f.Devices) < 2 {
 		return t
 	}
-	byGC := func(a, b *attribute.Device) int { return cmp.Compare(b.GCShare(), a.GCShare()) }
-	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), byGC) {
-		span, gc, name := d.Length(), "unknown", deviceName(d)
-		if summary.KnowsGC(&d.Totals, span) {
-			gc = words.Percent(d.Totals.GC(), span)
+	gaps, idle := f.Of(profile.Gap), f.Idle()
+	gcShare := func(d *profile.Device) float64 { return profile.Ratio(gaps.Where(d.Has).Split().GC(), d.Length) }
+	for _, d := range slices.SortedStableFunc(slices.Values(f.Devices), func(a, b *profile.Device) int { return cmp.Compare(gcShare(b), gcShare(a)) }) {
+		split, gc, name := gaps.Where(d.Has).Split(), "unknown", fmt.Sprint("process ", d.PID)
+		if split.KnowsGC(d.Length) {
+			gc = words.Percent(split.GC(), d.Length)
 		}
-		if f.Options.Between != "" {
-			name = fmt.Sprint("process ", d.Process.PID)
+		if f.Between == "" {
+			name += fmt.Sprint(", GPU ", d.GPU)
 		}
-		t.Rows = append(t.Rows, []string{name, words.Duration(span), words.Percent(d.Idle(), span), gc,
-			mainCause(&d.Totals, d.Totals.Top())})
+		t.Rows = append(t.Rows, []string{name, words.Duration(d.Length), words.Percent(idle.Where(d.Has).Time(), d.Length), gc, mainCause(split, split.Top())})
 	}
 	return t
 }
 
-func mainCause(s *attribute.Split, c attribute.Cause) string {
+func mainCause(s *profile.Split, c profile.Cause) string {
 	if s.Total() == 0 {
 		return "-"
 	}
 	return fmt.Sprintf("%s %.0f%%", c, 100*float64(s.By[c])/float64(s.Total()))
 }
 
-func worstTable(f *summary.Findings, l Limits) Table {
+func worstTable(f *analysis.Findings, l Limits) Table {
 	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll",
 		Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
 	// Gaps that are all alike add nothing to the totals.
-	isUniform := len(f.Worst) > 0 && f.Worst[0].Len() < 2*f.Worst[0].Device.GapLengths.Quantile(0.5)
-	if l.Brief && (f.AboutRequest() || isUniform && f.HasStacks) {
+	isUniform := len(f.Worst) > 0 && f.Worst[0].Len() < 2*f.Stalled().MedianGap
+	if l.Brief && (f.IsAboutFocus || isUniform && f.HasStacks) {
 		return t
 	}
 	if f.HasStacks { // the site says more than the work on both sides
 		t.Head = []string{"at", "length", "main cause", "before", "in range", "where"}
 	}
-	names := f.Report.Names
 	for _, w := range f.Worst[:min(len(f.Worst), l.Rows)] {
+		split := w.Samples.Split()
 		row := []string{fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()),
-			mainCause(&w.Split, w.Top())}
-		after, inRange := l.Shorten(names[w.After]), cmp.Or(l.Shorten(names[w.Range]), "-")
+			mainCause(split, split.Top())}
+		after, inRange := l.Shorten(w.After), cmp.Or(l.Shorten(w.Range), "-")
 		if f.HasStacks {
-			t.Rows = append(t.Rows, append(row, after, inRange, cmp.Or(words.Printable(w.Site.Where()), "-")))
+			t.Rows = append(t.Rows, append(row, after, inRange, cmp.Or(words.Printable(w.MainSite().Main().Where()), "-")))
 		} else {
-			t.Rows = append(t.Rows, append(row, l.Shorten(names[w.Before]), after, inRange))
+			t.Rows = append(t.Rows, append(row, l.Shorten(w.Before), after, inRange))
 		}
 	}
-	if f.HasStacks && f.Options.Between != "" {
+	if f.HasStacks && f.Between != "" {
 		t.dropColumn(3)
 	}
 	at := slices.Index(t.Head, "in range")
@@ -162,16 +179,16 @@ func (t *Table) dropColumn(i int) {
 }
 
 // groupName names the process too if there are several.
-func groupName(f *summary.Findings, g summary.Group, count, ifNone string) string {
+func groupName(f *analysis.Findings, g profile.Group, count, ifNone string) string {
 	name := ifNone
 	if g.Function != "" {
-		name = words.Printable(summary.ShortName(g.Function))
+		name = words.Printable(profile.ShortName(g.Function))
 	} else if g.Goroutine != 0 {
 		name = strconv.FormatUint(g.Goroutine, 10)
 	}
 	name += count
-	for _, p := range f.Report.Processes {
-		if p.UsesUs && p.PID != g.PID {
+	for _, p := range f.Processes {
+		if p.HasHooks && p.PID != g.PID {
 			return fmt.Sprintf("%s (process %d)", name, g.PID)
 		}
 	}
@@ -179,19 +196,20 @@ func groupName(f *summary.Findings, g summary.Group, count, ifNone string) strin
 }
 
 // goroutineTable is for when the gaps cannot tell the story.
-func goroutineTable(f *summary.Findings, l Limits) Table {
+func goroutineTable(f *analysis.Findings, l Limits) Table {
 	t := Table{ID: "goroutines", Title: "Time lost to the runtime, by goroutine", Align: "lrrrrr",
 		Head: []string{"goroutine"}}
-	areGapsExplained := len(f.Devices) > 0 && (f.Totals.Top() != attribute.Unknown || f.Totals.Total() == 0)
-	if areGapsExplained || l.Brief && f.AboutRequest() && f.Request.Count > 1 {
+	gaps := f.Of(profile.Gap).Split()
+	areGapsExplained := len(f.Devices) > 0 && (gaps.Top() != profile.Unknown || gaps.Total() == 0)
+	if areGapsExplained || l.Brief && f.IsAboutFocus && f.Range(f.Focus).Count > 1 {
 		return t
 	}
-	causes := []attribute.Cause{attribute.Assist, attribute.Sweep, attribute.GCWait, attribute.Runnable,
-		attribute.Blocked}
+	causes := []profile.Cause{profile.Assist, profile.Sweep, profile.GCWait, profile.Runnable,
+		profile.Blocked}
 	for _, c := range causes {
 		t.Head = append(t.Head, c.String())
 	}
-	for _, g := range f.Goroutines {
+	for _, g := range f.StalledRoles() {
 		count := ""
 		if g.HasMore && g.Members > 0 {
 			count = fmt.Sprintf(" ×%d+", g.Members)
@@ -200,7 +218,7 @@ func goroutineTable(f *summary.Findings, l Limits) Table {
 		}
 		row := []string{groupName(f, g.Group, count, "others")}
 		for _, c := range causes {
-			row = append(row, durationOrDash(g.By[c]))
+			row = append(row, durationOrDash(g.Lost.By[c]))
 		}
 		t.Rows = append(t.Rows, row)
 	}
@@ -214,15 +232,15 @@ func durationOrDash(ns int64) string {
 	return words.Duration(ns)
 }
 
-func rangeTable(f *summary.Findings, l Limits) Table {
+func rangeTable(f *analysis.Findings, l Limits) Table {
 	t := Table{ID: "ranges", Title: "Your ranges (CPU: start to end; GPU: the work launched inside)", Align: "lrrrrrrl"}
 	t.Head = []string{"range", "count", "CPU time", "GPU time", "p50", "p99", "GC", "slowest 1%"}
-	if l.Brief && len(f.Ranges) == 1 && f.Ranges[0].Name == f.Options.Between && f.Request == nil {
+	if l.Brief && len(f.Ranges) == 1 && f.Ranges[0].Name == f.Between && f.Focus == "" {
 		return t // they only stand for the work
 	}
 	for _, r := range f.Ranges[:min(len(f.Ranges), l.Rows)] {
 		gc, slow := "?", "-"
-		if summary.KnowsGC(&r.Causes, r.CPU) {
+		if r.Causes.KnowsGC(r.CPU) {
 			gc = words.Percent(r.Causes.GC(), r.CPU)
 		}
 		if cause, by := r.Excess(); by > 0 {
@@ -231,7 +249,7 @@ func rangeTable(f *summary.Findings, l Limits) Table {
 		t.Rows = append(t.Rows, []string{l.Shorten(r.Name), strconv.Itoa(r.Count), words.Duration(r.CPU),
 			durationOrDash(r.GPU), words.Duration(r.P50), words.Duration(r.P99), gc, slow})
 	}
-	if !slices.ContainsFunc(f.Ranges, func(r *attribute.RangeTotal) bool { return r.Launches > 0 }) {
+	if !slices.ContainsFunc(f.Ranges, func(r *profile.Range) bool { return r.Launches > 0 }) {
 		t.dropColumn(3)
 		t.Title, t.Head[2] = "Your ranges", "time"
 	}
@@ -240,16 +258,16 @@ func rangeTable(f *summary.Findings, l Limits) Table {
 }
 
 // overheadTable is for the page. The text has a sentence.
-func overheadTable(f *summary.Findings, l Limits) Table {
+func overheadTable(f *analysis.Findings, l Limits) Table {
 	t := Table{ID: "overhead", Title: "What profiling cost", Align: "lr", Head: []string{"", "cost"}}
-	if o := f.Overhead; o != nil && !l.Brief {
+	if o := f.Subject().Overhead; o != nil && !l.Brief {
 		t.Rows = [][]string{
 			{"CPU time in gonvtx", words.Duration(o.CPU)},
 			{"CPU time in Go's tracer, estimated", words.Duration(o.Tracer)},
 			{"heap that the GC counted, at most", words.Bytes(o.OwnHeap)},
 			{"allocations that the GC counted", words.Bytes(o.OwnBytes)},
-			{"GC cycles", fmt.Sprint(f.Pace.Cycles)},
-			{"GC cycles without profiling, estimated", fmt.Sprintf("%.0f", f.Pace.Alone)},
+			{"GC cycles", fmt.Sprint(f.Pace().Cycles)},
+			{"GC cycles without profiling, estimated", fmt.Sprintf("%.0f", f.Pace().Alone)},
 		}
 	}
 	return t

@@ -1,14 +1,19 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 const (
@@ -18,16 +23,17 @@ const (
 )
 
 // Text writes a report that fits a screen.
-func Text(w io.Writer, f *summary.Findings) error {
+func Text(w io.Writer, f *analysis.Findings) error {
 	var b strings.Builder
-	writeOpening(&b, f)
-	if f.Details != "" {
+	v := f.Verdict
+	writeOpening(&b, v)
+	for _, paragraph := range v.Details {
 		b.WriteString("\n")
-		Wrap(&b, "", "", f.Details)
+		Wrap(&b, "", "", paragraph)
 	}
-	for i, note := range f.Notes {
+	for i, note := range v.Notes {
 		if i == maxTextNotes {
-			fmt.Fprintf(&b, "! The formats html and json have %s.\n", words.Count(len(f.Notes)-i, "more note"))
+			fmt.Fprintf(&b, "! The formats html and json have %s.\n", words.Count(len(v.Notes)-i, "more note"))
 			break
 		}
 		Wrap(&b, "! ", "  ", note)
@@ -35,40 +41,91 @@ func Text(w io.Writer, f *summary.Findings) error {
 	for _, t := range Tables(f, Limits{Rows: 3, Name: 18, Brief: true}) {
 		WriteTable(&b, t)
 	}
-	if len(f.Advice) > 1 {
+	if len(v.Remedies) > 1 {
 		b.WriteString("\nWhat else to change\n")
-		Wrap(&b, "  - ", "    ", f.Advice[1].String())
-		for _, advice := range f.Advice[2:] {
-			Wrap(&b, "  - ", "    ", advice.Brief())
+		for _, r := range v.Remedies[1:] {
+			Wrap(&b, "  - ", "    ", r.String())
 		}
 	}
-	if f.RunSpan().Len() > 0 {
+	if f.Span.Len() > 0 {
 		b.WriteString("\n")
-		Wrap(&b, "", "", runSentence(f))
+		Wrap(&b, "", "", runSentence(f.Profile))
 	}
-	if f.Overhead != nil {
+	if o := f.Subject().Overhead; o != nil {
 		b.WriteString("\n")
-		Wrap(&b, "", "", overheadSentence(f.Overhead, f.Pace))
+		Wrap(&b, "", "", overheadSentence(o, f.Pace()))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-// writeOpening gives a line each to how idle the GPU was, why, and what to do.
-// Those are not wrapped, so that head -3 shows all three, whatever the program's names.
-func writeOpening(b *strings.Builder, f *summary.Findings) {
-	for _, sentence := range f.Lead {
+// writeOpening gives a line each to how idle the GPU was, why, what to do, and what to expect.
+// Those are not wrapped, so that head -4 shows all of them, whatever the program's names.
+func writeOpening(b *strings.Builder, v *verdict.Verdict) {
+	for _, sentence := range v.Lead {
 		b.WriteString(words.Printable(sentence) + "\n")
 	}
-	if len(f.Advice) == 0 {
+	if len(v.Remedies) == 0 {
 		return
 	}
-	step, rest := f.Advice[0].Parts()
-	b.WriteString("What to do: " + words.Printable(step) + "\n")
-	Wrap(b, "  ", "  ", rest)
+	first := v.Remedies[0]
+	b.WriteString("What to do: " + words.Printable(first.Step) + "\n")
+	if first.Expect != "" {
+		b.WriteString(words.Printable(first.Expect) + "\n")
+	}
+	if first.Details != "" {
+		b.WriteString("\n")
+		Wrap(b, "", "", first.Details)
+	}
+	if at := cmp.Or(first.Place.Frame, v.Place.Frame); at != nil {
+		writeSource(b, at)
+	}
 }
 
-func overheadSentence(o *summary.Overhead, pace summary.Pace) string {
+const (
+	// sourceMargin is how many lines are shown on each side: enough for the loop or the lock around a line.
+	sourceMargin = 2
+	// No file that a person edits is over largestSource.
+	largestSource = 8 << 20
+)
+
+// writeSource shows the lines at a frame, if its file is there. A report can name any path, so only Go files are read.
+func writeSource(b *strings.Builder, at *event.Frame) {
+	info, err := os.Stat(at.File)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestSource || !strings.HasSuffix(at.File, ".go") {
+		return
+	}
+	source, _ := os.ReadFile(at.File)
+	lines := strings.Split(string(source), "\n")
+	if at.Line < 1 || at.Line > len(lines) {
+		return
+	}
+	b.WriteString("\n  " + words.Printable(at.File) + "\n")
+	for number := max(at.Line-sourceMargin, 1); number <= min(at.Line+sourceMargin, len(lines)); number++ {
+		mark := " "
+		if number == at.Line {
+			mark = ">"
+		}
+		line := fmt.Sprintf("  %s %4d  %s", mark, number, strings.ReplaceAll(lines[number-1], "\t", "    "))
+		b.WriteString(Limits{Name: textWidth}.Shorten(strings.TrimRight(line, " \r")) + "\n")
+	}
+}
+
+// runSentence gives the whole run's time, since idle time counts only from the first piece of work to the last.
+func runSentence(p *profile.Profile) string {
+	whole, work := p.Span, p.WorkSpan()
+	subject := "The run"
+	if p.From != "" || p.To != "" {
+		subject = "This part of the run"
+	}
+	if len(p.Devices) == 0 {
+		return fmt.Sprintf("%s took %s.", subject, words.Duration(whole.Len()))
+	}
+	return fmt.Sprintf("%s took %s, with %s before the first work and %s after the last.",
+		subject, words.Duration(whole.Len()), words.Duration(work.Start-whole.Start), words.Duration(whole.End-work.End))
+}
+
+func overheadSentence(o *profile.Overhead, pace profile.Pace) string {
 	text := fmt.Sprintf("Profiling cost %s of CPU time in gonvtx and about %s in Go's tracer.",
 		words.Duration(o.CPU), words.Duration(o.Tracer))
 	if o.OwnHeap == 0 && o.OwnBytes == 0 {

@@ -4,10 +4,12 @@
 package totals
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // Idle time that package attribute gives no cause has one of these in its place.
@@ -36,26 +38,22 @@ type Device struct {
 }
 
 // Of returns the totals of one report, start-up included.
-func Of(f *summary.Findings) Totals {
+func Of(f *analysis.Findings) Totals {
 	t := Totals{}
 	for _, d := range f.Devices {
-		sum := t.Device(strconv.FormatUint(uint64(d.GPU.Number), 10))
-		sum.Observed += time.Duration(d.Length())
-		sum.GC += time.Duration(d.Totals.GC())
-		sum.AddIdle(ShortGaps, NoFunction, time.Duration(d.ShortGaps))
-		for i := range d.Places {
-			place := &d.Places[i]
-			if !place.Cause.IsIdle() {
+		sum, idle := t.Device(strconv.FormatUint(uint64(d.GPU), 10)), f.Idle().Where(d.Has)
+		sum.Observed += time.Duration(d.Length)
+		for _, s := range idle {
+			if s.Kind == profile.ShortGap {
+				sum.AddIdle(ShortGaps, NoFunction, time.Duration(s.Time))
 				continue
 			}
-			site := f.SiteOf(d.Process, &place.Place)
-			function := site.Function()
-			if function == "" {
-				function = NoFunction
+			sum.AddIdle(s.Cause.String(), cmp.Or(s.Function(), NoFunction), time.Duration(s.Time))
+			if s.IsGC {
+				sum.GC += time.Duration(s.Time)
 			}
-			sum.AddIdle(place.Cause.String(), function, time.Duration(place.Time))
-			if site.Outside == summary.OnRequest {
-				sum.NoDemand += time.Duration(place.Time)
+			if s.AwaitsDemand() {
+				sum.NoDemand += time.Duration(s.Time)
 			}
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/totals"
 )
 
@@ -19,7 +19,7 @@ func assisting(functions ...string) totals.Totals {
 		r.Losses = nil
 		r.Lose(1, model.Assist, 1500, 1900, "runtime.mallocgc", name)
 	}
-	return totals.Of(summary.Analyze(r.Model(), summary.Options{MinGap: summary.DefaultMinGap}))
+	return totals.Of(analysis.Analyze(r.Model(), analysis.Options{MinGap: analysis.DefaultMinGap}))
 }
 
 func TestReportsAddUpByName(t *testing.T) {
@@ -44,7 +44,7 @@ func TestReportsAddUpByName(t *testing.T) {
 }
 
 func TestShortGapsAreIdleTime(t *testing.T) {
-	f := summary.Analyze(modeltest.OneGap().Model(), summary.Options{MinGap: time.Second})
+	f := analysis.Analyze(modeltest.OneGap().Model(), analysis.Options{MinGap: time.Second})
 	if got := totals.Of(f)["0"].IdleFor(totals.ShortGaps); got != time.Millisecond {
 		t.Errorf("got %v, want 1ms", got)
 	}

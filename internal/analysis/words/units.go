@@ -57,6 +57,17 @@ func Number(n int64) string {
 	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
 }
 
+// Waits completes "it waited", given the number of waits and their whole length.
+func Waits(count, ns int64) string {
+	switch count {
+	case 0:
+		return "again and again"
+	case 1:
+		return "once, for " + Duration(ns)
+	}
+	return fmt.Sprintf("%s times, for %s each", Number(count), Duration(ns/count))
+}
+
 func digits(v float64) string {
 	decimals := 0
 	if v < 9.995 {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/tool/build"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
@@ -107,7 +107,7 @@ func read(ctx context.Context, reader reports.Reader, paths []string, w io.Write
 	}
 	var each bytes.Buffer
 	shown := 0
-	found, err := reader.SummarizeEach(ctx, paths, func(name string, f *summary.Findings) {
+	found, err := reader.SummarizeEach(ctx, paths, func(name string, f *analysis.Findings) {
 		if len(paths) <= maxInFull || len(f.Devices) > 0 && shown < maxInFull {
 			shown++
 			fmt.Fprintf(&each, "\n== %s\n\n", words.Printable(name))

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
@@ -31,7 +31,7 @@ type Job struct {
 	Force                 bool
 	Count                 int // if not 0, the number of runs, and Output is a folder
 	Callbacks             string
-	Options               summary.Options
+	Options               analysis.Options
 	MaxSize               string
 	Window                run.Window
 	Recorder              bool

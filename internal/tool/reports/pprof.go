@@ -5,8 +5,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -14,8 +14,8 @@ import (
 // are several, each sample has its report's name in the label "report".
 func (r Reader) Profile(ctx context.Context, paths []string) (*Summary, *profile.Profile, error) {
 	var profiles []*profile.Profile
-	s, err := r.SummarizeEach(ctx, paths, func(name string, f *summary.Findings) {
-		p := render.Profile(f)
+	s, err := r.SummarizeEach(ctx, paths, func(name string, f *analysis.Findings) {
+		p := render.AsPprof(f.Profile, f.Verdict)
 		if len(paths) > 1 {
 			p.SetLabel("report", []string{words.Printable(name)})
 		}
@@ -25,10 +25,6 @@ func (r Reader) Profile(ctx context.Context, paths []string) (*Summary, *profile
 		return nil, nil, err
 	} else if s.Job == nil {
 		return s, profiles[0], nil
-	}
-	// Only a report with no gaps has the type "gc", and it stays only if all have it.
-	if err := profile.CompatibilizeSampleTypes(profiles); err != nil {
-		return nil, nil, err
 	}
 	merged, err := profile.Merge(profiles)
 	if err != nil {

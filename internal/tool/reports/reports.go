@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/advice"
 	"github.com/gonvtx/gonvtx/internal/analysis/compare"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/export"
@@ -23,13 +24,13 @@ import (
 type Reader struct {
 	Console *console.Console
 	Nsys    string // if not empty, the nsys that exports a .nsys-rep
-	Options summary.Options
+	Options analysis.Options
 
 	findings func(io.Reader) error // reads the JSON of gonvtx stalls, where that may stand for a report
 }
 
 // Analyze returns the findings of one report. A caller that goes on to others should close its Store.
-func (r Reader) Analyze(ctx context.Context, path string) (*summary.Findings, error) {
+func (r Reader) Analyze(ctx context.Context, path string) (*analysis.Findings, error) {
 	report, err := r.load(ctx, path)
 	if err != nil {
 		return nil, err
@@ -47,15 +48,15 @@ func (r Reader) load(ctx context.Context, path string) (*model.Report, error) {
 	})
 }
 
-func (r Reader) analyze(ctx context.Context, path string, report *model.Report) (*summary.Findings, error) {
+func (r Reader) analyze(ctx context.Context, path string, report *model.Report) (*analysis.Findings, error) {
 	name := load.Name(path)
-	if _, err := summary.Window(report, r.Options); err != nil {
+	if _, err := analysis.Window(report, r.Options); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	defer r.Console.Step("analyzing " + name)()
-	return WithinMemory(ctx, name, func(ctx context.Context) (*summary.Findings, error) {
-		return Await(ctx, func() (*summary.Findings, error) {
-			f := summary.Analyze(report, r.Options)
+	return WithinMemory(ctx, name, func(ctx context.Context) (*analysis.Findings, error) {
+		return Await(ctx, func() (*analysis.Findings, error) {
+			f := analysis.Analyze(report, r.Options)
 			return f, report.Store.Err()
 		})
 	})
@@ -80,9 +81,9 @@ func Await[T any](ctx context.Context, f func() (T, error)) (zero T, _ error) {
 }
 
 // A Visitor sees a report's findings while they are in memory.
-type Visitor func(name string, f *summary.Findings)
+type Visitor func(name string, f *analysis.Findings)
 
-func ignore(string, *summary.Findings) {}
+func ignore(string, *analysis.Findings) {}
 
 // runs reads the reports one at a time.
 func (r Reader) runs(ctx context.Context, paths []string, visit Visitor) (runs []*compare.Run, _ error) {
@@ -133,8 +134,8 @@ func (r Reader) together(ctx context.Context, paths []string, visit Visitor) (ru
 
 // A Summary is what one report shows, or several together.
 type Summary struct {
-	Findings *summary.Findings // of the only report, or nil
-	Job      *compare.Job      // of several, or nil
+	Findings *analysis.Findings // of the only report, or nil
+	Job      *compare.Job       // of several, or nil
 
 	name string // of the only report
 	// onlyGPU is the text of the one report among several that has a device. The others are its helpers, and no ranks.
@@ -160,7 +161,7 @@ func (r Reader) SummarizeEach(ctx context.Context, paths []string, visit Visitor
 	}
 	var first strings.Builder
 	s, withGPU := new(Summary), 0
-	runs, err := r.together(ctx, paths, func(name string, f *summary.Findings) {
+	runs, err := r.together(ctx, paths, func(name string, f *analysis.Findings) {
 		visit(name, f)
 		if len(f.Devices) == 0 {
 			return
@@ -215,8 +216,8 @@ func (s *Summary) HasOneGPUReport() bool { return s.onlyGPU != "" }
 // AdvisesSetting reports whether a setting of the runtime is among the advice.
 func (s *Summary) AdvisesSetting() bool { return s.advisesSetting }
 
-func advisesSetting(f *summary.Findings) bool {
-	return slices.ContainsFunc(f.Advice, func(a summary.Advice) bool { return len(a.Env) > 0 })
+func advisesSetting(f *analysis.Findings) bool {
+	return slices.ContainsFunc(f.Verdict.Remedies, func(a *advice.Remedy) bool { return len(a.Env) > 0 })
 }
 
 // Runs returns what a comparison needs of each report.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"weak"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
@@ -19,7 +19,7 @@ func TestOneReportInMemory(t *testing.T) {
 		return len(slices.DeleteFunc(slices.Clone(works), func(p weak.Pointer[model.Process]) bool { return p.Value() == nil }))
 	}
 	paths := slices.Repeat([]string{testenv.Export(t, "gcstall")}, maxTogether+1)
-	s, err := Reader{Console: console.New(os.Stderr)}.SummarizeEach(t.Context(), paths, func(_ string, f *summary.Findings) {
+	s, err := Reader{Console: console.New(os.Stderr)}.SummarizeEach(t.Context(), paths, func(_ string, f *analysis.Findings) {
 		if got := held(); got != 0 {
 			t.Errorf("got %d earlier reports in memory, want none", got)
 		}

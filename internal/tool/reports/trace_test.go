@@ -10,15 +10,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
 func traceReader() Reader {
-	return Reader{Console: console.New(os.Stderr), Options: summary.Options{MinGap: summary.DefaultMinGap}}
+	return Reader{Console: console.New(os.Stderr), Options: analysis.Options{MinGap: analysis.DefaultMinGap}}
 }
 
 // tracedFixture is of a program whose regions named "kernel" wait for main.produce, which sleeps.
@@ -32,11 +32,11 @@ func TestRegionsOfATraceStandForTheWork(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		top := summary.ByFunction(f.Sites)[0]
-		if f.GapCount() != 19 || !f.Complete || len(f.Notes) > 0 {
-			t.Errorf("%s: got %d gaps and the notes %q, want 19 and none", release, f.GapCount(), f.Notes)
+		top := f.Of(profile.Gap).ByFunction()[0]
+		if f.GapCount() != 19 || !f.Complete || len(f.Verdict.Notes) > 0 {
+			t.Errorf("%s: got %d gaps and the notes %q, want 19 and none", release, f.GapCount(), f.Verdict.Notes)
 		}
-		if top.Function() != "main.produce" || top.Cause != attribute.Blocked || 10*top.Time < 9*f.Totals.Total() {
+		if top[0].Function() != "main.produce" || top[0].Cause != profile.Blocked || 10*top.Time() < 9*f.Of(profile.Gap).Split().Total() {
 			t.Errorf("%s: got %q, want nearly all of the time in the sleep of main.produce", release, f.Verdict)
 		}
 	}
@@ -55,8 +55,8 @@ func TestTraceThatIsCutShortSaysSo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f.Complete || f.GapCount() < 10 || !strings.Contains(strings.Join(f.Notes, " "), "trace.Stop") {
-		t.Errorf("got %d gaps and the notes %q, want the first second, and why there is no more", f.GapCount(), f.Notes)
+	if f.Complete || f.GapCount() < 10 || !strings.Contains(strings.Join(f.Verdict.Notes, " "), "trace.Stop") {
+		t.Errorf("got %d gaps and the notes %q, want the first second, and why there is no more", f.GapCount(), f.Verdict.Notes)
 	}
 }
 
@@ -105,8 +105,9 @@ func TestTraceWithoutRegionsNamesWhatTheGCCost(t *testing.T) {
 	for _, site := range parsed.Sites {
 		inJSON += site.NS
 	}
+	shown, _ := profile.SampleIndexByName(profile.DefaultSampleType)
 	for _, sample := range profile.Sample {
-		inProfile += sample.Value[len(sample.Value)-1]
+		inProfile += sample.Value[shown]
 	}
 	if !strings.HasSuffix(parsed.Sites[0].Function, ".collectOften") || inJSON != inProfile {
 		t.Errorf("got %+v, with %d ns in the profile; want collectOften first, and equal sums", parsed.Sites, inProfile)

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	result "github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 	"github.com/gonvtx/gonvtx/internal/tool/child"
@@ -68,24 +68,25 @@ func usableCPUs(cpus, containerMilliCPUs int) int {
 const worthMorePs = 0.02
 
 // read takes what the findings know, and leaves the rest as it was guessed.
-func (p *observation) read(f *summary.Findings) {
-	for _, advice := range f.Advice {
+func (p *observation) read(f *analysis.Findings) {
+	for _, advice := range f.Verdict.Remedies {
 		if len(advice.Env) > 0 {
 			p.advised = append(p.advised, advice.Env)
 		} else {
 			p.codeAdvice = append(p.codeAdvice, advice.String())
 		}
 	}
-	s := f.Heap.Settings
+	heap := f.Subject().Heap
+	s := heap.Settings
 	if s == nil {
 		return
 	}
-	p.gcPercent, p.memoryLimit, p.maxProcs = s.GCPercent, s.MemoryLimit, f.Heap.MaxProcs
+	p.gcPercent, p.memoryLimit, p.maxProcs = s.GCPercent, s.MemoryLimit, heap.MaxProcs
 	p.cpus = usableCPUs(s.CPUs, s.ContainerMilliCPUs)
-	p.collects, p.live, p.allocated = f.Heap.Cycles > f.Heap.Forced, f.Heap.Live, f.Allocated
+	p.collects, p.live, p.allocated = heap.Cycles > heap.Forced, heap.Live, f.Allocated()
 	var waited int64
-	for _, g := range f.Goroutines {
-		waited += g.By[attribute.Runnable] + g.By[attribute.RunnableGC]
+	for _, g := range f.StalledRoles() {
+		waited += g.Lost.By[result.Runnable] + g.Lost.By[result.RunnableGC]
 	}
 	p.waitsForCPU = time.Duration(waited).Seconds() >= worthMorePs*p.seconds
 }
@@ -147,21 +148,21 @@ func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration)
 		return seen, errNoHooks
 	}
 	// The report's own clock leaves out the time that nsys takes to start, and to write the report.
-	seen.seconds = time.Duration(f.RunSpan().Len()).Seconds()
+	seen.seconds = time.Duration(f.Span.Len()).Seconds()
 	seen.metric, _ = p.metric.readFrom(output)
 	seen.read(f)
 	return seen, nil
 }
 
 // busiest returns the findings of the process that has the most work for a GPU, or else collects most often.
-func (p profiler) busiest(ctx context.Context, r *run.Run, paths []string) (busiest *summary.Findings, _ error) {
+func (p profiler) busiest(ctx context.Context, r *run.Run, paths []string) (busiest *analysis.Findings, _ error) {
 	for _, path := range paths {
 		f, err := p.job.Reader(r.Nsys).Analyze(ctx, path)
 		if err != nil {
 			return nil, err
 		}
 		f.Report.Store.Close() // only the findings' totals are read
-		if busiest == nil || cmp.Or(cmp.Compare(f.Span(), busiest.Span()), f.Heap.Cycles-busiest.Heap.Cycles) > 0 {
+		if busiest == nil || cmp.Or(cmp.Compare(f.Length(), busiest.Length()), f.Subject().Heap.Cycles-busiest.Subject().Heap.Cycles) > 0 {
 			busiest = f
 		}
 	}

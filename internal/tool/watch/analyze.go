@@ -14,11 +14,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/render/page"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/totals"
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/tool/child"
@@ -111,13 +112,10 @@ func (q question) answerFrom(report *model.Report) (*answer, error) {
 	}
 	p := report.Processes[0]
 	report.Sample = sampleOf(report, q.Length, q.Between)
-	f := summary.Analyze(report, summary.Options{MinGap: q.MinGap, Between: q.Between})
+	f := analysis.Analyze(report, analysis.Options{MinGap: q.MinGap, Between: q.Between})
 	a := &answer{
 		Outcome: judge(f), PID: p.PID, Seen: time.Duration(report.Sample.Len()), HasGPU: p.HasGPURecords,
-		Verdict: f.Verdict, Notes: f.Notes,
-	}
-	for _, advice := range f.Advice {
-		a.Advice = append(a.Advice, advice.String())
+		Verdict: f.Verdict.String(), Notes: f.Verdict.Notes, Advice: f.Verdict.Advice(),
 	}
 	if a.Outcome == incomplete && f.Complete && f.Source == "trace" && report.Sample.Len() == 0 {
 		a.Notes = append(a.Notes, "The GPU's work takes as long as the window, or longer. Raise --for.")
@@ -130,17 +128,17 @@ func (q question) answerFrom(report *model.Report) (*answer, error) {
 	return a, report.Store.Err()
 }
 
-func judge(f *summary.Findings) outcome {
+func judge(f *analysis.Findings) outcome {
 	isFault := func(l model.GPULoss) bool { return l.Reason != event.GPULostUnfinished }
 	p := f.Report.Processes[0]
 	switch {
-	case !f.Complete || f.CutShort() != "" || f.Source != "trace" || f.Report.Sample.Len() == 0:
+	case !f.Complete || f.CutShort != "" || f.Source != "trace" || f.Report.Sample.Len() == 0:
 		return incomplete
 	case p.GPUUnavailable != "" && len(f.Devices) == 0, slices.ContainsFunc(p.GPULosses, isFault):
 		return incomplete
 	case len(f.Devices) == 0:
 		return noWork
-	case f.Overhead != nil && f.Overhead.Distorts, f.Pace.HidesGC():
+	case f.Verdict.Distorts, f.Pace().HidesGC():
 		return distorted
 	}
 	return ok
@@ -151,18 +149,19 @@ const stallShare = 0.05
 
 // understatesStall reports whether the hooks made the collector run less often, and it stalled
 // the GPU all the same. To leave such windows out would make the GPU look healthier than it is.
-func understatesStall(f *summary.Findings) bool {
-	return f.Pace.Factor() > 1 && f.GCShare() >= stallShare
+func understatesStall(f *analysis.Findings) bool {
+	share, _, _ := f.GCShare(f.Of(profile.Gap))
+	return f.Pace().Factor() > 1 && share >= stallShare
 }
 
-func (q question) addResults(a *answer, f *summary.Findings) error {
+func (q question) addResults(a *answer, f *analysis.Findings) error {
 	a.Totals = totals.Of(f)
-	var profile, html bytes.Buffer
-	err := render.Pprof(&profile, f)
+	var pprof, html bytes.Buffer
+	err := render.Pprof(&pprof, f.Profile, f.Verdict)
 	if err == nil && badness(a.Totals) >= q.PageFrom {
 		err = page.Write(&html, f, q.Title)
 	}
-	a.Profile, a.Page = profile.Bytes(), html.Bytes()
+	a.Profile, a.Page = pprof.Bytes(), html.Bytes()
 	return err
 }
 

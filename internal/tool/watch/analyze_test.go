@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/totals"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -44,7 +44,7 @@ func launching(starts ...int64) *modeltest.Run {
 
 func answerTo(t *testing.T, r *modeltest.Run) *answer {
 	t.Helper()
-	q := question{Length: time.Second, MinGap: summary.DefaultMinGap, PageFrom: math.MaxFloat64}
+	q := question{Length: time.Second, MinGap: analysis.DefaultMinGap, PageFrom: math.MaxFloat64}
 	a, err := q.answerFrom(r.Model())
 	check(t, err)
 	return a

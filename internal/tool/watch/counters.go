@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/totals"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
@@ -65,7 +65,7 @@ func newCounters() *counters {
 
 // idleCauses returns every value of the label "cause".
 func idleCauses() (causes []string) {
-	for cause := range attribute.CauseCount {
+	for cause := range profile.CauseCount {
 		if cause.IsIdle() {
 			causes = append(causes, cause.String())
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // sampleOf returns the part of a window's recording in which all of the work is known.
@@ -34,7 +34,7 @@ func sampleOf(report *model.Report, length time.Duration, between string) interv
 	seen.End = min(seen.End, seen.Start+int64(length))
 
 	if between != "" || p.Work.Len() == 0 {
-		seen.Start += longestRange(report, cmp.Or(between, summary.DefaultBetween))
+		seen.Start += longestRange(report, cmp.Or(between, profile.DefaultBetween))
 	} else {
 		seen.Start += slowestWork(p)
 	}

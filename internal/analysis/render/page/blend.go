@@ -6,6 +6,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A blend is a stretch of time that several pieces share in an order that is
@@ -51,7 +52,7 @@ func (p *processBuilder) addPieces(t *track, pieces []attribute.Piece, d *attrib
 	}
 }
 
-var unknownPiece = attribute.Piece{Place: attribute.Place{Cause: attribute.Unknown}}
+var unknownPiece = attribute.Piece{Place: attribute.Place{Cause: profile.Unknown}}
 
 // blends cuts overlapping pieces at each one's ends, and gives each piece its
 // time evenly within its own span. Short pieces go first, having least choice.

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
@@ -45,12 +46,12 @@ func TestInBrowsers(t *testing.T) {
 	}
 }
 
-func fixture(t testing.TB, name string) *summary.Findings {
+func fixture(t testing.TB, name string) *analysis.Findings {
 	r, err := load.File(t.Context(), testenv.Export(t, name), load.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return summary.Analyze(r, summary.Options{MinGap: summary.DefaultMinGap})
+	return analysis.Analyze(r, analysis.Options{MinGap: analysis.DefaultMinGap})
 }
 
 func selectedGap(u user) {
@@ -148,7 +149,12 @@ func producerPlant(u user) {
 	u.open(f, "")
 	u.click("#causes button", "assist")
 	u.click("#gaps tbody tr", "")
-	worst := f.Worst[0]
+	var worst attribute.ExplainedGap
+	for gap := range f.Events.Devices[0].Gaps {
+		if gap.Span == f.Worst[0].Span {
+			worst = *gap
+		}
+	}
 	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Launch.Goroutine()), "assist", "was made to help the GC mark", "waited on a channel for")
 	u.sees(fmt.Sprintf(`text("#details").includes("goroutine %d was made")`, worst.Launch.Goroutine()), "false")
 	u.sees(`all(".goroutine.involved").map(e => [/launches|others/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,

@@ -6,10 +6,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -19,7 +21,7 @@ const maxTotals = 1000
 
 type builder struct {
 	data
-	f        *summary.Findings
+	f        *analysis.Findings
 	tracks   []*track
 	trimmed  int // items that found no free row
 	tagIDs   map[tag]id
@@ -27,7 +29,7 @@ type builder struct {
 	stackIDs map[string]id
 	siteIDs  map[siteKey]id
 	waitIDs  map[wait]id
-	request  *attribute.RangeTotal // that the verdict is about, or nil
+	request  *profile.Range // that the verdict is about, or nil
 }
 
 // A processBuilder turns one process's numbers for things into the page's.
@@ -47,26 +49,26 @@ type processBuilder struct {
 
 // onTimeline returns the findings whose devices the page draws. If ranges stand
 // for a server's requests, those are the GPU's own, with the requests as ranges.
-func onTimeline(f *summary.Findings) *summary.Findings {
-	if f.AboutRequest() && f.GPU != nil {
-		return f.GPU
+func onTimeline(f *analysis.Findings) *analysis.Findings {
+	if f.IsAboutFocus && f.GPU != nil {
+		return &analysis.Findings{Profile: f.GPU, Verdict: verdict.On(f.GPU), Report: f.Report, Window: f.Window, Events: f.GPUEvents}
 	}
 	return f
 }
 
-func build(whole *summary.Findings) *builder {
+func build(whole *analysis.Findings) *builder {
 	f := onTimeline(whole)
 	b := &builder{
-		f: f, request: whole.Request, tagIDs: map[tag]id{}, frameIDs: map[event.Frame]id{},
+		f: f, request: whole.Range(whole.Focus), tagIDs: map[tag]id{}, frameIDs: map[event.Frame]id{},
 		stackIDs: map[string]id{"": 0}, siteIDs: map[siteKey]id{}, waitIDs: map[wait]id{},
 	}
 	b.data = data{
-		Paints: paintNames(f.Options.Between), Frames: []frame{{}}, Stacks: []stack{{Frames: []id{}, Site: -1}},
+		Paints: paintNames(f.Between), Frames: []frame{{}}, Stacks: []stack{{Frames: []id{}, Site: -1}},
 		Mixes: [][]sampled{{}}, Tags: []tag{{}}, Goroutines: []goroutine{{}}, Waits: []wait{{}}, Sites: []site{{}},
 	}
 	b.addSites()
 	var all []*processBuilder
-	for _, source := range f.Processes {
+	for _, source := range f.Events.Processes {
 		p := &processBuilder{
 			builder: b, source: source, timeline: source.Timeline(), out: &process{Name: fmt.Sprintf("process %d", source.PID)},
 			stacks: map[stackKey]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
@@ -75,8 +77,8 @@ func build(whole *summary.Findings) *builder {
 		}
 		all, b.Processes = append(all, p), append(b.Processes, p.out)
 	}
-	for _, d := range f.Devices {
-		all[slices.Index(f.Processes, d.Process)].addDevice(d)
+	for _, d := range f.Events.Devices {
+		all[slices.Index(f.Events.Processes, d.Process)].addDevice(d)
 	}
 	for _, r := range f.Ranges[:min(len(f.Ranges), maxTotals)] {
 		b.addRangeTotal(r, all)
@@ -109,9 +111,9 @@ func (p *processBuilder) addCollector() {
 		p.out.Cycles.add(open, p.tag(tag{Paint: paintCycle, Text: "unfinished GC", Note: "The report ends during this cycle."}))
 	}
 	for pause := range p.source.Pauses.All {
-		t := tag{Paint: paint(attribute.STW), Text: "pause for " + p.name(pause.Reason), Stack: p.stack(pause.Stack)}
+		t := tag{Paint: paint(profile.STW), Text: "pause for " + p.name(pause.Reason), Stack: p.stack(pause.Stack)}
 		if pause.Kind == model.PauseProfiler {
-			t.Paint = paint(attribute.Profiler)
+			t.Paint = paint(profile.Profiler)
 		}
 		p.out.Pauses.add(pause.Span, p.tag(t), p.goroutine(pause.Goroutine))
 	}
@@ -142,27 +144,27 @@ func (p *processBuilder) addHeap() {
 func (p *processBuilder) addRanges() {
 	for r := range p.source.OwnedRanges {
 		// Those that stand for work have the device's lane.
-		if between := p.f.Options.Between; between == "" || p.f.Report.Names[r.Name] != between {
+		if between := p.f.Between; between == "" || p.f.Report.Names[r.Name] != between {
 			p.rowFor(&p.out.Ranges, r.Span).add(r.Span, p.namedTag(namedKey{paint: paintRange, name: r.Name}), p.goroutine(r.Goroutine))
 		}
 	}
 }
 
-func shares(split *attribute.Split) (list []share) {
+func shares(split *profile.Split) (list []share) {
 	for _, c := range split.Ranked() {
 		list = append(list, share{paint(c), split.By[c]})
 	}
 	return list
 }
 
-func (b *builder) addRangeTotal(r *attribute.RangeTotal, all []*processBuilder) {
+func (b *builder) addRangeTotal(r *profile.Range, all []*processBuilder) {
 	total := rangeTotal{printable(r.Name), r.Count, r.CPU, r.GPU, r.Launches, r.P50, r.P99, shares(&r.Causes), nil, nil}
 	if cause, excess := r.Excess(); excess > 0 {
 		total.Tail = &tail{share{paint(cause), r.Tail.By[cause]}, r.Tail.Total()}
 	}
 	for _, slow := range r.Slowest {
-		var split attribute.Split
-		n := slices.Index(b.f.Processes, slow.Process)
+		var split profile.Split
+		n := slices.Index(b.f.Events.Processes, b.f.Events.Process(slow.PID))
 		for _, piece := range all[n].timeline.Explain(slow.Goroutine, slow.Span) {
 			split.By[piece.Cause] += piece.Time
 		}

@@ -13,9 +13,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // items yields each item's span and tag.
@@ -35,17 +36,13 @@ func (t *track) items(yield func(interval.Span, id) bool) {
 	}
 }
 
-func checkTotals(t *testing.T, name string, f *summary.Findings) {
+func checkTotals(t *testing.T, name string, f *analysis.Findings) {
 	t.Helper()
-	got, want, b := map[string]int64{}, map[string]int64{"gaps": int64(f.GapCount()), "short gaps": f.ShortGaps()}, build(f)
-	for c, ns := range f.Totals.By {
-		want[attribute.Cause(c).String()] = ns
+	got, want, b := map[string]int64{}, map[string]int64{"gaps": int64(f.GapCount()), "short gaps": f.Of(profile.ShortGap).Time()}, build(f)
+	for c, ns := range f.Of(profile.Gap).Split().By {
+		want[profile.Cause(c).String()] = ns
 	}
-	for _, d := range f.Devices {
-		for _, total := range d.Work {
-			want["work"] += total.Time
-		}
-	}
+	want["work"] = f.Of(profile.Work).Time()
 	for _, p := range b.Processes {
 		for _, d := range p.Devices {
 			got["gaps"] += int64(d.Gaps.Count)
@@ -75,7 +72,7 @@ func TestTotalsAreTheReports(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".sqlite.gz")
 		checkTotals(t, name, fixture(t, name))
 	}
-	f := summary.Analyze(pipeline().model(), summary.Options{MinGap: summary.DefaultMinGap, From: "101ms", To: "551ms"})
+	f := analysis.Analyze(pipeline().model(), analysis.Options{MinGap: analysis.DefaultMinGap, From: "101ms", To: "551ms"})
 	checkTotals(t, "a window", f)
 	if b := build(f); b.Start != 101*ms || b.End != 551*ms {
 		t.Errorf("the page of a window covers %d to %d, want 101 to 551 ms", b.Start, b.End)

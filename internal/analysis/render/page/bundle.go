@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 //go:embed page.html style/*.css script/*.js
@@ -26,7 +26,7 @@ func source(name string) string {
 
 func styleSheet() string {
 	var b strings.Builder
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		fmt.Fprintf(&b, ":root { --%s: %s; }\n", c, c.Color())
 	}
 	names, _ := fs.Glob(sources, "style/*.css")

@@ -3,10 +3,10 @@ package page
 import (
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -88,11 +88,11 @@ func startUp(u user) {
 		a.lose(model.Assist, launcher, span(t+5*ms, t+9*ms), decode)
 	}
 	f := a.findings()
-	if f.StartUp == nil {
+	if f.Devices[0].StartUp.Len() == 0 {
 		u.t.Fatal("the story has no start-up")
 	}
 	u.open(f, "")
-	u.reads("#legend", "leave out start-up", "assist "+words.Duration(f.Steady.By[attribute.Assist]))
+	u.reads("#legend", "leave out start-up", "assist "+words.Duration(f.Verdict.Samples().Split().By[profile.Assist]))
 	u.sees(`text("#legend").includes("blocked 500 ms") || text("#sites").includes("main.compile")`, "false")
 	u.reads("#start-up-sites", "500 ms blocked main.compile")
 	u.click("#switch-phase", "")
@@ -108,7 +108,7 @@ func serverWithGPU(u user) {
 	a.launch("first", span(9*ms, 10*ms), infer)
 	a.launch("second", span(20*ms, 21*ms), infer)
 	a.lose(model.Sweep, launcher, span(11*ms, 19*ms), a.stack(77, "main.batch", "main.main"))
-	u.open(summary.Analyze(s.model(), summary.Options{MinGap: summary.DefaultMinGap, Between: "request"}), "")
+	u.open(analysis.Analyze(s.model(), analysis.Options{MinGap: analysis.DefaultMinGap, Between: "request"}), "")
 	u.reads("#rows", "GPU 0", "idle, by cause", "your ranges")
 	u.reads("#table-sites", `inside "request"`, "assist main.handle")
 	u.reads("#sites", "8.00 ms sweep main.batch")

@@ -1,6 +1,6 @@
 package page
 
-import "github.com/gonvtx/gonvtx/internal/analysis/attribute"
+import "github.com/gonvtx/gonvtx/internal/analysis/profile"
 
 // data is all that the script knows; script/data.d.ts declares the same. Times are nanoseconds.
 type data struct {
@@ -28,7 +28,7 @@ type id uint32
 type paint uint8
 
 const (
-	paintShort = paint(attribute.CauseCount) + iota
+	paintShort = paint(profile.CauseCount) + iota
 	paintKernel
 	paintCopy
 	paintCycle

@@ -7,20 +7,20 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 func (p *processBuilder) addDevice(d *attribute.Device) {
 	out := device{
-		Name: fmt.Sprintf("%s, GPU %d", p.out.Name, d.GPU.Number), Label: fmt.Sprintf("GPU %d", d.GPU.Number),
+		Name: fmt.Sprintf("%s, GPU %d", p.out.Name, d.GPU), Label: fmt.Sprintf("GPU %d", d.GPU),
 		Gaps: p.newTrack("tag", "who", "before"), Idle: p.newTrack(pieceColumns...), StartUp: p.newTrack("tag"),
 	}
-	if p.f.Options.Between != "" {
+	if p.f.Between != "" {
 		out.Name, out.Label = p.out.Name, "work"
 	}
-	if p.f.StartsUp(d) {
+	if d.StartUp.Len() > 0 {
 		const note = "Most of this time went to work that is done only once. The verdict and the advice leave it out."
-		during := interval.Span{Start: d.Span.Start, End: d.StartUpEnd}
-		out.StartUp.add(during, p.tag(tag{Paint: paintRange, Text: "start-up", Note: note}))
+		out.StartUp.add(d.StartUp, p.tag(tag{Paint: paintRange, Text: "start-up", Note: note}))
 	}
 	nextGap, stop := iter.Pull(p.timeline.Gaps(d))
 	defer stop()
@@ -36,7 +36,7 @@ func (p *processBuilder) addDevice(d *attribute.Device) {
 			out.Gaps.add(gap.Span, tag, p.goroutine(gap.Launch.Goroutine()), latestTag)
 			p.addGap(out.Idle, gap, d)
 			gap, _ = nextGap()
-		} else if idle.Len() > 0 && idle.Len() < int64(p.f.Options.MinGap) {
+		} else if idle.Len() > 0 && idle.Len() < p.f.MinGap {
 			p.addShortGap(out.Idle, idle, &w.Launch, others)
 		}
 		if w.End > latestEnd {
@@ -58,7 +58,7 @@ func (p *processBuilder) workTag(w *attribute.LaunchedWork) id {
 func launchKey(paint paint, launch *attribute.Launch) namedKey {
 	key := namedKey{paint: paint, stack: launch.Stack, sender: launch.Sender, basis: launch.Basis}
 	if launch.IsInferred() {
-		key.basis = attribute.Inferred
+		key.basis = profile.Inferred
 	}
 	return key
 }

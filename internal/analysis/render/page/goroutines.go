@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // A member is a goroutine that gets a lane.
@@ -38,7 +38,7 @@ func (m *member) role() string {
 func (p *processBuilder) countWaker(piece *attribute.Piece) {
 	g := piece.Waker
 	// A pause's goroutine stopped the world, and need not have woken anyone.
-	if piece.Waiter != nil && piece.Cause != attribute.STW && piece.Cause != attribute.Profiler {
+	if piece.Waiter != nil && piece.Cause != profile.STW && piece.Cause != profile.Profiler {
 		g = piece.Goroutine
 	}
 	count := func(g uint64) {
@@ -55,7 +55,7 @@ func (p *processBuilder) countWaker(piece *attribute.Piece) {
 
 func (p *processBuilder) goroutine(g uint64) id {
 	return intern(p.goroutines, &p.Goroutines, g, func() goroutine {
-		return goroutine{ID: g, Name: printable(summary.ShortName(p.source.GoroutineName(g)))}
+		return goroutine{ID: g, Name: printable(profile.ShortName(p.source.GoroutineName(g)))}
 	})
 }
 

@@ -4,23 +4,23 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 )
 
 func adviceComesFirst(u user) {
 	f := pipeline().findings()
-	if len(f.Advice) < 2 {
-		u.t.Fatalf("got the advice %v, want at least two", f.Advice)
+	if len(f.Verdict.Remedies) < 2 {
+		u.t.Fatalf("got the advice %v, want at least two", f.Verdict.Remedies)
 	}
 	for _, width := range []int{400, 1280} {
 		u.Resize(width, 700, 1)
 		u.open(f, "")
-		u.reads("header", u.look(`text("h1")`), "What to do:", f.Advice[0].Text)
+		u.reads("header", u.look(`text("h1")`), "What to do:", f.Verdict.Remedies[0].Text())
 		u.seesBetween(`box("#advice p").bottom`, 0, 500)
 	}
 	u.click("#advice summary", "")
-	u.reads("#advice li", f.Advice[1].Text)
+	u.reads("#advice li", f.Verdict.Remedies[1].Text())
 }
 
 // twoProcesses is pipeline and a second process, which assists for 30 ms in
@@ -42,7 +42,7 @@ func twoProcesses() *story {
 }
 
 func columnWidths(u user) {
-	for _, f := range []*summary.Findings{twoProcesses().findings(), fixture(u.t, "two-processes")} {
+	for _, f := range []*analysis.Findings{twoProcesses().findings(), fixture(u.t, "two-processes")} {
 		u.open(f, "")
 		for _, width := range []int{1280, 1366} {
 			u.Resize(width, 768, 1)

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
@@ -41,9 +41,11 @@ func cellClass(text string) string {
 }
 
 // Write writes one self-contained page with the findings and a timeline.
-func Write(w io.Writer, f *summary.Findings, title string) error { return write(w, f, title, script()) }
+func Write(w io.Writer, f *analysis.Findings, title string) error {
+	return write(w, f, title, script())
+}
 
-func write(w io.Writer, f *summary.Findings, title, script string) error {
+func write(w io.Writer, f *analysis.Findings, title, script string) error {
 	b, style := build(f), styleSheet()
 	top := struct {
 		Title, Policy, Headline, Verdict, Advice string
@@ -54,15 +56,15 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 		Trimmed                                  int
 		HasStacks, HasDevices, AboutRequest      bool
 	}{
-		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks, AboutRequest: f.AboutRequest(),
+		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks, AboutRequest: f.IsAboutFocus,
 		HasDevices: len(onTimeline(f).Devices) > 0, Style: template.HTML("<style>" + style + "</style>"),
 	}
 	limits := render.Limits{Rows: 10, Name: 200}
 	for _, t := range render.Tables(f, limits) {
 		// The script's tables of causes and sites are about the gaps.
-		if f.AboutRequest() && (t.ID == "causes" || t.ID == "sites") {
+		if f.IsAboutFocus && (t.ID == "causes" || t.ID == "sites") {
 			if t.ID == "sites" {
-				t.Title = fmt.Sprintf("Where the time inside %q went", limits.Shorten(f.Request.Name))
+				t.Title = fmt.Sprintf("Where the time inside %q went", limits.Shorten(f.Focus))
 			}
 			top.First = append(top.First, t)
 		}
@@ -74,9 +76,9 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 			top.Last = append(top.Last, t)
 		}
 	}
-	top.Headline, top.Verdict = headline(words.Printable(f.Verdict))
-	for i, note := range f.Notes {
-		if i < openNotes || len(f.Notes) == openNotes+1 {
+	top.Headline, top.Verdict = headline(words.Printable(f.Verdict.String()))
+	for i, note := range f.Verdict.Notes {
+		if i < openNotes || len(f.Verdict.Notes) == openNotes+1 {
 			top.Notes = append(top.Notes, words.Printable(note))
 		} else {
 			top.MoreNotes = append(top.MoreNotes, words.Printable(note))
@@ -85,7 +87,7 @@ func write(w io.Writer, f *summary.Findings, title, script string) error {
 	if len(f.Processes) > 1 {
 		top.AdvicePID = f.Subject().PID
 	}
-	for i, advice := range f.Advice {
+	for i, advice := range f.Verdict.Remedies {
 		text := words.Printable(advice.String())
 		if i == 0 {
 			top.Advice = text

@@ -3,10 +3,10 @@ package page
 import (
 	"slices"
 
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -44,8 +44,8 @@ func (s *story) model() *model.Report {
 	return &r
 }
 
-func (s *story) findings() *summary.Findings {
-	return summary.Analyze(s.model(), summary.Options{MinGap: summary.DefaultMinGap})
+func (s *story) findings() *analysis.Findings {
+	return analysis.Analyze(s.model(), analysis.Options{MinGap: analysis.DefaultMinGap})
 }
 
 // An actor is a process of a story, all of which the hooks saw.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
 func paintNames(between string) (names []paintName) {
-	for c := range attribute.CauseCount {
+	for c := range profile.CauseCount {
 		names = append(names, paintName{c.String(), strings.TrimPrefix(c.Meaning(), "was "), true})
 	}
 	kernel := "the GPU runs a kernel"
@@ -73,7 +73,7 @@ func (p *processBuilder) stackAt(place *attribute.Place) id {
 		frames = otherStacks
 	}
 	var key []byte
-	at := summary.Locate(frames)
+	at := profile.Locate(frames)
 	s := stack{Site: slices.Index(frames, at.Frame)}
 	if at.Caller != nil {
 		s.Caller = p.frame(at.Caller)
@@ -88,10 +88,10 @@ func (p *processBuilder) stackAt(place *attribute.Place) id {
 
 func (b *builder) name(n model.Name) string { return printable(b.f.Report.Names[n]) }
 
-func basisNote(basis attribute.Basis, stack model.StackID) string {
-	if basis == attribute.Inferred {
+func basisNote(basis profile.Basis, stack model.StackID) string {
+	if basis == profile.Inferred {
 		return "A C library's own thread did this, so the goroutine and the stack are a guess."
-	} else if basis == attribute.Sampled && stack != 0 {
+	} else if basis == profile.Sampled && stack != 0 {
 		return "gonvtx did not record this call, so the stack is that of a similar one."
 	}
 	return ""
@@ -102,7 +102,7 @@ type namedKey struct {
 	paint         paint
 	name          model.Name
 	stack, sender model.StackID
-	basis         attribute.Basis
+	basis         profile.Basis
 }
 
 func (p *processBuilder) namedTag(key namedKey) id {

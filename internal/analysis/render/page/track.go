@@ -113,8 +113,8 @@ func (b *builder) setExtent() {
 		b.First = [2]int64{b.Start, b.End}
 	}
 	// The legend counts what is in view, and at first that must be what the verdict counts.
-	if b.f.StartUp != nil {
-		b.First = [2]int64{b.f.Steady.During.Start - zero, b.f.Steady.During.End - zero}
+	if up, steady := b.f.Stretches(); up.Length > 0 {
+		b.First = [2]int64{steady.Start - zero, steady.End - zero}
 		b.Steady = &b.First
 	}
 	for _, t := range b.tracks {

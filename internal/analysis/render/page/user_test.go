@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/testenv/browser"
 )
 
@@ -26,7 +26,7 @@ type user struct {
 var browsers = map[string]func(testing.TB) *browser.Tab{"chromium": browser.Chromium, "firefox": browser.Firefox}
 
 // save returns the URL of the findings' page.
-func save(t testing.TB, f *summary.Findings, title, script string) string {
+func save(t testing.TB, f *analysis.Findings, title, script string) string {
 	t.Helper()
 	var page bytes.Buffer
 	if err := write(&page, f, title, script); err != nil {
@@ -35,7 +35,7 @@ func save(t testing.TB, f *summary.Findings, title, script string) string {
 	return browser.File(t, page.Bytes())
 }
 
-func (u user) open(f *summary.Findings, fragment string) {
+func (u user) open(f *analysis.Findings, fragment string) {
 	u.t.Helper()
 	u.Open(save(u.t, f, "run.sqlite", script()) + fragment)
 }

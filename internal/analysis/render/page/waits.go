@@ -4,18 +4,18 @@ import (
 	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
-	"github.com/gonvtx/gonvtx/internal/analysis/summary"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // waitWords goes between the name of a goroutine and that of the one it waited for.
-var waitWords = map[summary.Means]string{
-	summary.ByChannel:   "waited on a channel for",
-	summary.ByLock:      "waited for a lock held by",
-	summary.ByWaitGroup: "waited in a WaitGroup for",
-	summary.ByCond:      "waited on a Cond for",
-	summary.ByIterator:  "waited for the iterator",
-	summary.ByStart:     "had yet to be started by",
-	summary.ByOther:     "waited for",
+var waitWords = map[profile.Means]string{
+	profile.ByChannel:   "waited on a channel for",
+	profile.ByLock:      "waited for a lock held by",
+	profile.ByWaitGroup: "waited in a WaitGroup for",
+	profile.ByCond:      "waited on a Cond for",
+	profile.ByIterator:  "waited for the iterator",
+	profile.ByStart:     "had yet to be started by",
+	profile.ByOther:     "waited for",
 }
 
 // A link is a kind of wait, with no goroutine yet.
@@ -30,12 +30,12 @@ func (p *processBuilder) linksOf(chain attribute.Chain) []link {
 	if ok {
 		return links
 	}
-	steps := p.f.SiteOf(p.source, &attribute.Place{Via: chain}).Via
-	for i, l := range chain.Links() {
-		says, isForGoroutine := waitWords[steps[i].Means]
+	for _, l := range chain.Links() {
+		step := p.source.StepOf(l)
+		says, isForGoroutine := waitWords[step.Means]
 		if isForGoroutine {
 			stack := p.stackAt(&attribute.Place{Stack: l.Stack, Who: l.Who})
-			links = append(links, link{wait{Says: says, Stack: stack, WakerStack: p.stack(l.WakerStack)}, steps[i].Goroutine})
+			links = append(links, link{wait{Says: says, Stack: stack, WakerStack: p.stack(l.WakerStack)}, step.Goroutine})
 		}
 	}
 	p.links[chain] = links
@@ -62,7 +62,7 @@ func (p *processBuilder) lastWait(piece *attribute.Piece) id {
 			function := p.source.GoroutineName(g)
 			at = slices.IndexFunc(links, func(l link) bool { return l.function == function })
 		}
-		w := wait{Says: waitWords[summary.ByOther]}
+		w := wait{Says: waitWords[profile.ByOther]}
 		if at >= 0 {
 			w = links[at].wait
 		}
