@@ -52,7 +52,7 @@ type NativeNode struct {
 	Function int // an index
 }
 
-// A NativeSample is where a thread was at one time, or throughout a part of one wait.
+// A NativeSample is where a thread was at one time, or for Weight of a span.
 type NativeSample struct {
 	Start, End int64
 	Weight     int64 // the nanoseconds that it stands for

@@ -3,7 +3,7 @@ package model
 import "github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 
 // A NativeSample is where in C code a thread was: under a cgo call, or on a thread of
-// C's own. Its span is an instant, or a part of one wait that is as long as its Weight.
+// C's own. Its span is an instant, or else its Weight is spread evenly over it.
 type NativeSample struct {
 	interval.Span
 	Weight int64 // the nanoseconds that it stands for

@@ -30,8 +30,12 @@ enum {
 	REST_PER_WORK = 100,
 	// A wait that goes on is written this often, which is all that a program loses if it is killed.
 	WAIT_PART_NS = 1000 * MS,
+	// A new thread gets this much CPU time in which to block the signal.
+	GRACE_NS = 1 * MS,
 	// A thread that blocked the signal may only have been starting, so it is tried again after at most so much CPU time.
 	RETRY_NS = 20 * MS,
+	// This is longer than such a call as ppoll takes on its way in or out.
+	RAN_ON_NS = 50 * 1000,
 	// Values of a thread's timer.
 	NO_TIMER = -1, NEVER_A_TIMER = -2,
 };
@@ -40,6 +44,9 @@ typedef struct {
 	int tid; // 0 if the slot is free
 	int timer;
 	int64_t cpu, retry_at; // on its CPU clock
+	// When try_ticks last looked at it, on the same clock, it had waited that many times.
+	int64_t looked_at;
+	uint64_t waits;
 	// It has not run since a wait in C was recorded, or since one in Go was passed over.
 	enum { MAY_RUN, WAITS_IN_C, WAITS_IN_GO } state;
 	int64_t written_to; // of a wait in C
@@ -123,7 +130,7 @@ static void meet(int tid) {
 	}
 	if (free_slot == &threads[slots_used])
 		slots_used++;
-	*free_slot = (thread){.tid = tid, .timer = NO_TIMER};
+	*free_slot = (thread){.tid = tid, .timer = NO_TIMER, .retry_at = GRACE_NS};
 	thread_count++;
 }
 
@@ -154,27 +161,62 @@ static void meet_new_threads(void) {
 	close(folder);
 }
 
-// In these calls a thread has a mask of signals that is not its own.
-static bool hides_mask(int64_t call) {
-	enum { EPOLL_PWAIT2 = 441, IO_URING_ENTER = 426, IO_PGETEVENTS = 333 }; // which older headers lack
+// Reports whether a system call was given a mask of signals, to use in place of the thread's own.
+static bool has_other_mask(int64_t call, const uint64_t *arguments) {
+	enum { IO_PGETEVENTS = 333, IO_URING_ENTER = 426, EPOLL_PWAIT2 = 441 }; // which older headers lack
 	switch (call) {
-	case SYS_ppoll: case SYS_pselect6: case SYS_epoll_pwait: case SYS_rt_sigsuspend: case SYS_rt_sigtimedwait:
-	case EPOLL_PWAIT2: case IO_URING_ENTER: case IO_PGETEVENTS:
-		return true;
+	case SYS_ppoll:
+		return arguments[3] != 0;
+	case SYS_epoll_pwait: case EPOLL_PWAIT2: case IO_URING_ENTER:
+		return arguments[4] != 0;
+	case SYS_pselect6: case IO_PGETEVENTS:
+		return arguments[5] != 0;
 	}
-	return false;
+	return call == SYS_rt_sigsuspend || call == SYS_rt_sigtimedwait;
 }
 
-// A signal that is blocked would stay pending, and cut short a later call that lets it in.
-static void try_ticks(thread *t) {
-	t->retry_at = t->cpu + (t->cpu < RETRY_NS ? t->cpu : RETRY_NS);
-	const char *mask = strstr(read_file(t->tid, "status"), "SigBlk:");
-	if (mask && !gonvtx_native_signal_is_in(strtoull(mask + strlen("SigBlk:"), NULL, 16)))
-		t->timer = gonvtx_native_start_ticks(t->tid, cpu_clock_of(t->tid), t - threads);
+// Returns the value after a label in the text of a status file, or all ones if there is none.
+static uint64_t status_value(const char *status, const char *label, int base) {
+	const char *found = strstr(status, label);
+	return found ? strtoull(found + strlen(label), NULL, base) : UINT64_MAX;
 }
 
-// Fills in a record's kind and, for a wait, its place. It returns false if the thread has ended.
-static bool look_at(thread *t, gonvtx_native_record *r) {
+// A thread that blocks the signal gets no timer. A tick would stay pending, and cut
+// short a later call such as ppoll, which lets signals in while it waits.
+//
+// The status shows that call's mask until the thread is running again. So it is believed
+// only of a thread that waits in another call, or has run on without a wait since the last look.
+static void try_ticks(thread *t, bool is_waiting) {
+	enum { MOST_LOOKS = 8 }; // which take longer than RAN_ON_NS
+	int clock = cpu_clock_of(t->tid);
+	for (int look = 0; look < MOST_LOOKS; look++) {
+		int64_t before = cpu_time(clock);
+		const char *status = read_file(t->tid, "status");
+		int64_t after = cpu_time(clock);
+		if (gonvtx_native_signal_is_in(status_value(status, "\nSigBlk:", 16))) {
+			t->retry_at = after + (after < RETRY_NS ? after : RETRY_NS);
+			t->looked_at = 0;
+			return;
+		}
+		uint64_t waits = status_value(status, "\nvoluntary_ctxt_switches:", 10);
+		if (t->looked_at == 0 || waits != t->waits) {
+			t->waits = waits;
+			t->looked_at = after;
+		}
+		if (before - t->looked_at >= RAN_ON_NS || (is_waiting && after == t->cpu)) {
+			int timer = gonvtx_native_start_ticks(t->tid, clock, t - threads);
+			t->timer = timer < 0 ? NEVER_A_TIMER : timer;
+			return;
+		}
+		if (after == before)
+			return;
+	}
+}
+
+enum { ARGUMENTS = 6 };
+
+// Fills in a record's kind and, for a wait, its place and its call's arguments. It returns false if the thread has ended.
+static bool look_at(thread *t, gonvtx_native_record *r, uint64_t arguments[ARGUMENTS]) {
 	r->kind = GONVTX_NATIVE_WAITS;
 	r->call = GONVTX_NATIVE_UNKNOWN_CALL;
 	if (!has_syscall_files) {
@@ -183,17 +225,17 @@ static bool look_at(thread *t, gonvtx_native_record *r) {
 			r->kind = GONVTX_NATIVE_RUNS;
 		return name_end != NULL;
 	}
-	// This is "running", or else the call's number, any arguments, sp and pc.
+	// This is "running", or else the call's number, its six arguments if it is one, sp and pc.
 	char *text = read_file(t->tid, "syscall");
 	if (*text == 'r') {
 		r->kind = GONVTX_NATIVE_RUNS;
 		return true;
 	}
 	r->call = strtoll(text, &text, 10);
-	while (*text == ' ') {
-		r->sp = r->pc;
-		r->pc = strtoull(text + 1, &text, 16);
-	}
+	for (int i = 0; i < ARGUMENTS && r->call >= 0; i++)
+		arguments[i] = strtoull(text, &text, 16);
+	r->sp = strtoull(text, &text, 16);
+	r->pc = strtoull(text, &text, 16);
 	return r->pc != 0;
 }
 
@@ -208,7 +250,9 @@ static void record_wait(thread *t, const gonvtx_native_record *head) {
 	// If the thread has run meanwhile, it may have woken, and the copy be of other frames.
 	// More often it was only just going to sleep, and is still in the same place.
 	gonvtx_native_record again = {0};
-	if (cpu_time(cpu_clock_of(t->tid)) != t->cpu && !(look_at(t, &again) && again.pc == r->pc && again.sp == r->sp))
+	uint64_t arguments[ARGUMENTS];
+	bool has_run = cpu_time(cpu_clock_of(t->tid)) != t->cpu;
+	if (has_run && !(look_at(t, &again, arguments) && again.pc == r->pc && again.sp == r->sp))
 		r->stack_size = 0;
 	gonvtx_native_commit(r);
 	t->state = WAITS_IN_C;
@@ -228,19 +272,24 @@ static void poll_thread(thread *t, int64_t now) {
 		return;
 	}
 	end_wait(t);
+	// A thread without ticks has run for that long, and nothing says where.
+	int64_t ran = cpu - t->cpu < now - last_round ? cpu - t->cpu : now - last_round;
+	if (t->timer < 0 && ran > 0 && has_syscall_files)
+		write_record((gonvtx_native_record){.kind = GONVTX_NATIVE_RUNS, .tid = t->tid, .start = last_round, .end = now, .weight = ran});
 	t->cpu = cpu;
 	gonvtx_native_record head = {.tid = t->tid, .start = now, .end = now, .weight = now - last_round};
-	if (!look_at(t, &head))
+	uint64_t arguments[ARGUMENTS] = {0};
+	if (!look_at(t, &head, arguments))
 		return;
 	if (head.kind == GONVTX_NATIVE_WAITS)
 		record_wait(t, &head);
-	else if (t->timer < 0)
-		write_record(head); // it ran, and nothing says where
+	else if (!has_syscall_files)
+		write_record(head);
 
-	if (t->timer >= 0 && gonvtx_native_ticks_came_late(t - threads))
+	if (has_other_mask(head.call, arguments) || (t->timer >= 0 && gonvtx_native_ticks_came_late(t - threads)))
 		stop_ticks(t, NEVER_A_TIMER);
-	if (may_tick && t->timer == NO_TIMER && cpu >= t->retry_at && !hides_mask(head.call))
-		try_ticks(t);
+	if (may_tick && has_syscall_files && t->timer == NO_TIMER && cpu >= t->retry_at)
+		try_ticks(t, head.kind == GONVTX_NATIVE_WAITS);
 }
 
 static void poll_all(void) {

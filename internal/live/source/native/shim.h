@@ -12,7 +12,7 @@
 // records.c
 
 enum {
-	// A thread ran at start.
+	// A thread ran at start or, if the record has no pc, at some time up to end.
 	GONVTX_NATIVE_RUNS = 1,
 	// A thread waited at start, and had run since it was last looked at.
 	GONVTX_NATIVE_WAITS,

@@ -31,7 +31,8 @@ type Library struct {
 	headers   []byte // the file's first bytes, by which it is known again
 	bias      uint64 // what an address is more than in the file's own tables
 	index     uint64 // the address of the sorted index of its unwinding tables, or 0
-	checkedIn int    // the last round in which it was still there
+	isGone    bool
+	checkedIn int // the last round in which it was still there
 
 	functions map[uint64]*Function // by offset
 	unnamed   []*Function          // that have not been looked up yet
@@ -57,19 +58,23 @@ func (p *Process) libraryAt(address uint64) *Library {
 const generatedRounds = 20
 
 // isStillThere checks, once in a round, that no other library has taken the place of one.
-func (p *Process) isStillThere(l *Library) bool {
+func (p *Process) isStillThere(l *Library) (isThere bool) {
 	switch {
-	case l.checkedIn == p.round:
+	case l.isGone || l.checkedIn == p.round:
+		return !l.isGone
 	case !l.isOpen:
-		p.open(l)
+		isThere = p.open(l)
 	case l.headers == nil:
 		return p.round-p.listedIn < generatedRounds
-	case !p.memory.readFresh(p.scratch[:], l.base) || !bytes.Equal(p.scratch[:], l.headers):
-		l.base = 0 // so that the next list does not take it for the same
-		return false
+	default:
+		isThere = p.hasSameHeaders(l)
 	}
-	l.checkedIn = p.round
-	return true
+	l.checkedIn, l.isGone = p.round, !isThere
+	return isThere
+}
+
+func (p *Process) hasSameHeaders(l *Library) bool {
+	return p.memory.readFresh(p.scratch[:], l.base) && bytes.Equal(p.scratch[:], l.headers)
 }
 
 // find returns the library at an address, or nil. It lists the libraries anew at most once in a round.
@@ -120,8 +125,8 @@ func (p *Process) listLibraries() {
 			found = append(found, p.libraryFor(start, end, 0, filePath))
 		}
 	}
-	isGone := func(l *Library) bool { return l.isOpen && !slices.Contains(found, l) }
-	if slices.ContainsFunc(p.libraries, isGone) {
+	wasUnloaded := func(l *Library) bool { return l.isOpen && !slices.Contains(found, l) }
+	if slices.ContainsFunc(p.libraries, wasUnloaded) {
 		clear(p.rules)
 		p.memory.forget()
 	}
@@ -132,7 +137,7 @@ func (p *Process) listLibraries() {
 // libraryFor returns the known library if it is the same, and otherwise a new one.
 func (p *Process) libraryFor(start, end, base uint64, filePath []byte) *Library {
 	l := p.libraryAt(start)
-	if l != nil && l.start == start && l.end == end && l.base == base && l.path == string(filePath) {
+	if l != nil && !l.isGone && l.start == start && l.end == end && l.base == base && l.path == string(filePath) {
 		return l
 	}
 	return &Library{path: string(filePath), start: start, end: end, base: base}
@@ -148,8 +153,7 @@ func parseHex(text []byte) (value uint64) {
 // The parts of ELF that are read. Each struct is laid out as in a file.
 type (
 	fileHeader struct {
-		Magic                            [4]byte
-		_                                [28]byte
+		_                                [32]byte
 		SegmentsAt, SectionsAt           uint64
 		_                                [8]byte
 		SegmentCount, _, SectionCount, _ uint16
@@ -164,33 +168,36 @@ type (
 // Kinds of segments.
 const loadSegment, noteSegment, indexSegment = 1, 4, 0x6474e550
 
-// readAt fills a struct of fixed size from a file, and reports whether it could.
-func readAt[T any](from io.ReaderAt, offset uint64, to *T) bool {
-	return binary.Read(io.NewSectionReader(from, int64(offset), int64(binary.Size(to))), binary.LittleEndian, to) == nil
+// readAt fills a struct, or a slice of them, from a file. It leaves it as it is if it cannot.
+func readAt[T fileHeader | []segment | []section](from io.ReaderAt, offset uint64, to *T) {
+	binary.Read(io.NewSectionReader(from, int64(offset), int64(binary.Size(*to))), binary.LittleEndian, to)
 }
 
-// open reads a library's headers from memory.
-func (p *Process) open(l *Library) {
-	l.isOpen, l.Name, l.functions = true, generatedCode, map[uint64]*Function{}
-	var file fileHeader
-	image := imageAt{&p.memory, l.base}
-	if l.base == 0 || !readAt(image, 0, &file) || string(file.Magic[:]) != "\x7fELF" {
-		return
+// open reads a library's headers from memory, and reports whether it is still there.
+func (p *Process) open(l *Library) bool {
+	headers := p.scratch[:]
+	if l.base != 0 && !p.memory.readFresh(headers, l.base) {
+		return false
 	}
-	l.headers = make([]byte, headerBytes)
-	image.ReadAt(l.headers, 0)
+	l.isOpen, l.Name, l.functions = true, generatedCode, map[uint64]*Function{}
+	if l.base == 0 || !bytes.HasPrefix(headers, []byte("\x7fELF")) {
+		return true
+	}
+	l.headers = bytes.Clone(headers)
 	l.Name = path.Base(strings.TrimSuffix(l.path, " (deleted)"))
 	hash := fnv.New64a()
 	hash.Write(l.headers)
 	l.ID = "-" + hex.EncodeToString(hash.Sum(nil))
 
+	var file fileHeader
+	readAt(bytes.NewReader(l.headers), 0, &file)
 	const maxSegments = 64 // files have about a dozen
 	segments := make([]segment, min(file.SegmentCount, maxSegments))
-	for i := range segments {
-		readAt(image, file.SegmentsAt+uint64(i*binary.Size(segment{})), &segments[i])
-	}
+	// A tool that patches a library may move them to its end, so they are not read from headers.
+	readAt(imageAt{&p.memory, l.base}, file.SegmentsAt, &segments)
+	l.bias = l.base
 	if i := slices.IndexFunc(segments, func(s segment) bool { return s.Kind == loadSegment }); i >= 0 {
-		l.bias = l.base - (segments[i].Address - segments[i].Offset)
+		l.bias -= segments[i].Address - segments[i].Offset
 	}
 	for _, s := range segments {
 		switch s.Kind {
@@ -200,6 +207,7 @@ func (p *Process) open(l *Library) {
 			p.readBuildID(l, s)
 		}
 	}
+	return p.hasSameHeaders(l)
 }
 
 func (p *Process) readBuildID(l *Library, notes segment) {

@@ -78,10 +78,7 @@ func (p *Process) search(l *Library, file io.ReaderAt) {
 	readAt(file, 0, &header)
 	const maxSections = 1024 // linked files have a few dozen
 	sections := make([]section, min(header.SectionCount, maxSections))
-	size := int64(binary.Size(sections))
-	if binary.Read(io.NewSectionReader(file, int64(header.SectionsAt), size), binary.LittleEndian, sections) != nil {
-		return
-	}
+	readAt(file, header.SectionsAt, &sections)
 	slices.SortFunc(l.unnamed, func(a, b *Function) int { return cmp.Compare(a.Offset, b.Offset) })
 	for _, s := range sections {
 		if (s.Kind == allSymbols || s.Kind == exportedSymbols) && int(s.Link) < len(sections) {
