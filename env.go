@@ -46,6 +46,7 @@ func ConfigFromEnv() Config { return Config(capture.Environment()) }
 
 func init() {
 	capture.Register(timeline.StartGPU) // after the hooks, so that their events cover all of the GPU's
+	capture.Register(timeline.ListenToC)
 	capture.Register(checkWall)
 	capture.Obey()
 	capture.ServeWatch()

@@ -121,7 +121,7 @@ func TestRepeatedMessagesDoNotAllocate(t *testing.T) {
 }
 
 func TestBesideAnotherNVTXUser(t *testing.T) {
-	under(t, everyNsys(), func(t *testing.T, b tool) {
+	under(t, everyTool(), func(t *testing.T, b tool) {
 		o := b.play(t, "", "neighbour", neighbourLibrary(t))
 		o.wantFacts(map[string]int64{"pop": -1})
 		o.wantCount("c range", 2)

@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,4 +141,28 @@ func TestCSamplesCanBeSwitchedOff(t *testing.T) {
 	j.env = append(append(j.env, allCallbacks...), "GO_NVTX_SAMPLES=off")
 	times, _ := tool{}.readNative(t, tool{}.profile(t, j).report)
 	equal(t, "kinds of samples", len(times), 0)
+}
+
+func TestRecorderSeesTheRangesOfCAsNsysDoes(t *testing.T) {
+	under(t, bothKinds(), func(t *testing.T, b tool) {
+		j := nativeJob(t, t.TempDir(), "annotate")
+		j.env = append(j.env, "LIBRARY="+neighbourLibrary(t), "LC_ALL=C.UTF-8")
+		o := b.profile(t, j)
+		o.wantWarnings()
+		events := slices.DeleteFunc(slices.Clone(o.events), func(e event) bool { return e.domain == "Go" })
+		names := func() string {
+			var all []string
+			for _, e := range events {
+				all = append(all, e.domain+"/"+strings.Fields(e.message)[0])
+			}
+			return strings.Join(all, " ")
+		}
+		equal(t, "the order of starts", names(), "/started /outer library/registered /wide /event library/event")
+		slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.end, b.end) })
+		equal(t, "the order of ends", names(), "/started library/registered /event /wide /outer library/event")
+		if b.isRecorder() {
+			o.wantCount("wide é漢😀", 1)
+			o.wantFacts(map[string]int64{"tool_variable": 0})
+		}
+	})
 }

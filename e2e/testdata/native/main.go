@@ -48,7 +48,13 @@ func main() {
 	defer gonvtx.Shutdown()
 	// This has one owner, and would panic if gonvtx had called it.
 	runtime.SetCgoTraceback(0, C.trace_nothing, nil, nil)
-	map[string]func(){"places": places, "stress": stress, "handler": handler}[os.Args[1]]()
+	map[string]func(){"places": places, "stress": stress, "handler": handler, "annotate": annotate}[os.Args[1]]()
+}
+
+// annotate needs ../neighbour.c as its library.
+func annotate() {
+	call("annotate_in_every_way", 0)
+	fact("tool_variable", int64(len(os.Getenv("NVTX_INJECTION64_PATH"))))
 }
 
 func together(count int, f func()) {

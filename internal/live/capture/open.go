@@ -14,10 +14,24 @@ import (
 // The environment's capture begins here, and not in the root package, so that
 // it has the annotations of every package that is initialised before that one.
 func init() {
-	if os.Getenv("NVTX_INJECTION64_PATH") == "" && os.Getenv("GO_NVTX_OUTPUT") == "" || Disabled() || isCommand() || isHeld() {
+	if toolPath() == "" && os.Getenv("GO_NVTX_OUTPUT") == "" || Disabled() || isCommand() {
 		return
 	}
-	Activate() // it has said what went wrong
+	if toolPath() == "" {
+		inject.Offer()
+	}
+	if !isHeld() {
+		Activate() // it has said what went wrong
+	}
+}
+
+// toolPath returns the path of the tool that the environment names, or "".
+func toolPath() string {
+	// A process that C code has started inherits the name of its parent's recorder.
+	if path := os.Getenv("NVTX_INJECTION64_PATH"); path != inject.OwnLibrary {
+		return path
+	}
+	return ""
 }
 
 // isCommand reports whether this is the gonvtx command, which links the
@@ -53,7 +67,7 @@ func (c *Capture) openSink() error {
 		}
 	}
 	if !hasOutput || c.Config.FromEnv {
-		if path := os.Getenv("NVTX_INJECTION64_PATH"); path != "" && life.tool == nil {
+		if path := toolPath(); path != "" && life.tool == nil {
 			if tool, err := inject.Attach(path); err != nil {
 				fail(fmt.Errorf("cannot attach to NVTX_INJECTION64_PATH=%q: %w", path, err))
 			} else {

@@ -7,6 +7,17 @@ type Recording interface {
 	CarryGPU(at int64, packed []byte)
 	// Draw writes a slice for trace viewers. gonvtx's own reader ignores it.
 	Draw(Slice)
+	// WriteForeign writes what a C library has annotated.
+	WriteForeign(Foreign)
+}
+
+// A Foreign is a mark or a range that a C library made through NVTX, on the thread TID.
+type Foreign struct {
+	Domain     *Domain
+	Name       Text
+	Start, End int64
+	TID        uint32
+	IsRange    bool
 }
 
 // A LaneKind says what a lane of a trace viewer shows.

@@ -4,6 +4,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/sink"
+	"github.com/gonvtx/gonvtx/internal/live/sink/inject"
 	"github.com/gonvtx/gonvtx/internal/live/source/native"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
@@ -17,4 +18,17 @@ func SampleC(c *capture.Capture) *native.Source {
 		message.Text = append(text, 0)[:len(text)]
 		c.Sink.Mark(sink.Event{Domain: &domain.Domain, Message: &message})
 	})
+}
+
+// ListenToC is the part of a capture that records the NVTX ranges of C libraries. A tool such as nsys does that itself.
+func ListenToC(c *capture.Capture) capture.Part {
+	recording, ok := c.Sink.(sink.Recording)
+	if !ok {
+		return capture.Part{}
+	}
+	guests := inject.Listen(recording)
+	if guests == nil {
+		return capture.Part{}
+	}
+	return capture.Part{Flush: guests.Flush, Stop: guests.Stop}
 }

@@ -28,10 +28,10 @@ typedef struct {
 // Modules of the base interface, and their slots.
 enum { ABI_MODULE_CORE = 1, ABI_MODULE_DOMAINS = 5, ABI_MODULE_COUNT = 7 };
 enum {
-	ABI_MARK = 1,
-	ABI_START = 4,
+	ABI_MARK = 1, ABI_MARK_TEXT = 2, ABI_MARK_WIDE = 3,
+	ABI_START = 4, ABI_START_TEXT = 5, ABI_START_WIDE = 6,
 	ABI_END = 7,
-	ABI_PUSH = 8,
+	ABI_PUSH = 8, ABI_PUSH_TEXT = 9, ABI_PUSH_WIDE = 10,
 	ABI_POP = 11,
 	ABI_NAME_CATEGORY = 12,
 	ABI_NAME_THREAD = 14,
@@ -43,12 +43,15 @@ enum {
 	ABI_DOMAIN_PUSH = 4,
 	ABI_DOMAIN_POP = 5,
 	ABI_DOMAIN_NAME_CATEGORY = 8,
-	ABI_DOMAIN_REGISTER = 10,
-	ABI_DOMAIN_CREATE = 12,
+	ABI_DOMAIN_REGISTER = 10, ABI_DOMAIN_REGISTER_WIDE = 11,
+	ABI_DOMAIN_CREATE = 12, ABI_DOMAIN_CREATE_WIDE = 13,
 	ABI_INITIALIZE = 15,
 };
 
-enum { ABI_COLOR_ARGB = 1, ABI_MESSAGE_TEXT = 1, ABI_MESSAGE_HANDLE = 3 };
+enum { ABI_COLOR_ARGB = 1, ABI_MESSAGE_TEXT = 1, ABI_MESSAGE_WIDE = 2, ABI_MESSAGE_HANDLE = 3 };
+
+// A push or a pop returns this if the tool does not count their depth.
+enum { ABI_NO_DEPTH = -2 };
 
 typedef struct {
 	uint16_t version;

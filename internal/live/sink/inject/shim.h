@@ -81,6 +81,30 @@ void gonvtx_note_live_mark(uint32_t index);
 uint64_t gonvtx_new_counter(uint64_t domain, const char *name);
 void gonvtx_sample(uint64_t domain, uint64_t counter, double value);
 
+// offer.c
+int gonvtx_offer(const char *name);
+
+// guests.c
+enum { GONVTX_NOTE_MARK, GONVTX_NOTE_START, GONVTX_NOTE_END, GONVTX_NOTE_PUSH, GONVTX_NOTE_POP };
+// A note is one call by a C library. Its name follows it.
+typedef struct {
+	uint32_t kind, tid;
+	uint32_t size; // up to the next note
+	uint32_t name_length;
+	int64_t at;
+	uint64_t id;        // of a range that is started and ended
+	const char *domain; // its name, or NULL for the default domain
+} gonvtx_note;
+typedef struct {
+	char *start;
+	size_t size;
+	int is_cut; // later notes found no room
+} gonvtx_notes;
+int gonvtx_admit_guest(const void *(*export_table)(uint32_t));
+int gonvtx_listen(void);
+void gonvtx_stop_listening(void);
+gonvtx_notes gonvtx_take_notes(void);
+
 // save.c
 int gonvtx_save_nsys(void);
 

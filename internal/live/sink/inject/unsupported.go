@@ -19,3 +19,18 @@ func SaveNsys() (found bool, err error) { return false, nil }
 
 // Exit is os.Exit.
 func Exit(code int) { os.Exit(code) }
+
+// Offer does nothing.
+func Offer() {}
+
+// Guests has no use in this build.
+type Guests struct{}
+
+// Listen returns nil.
+func Listen(sink.Recording) *Guests { return nil }
+
+// Flush does nothing.
+func (*Guests) Flush() {}
+
+// Stop does nothing.
+func (*Guests) Stop() error { return nil }

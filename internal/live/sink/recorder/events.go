@@ -84,6 +84,20 @@ func (r *recorder) Submit(e sink.Timed) {
 	r.unlock(s)
 }
 
+// A pushed range is written as a start/end range too, since the thread's one stack in a viewer may be Go's.
+func (r *recorder) WriteForeign(f sink.Foreign) {
+	s := &r.shards[f.TID%shardCount] // and not lockFor, which would take the thread for one of Go's
+	s.lockToAdd()
+	if f.IsRange {
+		id := s.newID(f.TID)
+		s.buf = append(appendID(r.appendHead(s.buf, 'b', f.Domain, f.Name, f.TID, f.Start), id), '}')
+		s.buf = append(appendID(r.appendHead(s.buf, 'e', f.Domain, f.Name, f.TID, f.End), id), '}')
+	} else {
+		s.buf = append(r.appendHead(s.buf, 'i', f.Domain, f.Name, f.TID, f.Start), '}')
+	}
+	r.unlock(s)
+}
+
 // appendLive ends an event with its attributes.
 func (r *recorder) appendLive(b []byte, e *sink.Event) []byte {
 	b = r.appendStyle(b, e.Domain, e.Category, e.Color)
