@@ -37,7 +37,11 @@ var layers = map[string][]string{
 	"internal/analysis/advice":     {"internal/event", "internal/analysis/model", "internal/analysis/profile", "internal/analysis/words", "internal/analysis/bottleneck"},
 	"internal/analysis/verdict":    {"internal/event", "internal/analysis/model", "internal/analysis/profile", "internal/analysis/words", "internal/analysis/bottleneck", "internal/analysis/advice"},
 	"internal/analysis":            {"internal/event"},
-	"internal/analysis/compare":    {"internal/event", "internal/analysis"},
+	"internal/analysis/runs":       {"internal/event", "internal/analysis"},
+	"internal/analysis/baseline":   {"internal/event", "internal/analysis"},
+	"internal/analysis/ranks":      {"internal/event", "internal/analysis/profile", "internal/analysis/words", "internal/analysis/render", "internal/analysis/runs"},
+	"internal/analysis/diff":       {"internal/analysis/profile", "internal/analysis/words", "internal/analysis/render", "internal/analysis/runs", "internal/analysis/samples"},
+	"internal/analysis/gate":       {"internal/analysis/profile", "internal/analysis/runs", "internal/analysis/diff"},
 
 	"internal/tool":    {"internal/event", "internal/live", "internal/analysis", "nvtx", "."},
 	"cmd":              {"internal/event", "internal/live", "internal/analysis", "internal/tool"},

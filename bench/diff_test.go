@@ -11,44 +11,49 @@ import (
 	"testing"
 )
 
-// BenchmarkDiff records each job five times as it is, five times more, and five times with a tenth more
-// work. It reports how often gonvtx diff finds that change, and how often it finds one where there is none.
-func BenchmarkDiff(b *testing.B) {
-	const runs = 5
+// recordJob records one run of a job with that percentage of its work.
+func recordJob(b *testing.B, program, job, percent, output string) {
+	cmd := exec.Command(program, job, percent)
+	cmd.Env = append(os.Environ(), "GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT="+output)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+}
+
+// changeBetween returns the word for what gonvtx diff finds, which is empty if it cannot tell.
+func changeBetween(b *testing.B, command, before, after string) string {
+	var result struct{ Change, Verdict string }
+	out, err := exec.Command(command, "diff", "--format=json", before, after).Output()
+	if err == nil {
+		err = json.Unmarshal(out, &result)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Logf("%.170s", result.Verdict)
+	return result.Change
+}
+
+// compareJobs compares each job with itself and with a larger one, once a round. It reports how
+// often gonvtx diff finds that change, and how often it finds one where there is none.
+func compareJobs(b *testing.B, jobs []string, runs int, largerPercent string) {
 	command, program := jobsProgram(b)
-	record := func(job, percent string) (folder string) {
-		folder = b.TempDir()
-		for number := range runs {
-			cmd := exec.Command(program, job, percent)
-			output := filepath.Join(folder, fmt.Sprint("run-", number, ".json"))
-			cmd.Env = append(os.Environ(), "GO_NVTX_CALLBACKS=all", "GO_NVTX_OUTPUT="+output)
-			if out, err := cmd.CombinedOutput(); err != nil {
-				b.Fatalf("%s: %v\n%s", cmd, err, out)
-			}
-		}
-		return folder
-	}
-	change := func(before, after string) string {
-		var result struct{ Change, Verdict string }
-		out, err := exec.Command(command, "diff", "--format=json", before, after).Output()
-		if err == nil {
-			err = json.Unmarshal(out, &result)
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
-		b.Logf("%.170s", result.Verdict)
-		return result.Change
-	}
-	for _, job := range []string{"decode", "trees", "index", "compress", "hash"} {
+	for _, job := range jobs {
 		b.Run(job, func(b *testing.B) {
+			record := func(percent string) (folder string) {
+				folder = b.TempDir()
+				for number := range runs {
+					recordJob(b, program, job, percent, filepath.Join(folder, fmt.Sprint("run-", number, ".json")))
+				}
+				return folder
+			}
 			var found, invented float64
 			for range *rounds {
-				same, before, longer := record(job, "100"), record(job, "100"), record(job, "110")
-				if change(before, longer) == "worse" {
+				same, before, larger := record("100"), record("100"), record(largerPercent)
+				if changeBetween(b, command, before, larger) == "worse" {
 					found++
 				}
-				if got := change(same, before); got == "better" || got == "worse" {
+				if got := changeBetween(b, command, same, before); got == "better" || got == "worse" {
 					invented++
 				}
 			}
@@ -57,4 +62,15 @@ func BenchmarkDiff(b *testing.B) {
 			b.ReportMetric(100*invented/float64(*rounds), "%-invented")
 		})
 	}
+}
+
+// BenchmarkDiff has five runs a side, and a change of a tenth.
+func BenchmarkDiff(b *testing.B) {
+	compareJobs(b, []string{"decode", "trees", "index", "compress", "hash"}, 5, "110")
+}
+
+// BenchmarkDiffOfSingleRuns has one run a side, and a threefold change. The rules for single
+// runs were tried out on the jobs of BenchmarkDiff, so only these others are evidence.
+func BenchmarkDiffOfSingleRuns(b *testing.B) {
+	compareJobs(b, []string{"convert", "cache", "tokenize", "rank", "journal"}, 1, "300")
 }

@@ -63,20 +63,18 @@ func TestFixItAndProveIt(t *testing.T) {
 	dir := checkout(t, "gcstall")
 	o := shell(t, job{dir: dir, env: withoutNsys(t)}, fenced(t, "compare.md", "sh", 2)[0])
 	contains(t, o.stdout, "the run took", "The garbage collector's time fell")
-	// A budget that is smaller than the noise gives status 2, so this one is far above a busy machine's.
-	c := compared(t, dir, "--fail-over 50% before/ after/", 0)
-	equal(t, "the GC's share", c.GC.Change, "better")
-	if len(c.Sites) == 0 {
-		t.Fatalf("got no sites, want the one that was fixed:\n%s", o.stdout)
-	}
-	equal(t, "runs", c.Before.Runs, 5)
-	contains(t, c.Sites[0].Function, "main.")
-	equal(t, "the first site", c.Sites[0].Change, "better")
-	equal(t, "the first range", c.Ranges[0], struct{ Name, Change string }{"prepare", "better"})
-	equal(t, "the other way", compared(t, dir, "--fail-over 5% after before", 1).GC.Change, "worse")
+	equal(t, "runs", compared(t, dir, "before/ after/", 0).Before.Runs, 5)
 
-	shown := shell(t, job{args: []string{fixture("gcstall-stacks"), fixture("gcstall-fixed-stacks")}}, `gonvtx diff "$@"`)
-	equal(t, "the output that the page shows", shown.stdout, fenced(t, "compare.md", "console", 1)[0])
+	// What diff makes of two runs is held on recordings, since a busy machine may rightly leave it undecided.
+	recorded := job{dir: dir, args: []string{fixture("gcstall-stacks"), fixture("gcstall-fixed-stacks")}}
+	shell(t, recorded, `ln -s "$1" old; ln -s "$2" new`)
+	c := compared(t, dir, "--fail-over 0% old new", 0)
+	equal(t, "the GC's share", c.GC.Change, "better")
+	equal(t, "the first site", c.Sites[0].Function+" "+c.Sites[0].Change, "main.newBatch better")
+	equal(t, "the first range", c.Ranges[0], struct{ Name, Change string }{"prepare", "better"})
+	equal(t, "the other way", compared(t, dir, "--fail-over 5% new old", 1).GC.Change, "worse")
+	contains(t, shell(t, job{dir: dir}, "gonvtx diff new old").stdout, "Worse: the run took")
+	equal(t, "the output that the page shows", shell(t, job{dir: dir}, "gonvtx diff old new").stdout, fenced(t, "compare.md", "console", 1)[0])
 }
 
 func TestSeveralRanks(t *testing.T) {

@@ -87,6 +87,9 @@ func testBaseline(t *testing.T, command string) {
 // Sentences may be reworded, and the JSON may gain keys.
 var prose = regexp.MustCompile(`\.(verdict|notes|advice|text)$`)
 
+// The advice may get better, so its order may change and a kind may fall out of use. So may the estimate of noise.
+var judgement = regexp.MustCompile(`\.(remedies|noise|noise_ns)$`)
+
 // compare checks that got has every key of want, with the same value.
 func compare(t *testing.T, path string, got, want json.RawMessage) {
 	var gotObject, wantObject map[string]json.RawMessage
@@ -94,8 +97,7 @@ func compare(t *testing.T, path string, got, want json.RawMessage) {
 	switch {
 	case len(got) == 0:
 		t.Errorf("%s is missing, want %.60s", path, want)
-	case strings.HasSuffix(path, ".remedies"):
-		// The advice may get better, so its order may change and a kind may fall out of use.
+	case judgement.MatchString(path):
 		compareKeys(t, path, decode(t, got), decode(t, want))
 	case prose.MatchString(path):
 		if got[0] != want[0] {

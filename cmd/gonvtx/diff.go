@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/diff"
+	"github.com/gonvtx/gonvtx/internal/analysis/gate"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 )
@@ -18,7 +19,8 @@ const diffHelp = `Usage: gonvtx diff [flags] BEFORE AFTER
 Says whether a change helped: the run's time, the GPU's idle time by cause and
 site, and the program's ranges. If the runs did different amounts of work, it
 compares the time for each unit. Each side is a report, the JSON of gonvtx
-stalls, or a folder of several runs, which gives a confidence interval.
+stalls, or a folder of several runs, which gives a confidence interval. With
+one run a side, only a large change of a cause counts; see gonvtx prove.
 
 Flags:
   --format FORMAT     text or json (default: as -o ends, or text)
@@ -47,7 +49,7 @@ func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, 
 		return 0, errors.New("name two reports or folders, before and after; see gonvtx diff --help")
 	}
 	*format = cmp.Or(*format, formatOf(*output))
-	write, ok := map[string]func(*compare.Diff, io.Writer) error{"text": (*compare.Diff).Text, "json": (*compare.Diff).JSON}[*format]
+	write, ok := map[string]func(*diff.Diff, io.Writer) error{"text": (*diff.Diff).Text, "json": (*diff.Diff).JSON}[*format]
 	if !ok {
 		return 0, fmt.Errorf("unknown format %q; the formats of diff are text and json", *format)
 	}
@@ -64,9 +66,9 @@ func runDiff(ctx context.Context, stderr *console.Console, args []string) (int, 
 	if err != nil {
 		return 0, err
 	}
-	diff := compare.NewDiff(before, after)
-	if err := writeTo(ctx, *output, func(w io.Writer) error { return write(diff, w) }); err != nil {
+	d := diff.Of(before, after)
+	if err := writeTo(ctx, *output, func(w io.Writer) error { return write(d, w) }); err != nil {
 		return 0, err
 	}
-	return budget.apply(stderr, diff.CheckGrowth), nil
+	return budget.apply(stderr, func(share float64) (gate.Outcome, string) { return gate.Growth(d, share) }), nil
 }

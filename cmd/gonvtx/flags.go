@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/gate"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
@@ -82,15 +82,15 @@ func budgetFlag(flags *flag.FlagSet) *budget {
 }
 
 // apply returns the exit status that a gate calls for, and says why unless that is 0.
-func (b *budget) apply(stderr *console.Console, gate func(budget float64) (compare.Outcome, string)) int {
+func (b *budget) apply(stderr *console.Console, check func(budget float64) (gate.Outcome, string)) int {
 	if !b.given {
 		return 0
 	}
-	switch outcome, sentence := gate(b.share); outcome {
-	case compare.Over:
+	switch outcome, sentence := check(b.share); outcome {
+	case gate.Over:
 		stderr.Say("%s", sentence)
 		return exitOverBudget
-	case compare.Undecided:
+	case gate.Undecided:
 		stderr.Say("--fail-over: %s", sentence)
 		return exitBadInput
 	}

@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/gate"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
@@ -48,9 +48,9 @@ type Result struct {
 }
 
 // Check is the gate of gonvtx stalls.
-func (r Result) Check(budget float64) (_ compare.Outcome, sentence string) {
+func (r Result) Check(budget float64) (_ gate.Outcome, sentence string) {
 	if r.Summary == nil {
-		return compare.Undecided, "there is no report to check"
+		return gate.Undecided, "there is no report to check"
 	}
 	return r.Summary.Check(budget)
 }

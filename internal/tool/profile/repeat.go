@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/ranks"
+	"github.com/gonvtx/gonvtx/internal/analysis/runs"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
@@ -39,7 +40,7 @@ func (j *Job) repeat(ctx context.Context, p *Program) (Result, error) {
 	}
 	j.announceTool(p)
 	rewind := run.Rewinder(os.Stdin, j.Console)
-	var runs []*compare.Run
+	var all runs.Run
 	for number := 1; number <= j.Count; number++ {
 		rewind()
 		j.Console.Say("run %d of %d", number, j.Count)
@@ -51,14 +52,14 @@ func (j *Job) repeat(ctx context.Context, p *Program) (Result, error) {
 			j.Console.Say("stopped at run %d of %d", number, j.Count)
 			return result, err
 		}
-		runs = append(runs, result.Summary.Runs()...)
+		all = append(all, result.Summary.Run()...)
 		if f := result.Summary.Findings; f != nil {
 			f.Report.Store.Close()
 		}
 	}
 	j.Console.Say("%s holds %s; to compare them with others: gonvtx diff %[1]s OTHER",
 		shellWord(folder), words.Count(j.Count, "run"))
-	return Result{Summary: &reports.Summary{Job: compare.NewJob(runs)}}, nil
+	return Result{Summary: &reports.Summary{Job: ranks.Of(all)}}, nil
 }
 
 // recordOneOfMany prints the findings of the last run only, since the others would say the same.

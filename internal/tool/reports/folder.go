@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/baseline"
+	"github.com/gonvtx/gonvtx/internal/analysis/diff"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/runs"
 )
 
 // reportName matches the names of the files that a folder's runs are read from. It leaves out hidden files,
@@ -38,7 +40,7 @@ func stemOf(path string) string { return reportName.FindStringSubmatch(filepath.
 
 // groupRuns returns the reports of each run, that of its first process leading.
 // Files that differ only in their ending, such as a report and its export, count once.
-func groupRuns(paths []string) (runs [][]string) {
+func groupRuns(paths []string) (groups [][]string) {
 	byStem := map[string]string{}
 	for _, path := range paths {
 		// JSON beside another file of the same name was written from that file, and holds less.
@@ -56,9 +58,9 @@ func groupRuns(paths []string) (runs [][]string) {
 		}
 	}
 	for _, path := range slices.Sorted(slices.Values(firsts)) {
-		runs = append(runs, append([]string{path}, slices.Sorted(slices.Values(children[stemOf(path)]))...))
+		groups = append(groups, append([]string{path}, slices.Sorted(slices.Values(children[stemOf(path)]))...))
 	}
-	return runs
+	return groups
 }
 
 // childrenOf returns the recordings beside a report that the processes which it started wrote.
@@ -82,54 +84,57 @@ func childrenOf(path string) (children []string) {
 }
 
 // Side reads one side of a comparison: a report, the JSON of gonvtx stalls, or a folder of either.
-func (r Reader) Side(ctx context.Context, path string) (*compare.Run, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() || path == load.Stdin {
-		processes, err := r.processes(ctx, append([]string{path}, childrenOf(path)...))
+func (r Reader) Side(ctx context.Context, path string) (*diff.Side, error) {
+	groups := [][]string{append([]string{path}, childrenOf(path)...)}
+	if info, err := os.Stat(path); err == nil && info.IsDir() && path != load.Stdin {
+		paths, err := InFolder(path)
 		if err != nil {
 			return nil, err
 		}
-		return compare.Principal(processes), nil
+		if len(paths) == 0 {
+			return nil, fmt.Errorf("%s holds no .nsys-rep, .sqlite or .json file; gonvtx profile --count N -o %[1]s fills it", path)
+		}
+		groups = groupRuns(paths)
 	}
-	paths, err := InFolder(path)
-	if err != nil {
-		return nil, err
-	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s holds no .nsys-rep, .sqlite or .json file; "+
-			"gonvtx profile --count N -o %[1]s fills it", path)
-	}
-	var runs []*compare.Run
-	for _, group := range groupRuns(paths) {
-		processes, err := r.processes(ctx, group)
+	var all []runs.Run
+	for _, group := range groups {
+		run, err := r.processes(ctx, group)
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, compare.Principal(processes))
+		all = append(all, run)
 	}
-	return compare.Pool(path, runs)
+	return diff.NewSide(load.Name(path), all...)
 }
 
-// processes reads the reports of one run.
-func (r Reader) processes(ctx context.Context, paths []string) ([]*compare.Run, error) {
-	if len(paths) > 1 {
+// processes reads the reports of one run, or their baselines.
+func (r Reader) processes(ctx context.Context, paths []string) (run runs.Run, _ error) {
+	if len(paths) > 1 && !slices.ContainsFunc(paths, func(path string) bool { return !load.IsReport(path) }) {
+		defer debug.FreeOSMemory() // or these reports would stay while the next one grows
 		return r.together(ctx, paths, ignore)
 	}
-	run, err := r.runOrBaseline(ctx, paths[0])
-	return []*compare.Run{run}, err
+	for _, path := range paths {
+		report, err := r.reportOrBaseline(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		run = append(run, report)
+	}
+	return run, nil
 }
 
-func (r Reader) runOrBaseline(ctx context.Context, path string) (run *compare.Run, _ error) {
+func (r Reader) reportOrBaseline(ctx context.Context, path string) (report *runs.Report, _ error) {
 	defer debug.FreeOSMemory() // or this report would stay while the next one grows
 	r.findings = func(in io.Reader) (err error) {
-		run, err = compare.ReadBaseline(load.Name(path), in, r.Options)
+		report, err = baseline.Read(load.Name(path), in, r.Options)
 		return err
 	}
 	f, err := r.Analyze(ctx, path)
 	if errors.Is(err, load.ErrFindings) {
-		return run, nil
+		return report, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer f.Report.Store.Close()
-	return compare.NewRun(load.Name(path), f), nil
+	return runs.NewReport(load.Name(path), f), nil
 }

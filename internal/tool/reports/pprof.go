@@ -31,7 +31,7 @@ func (r Reader) Profile(ctx context.Context, paths []string) (*Summary, *profile
 		return nil, nil, err
 	}
 	merged.Comments = nil
-	for _, text := range append([]string{s.Job.Verdict}, s.Job.Notes()...) {
+	for _, text := range append([]string{s.Job.Verdict}, s.Job.Reports.Notes()...) {
 		merged.Comments = append(merged.Comments, words.Printable(text))
 	}
 	return s, merged, nil

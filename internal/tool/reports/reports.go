@@ -11,10 +11,12 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/advice"
-	"github.com/gonvtx/gonvtx/internal/analysis/compare"
+	"github.com/gonvtx/gonvtx/internal/analysis/gate"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
+	"github.com/gonvtx/gonvtx/internal/analysis/ranks"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/runs"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/export"
@@ -85,8 +87,8 @@ type Visitor func(name string, f *analysis.Findings)
 
 func ignore(string, *analysis.Findings) {}
 
-// runs reads the reports one at a time.
-func (r Reader) runs(ctx context.Context, paths []string, visit Visitor) (runs []*compare.Run, _ error) {
+// oneByOne reads the reports one at a time.
+func (r Reader) oneByOne(ctx context.Context, paths []string, visit Visitor) (run runs.Run, _ error) {
 	for i, path := range paths {
 		if i > 0 {
 			debug.FreeOSMemory() // or the last report would stay while this one grows
@@ -96,20 +98,20 @@ func (r Reader) runs(ctx context.Context, paths []string, visit Visitor) (runs [
 			return nil, err
 		}
 		visit(load.Name(path), f)
-		runs = append(runs, compare.NewRun(load.Name(path), f))
+		run = append(run, runs.NewReport(load.Name(path), f))
 		f.Report.Store.Close()
 	}
-	return runs, ctx.Err()
+	return run, ctx.Err()
 }
 
 // maxTogether is the most reports that are open at once. More are a job's ranks, and not a program and its helpers.
 const maxTogether = 8
 
-// together is runs for reports of one run. The recorder writes a file for each
+// together is oneByOne for reports of one run. The recorder writes a file for each
 // process, and one process's gaps may be another's doing.
-func (r Reader) together(ctx context.Context, paths []string, visit Visitor) (runs []*compare.Run, _ error) {
+func (r Reader) together(ctx context.Context, paths []string, visit Visitor) (run runs.Run, _ error) {
 	if len(paths) > maxTogether {
-		return r.runs(ctx, paths, visit)
+		return r.oneByOne(ctx, paths, visit)
 	}
 	var all []*model.Report
 	for _, path := range paths {
@@ -127,15 +129,15 @@ func (r Reader) together(ctx context.Context, paths []string, visit Visitor) (ru
 			return nil, err
 		}
 		visit(load.Name(path), f)
-		runs = append(runs, compare.NewRun(load.Name(path), f))
+		run = append(run, runs.NewReport(load.Name(path), f))
 	}
-	return runs, ctx.Err()
+	return run, ctx.Err()
 }
 
 // A Summary is what one report shows, or several together.
 type Summary struct {
 	Findings *analysis.Findings // of the only report, or nil
-	Job      *compare.Job       // of several, or nil
+	Job      *ranks.Job         // of several, or nil
 
 	name string // of the only report
 	// onlyGPU is the text of the one report among several that has a device. The others are its helpers, and no ranks.
@@ -161,7 +163,7 @@ func (r Reader) SummarizeEach(ctx context.Context, paths []string, visit Visitor
 	}
 	var first strings.Builder
 	s, withGPU := new(Summary), 0
-	runs, err := r.together(ctx, paths, func(name string, f *analysis.Findings) {
+	run, err := r.together(ctx, paths, func(name string, f *analysis.Findings) {
 		visit(name, f)
 		if len(f.Devices) == 0 {
 			return
@@ -178,7 +180,7 @@ func (r Reader) SummarizeEach(ctx context.Context, paths []string, visit Visitor
 	if err != nil {
 		return nil, err
 	}
-	s.Job = compare.NewJob(runs)
+	s.Job = ranks.Of(run)
 	if withGPU == 1 {
 		s.onlyGPU = first.String()
 	}
@@ -205,9 +207,9 @@ func (s *Summary) JSON(w io.Writer) error {
 	return render.JSON(w, s.Findings)
 }
 
-// Check is the gate: it holds the GC's share of the worst device against budget.
-func (s *Summary) Check(budget float64) (_ compare.Outcome, sentence string) {
-	return compare.CheckBudget(s.Runs(), budget)
+// Check is the gate: it holds the GC's share of each device against budget.
+func (s *Summary) Check(budget float64) (_ gate.Outcome, sentence string) {
+	return gate.Budget(s.Run(), budget)
 }
 
 // HasOneGPUReport reports whether just one of several reports holds GPU work.
@@ -220,10 +222,10 @@ func advisesSetting(f *analysis.Findings) bool {
 	return slices.ContainsFunc(f.Verdict.Remedies, func(a *advice.Remedy) bool { return len(a.Env) > 0 })
 }
 
-// Runs returns what a comparison needs of each report.
-func (s *Summary) Runs() []*compare.Run {
+// Run returns what a comparison needs of each report.
+func (s *Summary) Run() runs.Run {
 	if s.Job != nil {
-		return s.Job.Runs
+		return s.Job.Reports
 	}
-	return []*compare.Run{compare.NewRun(s.name, s.Findings)}
+	return runs.Run{runs.NewReport(s.name, s.Findings)}
 }

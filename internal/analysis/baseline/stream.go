@@ -1,4 +1,4 @@
-package compare
+package baseline
 
 import (
 	"encoding/json"
@@ -25,6 +25,18 @@ func (w *whole) UnmarshalJSON(text []byte) error {
 	}
 	*w = whole(n)
 	return nil
+}
+
+// A share is a number that can be missing, or null.
+type share struct {
+	value           float64
+	isGiven, isNull bool
+}
+
+func (s *share) UnmarshalJSON(text []byte) error {
+	s.isNull = string(text) == "null"
+	s.isGiven = !s.isNull
+	return json.Unmarshal(text, &s.value)
 }
 
 // maxValueBytes bounds one value. The lists that can be longer are read a row at a time.
