@@ -49,7 +49,6 @@ func init() {
 	capture.Register(timeline.ListenToC)
 	capture.Register(checkWall)
 	capture.Obey()
-	capture.ServeWatch()
 }
 
 func checkWall(c *capture.Capture) capture.Part {

@@ -21,7 +21,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/load"
-	"github.com/gonvtx/gonvtx/internal/analysis/totals"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 var (
@@ -198,7 +198,11 @@ func BenchmarkWatchShares(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer report.Store.Close()
-	full := totals.Of(analysis.Analyze(report, analysis.Options{MinGap: analysis.DefaultMinGap})).Device("0")
+	full := analysis.Analyze(report, analysis.Options{MinGap: analysis.DefaultMinGap})
+	idle := map[string]int64{"short_gaps": full.Of(profile.ShortGap).Time()}
+	for _, s := range full.Of(profile.Gap) {
+		idle[s.Cause.String()] += s.Time
+	}
 
 	var worst float64
 	var table []string
@@ -207,7 +211,7 @@ func BenchmarkWatchShares(b *testing.B) {
 		if match == nil {
 			continue
 		}
-		watched, whole := 100*rise(series)/rise("gonvtx_observed"), 100*full.Share(full.IdleFor(match[1]))
+		watched, whole := 100*rise(series)/rise("gonvtx_observed"), 100*profile.Ratio(idle[match[1]], full.Length())
 		worst = max(worst, math.Abs(watched-whole))
 		if max(watched, whole) >= 1 {
 			table = append(table, fmt.Sprintf("%s %.1f%% and %.1f%%", match[1], watched, whole))

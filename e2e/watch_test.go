@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -128,7 +129,7 @@ func TestWatchUnderPrometheus(t *testing.T) {
 
 	blocks := fenced(t, "watch.md", "yaml", 2)
 	config := filepath.Join(dir, "prometheus.yml")
-	ours := strings.NewReplacer("localhost:9464", strings.TrimPrefix(watch, "http://"), "15s", "1s")
+	ours := strings.NewReplacer("localhost:7464", strings.TrimPrefix(watch, "http://"), "15s", "1s")
 	check(t, os.WriteFile(config, []byte(ours.Replace(blocks[0])), 0o666))
 	check(t, os.WriteFile(filepath.Join(dir, "gonvtx-rules.yml"), []byte(blocks[1]), 0o666))
 	contains(t, testenv.Run(t, dir, "promtool", "check", "config", config), "1 rules found")
@@ -200,13 +201,17 @@ func TestServiceOutlivesWatch(t *testing.T) {
 	defer syscall.Kill(pid, syscall.SIGKILL)
 	server := d.await(`serving on (\S+)\n`)
 	isRecording := func() bool {
-		paths, _ := filepath.Glob(filepath.Join(temporary, "*", "*.json"))
-		return len(paths) > 0
+		paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		return slices.ContainsFunc(paths, func(path string) bool {
+			file, _ := os.Readlink(path)
+			return strings.HasPrefix(file, filepath.Join(temporary, "gonvtx-"))
+		})
 	}
 	eventually(t, "a window", isRecording)
 
 	check(t, d.Process.Kill())
 	eventually(t, "the window's end", func() bool { return !isRecording() })
+	equal(t, "files left", len(snapshot(t, temporary)), 0)
 	contains(t, fetch(t, server+"/infer"), "tokens")
 	contains(t, fetch(t, server+"/debug/gonvtx?seconds=0.01"), "process_name") // so no capture was running
 }
@@ -231,15 +236,15 @@ func TestWatchPassesOnSignalsAndTheStatus(t *testing.T) {
 func TestWatchRefusesBadUsage(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
-		"":                                   "name a package, a binary or a URL",
-		"--for 0 true":                       "--for must be over 0",
-		"--every 500ms true":                 "cannot be less than --for",
-		"--listen nonsense true":             "--listen: ",
-		"--keep /dev/null/worst true":        "--keep: ",
-		"--token-file token true":            "only to a URL",
-		"ftp://user:secret@name.invalid":     "must look like http://",
-		"http://name.invalid -- -port 80":    "takes no arguments",
-		"--token-file x http://name.invalid": "--token-file: open x",
+		"":                       "name a package, a binary or a URL",
+		"--for 0 true":           "--for must be over 0",
+		"--every 500ms true":     "cannot be less than --for",
+		"--listen nonsense true": "--listen: ",
+		"--keep /dev/null/worst http://name.invalid": "--keep: ",
+		"--token-file token true":                    "only to a URL",
+		"ftp://user:secret@name.invalid":             "must look like http://",
+		"http://name.invalid -- -port 80":            "takes no arguments",
+		"--token-file x http://name.invalid":         "--token-file: open x",
 	} {
 		o := job{args: append([]string{command(t), "watch"}, strings.Fields(args)...), status: 2}.run(t)
 		contains(t, o.stderr, want)

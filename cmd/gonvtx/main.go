@@ -62,8 +62,8 @@ var commands = map[string]command{
 	doctor.ProbeCommand: func(context.Context, *console.Console, []string) (int, error) {
 		return 0, doctor.Probe()
 	},
-	watch.AnalyzeCommand: func(ctx context.Context, _ *console.Console, _ []string) (int, error) {
-		return 0, watch.Analyze(ctx, os.Stdin, os.Stdout)
+	watch.AnalyzeCommand: func(ctx context.Context, _ *console.Console, args []string) (int, error) {
+		return 0, watch.Analyze(ctx, args, os.Stdout)
 	},
 	build.ToolCommand: func(_ context.Context, _ *console.Console, args []string) (int, error) {
 		return build.RunTool(args)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
@@ -23,7 +24,7 @@ It starts the program, and passes on stdin, stdout, signals and the exit status.
 Or it asks a running server, at the URL of that server's hooks/web handler.
 
 Flags:
-  --listen ADDR       where to serve (default localhost:9464). Anyone who can
+  --listen ADDR       where to serve (default localhost:7464). Anyone who can
                       reach it sees the program's functions and files
   --every D           the average time from one window to the next (default 30s)
   --for D             the length of a window, up to 1m (default 1s)
@@ -46,6 +47,7 @@ func runWatch(ctx context.Context, stderr *console.Console, args []string) (int,
 	if err := parseWatch(job, args); err != nil {
 		return 0, err
 	}
+	watch.Restart()
 	return job.Run(ctx)
 }
 
@@ -69,6 +71,7 @@ func parseWatch(job *watch.Job, args []string) (err error) {
 	options, buildFlags := gapFlags(flags), listFlag(flags, "build-flag")
 	p.Targets, p.Args, err = parse(flags, watchHelp, args)
 	p.Options, p.BuildFlags = *options, *buildFlags
+	_, _, addressErr := net.SplitHostPort(job.Address)
 	switch {
 	case err != nil && len(p.Targets) > 0:
 		return fmt.Errorf("%w (the program's own arguments go after --)", err)
@@ -78,8 +81,8 @@ func parseWatch(job *watch.Job, args []string) (err error) {
 		return errors.New("name a package, a binary or a URL; see gonvtx watch --help")
 	case options.From != "" || options.To != "":
 		return errors.New("--from and --to do not apply to gonvtx watch")
-	case job.Address == "":
-		return errors.New("--listen needs an address, such as " + watch.DefaultAddress)
+	case addressErr != nil:
+		return errors.New("--listen: want an address, such as " + watch.DefaultAddress)
 	case job.Length == 0 || job.Length > watch.MaxLength:
 		return errors.New("--for must be over 0 and at most 1m")
 	case job.Every < job.Length:

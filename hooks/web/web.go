@@ -15,18 +15,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/gonvtx/gonvtx"
+	"github.com/gonvtx/gonvtx/internal/live/capture"
 )
 
 const (
 	defaultLength = 5 * time.Second
 	maxLength     = time.Minute
-	maxSize       = "256MiB"
 	// sendPatience is how long a client has to take the recording.
 	sendPatience = 5 * time.Minute
 )
@@ -77,36 +76,27 @@ func lengthOf(r *http.Request) (time.Duration, error) {
 	if err != nil || !(seconds > 0 && seconds <= maxLength.Seconds()) {
 		return 0, fmt.Errorf("seconds=%.40q is not a number over 0 and up to %.0f", text, maxLength.Seconds())
 	}
-	return time.Duration(seconds * float64(time.Second)), nil
+	return max(time.Duration(seconds*float64(time.Second)), 1), nil
 }
 
 // record goes by way of a file: a slow client must not hold up the program, and
 // the recording must not be on the heap that it is about.
 func record(w http.ResponseWriter, r *http.Request, length time.Duration) error {
-	file, err := os.CreateTemp("", "gonvtx-*.json")
+	file, release, err := capture.NewWindowFile()
 	if err != nil {
 		return err
 	}
-	if os.Remove(file.Name()) != nil { // at once where that works, in case the program is killed
-		defer os.Remove(file.Name())
-	}
-	defer file.Close()
-	config := gonvtx.ConfigFromEnv()
-	capture, err := gonvtx.Start(gonvtx.Config{
-		Callbacks: "all", Writer: file, OutputLimit: maxSize,
-		AllocMin: config.AllocMin, Source: config.Source, Samples: config.Samples, GPU: config.GPU,
-	})
+	defer release()
+	window, err := capture.Window{File: file, Length: length}.Open()
 	if err != nil {
 		return err
 	}
 	select {
-	case <-time.After(length):
-	case <-capture.Done():
+	case <-window.Done(): // if it ended early, it is still worth having, and its report says so
 	case <-r.Context().Done():
+		window.Stop()
 	}
-	// A recording that ended early is worth having, and its report says so.
-	capture.Stop()
-	size, err := file.Seek(0, io.SeekCurrent)
+	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil || r.Context().Err() != nil {
 		return err
 	}

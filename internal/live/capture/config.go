@@ -47,6 +47,7 @@ func Environment() Variables {
 type Config struct {
 	Variables
 	FromEnv   bool
+	Into      *os.File // a window's, in place of Output and Writer
 	Topics    event.Topics
 	Wall      bool
 	Limit     int64  // 0 for none

@@ -43,15 +43,9 @@ func isCommand() bool {
 
 // Activate starts the capture that the environment describes, unless one is running.
 func Activate() error {
-	config, faults := Environment().Parse()
-	config.FromEnv = true
-	_, err := Start(config)
+	_, err := Window{}.Open()
 	if err == ErrRunning {
 		return nil
-	} else if err == nil {
-		for _, f := range faults {
-			sys.Warn(f.Problem + "; " + f.Instead)
-		}
 	}
 	return err
 }
@@ -60,7 +54,7 @@ func Activate() error {
 // environment it is the other way round, since nsys passes its own on.
 func (c *Capture) openSink() error {
 	messages.init()
-	hasOutput, failure := c.Config.Output != "" || c.Config.Writer != nil, ErrNoTool
+	hasOutput, failure := c.Config.Output != "" || c.Config.Writer != nil || c.Config.Into != nil, ErrNoTool
 	fail := func(err error) {
 		if failure = err; c.Config.FromEnv {
 			sys.Warn(err.Error())
@@ -81,7 +75,10 @@ func (c *Capture) openSink() error {
 		}
 	}
 	if hasOutput {
-		s, err := recorder.Open(recorder.Options{File: c.Config.File(c.Config.Output), Writer: c.Config.Writer, Limit: c.Config.Limit, Stop: c.stopEarly})
+		s, err := recorder.Open(recorder.Options{
+			File: c.Config.File(c.Config.Output), Writer: c.Config.Writer, Into: c.Config.Into,
+			Limit: c.Config.Limit, Stop: c.stopEarly,
+		})
 		if err == nil {
 			c.Sink, life.recorded = s, true
 			return nil

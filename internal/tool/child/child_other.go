@@ -18,6 +18,9 @@ func StandIn() (signals <-chan os.Signal, stop func()) {
 // Signal does nothing here.
 func (*Process) Signal(os.Signal) {}
 
+// Leads is false here, where there are no sessions.
+func (*Process) Leads(int) bool { return false }
+
 // Follow is for nsys, to which gonvtx does not attach here.
 func Follow(pid, _ int) *Process { return &Process{Pid: pid} }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // detach gives cmd a session of its own. Unlike a background process group, a session may still read the terminal.
@@ -100,6 +102,12 @@ func (p *Process) Signal(sig os.Signal) {
 	if !slices.Contains(groupSignals, number) || syscall.Kill(-p.group, number) != nil {
 		syscall.Kill(p.Pid, number)
 	}
+}
+
+// Leads reports whether a process is in the program's session, which only its descendants can be.
+func (p *Process) Leads(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err == nil && session == p.Pid
 }
 
 // Follow returns a program that a helper has started, in the group of that leader. It

@@ -163,12 +163,17 @@ func (p *Program) writesWall() bool {
 	return config.Wall && os.Getenv(run.WallVariable) == ""
 }
 
-// NewRun returns a run of the built program, on this process's standard files. The caller sets Captured.
-func (p *Program) NewRun(report *run.Report) *run.Run {
-	j := p.job
+// Command returns the built program, on this process's standard files.
+func (p *Program) Command() child.Command {
 	command := p.command
-	command.Env = slices.Concat(j.environment(), command.Env)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return command
+}
+
+// NewRun returns a profiled run of Command. The caller sets Captured.
+func (p *Program) NewRun(report *run.Report) *run.Run {
+	j, command := p.job, p.Command()
+	command.Env = slices.Concat(j.environment(), command.Env)
 	return &run.Run{
 		Command: command, Console: j.Console,
 		Window: j.Window, Nsys: p.tool.nsys, NsysFlags: j.NsysFlags, Report: report, Wall: p.writesWall(),

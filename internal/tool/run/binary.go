@@ -3,11 +3,10 @@ package run
 import (
 	"bytes"
 	"debug/buildinfo"
+	"io"
 	"os"
 	"runtime/debug"
 	"slices"
-
-	"github.com/gonvtx/gonvtx/internal/live/capture"
 )
 
 // LacksCgo is true only of a Go binary that is known to be built without cgo.
@@ -16,29 +15,27 @@ func LacksCgo(path string) bool {
 	return err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"})
 }
 
-// A hookState is what a binary has of gonvtx.
-type hookState uint8
-
-const (
-	// mayHaveHooks is also the state of what is no Go binary, since it may start one.
-	mayHaveHooks hookState = iota
-	noHooks
-	hooksWithoutGPU
-)
-
-// hooksIn looks for the names of the variables that the hooks read.
-func hooksIn(path string) hookState {
-	if _, err := buildinfo.ReadFile(path); err != nil {
-		return mayHaveHooks
+// lacks is true only of a Go binary without the name of a variable, and so without
+// the hooks that read it. What is no Go binary may start one that has them.
+func lacks(path, variable string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
 	}
-	content, err := os.ReadFile(path)
-	switch {
-	case err != nil:
-		return mayHaveHooks
-	case !bytes.Contains(content, []byte(capture.ControlVariable)):
-		return noHooks
-	case !bytes.Contains(content, []byte(capture.GPUVariable)):
-		return hooksWithoutGPU
+	defer file.Close()
+	if _, err := buildinfo.Read(file); err != nil {
+		return false
 	}
-	return mayHaveHooks
+	// In parts, since a binary with CUDA's libraries in it can take a gigabyte. They overlap by a name.
+	const partSize = 1 << 20
+	part := make([]byte, partSize+len(variable))
+	for offset := int64(0); ; offset += partSize {
+		n, err := file.ReadAt(part, offset)
+		if bytes.Contains(part[:n], []byte(variable)) {
+			return false
+		}
+		if err != nil {
+			return err == io.EOF
+		}
+	}
 }

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"crypto/rand"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -15,19 +17,15 @@ import (
 // canLink is false where the hooks have no Unix sockets.
 const canLink = runtime.GOOS == "linux" || runtime.GOOS == "darwin"
 
-const (
-	// answerTimeout is a little more than the library's own limit for ending a capture.
-	answerTimeout = 40 * time.Second
-	// greetingTimeout is generous: a peer greets in the system call after the one that connects.
-	greetingTimeout = 3 * time.Second
-)
+// answerTimeout is a little more than the library's own limit for ending a capture.
+const answerTimeout = 40 * time.Second
 
-// A link is the command's end of the control socket. Every process of the
-// program that has the hooks connects to it, and is then a peer.
+// A link is the command's end of the socket to the program. Every process of
+// the program that has the hooks connects to it, and is then a peer.
 type link struct {
-	path     string // empty where there is no link
-	listener net.Listener
-	joined   func(*peer)   // called for each peer; it must not block
+	address  string // empty where there is no link
+	folder   string // of the socket, unless that has none
+	listener *net.UnixListener
 	first    chan struct{} // closed once there has been a peer
 
 	mu    sync.Mutex
@@ -35,16 +33,17 @@ type link struct {
 }
 
 type peer struct {
-	conn    net.Conn
-	greeted chan struct{} // closed if its library can start and end captures
-	answers chan byte
-	gone    chan struct{}
+	conn     *net.UnixConn
+	pid, uid int
+	answers  chan byte
+	gone     chan struct{}
 
 	owesAnswer bool // to a Service's request
 }
 
-func listen(joined func(*peer)) (*link, error) {
-	l := &link{joined: joined, first: make(chan struct{})}
+// listen makes a link that only this user can reach.
+func listen() (*link, error) {
+	l := &link{first: make(chan struct{})}
 	if !canLink {
 		return l, nil
 	}
@@ -52,39 +51,66 @@ func listen(joined func(*peer)) (*link, error) {
 	if len(parent) > 60 || !filepath.IsAbs(parent) { // a socket's path holds about 100 bytes
 		parent = "/tmp"
 	}
-	dir, err := os.MkdirTemp(parent, "gonvtx-")
-	if err != nil {
-		return nil, err
+	var err error
+	if l.folder, err = os.MkdirTemp(parent, "gonvtx-"); err != nil {
+		return l, err
 	}
-	l.path = filepath.Join(dir, "control")
-	if l.listener, err = net.Listen("unix", l.path); err != nil {
-		os.Remove(dir)
-		return nil, err
-	}
-	go l.accept()
-	return l, nil
+	return l, l.bind(filepath.Join(l.folder, "control"))
 }
 
-func (l *link) accept() {
-	noteFirst := sync.OnceFunc(func() { close(l.first) })
-	for {
-		conn, err := l.listener.Accept()
-		if err != nil {
-			return
-		}
-		p := &peer{conn: conn, greeted: make(chan struct{}), answers: make(chan byte, 1), gone: make(chan struct{})}
-		l.mu.Lock()
-		l.peers = append(l.peers, p)
-		l.mu.Unlock()
-		l.joined(p)
-		noteFirst()
-		go func() {
-			p.read()
-			l.mu.Lock()
-			l.peers = slices.DeleteFunc(l.peers, func(q *peer) bool { return q == p })
-			l.mu.Unlock()
-		}()
+// listenToAll makes a link that needs no folder, and that a program can still
+// reach as another user. So can any stranger. It is listen, except on Linux.
+func listenToAll() (*link, error) {
+	if runtime.GOOS != "linux" {
+		return listen()
 	}
+	l := &link{first: make(chan struct{})}
+	return l, l.bind("@gonvtx-" + rand.Text())
+}
+
+func (l *link) bind(address string) (err error) {
+	if l.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address}); err == nil {
+		l.address = address
+	}
+	return err
+}
+
+// accept takes the peers that admit is true of, until the link is closed. admit must not block.
+func (l *link) accept(admit func(*peer) bool) {
+	noteFirst := sync.OnceFunc(func() { close(l.first) })
+	for l.listener != nil {
+		conn, err := l.listener.AcceptUnix()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil { // such as a lack of descriptors, which passes
+			time.Sleep(time.Second)
+			continue
+		}
+		p := &peer{conn: conn, answers: make(chan byte, 1), gone: make(chan struct{})}
+		if raw, err := conn.SyscallConn(); err == nil {
+			raw.Control(func(fd uintptr) { p.pid, p.uid = capture.PeerOf(int(fd)) })
+		}
+		if !admit(p) {
+			conn.Close()
+			continue
+		}
+		l.mu.Lock()
+		l.peers = append(l.currentLocked(), p)
+		l.mu.Unlock()
+		noteFirst()
+		go p.read()
+	}
+}
+
+// current returns the peers that have not gone.
+func (l *link) current() []*peer {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.currentLocked()
+}
+
+func (l *link) currentLocked() []*peer {
+	return slices.DeleteFunc(slices.Clone(l.peers), func(p *peer) bool { return isClosed(p.gone) })
 }
 
 func (p *peer) read() {
@@ -94,8 +120,7 @@ func (p *peer) read() {
 		if _, err := p.conn.Read(b); err != nil {
 			return
 		}
-		if b[0] == capture.ControlHello && !isClosed(p.greeted) {
-			close(p.greeted)
+		if b[0] == capture.ControlHello {
 			continue
 		}
 		select {
@@ -103,16 +128,6 @@ func (p *peer) read() {
 		default: // nobody asked
 		}
 	}
-}
-
-// takesRequests is false of the first release's library, which takes any request for a shutdown.
-func (p *peer) takesRequests() bool {
-	select {
-	case <-p.greeted:
-	case <-p.gone:
-	case <-time.After(greetingTimeout):
-	}
-	return isClosed(p.greeted)
 }
 
 // ask sends a request, and reports false if the peer failed at it or did not answer. It may have gone instead.
@@ -128,26 +143,18 @@ func (p *peer) ask(request byte) bool {
 	}
 }
 
-// shutDown has the peer save its data for good, which it answers by closing.
-func (p *peer) shutDown() bool {
-	p.conn.Write([]byte{capture.ControlShutdown})
-	return within(answerTimeout, p.gone)
-}
-
 // everConnected allows a moment for a connection that is still being accepted.
 func (l *link) everConnected() bool { return within(200*time.Millisecond, l.first) }
 
-// shutDown has every peer save its data, and reports whether there were any and all did.
+// shutDown has every peer save its data for good, and reports whether there were any and all did.
 func (l *link) shutDown() bool {
 	if !l.everConnected() {
 		return false
 	}
-	l.mu.Lock()
-	peers := slices.Clone(l.peers)
-	l.mu.Unlock()
+	peers := l.current()
 	results := make(chan bool)
 	for _, p := range peers {
-		go func() { results <- p.shutDown() }()
+		go func() { results <- p.ask(capture.ControlShutdown) }()
 	}
 	all := len(peers) > 0
 	for range peers {
@@ -159,8 +166,8 @@ func (l *link) shutDown() bool {
 func (l *link) close() {
 	if l.listener != nil {
 		l.listener.Close()
-		os.RemoveAll(filepath.Dir(l.path))
 	}
+	os.RemoveAll(l.folder)
 }
 
 // within reports whether done closes in that time.

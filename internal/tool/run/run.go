@@ -1,9 +1,14 @@
 // Package run runs a program under nsys or the recorder, so that it
 // behaves as it would alone and leaves a report however it ends.
+//
+// A [Run] is one such run, and a [Report] the name that it has reserved. Every process of the program that has the
+// hooks connects to a link. Over that, a shutter opens and closes the run's [Window], and a signal first ends the
+// capture. A [Service] is a program that runs with no capture, and is asked over its link for a window now and then.
 package run
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"strconv"
@@ -11,7 +16,6 @@ import (
 	"syscall"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
-	"github.com/gonvtx/gonvtx/internal/live/sys"
 	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/nsys"
@@ -70,26 +74,28 @@ type process struct {
 // plus the signal's number if it died of one. It takes over the signals that
 // may cancel ctx, which counts only until the program starts.
 func (r *Run) Wait(ctx context.Context) (status int, err error) {
-	hooks := hooksIn(r.Binary)
-	warned := hooks == noHooks
+	warned := lacks(r.Binary, capture.ControlVariable)
 	if warned {
 		r.Console.Say("warning: %s: %s", r.Binary, r.noHooks())
-	} else if hooks == hooksWithoutGPU && r.Nsys == nil {
+	} else if r.Window != (Window{}) && lacks(r.Binary, capture.HoldVariable) {
+		return 0, errors.New(`its hooks are too old for --delay and --duration; build it again with "gonvtx build"`)
+	} else if r.Nsys == nil && lacks(r.Binary, capture.GPUVariable) {
 		r.Console.Say(`warning: %s has the hooks of an earlier gonvtx, whose recorder sees no GPU work. `+
 			`Build it again with "gonvtx build"`, r.Binary)
 	}
 	shutter := newShutter(r.Window, r.Console)
-	link, err := listen(shutter.join)
+	link, err := listen()
+	defer link.close()
 	if err != nil {
 		return 0, err
 	}
-	defer link.close()
+	go link.accept(shutter.join)
 	signals, stop := child.StandIn()
 	defer stop()
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	p, err := r.start(link.path)
+	p, err := r.start(link.address)
 	if err != nil {
 		return 0, err
 	}
@@ -109,7 +115,7 @@ func (r *Run) Wait(ctx context.Context) (status int, err error) {
 		if !early {
 			<-exited
 		}
-		if began && !warned && link.path != "" && !link.everConnected() {
+		if began && !warned && link.address != "" && !link.everConnected() {
 			r.Console.Say("warning: nothing reported in from %s. Either it could not attach, or %s", r.Binary, r.noHooks())
 		}
 		r.scrub()
@@ -175,7 +181,7 @@ func (r *Run) supervise(p *process, link *link, shutter *shutter, signals <-chan
 }
 
 func (r *Run) start(socket string) (*process, error) {
-	cmd := r.Cmd("GO_NVTX_OUTPUT=", sys.TakenVariable+"=", capture.HoldVariable+"=", "NVTX_INJECTION64_PATH=")
+	cmd := r.Cmd("GO_NVTX_OUTPUT=", capture.HoldVariable+"=", "NVTX_INJECTION64_PATH=")
 	cmd.Env = append(cmd.Env, capture.ControlVariable+"="+socket)
 	if r.Window.Delay > 0 {
 		cmd.Env = append(cmd.Env, capture.HoldVariable+"=1")

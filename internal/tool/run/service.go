@@ -1,71 +1,63 @@
 package run
 
 import (
-	"bytes"
 	"context"
-	"debug/buildinfo"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/child"
+	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
-// ErrBusy says that the program could not take a window because another capture was running.
-var ErrBusy = errors.New("another capture is running in the program")
+var (
+	// ErrBusy says that a process could not take a window because another capture was running.
+	ErrBusy = errors.New("another capture is running in the program")
+	// ErrEnded says that a process ended before a window did.
+	ErrEnded = errors.New("the program ended before the window did")
+
+	errNoAnswer = errors.New("a process of the program does not answer")
+)
 
 // A Service is a running program whose hooks are off, except during Record.
 type Service struct {
 	program *child.Process
-	link    *link
 	signals <-chan os.Signal
+	link    *link
+	linkErr error // the program runs all the same
 }
 
-// StartService starts the run's program with no capture. It takes over the signals that
-// may cancel ctx, which counts only until the program starts. The caller must call Wait.
-func (r *Run) StartService(ctx context.Context) (*Service, error) {
+// StartService starts a program with no capture. It takes over, for good, the signals that may cancel ctx,
+// which counts only until the program starts. The caller must call Wait. The program does not inherit
+// the entries of the environment that have the prefix leftOut.
+func StartService(ctx context.Context, c child.Command, leftOut string, stderr *console.Console) (*Service, error) {
 	if !canLink {
 		return nil, errors.New("only Linux and macOS can start the program; give the URL of its hooks/web handler")
 	}
-	if cannotBeWatched(r.Binary) {
-		r.Console.Say(`warning: %s has no gonvtx hooks, or those of a release without watch, `+
-			`so every window will fail. Build it with "gonvtx build", or give "gonvtx watch" its package`, r.Binary)
-	}
-	link, err := listen(func(*peer) {})
-	if err != nil {
-		return nil, err
-	}
-	s := &Service{link: link}
-	var stop func() // called only on failure, since a late signal must not replace the program's status
-	s.signals, stop = child.StandIn()
+	s := new(Service)
+	s.link, s.linkErr = listenToAll()
+	s.signals, _ = child.StandIn()
 	// With an output, the program would record from its start, and refuse every window.
-	r.Env = nil
-	cmd := r.Cmd("GO_NVTX_OUTPUT=")
-	cmd.Env = append(cmd.Env, capture.WatchVariable+"="+link.path)
-	err = ctx.Err()
+	cmd := c.Cmd(leftOut, "GO_NVTX_OUTPUT=")
+	cmd.Env = append(cmd.Env, capture.WatchVariable+"="+s.link.address)
+	err := ctx.Err()
 	if err == nil {
 		s.program, err = child.Start(cmd)
 	}
 	if err != nil {
-		stop()
-		link.close()
+		s.link.close()
 		return nil, err
 	}
+	go s.link.accept(func(p *peer) bool { return p.uid == os.Geteuid() || s.program.Leads(p.pid) })
+	go func() {
+		if lacks(c.Binary, capture.WatchVariable) {
+			stderr.Say(`warning: %s has no gonvtx hooks, or those of a release without watch, `+
+				`so every window will fail. Build it with "gonvtx build", or give "gonvtx watch" its package`, c.Binary)
+		}
+	}()
 	return s, nil
-}
-
-// cannotBeWatched is false of what is no Go binary, since that may start one.
-func cannotBeWatched(path string) bool {
-	if _, err := buildinfo.ReadFile(path); err != nil {
-		return false
-	}
-	content, err := os.ReadFile(path)
-	return err == nil && !bytes.Contains(content, []byte(capture.WatchVariable))
 }
 
 // Wait passes signals on until the program ends, and returns its exit status as Run.Wait does.
@@ -81,42 +73,57 @@ func (s *Service) Wait() (status int) {
 	}
 }
 
-// Record takes one window in every process of the program that has the hooks, and
-// returns the paths of the recordings in dir. Calls must not overlap.
-func (s *Service) Record(ctx context.Context, length time.Duration, dir string) (paths []string, _ error) {
-	s.link.mu.Lock()
-	peers := slices.Clone(s.link.peers)
-	s.link.mu.Unlock()
-	if len(peers) == 0 {
-		return nil, errors.New("no process of the program has the gonvtx hooks")
+// A Recording is one process's part of a window.
+type Recording struct {
+	PID int // 0 if it is not known
+	// File, if not nil, is good until Release. With ErrEnded there is one, which may or may not be whole.
+	File    *os.File
+	Release func()
+	Err     error
+}
+
+// NewRecording returns what record writes into an empty file.
+func NewRecording(pid int, record func(*os.File) error) Recording {
+	file, release, err := capture.NewWindowFile()
+	if err != nil {
+		return Recording{PID: pid, Err: err}
+	}
+	err = record(file)
+	if err != nil && err != ErrEnded {
+		release()
+		return Recording{PID: pid, Err: err}
+	}
+	return Recording{PID: pid, File: file, Release: release, Err: err}
+}
+
+// Record takes one window in every process of the program that has the hooks.
+// It returns at least one recording. Calls must not overlap.
+func (s *Service) Record(ctx context.Context, length time.Duration) []Recording {
+	peers := s.link.current()
+	switch {
+	case s.linkErr != nil:
+		return []Recording{{Err: s.linkErr}}
+	case len(peers) == 0 && isClosed(s.link.first):
+		return []Recording{{Err: ErrEnded}}
+	case len(peers) == 0:
+		return []Recording{{Err: errors.New("no process of the program has the gonvtx hooks")}}
 	}
 	ctx, cancel := context.WithTimeout(ctx, length+answerTimeout)
 	defer cancel()
-	errs := make([]error, len(peers))
+	recordings := make([]Recording, len(peers))
 	var windows sync.WaitGroup
 	for i, p := range peers {
-		path := filepath.Join(dir, fmt.Sprintf("process-%d.json", i))
-		paths = append(paths, path)
-		windows.Go(func() { errs[i] = p.record(ctx, length, path) })
+		windows.Go(func() {
+			recordings[i] = NewRecording(p.pid, func(file *os.File) error {
+				return p.record(ctx, capture.Window{File: file, Length: length})
+			})
+		})
 	}
 	windows.Wait()
-	// A helper process that was about to end when it was asked has left nothing.
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return nil, errs[i]
-	}
-	if len(paths) == 0 {
-		return nil, errors.New("the program ended before it could record")
-	}
-	return paths, nil
+	return recordings
 }
 
-var errNoAnswer = errors.New("a process of the program does not answer")
-
-func (p *peer) record(ctx context.Context, length time.Duration, path string) error {
+func (p *peer) record(ctx context.Context, w capture.Window) error {
 	// Requests must not pile up in a process that is stopped, or it would record them all in a row.
 	if p.owesAnswer {
 		select {
@@ -125,13 +132,19 @@ func (p *peer) record(ctx context.Context, length time.Duration, path string) er
 			return errNoAnswer
 		}
 	}
+	conn, err := p.conn.SyscallConn()
+	if err == nil {
+		err = capture.AskForWindow(conn, w)
+	}
+	if err != nil && !within(time.Second, p.gone) {
+		return err
+	}
 	p.owesAnswer = true
-	p.conn.Write(capture.WindowRequest(length, path))
 	select {
 	case <-ctx.Done():
 		return errNoAnswer
 	case <-p.gone:
-		return nil // its recording says whether it is whole
+		return ErrEnded
 	case answer := <-p.answers:
 		p.owesAnswer = false
 		switch answer {
@@ -140,6 +153,6 @@ func (p *peer) record(ctx context.Context, length time.Duration, path string) er
 		case capture.ControlBusy:
 			return ErrBusy
 		}
-		return errors.New("a process of the program could not record; its stderr says why")
+		return errors.New("a process of the program could not record")
 	}
 }

@@ -27,7 +27,6 @@ type shutter struct {
 	settled        chan struct{} // closed once the capture is saved, or there will be no window
 	capturing      chan struct{} // closed once a peer is, or has failed to
 	noteCapturing  func()
-	warnOfOld      func()
 
 	mu       sync.Mutex
 	steering []chan struct{} // one for each peer, closed when its capture has ended
@@ -36,16 +35,14 @@ type shutter struct {
 func newShutter(w Window, c *console.Console) *shutter {
 	s := &shutter{Window: w, console: c, opened: make(chan struct{}), closed: make(chan struct{}), settled: make(chan struct{}), capturing: make(chan struct{})}
 	s.noteCapturing = sync.OnceFunc(func() { close(s.capturing) })
-	s.warnOfOld = sync.OnceFunc(func() {
-		c.Say("warning: the program's gonvtx library is too old for --delay, so it has traced from its start; upgrade it with go get")
-	})
 	if w.Delay == 0 {
 		close(s.opened)
 	}
 	return s
 }
 
-func (s *shutter) join(p *peer) {
+// join admits every peer.
+func (s *shutter) join(p *peer) bool {
 	done := make(chan struct{})
 	s.mu.Lock()
 	s.steering = append(slices.DeleteFunc(s.steering, func(c chan struct{}) bool { return isClosed(c) }), done)
@@ -54,6 +51,7 @@ func (s *shutter) join(p *peer) {
 		defer close(done)
 		s.steer(p)
 	}()
+	return true
 }
 
 func (s *shutter) steer(p *peer) {
@@ -68,16 +66,13 @@ func (s *shutter) steer(p *peer) {
 	if s.Delay == 0 {
 		s.noteCapturing() // since before it connected
 	}
-	isNew := p.takesRequests()
 	if !until(s.opened) {
 		return
 	}
 	if s.Delay > 0 {
 		switch {
-		case isClosed(p.gone), isNew && isClosed(s.closed):
+		case isClosed(p.gone), isClosed(s.closed):
 			return
-		case !isNew:
-			s.warnOfOld()
 		case !p.ask(capture.ControlStart):
 			s.console.Say("warning: a process of the program could not start its capture")
 			s.noteCapturing()
@@ -88,7 +83,7 @@ func (s *shutter) steer(p *peer) {
 	if !until(s.closed) {
 		return
 	}
-	if isNew && !p.ask(capture.ControlStop) || !isNew && !p.shutDown() {
+	if !p.ask(capture.ControlStop) {
 		s.console.Say("warning: a process of the program could not end its capture, so the report may lack its last events")
 	}
 }

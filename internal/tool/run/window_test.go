@@ -16,16 +16,13 @@ import (
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
 
-// The first release's library sends no greeting, and shuts down on any byte.
 func TestWindowOrder(t *testing.T) {
 	for name, c := range map[string]struct {
-		greets      bool
 		answer      byte
 		want, warns string
 	}{
-		"current":       {true, capture.ControlDone, "start S E stop", ""},
-		"failing":       {true, capture.ControlFailed, "start S stop", "could not start"},
-		"first release": {false, 0, "start \x01 stop", "too old for --delay"},
+		"current": {capture.ControlDone, "start S E stop", ""},
+		"failing": {capture.ControlFailed, "start S stop", "could not start"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -35,28 +32,25 @@ func TestWindowOrder(t *testing.T) {
 			}
 			defer messages.Close()
 			s := newShutter(Window{Delay: time.Millisecond, Duration: time.Millisecond}, console.New(messages))
-			l, err := listen(s.join)
+			l, err := listen()
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer l.close()
-			conn, err := net.Dial("unix", l.path)
+			go l.accept(s.join)
+			conn, err := net.Dial("unix", l.address)
 			if err != nil {
 				t.Fatal(err)
 			}
 			steps := make(chan string, 8)
-			if c.greets {
-				conn.Write([]byte{capture.ControlHello})
-			}
+			conn.Write([]byte{capture.ControlHello})
 			go func() {
 				defer conn.Close()
 				for b := make([]byte, 1); ; conn.Write([]byte{c.answer}) {
 					if _, err := io.ReadFull(conn, b); err != nil {
 						return
 					}
-					if steps <- string(b); !c.greets {
-						return
-					}
+					steps <- string(b)
 				}
 			}()
 			<-l.first

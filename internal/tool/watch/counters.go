@@ -6,10 +6,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/gonvtx/gonvtx/internal/analysis/profile"
-	"github.com/gonvtx/gonvtx/internal/analysis/totals"
-	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
 const (
@@ -19,8 +15,6 @@ const (
 	maxCulprits = 100
 	// others is the label of what is summed to keep within those bounds.
 	others = "(other)"
-	// maxNameLength is in characters. Only the names of generic functions come near it.
-	maxNameLength = 200
 
 	// A culprit's weight is a moving average of its share of a window, over about the last ten.
 	newestWindowsPart = 0.1
@@ -37,18 +31,11 @@ const (
 type counters struct {
 	windows      map[outcome]int
 	lastObserved time.Time // the end of the last window that counted
-	// sums has only the function "others", with the idle time of all functions.
-	sums totals.Totals
+	devices      map[string]usage
+	byCause      map[culprit]time.Duration // with no function
 	// named and unnamed split the same idle time between them.
 	named   map[culprit]*tally
 	unnamed map[culprit]time.Duration
-}
-
-type culprit struct{ device, cause, function string }
-
-func (c culprit) compare(other culprit) int {
-	return cmp.Or(cmp.Compare(c.device, other.device), cmp.Compare(c.cause, other.cause),
-		cmp.Compare(c.function, other.function))
 }
 
 type tally struct {
@@ -58,19 +45,9 @@ type tally struct {
 
 func newCounters() *counters {
 	return &counters{
-		windows: map[outcome]int{}, sums: totals.Totals{},
+		windows: map[outcome]int{}, devices: map[string]usage{}, byCause: map[culprit]time.Duration{},
 		named: map[culprit]*tally{}, unnamed: map[culprit]time.Duration{},
 	}
-}
-
-// idleCauses returns every value of the label "cause".
-func idleCauses() (causes []string) {
-	for cause := range profile.CauseCount {
-		if cause.IsIdle() {
-			causes = append(causes, cause.String())
-		}
-	}
-	return append(causes, totals.ShortGaps, totals.NoWork)
 }
 
 func (c *counters) add(w *window) {
@@ -82,37 +59,23 @@ func (c *counters) add(w *window) {
 	for _, t := range c.named {
 		t.weight *= 1 - newestWindowsPart
 	}
-	for _, device := range slices.Sorted(maps.Keys(w.totals)) {
-		d := w.totals[device]
-		if c.sums[device] == nil && len(c.sums) >= maxDevices {
+	devices := w.figures.devices()
+	for _, number := range slices.Sorted(maps.Keys(devices)) {
+		device, u := fmt.Sprint(number), devices[number]
+		if _, isKnown := c.devices[device]; !isKnown && len(c.devices) >= maxDevices {
 			device = others
 		}
-		sum := c.sums.Device(device)
-		sum.Add(&totals.Device{Observed: d.Observed, GC: d.GC, NoDemand: d.NoDemand})
-		for _, row := range largestFirst(device, d) {
-			sum.AddIdle(row.cause, others, row.idle)
-			c.charge(row.culprit, row.idle, d.Share(row.idle))
+		sum := c.devices[device]
+		c.devices[device] = usage{
+			sum.observed + u.observed, sum.idle + u.idle, sum.gc + u.gc,
+			sum.noDemand + u.noDemand, sum.collectives + u.collectives,
+		}
+		for _, row := range w.figures.culprits(number) {
+			row.device = device
+			c.byCause[culprit{device: device, cause: row.cause}] += row.idle
+			c.charge(row.culprit, row.idle, u.share(row.idle))
 		}
 	}
-}
-
-type culpritTime struct {
-	culprit
-	idle time.Duration
-}
-
-// largestFirst returns a device's idle time, with the functions' names fit for a label.
-func largestFirst(device string, d *totals.Device) (rows []culpritTime) {
-	for cause, functions := range d.Idle {
-		for function, idle := range functions {
-			name := fmt.Sprintf("%.*s", maxNameLength, words.Printable(function))
-			rows = append(rows, culpritTime{culprit{device, cause, name}, idle})
-		}
-	}
-	slices.SortFunc(rows, func(a, b culpritTime) int {
-		return cmp.Or(cmp.Compare(b.idle, a.idle), a.compare(b.culprit))
-	})
-	return rows
 }
 
 func (c *counters) charge(key culprit, idle time.Duration, share float64) {

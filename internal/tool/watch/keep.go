@@ -15,6 +15,7 @@ import (
 
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
+	"github.com/gonvtx/gonvtx/internal/tool/outfile"
 )
 
 const (
@@ -103,13 +104,25 @@ func (k *keeper) offer(content []byte, end time.Time, badness float64) error {
 	}
 	path := filepath.Join(k.dir, name)
 	if err == nil {
-		err = os.WriteFile(path, content, sys.OwnerOnly)
+		err = writeWhole(path, content)
 	}
 	if err != nil {
-		os.Remove(path)
 		k.pages = slices.DeleteFunc(k.pages, func(p keptPage) bool { return p == offered })
 	}
 	return err
+}
+
+// writeWhole never shows half of a page under its name.
+func writeWhole(path string, content []byte) error {
+	file, err := outfile.Create(path, sys.OwnerOnly)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return file.Keep()
 }
 
 // trim removes the pages that do not fit beside worse ones.

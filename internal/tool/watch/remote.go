@@ -9,13 +9,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/live/capture"
-	"github.com/gonvtx/gonvtx/internal/live/sys"
 	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
 
@@ -82,26 +80,25 @@ func (r *remote) token() (string, error) {
 	return token, nil
 }
 
-// Record saves the server's recording of one window in dir.
-func (r *remote) Record(ctx context.Context, length time.Duration, dir string) ([]string, error) {
+// Record returns the server's recording of one window.
+func (r *remote) Record(ctx context.Context, length time.Duration) []run.Recording {
+	return []run.Recording{run.NewRecording(0, func(file *os.File) error { return r.download(ctx, length, file) })}
+}
+
+func (r *remote) download(ctx context.Context, length time.Duration, file *os.File) error {
 	response, err := r.get(ctx, length)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, refusal(response)
+		return refusal(response)
 	}
-	path := filepath.Join(dir, "window.json")
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, sys.OwnerOnly)
-	if err != nil {
-		return nil, err
+	if _, err := io.Copy(file, http.MaxBytesReader(nil, response.Body, capture.MaxWindowBytes)); err != nil {
+		return fmt.Errorf("saving the server's recording: %w", err)
 	}
-	_, err = io.Copy(file, http.MaxBytesReader(nil, response.Body, capture.MaxWindowBytes))
-	if err = cmp.Or(err, file.Close()); err != nil {
-		return nil, fmt.Errorf("saving the server's recording: %w", err)
-	}
-	return []string{path}, nil
+	_, err = file.Seek(0, io.SeekStart)
+	return err
 }
 
 func (r *remote) get(ctx context.Context, length time.Duration) (*http.Response, error) {

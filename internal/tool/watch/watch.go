@@ -1,5 +1,10 @@
 // Package watch takes a short window of a running program now and then, and serves what the
 // windows add up to: metrics for Prometheus, a pprof profile, and the pages of the worst.
+//
+// A watcher asks a source for each window: the program that it started, or a URL. Another process of
+// the command analyses each recording, and gives an answer. The roster makes a window of the answers,
+// and asks the driver about the devices that are silent. The counters add the windows up, and the
+// board serves a view of them. Nothing that fails here may stop the service.
 package watch
 
 import (
@@ -17,11 +22,13 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/tool/profile"
+	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
 
 // The defaults of a Job.
 const (
-	DefaultAddress = "localhost:9464"
+	// DefaultAddress is outside the ports from 9100 up that exporters take, since the service may have one.
+	DefaultAddress = "localhost:7464"
 	DefaultEvery   = 30 * time.Second
 	DefaultLength  = time.Second
 	// MaxLength is the longest recording that hooks/web makes.
@@ -31,8 +38,8 @@ const (
 const (
 	// clientPatience bounds what a client that stops reading or writing can hold: one connection, for this long.
 	clientPatience = time.Minute
-	// cleanUpPatience is how long the exit waits for the last window's files to be removed.
-	cleanUpPatience = 2 * time.Second
+	// listenPeriod is how often an address that is taken is tried again.
+	listenPeriod = time.Second
 )
 
 // A Job is one use of gonvtx watch. Most fields are flags.
@@ -62,86 +69,90 @@ func (j *Job) watchURL(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w, stop, err := j.serve(server.String())
-	if err != nil {
+	w := j.newWatcher(server.String())
+	if err := w.openKeeper(); err != nil {
 		return err
 	}
-	defer stop()
+	if err := w.serve(); err != nil {
+		return err
+	}
 	w.run(ctx, server, 0) // a wrong URL or token is to show at once
 	return nil
 }
 
 func (j *Job) watchProgram(ctx context.Context) (status int, err error) {
+	stderr := j.Profile.Console
 	j.Profile.Recorder = true
 	program, err := j.Profile.Find(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer program.Close()
-	// Before the build, so that a bad address or folder is found out at once.
-	w, stop, err := j.serve(filepath.Base(j.Profile.Targets[0]))
-	if err != nil {
-		return 0, err
-	}
-	defer stop()
 	if err := program.Build(ctx); err != nil {
 		return 0, err
 	}
-	service, err := program.NewRun(nil).StartService(ctx)
+	command := program.Command()
+	command.Env = serviceSettings()
+	service, err := run.StartService(ctx, command, setAside, stderr)
 	if err != nil {
 		return 0, fmt.Errorf("%w: %w", profile.ErrNotRun, err)
 	}
 
 	// From here on a signal is the program's, which may well live through it.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
+	defer stopWatching()
+	go func() { // so that not even a folder or a stderr that hangs can hold up the signals
+		w := j.newWatcher(filepath.Base(j.Profile.Targets[0]))
+		w.roster.isLocal = true
+		if err := w.openKeeper(); err != nil {
+			stderr.Say("warning: no pages are kept: %v", err)
+		}
+		// The address may be that of the service's previous copy, which is about to end.
+		if err := w.serve(); err != nil {
+			stderr.Say("warning: the program runs unwatched until this passes: %v", err)
+			for w.serve() != nil {
+				time.Sleep(listenPeriod)
+			}
+		}
 		w.run(watching, service, w.pause()) // by then the program may be past its start-up
 	}()
-	status = service.Wait()
-	stopWatching()
-	select {
-	case <-stopped:
-	case <-time.After(cleanUpPatience):
-	}
-	return status, nil
+	return service.Wait(), nil
 }
 
-// serve starts to serve the pages of a watcher that has taken no window yet.
-func (j *Job) serve(target string) (w *watcher, stop func(), err error) {
-	executable, err := os.Executable()
+func (j *Job) newWatcher(target string) *watcher {
+	return &watcher{
+		Job: j, target: target, board: new(board), analyze: ask, driver: askDriver,
+		counters: newCounters(), roster: &roster{devices: map[uint32]seat{}}, toldAt: map[outcome]time.Time{},
+	}
+}
+
+func (w *watcher) openKeeper() error {
+	if w.KeepDir == "" {
+		return nil
+	}
+	keeper, err := openKeeper(w.KeepDir, w.KeepSize)
 	if err != nil {
-		return nil, nil, err
+		return fmt.Errorf("--keep: %w", err)
 	}
-	w = j.newWatcher(target, func(ctx context.Context, q question) (*answer, error) { return ask(ctx, executable, q) })
-	if j.KeepDir != "" {
-		w.keeper, err = openKeeper(j.KeepDir, j.KeepSize)
-		if err != nil {
-			return nil, nil, fmt.Errorf("--keep: %w", err)
-		}
-	}
-	listener, err := net.Listen("tcp", j.Address)
+	w.keeper = keeper
+	return nil
+}
+
+// serve starts to serve the pages, until this process ends.
+func (w *watcher) serve() error {
+	listener, err := net.Listen("tcp", w.Address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, nil, fmt.Errorf("%s is in use; choose another address with --listen", j.Address)
+		return fmt.Errorf("%s is in use; choose another address with --listen", w.Address)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("--listen: %w", err)
+		return fmt.Errorf("--listen: %w", err)
 	}
 	w.publish()
 	server := &http.Server{
-		Handler: w.board.handler(), ErrorLog: log.New(io.Discard, "", 0),
-		ReadTimeout: clientPatience, WriteTimeout: clientPatience,
+		Handler:  w.board.handler(listener.Addr().(*net.TCPAddr).IP.IsLoopback(), w.Address),
+		ErrorLog: log.New(io.Discard, "", 0), ReadTimeout: clientPatience, WriteTimeout: clientPatience,
 	}
 	go server.Serve(listener)
-	j.Profile.Console.Say("watching %s for %v about every %v; see http://%s/",
-		target, j.Length, j.Every, listener.Addr())
-	return w, func() { server.Close() }, nil
-}
-
-func (j *Job) newWatcher(target string, analyze func(context.Context, question) (*answer, error)) *watcher {
-	return &watcher{
-		Job: j, target: target, board: new(board), analyze: analyze,
-		counters: newCounters(), roster: roster{}, toldAt: map[outcome]time.Time{},
-	}
+	w.Profile.Console.Say("watching %s for %v about every %v; see http://%s/", w.target, w.Length, w.Every, listener.Addr())
+	return nil
 }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -8,12 +9,14 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/tool/run"
 )
 
 // A source records windows of a running program.
 type source interface {
-	// Record returns the path of each process's recording, in dir.
-	Record(ctx context.Context, length time.Duration, dir string) (paths []string, err error)
+	// Record returns each process's recording, and at least one.
+	Record(ctx context.Context, length time.Duration) []run.Recording
 }
 
 // A watcher takes the windows, and puts what they show on the board. One goroutine uses it.
@@ -22,10 +25,11 @@ type watcher struct {
 	target  string // as the status page names it
 	board   *board
 	keeper  *keeper // nil if no pages are kept
-	analyze func(context.Context, question) (*answer, error)
+	analyze func(context.Context, question, *os.File) (*answer, error)
+	driver  func(context.Context) driverStates
 
 	counters *counters
-	roster   roster
+	roster   *roster
 	recent   []*window
 	last     *window
 
@@ -37,19 +41,27 @@ type watcher struct {
 
 // run takes windows until ctx ends, the first of them after a wait.
 func (w *watcher) run(ctx context.Context, from source, wait time.Duration) {
-	for {
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
 		next := time.Now().Add(w.Length + w.pause())
-		taken := w.take(ctx, from)
-		if ctx.Err() != nil {
-			return
-		}
-		w.add(taken)
+		w.takeSafely(ctx, from)
 		wait = time.Until(next)
+	}
+}
+
+// takeSafely outlives a fault of its own, since the end of watch can be the end of the service's container.
+func (w *watcher) takeSafely(ctx context.Context, from source) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			w.tell(&window{Outcome: failed, Verdict: fmt.Sprint("a fault in gonvtx watch: ", fault)})
+		}
+	}()
+	if taken := w.take(ctx, from); ctx.Err() == nil {
+		w.add(taken)
 	}
 }
 
@@ -60,28 +72,7 @@ func (w *watcher) pause() time.Duration {
 }
 
 func (w *watcher) take(ctx context.Context, from source) *window {
-	answers, err := w.recordAndAnalyze(ctx, from)
-	var taken *window
-	if err != nil {
-		taken = failedWindow(err)
-	} else {
-		taken = w.roster.combine(answers)
-	}
-	taken.End = time.Now()
-	return taken
-}
-
-func (w *watcher) recordAndAnalyze(ctx context.Context, from source) (answers []*answer, _ error) {
-	// A new folder each time outlives whatever cleans the temporary folder of a machine.
-	dir, err := os.MkdirTemp("", "gonvtx-window-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	paths, err := from.Record(ctx, w.Length, dir)
-	if err != nil {
-		return nil, err
-	}
+	recordings := from.Record(ctx, w.Length)
 	now := time.Now()
 	q := question{
 		Length: w.Length, MinGap: w.Profile.Options.MinGap, Between: w.Profile.Options.Between,
@@ -90,20 +81,33 @@ func (w *watcher) recordAndAnalyze(ctx context.Context, from source) (answers []
 	if w.keeper != nil {
 		q.PageFrom = w.keeper.threshold(now)
 	}
-	for _, q.Path = range paths {
-		a, err := w.analyze(ctx, q)
-		if err != nil {
-			return nil, err
-		}
-		answers = append(answers, a)
+	var answers []*answer
+	for _, r := range recordings {
+		answers = append(answers, w.answerFor(ctx, q, r))
 	}
-	return answers, nil
+	taken := w.roster.combine(answers, func() driverStates { return w.driver(ctx) })
+	taken.End = time.Now()
+	return taken
+}
+
+func (w *watcher) answerFor(ctx context.Context, q question, r run.Recording) *answer {
+	err := r.Err
+	if r.File != nil {
+		defer r.Release()
+		a, failure := w.analyze(ctx, q, r.File)
+		// That a process which has ended left no whole recording is no fault.
+		if failure == nil && (err == nil || a.Outcome != incomplete) {
+			return a
+		}
+		err = cmp.Or(err, failure)
+	}
+	return &answer{Outcome: outcomeOf(err), PID: uint32(r.PID), Verdict: err.Error()}
 }
 
 func (w *watcher) add(taken *window) {
 	w.counters.add(taken)
 	if len(taken.page) > 0 {
-		err := w.keeper.offer(taken.page, taken.End, badness(taken.totals))
+		err := w.keeper.offer(taken.page, taken.End, taken.figures.badness())
 		if err != nil && !w.keepFailed {
 			w.Profile.Console.Say("cannot keep a window: %v", err)
 		}
@@ -111,7 +115,10 @@ func (w *watcher) add(taken *window) {
 	}
 	if taken.Counts() {
 		// Views share the old list, so it is not changed in place.
-		w.recent = slices.Concat(w.recent[max(len(w.recent)+1-recentCount, 0):], []*window{taken})
+		w.recent = slices.Concat(w.recent, []*window{taken})
+		for len(w.recent) > heldCount || len(w.recent) > recentCount && time.Since(w.recent[0].End) > clientMemory {
+			w.recent = w.recent[1:]
+		}
 	}
 	w.last = taken
 	w.publish()
@@ -127,6 +134,7 @@ func (w *watcher) tell(taken *window) {
 	case taken.Counts() && w.hasComplained:
 		w.Profile.Console.Say("windows count again")
 		w.hasComplained = false
+	case taken.Outcome == ended: // nothing is wrong
 	case !taken.Counts() && time.Since(w.toldAt[taken.Outcome]) >= complaintPeriod:
 		w.Profile.Console.Say("a window does not count (%s): %s", taken.Outcome, taken.reason())
 		w.toldAt[taken.Outcome], w.hasComplained = time.Now(), true

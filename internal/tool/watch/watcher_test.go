@@ -25,18 +25,19 @@ func testWatcher(t *testing.T) (_ *watcher, stderr string) {
 	t.Cleanup(func() { file.Close() })
 	job := &Job{Every: DefaultEvery, Length: DefaultLength}
 	job.Profile.Console = console.New(file)
-	w := job.newWatcher("<b>server", func(_ context.Context, q question) (*answer, error) {
+	w := job.newWatcher("<b>server")
+	w.analyze = func(_ context.Context, q question, _ *os.File) (*answer, error) {
 		r := launching(100, 900)
 		r.Lose(1, model.Assist, 110_000, 900_000, "runtime.mallocgc", "main.<script>")
 		return q.answerFrom(r.Model())
-	})
+	}
 	w.publish()
 	return w, file.Name()
 }
 
 func get(w *watcher, path string) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
-	w.board.handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+	w.board.handler(false, "").ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 	return response
 }
 
@@ -75,7 +76,7 @@ func TestServerThatMisbehaves(t *testing.T) {
 	server.client.Transport.(*http.Transport).ResponseHeaderTimeout = 10 * time.Millisecond
 	w.add(w.take(t.Context(), server))
 
-	values := series(t, get(w, "/metrics").Body.Bytes())
+	values := series(t, get(w, "/metrics").Body.String())
 	for name, want := range map[outcome]float64{busy: 1, failed: 6, ok: 1} {
 		equal(t, string(name), values[fmt.Sprintf("gonvtx_windows_total{outcome=%q}", name)], want)
 	}
@@ -92,9 +93,10 @@ func TestTokenFileIsReadForEachWindow(t *testing.T) {
 		io.WriteString(w, r.URL.String()+" "+r.Header.Get("Authorization"))
 	}, path)
 	for _, token := range []string{"first", "second"} {
-		paths, err := server.Record(t.Context(), 1500*time.Millisecond, t.TempDir())
-		check(t, err)
-		request, err := os.ReadFile(paths[0])
+		r := server.Record(t.Context(), 1500*time.Millisecond)[0]
+		check(t, r.Err)
+		defer r.Release()
+		request, err := io.ReadAll(r.File)
 		check(t, err)
 		equal(t, "request", string(request), "/debug/gonvtx?key=secret&seconds=1.5 Bearer "+token)
 		check(t, os.WriteFile(path, []byte("second"), 0o600))
@@ -139,6 +141,72 @@ func TestPages(t *testing.T) {
 	equal(t, "status of another file", get(w, "/windows/notes").Code, http.StatusNotFound)
 }
 
+func TestEachScraperSeesANewSeriesAtZeroFirst(t *testing.T) {
+	w, _ := testWatcher(t)
+	scrape := func(agent string) map[string]float64 {
+		request, response := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
+		request.Header.Set("User-Agent", agent)
+		w.board.handler(false, "").ServeHTTP(response, request)
+		return series(t, response.Body.String())
+	}
+	scrape("one")
+	scrape("two")
+	w.add(stalledBy(0, time.Second, "main.decode"))
+	whole := scrape("a person, who asks once")
+	equal(t, "observed", whole[`gonvtx_observed_seconds_total{device="0"}`], 1)
+	for _, agent := range []string{"one", "two"} {
+		first, second := scrape(agent), scrape(agent)
+		for name, want := range whole {
+			equal(t, name+" in the second page", second[name], want)
+			if got, isThere := first[name]; strings.Contains(name, "device=") && (got != 0 || !isThere) {
+				t.Errorf("%s in the first page: got %v (present: %v), want 0", name, got, isThere)
+			}
+		}
+	}
+}
+
+// Alloy asks every 15 s for 14 s.
+func TestContinuousProfilerGetsEachWindowOnce(t *testing.T) {
+	w, _ := testWatcher(t)
+	now := time.Now()
+	previous, got := visit{now, w.board.view.Load()}, 0
+	for second := 1; second <= 45; second++ {
+		taken := stalledBy(0, time.Second, "main.decode")
+		taken.End = now.Add(time.Duration(second)*time.Second - 500*time.Millisecond)
+		w.add(taken)
+		if second%15 == 0 {
+			next := visit{now.Add(time.Duration(second) * time.Second), w.board.view.Load()}
+			got += len(next.view.within(14, next.at, previous))
+			previous = next
+		}
+	}
+	equal(t, "windows", got, 45)
+	equal(t, "windows for a person who asks again at once", len(previous.view.within(14, previous.at, previous)), 14)
+}
+
+func TestLoopbackRefusesAForeignHost(t *testing.T) {
+	w, _ := testWatcher(t)
+	for host, want := range map[string]int{
+		"localhost:7464": 200, "LOCALHOST.": 200, "127.0.0.1:7464": 200, "[::1]:7464": 200, "mine:7464": 200,
+		"name.invalid:7464": 403, "localhost.name.invalid": 403, "127.0.0.1.name.invalid": 403,
+	} {
+		for _, isLoopback := range []bool{true, false} {
+			request, response := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
+			request.Host = host
+			w.board.handler(isLoopback, "mine:7464").ServeHTTP(response, request)
+			equal(t, fmt.Sprint(host, " on loopback ", isLoopback), response.Code == 200, want == 200 || !isLoopback)
+		}
+	}
+}
+
+func TestFaultInAWindowIsOutlived(t *testing.T) {
+	w, stderr := testWatcher(t)
+	w.analyze = func(context.Context, question, *os.File) (*answer, error) { panic("oh no") }
+	w.takeSafely(t.Context(), serving(t, func(http.ResponseWriter, *http.Request) {}, ""))
+	said, _ := os.ReadFile(stderr)
+	equal(t, "it says so", strings.Contains(string(said), "oh no"), true)
+}
+
 // A stuckClient takes nothing until it is released.
 type stuckClient struct {
 	*httptest.ResponseRecorder
@@ -154,9 +222,9 @@ func (c stuckClient) Write(p []byte) (int, error) {
 func TestSlowScraperHoldsNothingUp(t *testing.T) {
 	w, _ := testWatcher(t)
 	client := stuckClient{httptest.NewRecorder(), make(chan struct{})}
-	go w.board.handler().ServeHTTP(client, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	go w.board.handler(false, "").ServeHTTP(client, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	<-client.writing
-	w.add(stalledBy("0", time.Second, "main.decode"))
+	w.add(stalledBy(0, time.Second, "main.decode"))
 	equal(t, "another scraper sees the window", strings.Contains(get(w, "/metrics").Body.String(), "main.decode"), true)
 	<-client.writing
 }

@@ -14,7 +14,8 @@ var padding = append(bytes.Repeat([]byte(" "), lastWordsBytes-len(trailer)), tra
 // A file is a destination that can be written anywhere.
 type file struct {
 	*os.File
-	size int64 // without the padding
+	size   int64 // without the padding
+	isLent bool  // its owner closes it
 }
 
 func (f *file) append(events []byte) error {
@@ -32,5 +33,9 @@ func (f *file) close(lastWords []byte) error {
 		lastWords = nil
 	}
 	n, err := f.WriteAt(append(lastWords, trailer...), f.size)
-	return cmp.Or(err, f.Truncate(f.size+int64(n)), f.File.Close())
+	err = cmp.Or(err, f.Truncate(f.size+int64(n)))
+	if f.isLent {
+		return err
+	}
+	return cmp.Or(err, f.File.Close())
 }

@@ -44,7 +44,9 @@ type output struct {
 func newOutput(options Options, header []byte, stoppedMark func(string) []byte) (*output, error) {
 	o := &output{stoppedMark: stoppedMark, stop: options.Stop, limit: options.Limit, size: int64(len(header))}
 	options.File.AfterExec = endEarlier
-	if options.Writer != nil {
+	if options.Into != nil {
+		o.to = &file{File: options.Into, isLent: true}
+	} else if options.Writer != nil {
 		o.to = newStream(options.Writer, nil)
 	} else if f, err := options.File.Create(); err != nil {
 		return nil, err

@@ -64,6 +64,8 @@ type shard struct {
 type Options struct {
 	File   sys.Output
 	Writer io.Writer // in place of File, if not nil
+	// Into, if not nil, is an empty regular file in place of both. It is not closed.
+	Into *os.File
 	// Limit is the greatest size in bytes, or 0 for none.
 	Limit int64
 	// Stop is called once, and must not block, if the recording has to end
