@@ -46,12 +46,14 @@ func wantGone(t *testing.T, dir string) {
 	pids := strings.Fields(snapshot(t, dir)["pids"])
 	equal(t, "processes that hung", len(pids), 2)
 	for _, pid := range pids {
-		eventually(t, "the end of process "+pid, func() bool {
-			// An orphan stays a zombie where the first process of a container does not wait for it.
-			stat, err := os.ReadFile("/proc/" + pid + "/stat")
-			return err != nil || strings.Contains(string(stat), ") Z ")
-		})
+		eventually(t, "the end of process "+pid, func() bool { return isGone(pid) })
 	}
+}
+
+// isGone counts a zombie as gone. An orphan stays one where the first process of a container does not wait for it.
+func isGone(pid string) bool {
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	return err != nil || strings.Contains(string(stat), ") Z ")
 }
 
 func TestTune(t *testing.T) {

@@ -33,9 +33,10 @@ Usage:
   gonvtx profile [flags] PKG|BINARY [-- ARGS]   build, run under the profiler, and report
   gonvtx test [flags] [PKG] [-- TEST FLAGS]     the same for a package's tests and benchmarks
   gonvtx stalls [flags] REPORT...               explain the gaps in a report, or several
+  gonvtx prove [flags] PKG|BINARY [-- ARGS]     measure what your edit gained, against the last commit
   gonvtx tune [flags] PKG|BINARY [-- ARGS]      find the fastest GOGC, GOMEMLIMIT and GOMAXPROCS
   gonvtx watch [flags] PKG|BINARY|URL           serve metrics of why a running server's GPU is idle
-  gonvtx diff [flags] BEFORE AFTER              say whether a change helped
+  gonvtx diff [flags] BEFORE AFTER              compare two reports
   gonvtx build [go build flags] PKG             build a program with the hooks in it
   gonvtx doctor                                 check Go, cgo, nsys and the GPU driver
   gonvtx help COMMAND
@@ -43,6 +44,7 @@ Usage:
 
 Examples:
   gonvtx profile ./cmd/app -- -port 8080
+  gonvtx prove ./cmd/train -- -steps 200
   gonvtx test . -- -bench Infer
   gonvtx stalls --format html -o stalls.html gonvtx-app.nsys-rep
 `
@@ -54,6 +56,7 @@ var commands = map[string]command{
 	"profile": runProfile,
 	"test":    runTest,
 	"stalls":  runStalls,
+	"prove":   runProve,
 	"tune":    runTune,
 	"watch":   runWatch,
 	"diff":    runDiff,
@@ -94,7 +97,7 @@ func execute(args []string) int {
 	stderr := console.New(os.Stderr)
 	command, ok := commands[args[0]]
 	if !ok {
-		stderr.Say("unknown command %q; the commands are profile, test, stalls, tune, watch, diff, build and doctor", args[0])
+		stderr.Say("unknown command %q; the commands are profile, test, stalls, prove, tune, watch, diff, build and doctor", args[0])
 		return exitBadInput
 	}
 	ctx, stop := interruptible()

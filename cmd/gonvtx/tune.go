@@ -1,19 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
-	"github.com/gonvtx/gonvtx/internal/tool/profile"
 	"github.com/gonvtx/gonvtx/internal/tool/tune"
 )
 
@@ -46,33 +42,8 @@ Examples:
 `
 
 func runTune(ctx context.Context, stderr *console.Console, args []string) (int, error) {
-	job := &tune.Job{Profile: profile.Job{Callbacks: "all", Console: stderr}, Budget: tune.DefaultBudget}
-	format, err := parseTune(job, args)
-	if err != nil {
-		return 0, err
-	}
-	// The program runs in a process group of its own, so a terminal that closes must stop it through us.
-	if !signal.Ignored(syscall.SIGHUP) {
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer stop()
-	}
-	result, err := job.Run(ctx)
-	if result != nil {
-		write := map[string]func(io.Writer) error{"text": result.Text, "json": result.JSON}[format]
-		err = errors.Join(err, write(os.Stdout))
-	}
-	if ctx.Err() != nil {
-		return exitInterrupted, nil
-	}
-	return 0, err
-}
-
-// parseTune fills the job in from the arguments.
-func parseTune(job *tune.Job, args []string) (format string, err error) {
+	job := new(tune.Job)
 	flags := flag.NewFlagSet("tune", flag.ContinueOnError)
-	flags.StringVar(&format, "format", "text", "")
-	flags.Func("budget", "", lengthInto(&job.Budget))
 	flags.Func("max-memory", "", func(value string) error {
 		size, ok := capture.ParseSize(value)
 		if !ok || size < 1<<20 {
@@ -81,29 +52,21 @@ func parseTune(job *tune.Job, args []string) (format string, err error) {
 		job.MaxMemory = size
 		return nil
 	})
-	flags.Func("metric", "", job.Metric.SetPattern)
-	flags.BoolVar(&job.Metric.HigherIsBetter, "higher-is-better", false, "")
-	p := &job.Profile
-	p.Options.MinGap = analysis.DefaultMinGap
-	flags.StringVar(&p.Options.Between, "between", "", "")
-	flags.StringVar(&p.Nsys, "nsys", "", "")
-	flags.BoolVar(&p.Recorder, "recorder", false, "")
-	buildFlags := listFlag(flags, "build-flag")
-	p.Targets, p.Args, err = parse(flags, tuneHelp, args)
-	p.BuildFlags = *buildFlags
-	switch {
-	case err != nil && len(p.Targets) > 0:
-		return "", fmt.Errorf("%w (the program's own arguments go after --)", err)
-	case err != nil:
-		return "", err
-	case len(p.Targets) == 0:
-		return "", errors.New("name a package or a binary; see gonvtx tune --help")
-	case format != "text" && format != "json":
-		return "", fmt.Errorf("unknown format %q; the formats of tune are text and json", format)
-	case job.Budget == 0:
-		return "", errors.New("--budget must be above 0")
-	case job.Metric.HigherIsBetter && job.Metric.Pattern == nil:
-		return "", errors.New("--higher-is-better needs --metric")
+	options, err := parseTrial(flags, tuneHelp, args, stderr)
+	if err != nil {
+		return 0, err
 	}
-	return format, nil
+	job.Profile, job.Metric, job.Budget = options.profile, options.metric, cmp.Or(options.budget, tune.DefaultBudget)
+
+	ctx, stop := untilHangUp(ctx)
+	defer stop()
+	result, err := job.Run(ctx)
+	if result != nil {
+		write := map[string]func(io.Writer) error{"text": result.Text, "json": result.JSON}[options.format]
+		err = errors.Join(err, write(os.Stdout))
+	}
+	if ctx.Err() != nil {
+		return exitInterrupted, nil
+	}
+	return 0, err
 }

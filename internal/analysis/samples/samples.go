@@ -1,4 +1,7 @@
-// Package samples compares two sets of repeated measurements, with the tests that benchstat uses.
+// Package samples compares two sets of repeated measurements.
+//
+// [Difference] and [Ratio] are for sets whose size was fixed beforehand, and use the tests that
+// benchstat uses. [Paired] is for runs that are made in turns until the answer is clear.
 package samples
 
 import (

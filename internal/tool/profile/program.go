@@ -23,7 +23,7 @@ type Program struct {
 	target  target
 	tool    choice
 	command child.Command // Binary is empty until a package is built
-	scratch string        // the folder of what was built
+	scratch []string      // the folders of what was built
 }
 
 // Find checks the job, finds its target and chooses the tool. The caller must call Close.
@@ -47,25 +47,20 @@ func (j *Job) Find(ctx context.Context) (*Program, error) {
 
 // Close removes what was built.
 func (p *Program) Close() {
-	if p.scratch != "" {
-		os.RemoveAll(p.scratch)
+	for _, dir := range p.scratch {
+		os.RemoveAll(dir)
 	}
 }
 
+// IsBinary reports whether the target is taken as it is, and not built.
+func (p *Program) IsBinary() bool { return p.target.binary != "" }
+
 // Build builds a package with the hooks in it. A binary is taken as it is.
 func (p *Program) Build(ctx context.Context) error {
-	if p.target.binary != "" {
+	if p.IsBinary() {
 		return nil
 	}
-	scratch, err := os.MkdirTemp("", "gonvtx-profile-")
-	if err != nil {
-		return err
-	}
-	p.scratch, err = filepath.Abs(scratch)
-	if err != nil {
-		return err
-	}
-	b, args, err := p.describeBuild(ctx, p.scratch)
+	b, args, err := p.describeBuild(ctx)
 	if err != nil {
 		return err
 	}
@@ -73,35 +68,44 @@ func (p *Program) Build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.command = child.Command{Binary: b.Output, Args: args}
-	if p.job.Tests { // as go test runs them
-		path := filepath.Join(built.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
-		p.command.Dir = built.Dir
-		p.command.Env = []string{"PWD=" + built.Dir, "PATH=" + strings.TrimSuffix(path, string(os.PathListSeparator))}
-	}
+	p.command = commandFor(b, built, args)
 	return nil
 }
 
-// BuildPlain returns the program as its user ships it, with no hooks added. It must follow Build.
-func (p *Program) BuildPlain(ctx context.Context) (child.Command, error) {
-	plain := p.command
-	if p.target.binary != "" {
-		return plain, nil
+// commandFor returns the command that runs what was built.
+func commandFor(b build.Build, built build.Result, args []string) child.Command {
+	command := child.Command{Binary: b.Output, Args: args}
+	if b.Tests { // as go test runs them
+		path := filepath.Join(built.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+		command.Dir = built.Dir
+		command.Env = []string{"PWD=" + built.Dir, "PATH=" + strings.TrimSuffix(path, string(os.PathListSeparator))}
 	}
-	dir, err := os.MkdirTemp(p.scratch, "plain-")
-	if err != nil {
-		return plain, err
-	}
-	b, _, err := p.describeBuild(ctx, dir)
-	if err != nil {
-		return plain, err
-	}
-	plain.Binary = b.Output
-	return plain, b.RunPlain(ctx)
+	return command
 }
 
-// describeBuild returns a build that writes into dir, and the arguments that are left for the program.
-func (p *Program) describeBuild(ctx context.Context, dir string) (b build.Build, args []string, err error) {
+// BuildPlain returns the program as its user ships it, with no hooks added.
+func (p *Program) BuildPlain(ctx context.Context) (child.Command, error) {
+	if p.IsBinary() {
+		return p.command, nil
+	}
+	b, args, err := p.describeBuild(ctx)
+	if err != nil {
+		return child.Command{}, err
+	}
+	built, err := b.RunPlain(ctx)
+	return commandFor(b, built, args), err
+}
+
+// describeBuild returns a build that writes into a new folder, and the arguments that are left for the program.
+func (p *Program) describeBuild(ctx context.Context) (b build.Build, args []string, err error) {
+	dir, err := os.MkdirTemp("", "gonvtx-profile-")
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return b, nil, err
+	}
+	p.scratch = append(p.scratch, dir)
 	j := p.job
 	b, err = build.ParseArgs(j.BuildFlags)
 	if err != nil {

@@ -1,58 +1,38 @@
 package tune
 
 import (
+	"cmp"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis/samples"
+	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
 
-// A series is the runs of one setting in one stage.
-type series struct {
-	seconds, metrics []float64
-	costs            []float64 // of which less is better
-}
-
-func (s *series) add(m measurement, metric Metric) {
-	s.seconds = append(s.seconds, m.seconds)
-	s.metrics = append(s.metrics, m.metric)
-	s.costs = append(s.costs, metric.cost(m.seconds, m.metric))
-}
-
-func (s *series) count() int { return len(s.costs) }
-
-// speedupOver returns how many times as fast these runs were as those of base.
-func (s *series) speedupOver(base *series) samples.Estimate {
-	return samples.Ratio(s.costs, base.costs, samples.Confidence)
-}
+// gainForMemory is the part of the best gain that may be given up for a setting that needs less memory.
+const gainForMemory = 0.05
 
 // A candidate is a setting, or the baseline, with all that its runs showed.
 type candidate struct {
-	setting setting
-	// The confirmation has runs of its own. Those of the search chose the winner, so they flatter it.
-	search, confirmation series
-	peak                 uint64 // the most memory of any run
-	status               status
-	problem              string
-}
-
-func newCandidate(s setting) *candidate { return &candidate{setting: s, status: statusOK} }
-
-func (c *candidate) String() string {
-	if len(c.setting) == 0 {
-		return "baseline"
-	}
-	return strings.Join(c.setting.assignments(), " ")
+	setting
+	runs    trial.Series // those of the search that ended well
+	peak    uint64       // the most memory of any run
+	status  trial.Status
+	problem string
 }
 
 // isSound reports whether the candidate has run, and every run ended well.
-func (c *candidate) isSound() bool { return c.status == statusOK && c.search.count() > 0 }
+func (c *candidate) isSound() bool { return c.status == trial.OK && len(c.runs) > 0 }
 
 // score is the candidate's cost in the search. Other work on the machine only ever slows
 // a run, so it takes the best runs, and two of them so that one lucky run does not decide.
 func (c *candidate) score() float64 {
-	sorted := slices.Sorted(slices.Values(c.search.costs))
+	sorted := slices.Sorted(slices.Values(c.runs.Costs()))
 	return (sorted[0] + sorted[min(1, len(sorted)-1)]) / 2
+}
+
+// mayBeat reports whether c's best run was better than other's worst, so that noise may hide which is faster.
+func (c *candidate) mayBeat(other *candidate) bool {
+	return slices.Min(c.runs.Costs())*(1+trial.LeastGain) < slices.Max(other.runs.Costs())
 }
 
 // isLeanerThan reports whether c needs less memory than other, or the same memory and fewer variables.
@@ -61,4 +41,43 @@ func (c *candidate) isLeanerThan(other *candidate) bool {
 	const sameMemory = 1.1
 	ratio := float64(c.peak) / float64(max(other.peak, 1))
 	return ratio < 1/sameMemory || ratio < sameMemory && len(c.setting) < len(other.setting)
+}
+
+// candidateFor returns the one candidate that a setting has.
+func (s *search) candidateFor(setting setting) *candidate {
+	at := slices.IndexFunc(s.candidates, func(c *candidate) bool { return maps.Equal(c.setting, setting) })
+	if at >= 0 {
+		return s.candidates[at]
+	}
+	c := &candidate{setting: setting, status: trial.OK}
+	s.candidates = append(s.candidates, c)
+	return c
+}
+
+// fastest returns the candidate with the best score, which may be the baseline.
+func (s *search) fastest() *candidate {
+	sound := slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return !c.isSound() })
+	return slices.MinFunc(sound, func(a, b *candidate) int { return cmp.Compare(a.score(), b.score()) })
+}
+
+// helps reports whether a candidate seems faster than the baseline.
+func (s *search) helps(c *candidate) bool {
+	return c.isSound() && c.score()*(1+trial.LeastGain) < s.baseline.score()
+}
+
+// pick returns, of the candidates that help as much as the fastest, the one that
+// needs least memory. It returns the baseline if none seems to help.
+func (s *search) pick() *candidate {
+	chosen := s.fastest()
+	if !s.helps(chosen) {
+		return s.baseline
+	}
+	best := chosen.score()
+	slowest := best + max(trial.LeastGain*best, gainForMemory*(s.baseline.score()-best))
+	for _, c := range s.candidates {
+		if s.helps(c) && c.score() <= slowest && c.isLeanerThan(chosen) {
+			chosen = c
+		}
+	}
+	return chosen
 }

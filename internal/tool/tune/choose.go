@@ -1,8 +1,10 @@
 package tune
 
 import (
-	"maps"
+	"cmp"
 	"slices"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/bottleneck"
 )
 
 const (
@@ -10,37 +12,36 @@ const (
 	defaultGCPercent = 100
 	// leastGoal is the heap at which Go first collects, with the default GOGC. It grows with GOGC.
 	leastGoal = 4 << 20
-	// mostChoices bounds the settings that are chosen from the profile, so that each can run twice within maxRuns.
-	mostChoices = 10
 )
 
 // heapFactors multiply the room between GC cycles. A factor f removes all but 1/f of the GC's cost, so
 // the steps get wider. The first is the likeliest to be worth its memory, and a small budget reaches it first.
 var heapFactors = []int{4, 16, 2, 8, 64}
 
-// choose returns the settings that are worth a run, the most promising first.
-// peak is the memory that the program needs as it is, and maxMemory is the most that it may have.
-func choose(p *observation, peak, maxMemory uint64) []setting {
-	room := p.heapRoom(peak, maxMemory)
-	heap, procs := p.heapSettings(room), p.procsSettings()
-	var all []setting
-	// In turns, so that a budget that ends the search early has tried both kinds.
-	for i := range max(len(heap), len(procs)) {
-		if i < len(heap) {
-			all = append(all, heap[i])
-		}
-		if i < len(procs) {
-			all = append(all, procs[i])
+// A plan has the settings that are worth a run, the most promising of each kind first.
+type plan struct {
+	advised   setting          // the report's first, or nil
+	predicted bottleneck.Range // for advised; it is zero if the model cannot say
+	heap      []setting
+	procs     []setting
+	heapRoom  uint64 // the GOMEMLIMIT that should keep the program within its memory
+}
+
+// choose makes the plan. peak is the memory that the program needs as it is, and maxMemory is the most that it may have.
+func choose(seen *observation, peak, maxMemory uint64) plan {
+	room := seen.heapRoom(peak, maxMemory)
+	p := plan{heap: seen.heapSettings(room), procs: seen.procsSettings(), heapRoom: room}
+	for i, remedy := range seen.advised {
+		switch {
+		case i == 0:
+			p.advised, p.predicted = remedy.Env, *cmp.Or(remedy.Speedup, new(bottleneck.Range))
+		case remedy.Env[procsVariable] != "":
+			p.procs = append(p.procs, remedy.Env)
+		default:
+			p.heap = append(p.heap, remedy.Env)
 		}
 	}
-	var chosen []setting
-	for _, s := range slices.Concat(all, p.advised) {
-		isNew := !slices.ContainsFunc(chosen, func(other setting) bool { return maps.Equal(s, other) })
-		if isNew && len(chosen) < mostChoices {
-			chosen = append(chosen, s)
-		}
-	}
-	return chosen
+	return p
 }
 
 // goalAt returns the heap that a GOGC allows before the next cycle.
@@ -134,8 +135,8 @@ func (p *observation) procsSettings() (settings []setting) {
 		// With more Ps than CPUs the system shares the CPUs out, and it is quicker to do so than Go's scheduler.
 		counts = append(counts, 2*p.maxProcs)
 	}
-	for _, count := range append(counts, p.maxProcs/2, p.maxProcs/8) {
-		if count = max(count, 1); count != p.maxProcs {
+	for _, count := range slices.Compact(append(counts, max(p.maxProcs/2, 1), max(p.maxProcs/8, 1))) {
+		if count != p.maxProcs {
 			settings = append(settings, maxProcs(count))
 		}
 	}

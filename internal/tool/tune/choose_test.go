@@ -3,6 +3,8 @@ package tune
 import (
 	"strings"
 	"testing"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/advice"
 )
 
 func TestChoose(t *testing.T) {
@@ -41,16 +43,21 @@ func TestChoose(t *testing.T) {
 			observation{gcPercent: 100, maxProcs: 2, cpus: 8, collects: true, live: 100 * mib}, 210, 220,
 			"GOMAXPROCS=8, GOMAXPROCS=1",
 		},
-		"waits for a P, and the report's advice once": {
+		"waits for a P, and the report's advice": {
 			observation{
-				gcPercent: 100, maxProcs: 2, cpus: 2, waitsForCPU: true, advised: []setting{maxProcs(4), maxProcs(3)},
+				gcPercent: 100, maxProcs: 2, cpus: 2, waitsForCPU: true,
+				advised: []*advice.Remedy{{Env: gcPercent(300)}, {Env: maxProcs(3)}},
 			},
-			10, 1000, "GOMAXPROCS=4, GOMAXPROCS=1, GOMAXPROCS=3",
+			10, 1000, "GOGC=300, GOMAXPROCS=4, GOMAXPROCS=1, GOMAXPROCS=3",
 		},
 	} {
 		var names []string
-		for _, s := range choose(&c.seen, c.peak*mib, c.maxMemory*mib) {
-			names = append(names, newCandidate(s).String())
+		p := choose(&c.seen, c.peak*mib, c.maxMemory*mib)
+		if p.advised != nil {
+			names = append(names, p.advised.String())
+		}
+		for _, s := range append(p.heap, p.procs...) {
+			names = append(names, s.String())
 		}
 		if got := strings.Join(names, ", "); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)

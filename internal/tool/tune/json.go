@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
-	"github.com/gonvtx/gonvtx/internal/analysis/samples"
+	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
 
 // jsonVersion goes up if a member is removed or changes its meaning.
@@ -26,16 +26,16 @@ type jsonResult struct {
 }
 
 type jsonCandidate struct {
-	Env     setting  `json:"env"`
-	Status  status   `json:"status"`
-	Problem string   `json:"problem,omitempty"`
-	Runs    int      `json:"runs"`
-	Seconds *float64 `json:"seconds"`
-	Metric  *float64 `json:"metric"`
-	Peak    uint64   `json:"peak_bytes"`
-	Speedup *float64 `json:"speedup"`
-	Low     *float64 `json:"low"`
-	High    *float64 `json:"high"`
+	Env     setting      `json:"env"`
+	Status  trial.Status `json:"status"`
+	Problem string       `json:"problem,omitempty"`
+	Runs    int          `json:"runs"`
+	Seconds *float64     `json:"seconds"`
+	Metric  *float64     `json:"metric"`
+	Peak    uint64       `json:"peak_bytes"`
+	Speedup *float64     `json:"speedup"`
+	Low     *float64     `json:"low"`
+	High    *float64     `json:"high"`
 }
 
 type jsonProfiled struct {
@@ -52,9 +52,9 @@ func positive(figure float64) *float64 {
 }
 
 func (r row) json() jsonCandidate {
-	j := jsonCandidate{Env: r.setting, Status: r.status, Problem: r.problem, Runs: r.runs.count(), Peak: r.peak}
+	j := jsonCandidate{Env: r.setting, Status: r.status, Problem: r.problem, Runs: len(r.shown), Peak: r.peak}
 	if r.isSound() {
-		j.Seconds, j.Metric = positive(samples.Median(r.runs.seconds)), positive(samples.Median(r.runs.metrics))
+		j.Seconds, j.Metric = positive(r.shown.Time().Seconds()), positive(r.shown.Figure())
 		j.Speedup = &r.speedup.Value
 	}
 	if r.speedup.Bounded {
@@ -67,10 +67,10 @@ func (r row) json() jsonCandidate {
 func (r *Result) JSON(w io.Writer) error {
 	document := jsonResult{
 		Version: jsonVersion, Verdict: r.verdict(), Notes: append([]string{}, r.notes()...),
-		Runs: r.runs, MaxMemory: r.maxMemory,
+		Runs: r.Runs, MaxMemory: r.maxMemory,
 		Baseline: r.rowOf(r.baseline).json(), Best: r.rowOf(cmp.Or(r.winner(), r.baseline)).json(),
 		Candidates: []jsonCandidate{},
-		Profiled:   jsonProfiled{positive(r.observation.seconds), positive(r.observation.metric)},
+		Profiled:   jsonProfiled{positive(r.observation.run.Time.Seconds()), positive(r.observation.run.Figure)},
 		Advice:     append([]string{}, r.observation.codeAdvice...),
 	}
 	for _, row := range r.rows() {

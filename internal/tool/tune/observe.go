@@ -1,24 +1,16 @@
 package tune
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"time"
 
-	"github.com/gonvtx/gonvtx/internal/analysis"
-	result "github.com/gonvtx/gonvtx/internal/analysis/profile"
+	"github.com/gonvtx/gonvtx/internal/analysis/advice"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/live/capture"
 	"github.com/gonvtx/gonvtx/internal/live/sys"
-	"github.com/gonvtx/gonvtx/internal/tool/child"
-	"github.com/gonvtx/gonvtx/internal/tool/profile"
-	"github.com/gonvtx/gonvtx/internal/tool/run"
+	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
 
 // An observation is what the profiled run says about the program.
@@ -34,10 +26,9 @@ type observation struct {
 	allocated   uint64 // in the whole run, or 0 if that is unknown
 	waitsForCPU bool   // goroutines waited for a P
 
-	advised    []setting // by the report
-	codeAdvice []string  // the report's other advice
-	// seconds and metric measure the profiled run. Each is 0 if it is unknown.
-	seconds, metric float64
+	advised    []*advice.Remedy // the report's settings
+	codeAdvice []string         // its other advice
+	run        trial.Run        // the profiled one; it is zero if that failed
 }
 
 // guess stands in for a profile, with what the environment and the peak memory of a plain run say.
@@ -68,12 +59,14 @@ func usableCPUs(cpus, containerMilliCPUs int) int {
 const worthMorePs = 0.02
 
 // read takes what the findings know, and leaves the rest as it was guessed.
-func (p *observation) read(f *analysis.Findings) {
-	for _, advice := range f.Verdict.Remedies {
-		if len(advice.Env) > 0 {
-			p.advised = append(p.advised, advice.Env)
+func (p *observation) read(profiled trial.Profiled) {
+	p.run = profiled.Run
+	f := profiled.Findings
+	for _, remedy := range f.Verdict.Remedies {
+		if len(remedy.Env) > 0 {
+			p.advised = append(p.advised, remedy)
 		} else {
-			p.codeAdvice = append(p.codeAdvice, advice.String())
+			p.codeAdvice = append(p.codeAdvice, remedy.String())
 		}
 	}
 	heap := f.Subject().Heap
@@ -86,85 +79,7 @@ func (p *observation) read(f *analysis.Findings) {
 	p.collects, p.live, p.allocated = heap.Cycles > heap.Forced, heap.Live, f.Allocated()
 	var waited int64
 	for _, g := range f.StalledRoles() {
-		waited += g.Lost.By[result.Runnable] + g.Lost.By[result.RunnableGC]
+		waited += g.Lost.By[profile.Runnable] + g.Lost.By[profile.RunnableGC]
 	}
-	p.waitsForCPU = time.Duration(waited).Seconds() >= worthMorePs*p.seconds
-}
-
-var errNoHooks = errors.New(`it has no gonvtx hooks; give gonvtx tune its package, or build it with "gonvtx build"`)
-
-// A profiler makes the one profiled run.
-type profiler struct {
-	job     *profile.Job
-	program *profile.Program
-	*runner
-}
-
-// observe profiles the program, for no longer than limit. With an error, the observation is a guess.
-func (p profiler) observe(ctx context.Context, peak uint64, limit time.Duration) (*observation, error) {
-	seen := guess(peak)
-	report, err := p.program.Reserve(filepath.Join(p.scratch, "profile"))
-	if err != nil {
-		return seen, err
-	}
-	defer report.Release()
-	output, err := p.newOutput()
-	if err != nil {
-		return seen, err
-	}
-	defer output.Close()
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-
-	var paths []string
-	r := p.program.NewRun(report)
-	r.Stdin, r.Stdout, r.Stderr, r.Abort = p.nextInput(), output, output, ctx.Done()
-	r.Captured = func(_ context.Context, c run.Capture) { paths = c.Reports }
-	// nsys waits half a minute for orphans that this process has adopted, so here they are found by a mark.
-	mark := "GONVTX_TUNING=" + p.scratch
-	r.Env = append(r.Env, mark)
-	status, err := r.Wait(ctx)
-	child.KillMarked(mark)
-	switch {
-	case p.program.GiveUpNsys(err):
-		report.Release()
-		return p.observe(ctx, peak, limit)
-	case err != nil:
-		return seen, err
-	case ctx.Err() != nil:
-		return seen, errors.New("the profiled run took too long")
-	case status != 0:
-		return seen, fmt.Errorf("the profiled run failed with status %d%s", status, lastLines(output))
-	case len(paths) == 0:
-		return seen, errNoHooks
-	}
-	// Analysis takes much memory, which the runs that follow should have.
-	defer debug.FreeOSMemory()
-	f, err := p.busiest(ctx, r, paths)
-	if err != nil {
-		return seen, err
-	}
-	if f.Source == "none" {
-		return seen, errNoHooks
-	}
-	// The report's own clock leaves out the time that nsys takes to start, and to write the report.
-	seen.seconds = time.Duration(f.Span.Len()).Seconds()
-	seen.metric, _ = p.metric.readFrom(output)
-	seen.read(f)
-	return seen, nil
-}
-
-// busiest returns the findings of the process that has the most work for a GPU, or else collects most often.
-func (p profiler) busiest(ctx context.Context, r *run.Run, paths []string) (busiest *analysis.Findings, _ error) {
-	for _, path := range paths {
-		f, err := p.job.Reader(r.Nsys).Analyze(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		f.Report.Store.Close() // only the findings' totals are read
-		if busiest == nil || cmp.Or(cmp.Compare(f.Length(), busiest.Length()), f.Subject().Heap.Cycles-busiest.Subject().Heap.Cycles) > 0 {
-			busiest = f
-		}
-	}
-	return busiest, nil
+	p.waitsForCPU = time.Duration(waited).Seconds() >= worthMorePs*p.run.Time.Seconds()
 }

@@ -4,49 +4,53 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/advice"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
 
 // A Result is what a Job found.
 type Result struct {
 	*search
 	observation *observation
+	plan        plan
 	stopped     bool // by a signal or an error
 }
 
 // A row is the figures of one candidate that are shown.
 type row struct {
 	*candidate
-	runs    *series // that the figures come from
+	shown   trial.Series // the runs that the figures come from
 	speedup samples.Estimate
 }
 
 // rowOf takes the fresh runs of the finalist and the baseline, if there are enough of them.
 func (r *Result) rowOf(c *candidate) row {
-	shown, base := &c.search, &r.baseline.search
-	if r.isConfirmationWhole() && (c == r.finalist || c == r.baseline) {
-		shown, base = &c.confirmation, &r.baseline.confirmation
-	}
+	isFresh := r.confirmation.Speedup.Bounded
+	unchanged := samples.Estimate{Value: 1, Low: 1, High: 1, Bounded: true}
 	switch {
+	case c == r.baseline && isFresh:
+		return row{c, r.confirmation.Base, unchanged}
 	case c == r.baseline:
-		return row{c, shown, samples.Estimate{Value: 1, Low: 1, High: 1, Bounded: true}}
+		return row{c, c.runs, unchanged}
+	case c == r.finalist && isFresh:
+		return row{c, r.confirmation.New, r.confirmation.Speedup}
 	case !c.isSound():
-		return row{candidate: c, runs: shown}
+		return row{candidate: c, shown: c.runs}
 	}
-	return row{c, shown, shown.speedupOver(base)}
+	return row{c, c.runs, samples.Ratio(c.runs.Costs(), r.baseline.runs.Costs(), samples.Confidence)}
 }
 
 // rows returns the candidates that have run: the winner, and then the others from the fastest.
 func (r *Result) rows() (rows []row) {
-	for _, c := range r.candidates {
-		if c.isSound() || c.status != statusOK {
+	for _, c := range r.candidates[1:] {
+		if c.isSound() || c.status != trial.OK {
 			rows = append(rows, r.rowOf(c))
 		}
 	}
@@ -64,14 +68,14 @@ func (r *Result) verdict() string {
 		won, base := r.rowOf(r.finalist), r.rowOf(r.baseline)
 		return fmt.Sprintf("%s makes the program %.2f times as fast (%s), in %d fresh runs. "+
 			"Its peak memory goes from %s to %s.",
-			won, won.speedup.Value, formatInterval(won.speedup), won.runs.count(),
+			won, won.speedup.Value, trial.Interval(won.speedup), len(won.shown),
 			words.Bytes(base.peak), words.Bytes(won.peak))
 	}
-	if r.isConfirmationWhole() {
+	if r.confirmation.Speedup.Bounded {
 		lost := r.rowOf(r.finalist)
 		return fmt.Sprintf("No setting helps beyond noise. "+
 			"%s looked best, but in %d fresh runs it was %.2f times as fast (%s).",
-			lost, lost.runs.count(), lost.speedup.Value, formatInterval(lost.speedup))
+			lost, len(lost.shown), lost.speedup.Value, trial.Interval(lost.speedup))
 	}
 	ending := "The runs were used up"
 	if r.stopped {
@@ -80,12 +84,12 @@ func (r *Result) verdict() string {
 		ending = "The budget ran out"
 	}
 	switch leader := r.pick(); {
-	case leader != nil:
+	case leader != r.baseline:
 		return fmt.Sprintf("%s before a setting was confirmed. %s looked best so far.", ending, leader)
 	case r.stopped || r.cutShort:
 		return ending + ", and no setting had helped so far."
 	}
-	return fmt.Sprintf("No setting helps: none made the program %.0f%% faster.", 100*leastGain)
+	return fmt.Sprintf("No setting helps: none made the program %.0f%% faster.", 100*trial.LeastGain)
 }
 
 // notes returns what limits the verdict, and how far the profiled run was from the plain ones.
@@ -93,16 +97,18 @@ func (r *Result) notes() (notes []string) {
 	if r.cutShort && !r.stopped {
 		notes = append(notes, "The search was cut short to stay within --budget, so a larger one may find more.")
 	}
-	seen, plain := r.observation, r.rowOf(r.baseline).runs
+	if p := r.plan; p.predicted.High > 0 {
+		notes = append(notes, fmt.Sprintf("The search began with the report's advice, %s, for which it predicted %s times the speed.",
+			p.advised, advice.Times(p.predicted)))
+	}
+	seen, plain := r.observation.run, r.rowOf(r.baseline).shown
 	switch {
-	case seen.metric > 0:
-		usual := samples.Median(plain.metrics)
+	case seen.Figure > 0:
 		notes = append(notes, fmt.Sprintf("Under the profiler, the %s was %s, which is %.2f times the plain runs' %s.",
-			r.metric.heading(), formatFigure(seen.metric), seen.metric/usual, formatFigure(usual)))
-	case seen.seconds > 0:
-		usual := samples.Median(plain.seconds)
+			r.Metric.Heading(), r.Metric.Format(seen), seen.Figure/plain.Figure(), r.Metric.Format(plain...)))
+	case seen.Time > 0:
 		notes = append(notes, fmt.Sprintf("The profiled run took %s, which is %.2f times the plain runs' %s.",
-			formatSeconds(seen.seconds), seen.seconds/usual, formatSeconds(usual)))
+			words.Duration(int64(seen.Time)), seen.Time.Seconds()/plain.Time().Seconds(), words.Duration(int64(plain.Time()))))
 	}
 	return notes
 }
@@ -130,27 +136,21 @@ func (r *Result) Text(w io.Writer) error {
 
 func (r *Result) table() render.Table {
 	t := render.Table{
-		Title: fmt.Sprintf("Settings, after %s", words.Count(r.runs, "run")), Align: "lrrrrrl",
-		Head: []string{"setting", "runs", "time", "speedup", "95% interval", "peak memory", ""},
-	}
-	if !r.metric.isTime() {
-		t.Head[2] = r.metric.heading()
+		Title: fmt.Sprintf("Settings, after %s", words.Count(r.Runs, "run")), Align: "lrrrrrl",
+		Head: []string{"setting", "runs", r.Metric.Heading(), "speedup", "95% interval", "peak memory", ""},
 	}
 	for _, row := range append([]row{r.rowOf(r.baseline)}, r.rows()...) {
 		measure, speedup, interval, remark := "-", "-", "-", row.problem
 		if row.isSound() {
-			measure, speedup = formatSeconds(samples.Median(row.runs.seconds)), fmt.Sprintf("%.2f", row.speedup.Value)
-			if !r.metric.isTime() {
-				measure = formatFigure(samples.Median(row.runs.metrics))
-			}
+			measure, speedup = r.Metric.Format(row.shown...), fmt.Sprintf("%.2f", row.speedup.Value)
 		}
 		if row.speedup.Bounded && row.candidate != r.baseline {
-			interval = formatInterval(row.speedup)
+			interval = trial.Interval(row.speedup)
 		}
 		if row.candidate == r.winner() {
 			remark = "best"
 		}
-		runs := strconv.Itoa(row.runs.count())
+		runs := strconv.Itoa(len(row.shown))
 		cells := []string{row.String(), runs, measure, speedup, interval, words.Bytes(row.peak), remark}
 		t.Rows = append(t.Rows, cells)
 	}
@@ -159,14 +159,4 @@ func (r *Result) table() render.Table {
 			"The first two rows are from the fresh runs, and the others from the search."
 	}
 	return t
-}
-
-func formatSeconds(seconds float64) string { return words.Duration(int64(toDuration(seconds))) }
-
-func formatInterval(e samples.Estimate) string { return fmt.Sprintf("%.2f to %.2f", e.Low, e.High) }
-
-// formatFigure keeps four digits, or all that come before the point.
-func formatFigure(figure float64) string {
-	decimals := 3 - int(math.Floor(math.Log10(figure)))
-	return strconv.FormatFloat(figure, 'f', max(decimals, 0), 64)
 }

@@ -4,228 +4,240 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
 
 const (
 	// maxRuns bounds the runs of the program, the first and the profiled one included.
 	maxRuns = 60
-	// Every setting runs in the first rounds, so that no single run rules one out.
-	// The later rounds are for the leaders.
-	firstRounds, laterRounds = 2, 2
-	// The confirmation ends after fewPairs if all the winner's runs beat all the baseline's, which
-	// chance does once in 252 times. It ends after usualPairs if it sees no gain. Otherwise it goes on
-	// to mostPairs, so that a few disturbed runs cannot hide one.
-	fewPairs, usualPairs, mostPairs = 5, 8, 12
-
-	// leastGain is the smallest gain that is worth a setting. Settings that differ by less are equally fast.
-	leastGain = 0.02
+	// A setting has at most mostTries runs in the search. What three cannot tell apart is nearly as good either way.
+	mostTries = 3
+	// The search leaves the confirmation half of the runs, but no more than reservedPairs, with
+	// which one disturbed run no longer hides a clear gain.
+	reservedPairs = 12
 
 	// A run counts as hung after hangFactor times the baseline's longest run and hangMargin,
 	// which lets a short program survive a busy moment of the machine.
 	hangFactor, hangMargin = 3, 3 * time.Second
 )
 
-// errSpent means that the budget or maxRuns leaves no room for another run.
-var errSpent = errors.New("the budget is spent")
-
-// A search runs settings in turns with the baseline, and confirms the best.
+// A search finds the setting that looks best, and confirms it on fresh runs.
 type search struct {
-	measure   func(context.Context, setting, limits) (measurement, error)
-	remaining func() time.Duration // of the budget
-	metric    Metric
+	*trial.Runner
+	command   child.Command
 	maxMemory uint64
-	heapRoom  uint64 // the GOMEMLIMIT that should keep the program within maxMemory
 	console   *console.Console
 
-	runs       int           // so far
-	longest    time.Duration // of the baseline's runs
 	baseline   *candidate
-	candidates []*candidate
-	finalist   *candidate // the one that went to the confirmation, if any did
-	cutShort   bool       // the budget ended the search early
+	candidates []*candidate // the baseline first
+	reserved   int          // runs that only the confirmation may use
+	cutShort   bool         // the budget ended the search early
+
+	finalist *candidate // the one that went to the confirmation, or nil
+	// The confirmation has runs of its own. Those of the search chose the finalist, so they flatter it.
+	confirmation trial.Pairs
 }
 
-// run finds the finalist among the settings, and gives it its confirmation.
-func (s *search) run(ctx context.Context, settings []setting) error {
-	for _, setting := range settings {
-		s.candidates = append(s.candidates, newCandidate(setting))
+// runFirst runs the program as it is, to learn whether it works, and what time and memory it needs.
+func (s *search) runFirst(ctx context.Context) error {
+	s.baseline = s.candidateFor(setting{})
+	r, err := s.runOnce(ctx, s.baseline)
+	switch {
+	case errors.Is(err, trial.ErrSpent):
+		return fmt.Errorf("the program did not end within the --budget of %v; "+
+			"tune needs a program that ends by itself, and time for about 20 runs", s.Budget)
+	case r.Status == trial.OverMemory:
+		return fmt.Errorf("%w; raise --max-memory, or lower GOGC or GOMEMLIMIT and tune from there", err)
 	}
-	err := s.explore(ctx)
-	if errors.Is(err, errSpent) {
-		s.cutShort = s.isShortOfTime()
-	} else if err != nil {
+	s.baseline.runs = trial.Series{r}
+	return err
+}
+
+// run follows a plan to a finalist, and gives that its confirmation.
+func (s *search) run(ctx context.Context, p plan) error {
+	// If the budget is too small for a confirmation, the search at least shows what it can.
+	if affordable := s.affordableRuns(); affordable >= 2*samples.FewestPairs+2 {
+		s.reserved = min(max(affordable/2, 2*samples.FewestPairs), 2*reservedPairs)
+	}
+	if err := s.allowSpent(s.explore(ctx, p)); err != nil {
 		return err
 	}
-	for s.finalist = s.pick(); s.finalist != nil; s.finalist = s.pick() {
-		err := s.confirm(ctx)
-		if errors.Is(err, errSpent) {
-			s.cutShort = s.cutShort || s.isShortOfTime()
-			return nil
-		}
+	for s.pick() != s.baseline {
+		s.finalist = s.pick()
 		// Only a finalist that broke is replaced. To try others until one passes would reward luck.
-		if err != nil || s.finalist.isSound() {
+		if err := s.allowSpent(s.confirm(ctx)); err != nil || s.finalist.isSound() {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *search) explore(ctx context.Context) error {
-	if len(s.candidates) == 0 {
-		return nil
+// allowSpent notes if it was the budget, and not maxRuns, that ended a part of the search.
+func (s *search) allowSpent(err error) error {
+	if !errors.Is(err, trial.ErrSpent) {
+		return err
 	}
-	reserve := s.confirmationRuns()
-	for round := range firstRounds + laterRounds {
-		if round == 1 {
-			s.addCapped()
-		}
-		entrants := s.candidates
-		if round >= firstRounds {
-			entrants = s.leaders()
-		}
-		if round == firstRounds {
-			entrants = append(entrants, s.addCombined()...)
-		}
-		if len(entrants) == 0 || round >= firstRounds && len(entrants) == 1 && s.isClearlyFaster(entrants[0]) {
-			return nil
-		}
-		if err := s.runRound(ctx, round, entrants, reserve); err != nil {
-			return err
-		}
-	}
+	s.cutShort = s.cutShort || s.affordableRuns() < maxRuns-s.Runs
 	return nil
-}
-
-// confirmationRuns returns how many runs the search must leave for the confirmation. It is
-// 0 if the budget is too small for any, so that the search at least shows what it can.
-func (s *search) confirmationRuns() int {
-	affordable := s.affordableRuns()
-	if affordable < 2*samples.Enough+2 {
-		return 0
-	}
-	return min(max(affordable/2, 2*samples.Enough), 2*usualPairs)
 }
 
 func (s *search) affordableRuns() int {
-	typical := toDuration(samples.Median(s.baseline.search.seconds))
-	return min(maxRuns-s.runs, int(s.remaining()/max(typical, 1)))
+	return min(maxRuns-s.Runs, int(s.Remaining()/max(s.baseline.runs.Time(), 1)))
 }
 
-// isShortOfTime reports whether it is the budget, and not maxRuns, that limits the runs.
-func (s *search) isShortOfTime() bool { return s.affordableRuns() < maxRuns-s.runs }
-
-// runRound runs the baseline and each entrant once. Every other round
-// goes backwards, so that a machine that warms up or slows down favours none.
-func (s *search) runRound(ctx context.Context, round int, entrants []*candidate, reserve int) error {
-	order := append([]*candidate{s.baseline}, entrants...)
-	order = slices.DeleteFunc(order, func(c *candidate) bool { return c.status != statusOK })
-	if round%2 == 1 {
-		slices.Reverse(order)
-	}
-	for _, c := range order {
-		if s.affordableRuns() <= reserve {
-			return errSpent
-		}
-		if err := s.runOnce(ctx, c, &c.search); err != nil {
+// explore tries the report's advice, then the other sizes of the heap, and then GOMAXPROCS on top of the best.
+func (s *search) explore(ctx context.Context, p plan) error {
+	// With nothing to go by, no single run may rule a setting out.
+	leastTries, heap := 2, p.heap
+	if p.advised != nil {
+		advised := s.candidateFor(p.advised)
+		// The first run may have found the caches cold, so the baseline runs again.
+		if err := s.tryEach(ctx, advised, s.baseline); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// confirm runs the finalist and the baseline in pairs, each first in every other pair.
-func (s *search) confirm(ctx context.Context) error {
-	s.console.Say("confirming %s on fresh runs", s.finalist)
-	s.baseline.confirmation = series{}
-	won, base := &s.finalist.confirmation, &s.baseline.confirmation
-	order := []*candidate{s.finalist, s.baseline}
-	for pair := range mostPairs {
-		if pair == fewPairs && slices.Max(won.costs)*(1+leastGain) < slices.Min(base.costs) {
-			return nil
+		// If it gains half of the least that was predicted, the model has the bottleneck
+		// right. A smaller heap would then gain less, and the rest need only be checked.
+		if s.helps(advised) && s.baseline.score()/advised.score() >= math.Sqrt(p.predicted.Low) {
+			leastTries = 1
+			heap = slices.DeleteFunc(slices.Clone(heap), p.advised.isRoomierThan)
 		}
-		if pair == usualPairs && won.speedupOver(base).Value < 1+leastGain {
-			return nil
-		}
-		for _, c := range order {
-			if s.affordableRuns() < 1 {
-				return errSpent
-			}
-			if err := s.runOnce(ctx, c, &c.confirmation); err != nil || c.status != statusOK {
-				return err
-			}
-		}
-		slices.Reverse(order)
 	}
-	return nil
-}
-
-// runOnce adds a run to one of c's series. A run that goes wrong ends the candidate, or for the baseline the search.
-func (s *search) runOnce(ctx context.Context, c *candidate, into *series) error {
-	hung := hangFactor*s.longest + hangMargin
-	most := limits{time: min(hung, s.remaining()), memory: s.maxMemory}
-	if c == s.baseline {
-		most.time = s.remaining()
-	}
-	m, err := s.announceRun(ctx, c, most)
-	switch {
-	case err != nil:
+	if err := s.race(ctx, leastTries, heap); err != nil {
 		return err
-	case m.status == statusTimedOut && (c == s.baseline || most.time < hung):
-		return errSpent
-	case m.status != statusOK && c == s.baseline:
-		return fmt.Errorf("with its present settings, the program %s in run %d%s", m.problem, s.runs, m.output)
 	}
-	c.peak, c.status, c.problem = max(c.peak, m.peak), m.status, m.problem
-	if m.status == statusOK {
-		into.add(m, s.metric)
+	if err := s.race(ctx, leastTries, s.capped(p.heapRoom)); err != nil {
+		return err
 	}
-	if c == s.baseline {
-		s.longest = max(s.longest, toDuration(m.seconds))
+	var combined []setting
+	for _, procs := range p.procs {
+		combined = append(combined, s.pick().with(procs))
+	}
+	return s.race(ctx, leastTries, combined)
+}
+
+// capped gives a second chance, under a GOMEMLIMIT, to the first GOGC that
+// outgrew the limit. The profile gives the usual live heap, and its peak can be higher.
+func (s *search) capped(heapRoom uint64) []setting {
+	for _, c := range s.candidates {
+		if c.status == trial.OverMemory && c.setting[gcPercentVariable] != "" && c.setting[limitVariable] == "" {
+			return []setting{c.with(memoryLimit(heapRoom))}
+		}
 	}
 	return nil
 }
 
-// announceRun measures one run, and says how it went.
-func (s *search) announceRun(ctx context.Context, c *candidate, most limits) (measurement, error) {
-	s.runs++
-	name := fmt.Sprintf("run %d, %s", s.runs, c)
+// race runs each setting leastTries times, and more often while noise may hide that it beats the fastest.
+func (s *search) race(ctx context.Context, leastTries int, settings []setting) error {
+	if len(settings) == 0 {
+		return nil
+	}
+	var field []*candidate
+	for _, setting := range slices.Concat(settings, []setting{s.pick().setting}) {
+		if c := s.candidateFor(setting); !slices.Contains(field, c) {
+			field = append(field, c)
+		}
+	}
+	for {
+		leader := s.fastest()
+		hasRival := false
+		var due []*candidate
+		for _, c := range field {
+			isRival := c != leader && c.isSound() && c.mayBeat(leader)
+			hasRival = hasRival || isRival
+			if c.status == trial.OK && (len(c.runs) < leastTries || isRival && len(c.runs) < mostTries) {
+				due = append(due, c)
+			}
+		}
+		// The leader's second run shows how much noise there is.
+		if len(due) == 0 && (len(leader.runs) < 2 || hasRival && len(leader.runs) < mostTries) {
+			due = append(due, leader)
+		}
+		if len(due) == 0 {
+			return nil
+		}
+		if err := s.tryEach(ctx, due...); err != nil {
+			return err
+		}
+		slices.Reverse(field) // so that a machine that warms up or slows down favours none
+	}
+}
+
+// tryEach gives each candidate one more run in the search.
+func (s *search) tryEach(ctx context.Context, candidates ...*candidate) error {
+	for _, c := range candidates {
+		if s.affordableRuns() <= s.reserved {
+			return trial.ErrSpent
+		}
+		r, err := s.runOnce(ctx, c)
+		if err != nil {
+			return err
+		}
+		if r.Status == trial.OK {
+			c.runs = append(c.runs, r)
+		}
+	}
+	return nil
+}
+
+// confirm runs the finalist and the baseline in turns, until a gain is proved or there seems to be none.
+func (s *search) confirm(ctx context.Context) (err error) {
+	s.console.Say("confirming %s on fresh runs", s.finalist)
+	run := func(c *candidate) func() (trial.Run, error) {
+		return func() (trial.Run, error) {
+			if s.Runs >= maxRuns {
+				return trial.Run{}, trial.ErrSpent
+			}
+			return s.runOnce(ctx, c)
+		}
+	}
+	s.confirmation, err = trial.InPairs(s, run(s.baseline), run(s.finalist), func(p trial.Pairs) bool {
+		return p.IsFaster() || p.Speedup.Bounded && p.Speedup.Value < 1+trial.LeastGain
+	})
+	if _, hasBroken := errors.AsType[*trial.Failure](err); hasBroken {
+		s.confirmation = trial.Pairs{}
+		return nil
+	}
+	return err
+}
+
+// runOnce runs a candidate, and says how it went. A run that goes wrong ends the candidate, or for the baseline the search.
+func (s *search) runOnce(ctx context.Context, c *candidate) (trial.Run, error) {
+	most := trial.Limits{Memory: s.maxMemory}
+	if c != s.baseline {
+		most.Time = hangFactor*s.baseline.runs.Longest() + hangMargin
+	}
+	command := s.command
+	command.Env = slices.Concat(command.Env, c.assignments())
+	name := fmt.Sprintf("run %d, %s", s.Runs+1, c)
 	done := s.console.Step(name)
-	m, err := s.measure(ctx, c.setting, most)
+	r, err := s.Run(ctx, command, most)
 	done()
 	switch {
 	case err != nil:
-	case m.status != statusOK:
-		s.console.Say("%s: %s", name, m.problem)
-	case s.metric.isTime():
-		s.console.Say("%s: %s, %s", name, formatSeconds(m.seconds), words.Bytes(m.peak))
+		return r, err
+	case r.Status == trial.OK:
+		s.console.Say("%s: %s %s, %s", name, s.Metric.Heading(), s.Metric.Format(r), words.Bytes(r.Peak))
+	case c == s.baseline:
+		return r, errors.New("with its present settings, the program " + r.Problem + r.Output)
 	default:
-		s.console.Say("%s: %s %s, %s", name, s.metric.heading(), formatFigure(m.metric), words.Bytes(m.peak))
+		s.console.Say("%s: %s", name, r.Problem)
 	}
-	return m, err
+	c.peak, c.status, c.problem = max(c.peak, r.Peak), r.Status, r.Problem
+	return r, nil
 }
 
 // winner returns the finalist if its confirmation proves a gain, and otherwise nil.
 func (s *search) winner() *candidate {
-	if !s.isConfirmationWhole() {
-		return nil
-	}
-	speedup := s.finalist.confirmation.speedupOver(&s.baseline.confirmation)
-	if speedup.Low > 1 && speedup.Value >= 1+leastGain {
+	if s.confirmation.IsFaster() {
 		return s.finalist
 	}
 	return nil
 }
-
-// isConfirmationWhole reports whether the finalist and the baseline have enough fresh runs for a verdict.
-func (s *search) isConfirmationWhole() bool {
-	return s.finalist != nil && s.finalist.isSound() &&
-		min(s.finalist.confirmation.count(), s.baseline.confirmation.count()) >= samples.Enough
-}
-
-func toDuration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

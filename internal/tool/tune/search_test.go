@@ -2,6 +2,7 @@ package tune
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/bottleneck"
+	"github.com/gonvtx/gonvtx/internal/analysis/samples"
+	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
+	"github.com/gonvtx/gonvtx/internal/tool/trial"
+	"github.com/gonvtx/gonvtx/internal/tool/trial/trialtest"
 )
 
 // A behaviour is how a simulated program runs under one setting.
@@ -28,63 +34,50 @@ type simulation struct {
 	noise   float64 // the mean part by which a run is slower than its behaviour
 	seed    uint64
 	budget  time.Duration
-	metric  Metric
+	metric  trial.Metric
 	// interruptAt is the number of the run during which the context ends, or 0.
 	interruptAt int
-
-	spent time.Duration
 }
 
 const simulatedLimit = 1000 << 20
 
-func (sim *simulation) tune(t *testing.T, settings ...setting) (*Result, error) {
+func (sim *simulation) tune(t *testing.T, p plan) (*Result, error) {
 	t.Helper()
 	discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer discard.Close()
-	if sim.budget == 0 {
-		sim.budget = time.Hour
-	}
-	s := &search{
-		metric: sim.metric, maxMemory: simulatedLimit, heapRoom: 900 << 20, baseline: newCandidate(setting{}),
-		console: console.New(discard), remaining: func() time.Duration { return sim.budget - sim.spent },
-	}
-	random, counts := rand.New(rand.NewPCG(sim.seed, 0)), map[string]int{}
-	s.measure = func(_ context.Context, setting setting, most limits) (measurement, error) {
-		name := newCandidate(setting).String()
+	s := &search{maxMemory: simulatedLimit, console: console.New(discard)}
+	counts := map[string]int{}
+	program := func(command child.Command) (trial.Run, error) {
+		name := cmp.Or(strings.Join(command.Env, " "), "baseline")
 		b, ok := sim.program[name]
 		if !ok {
 			t.Fatalf("the search ran %s, which the test does not expect", name)
 		}
-		if s.runs == sim.interruptAt {
-			return measurement{}, context.Canceled
+		if s.Runs == sim.interruptAt {
+			return trial.Run{}, context.Canceled
 		}
 		counts[name]++
-		seconds := b.seconds * (1 + sim.noise*random.ExpFloat64())
-		m := measurement{status: statusOK, seconds: seconds, peak: b.mebibytes << 20}
-		m.metric = 100 / m.seconds
-		sim.spent += min(toDuration(m.seconds), most.time)
-		switch {
-		case m.peak > most.memory:
-			m.status = statusOverMemory
-		case toDuration(m.seconds) > most.time:
-			m.status = statusTimedOut
-		case b.failsFrom > 0 && counts[name] >= b.failsFrom:
-			m.status = statusFailed
+		r := trial.Run{Status: trial.OK, Time: time.Duration(b.seconds * float64(time.Second)), Peak: b.mebibytes << 20}
+		if b.failsFrom > 0 && counts[name] >= b.failsFrom {
+			r.Status = trial.Failed
 		}
-		return m, nil
+		return r, nil
 	}
-	if err := s.runOnce(t.Context(), s.baseline, &s.baseline.search); err != nil {
+	machine := &trialtest.Machine{Program: program, Noise: sim.noise, Random: rand.New(rand.NewPCG(sim.seed, 0))}
+	s.Runner = &trial.Runner{Machine: machine, Metric: sim.metric, Budget: cmp.Or(sim.budget, time.Hour)}
+	if err := s.runFirst(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	err = s.run(t.Context(), settings)
-	if s.runs > maxRuns || sim.spent > sim.budget {
-		t.Errorf("got %d runs in %v, want at most %d in %v", s.runs, sim.spent, maxRuns, sim.budget)
+	p.heapRoom = 900 << 20
+	err = s.run(t.Context(), p)
+	if s.Runs > maxRuns || s.Remaining() < 0 {
+		t.Errorf("got %d runs in %v, want at most %d in %v", s.Runs, s.Elapsed(), maxRuns, s.Budget)
 	}
 	seen := &observation{codeAdvice: []string{"Reuse memory."}}
-	return &Result{search: s, observation: seen, stopped: err != nil}, err
+	return &Result{search: s, observation: seen, plan: p, stopped: err != nil}, err
 }
 
 func decode(t *testing.T, r *Result) (document jsonResult) {
@@ -100,7 +93,7 @@ func wantBest(t *testing.T, r *Result, want string, parts ...string) {
 	t.Helper()
 	var text strings.Builder
 	r.Text(&text)
-	if got := newCandidate(decode(t, r).Best.Env).String(); got != want {
+	if got := decode(t, r).Best.Env.String(); got != want {
 		t.Errorf("got %s as the best, want %s:\n%s", got, want, &text)
 	}
 	if hasLine := strings.HasSuffix(text.String(), "\nexport "+want+"\n"); hasLine != (want != "baseline") {
@@ -120,31 +113,30 @@ func TestSearch(t *testing.T) {
 		want    string
 	}{
 		"the fastest": {map[string]behaviour{
-			"GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOMAXPROCS=1": {20, 100, 0},
+			"GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOGC=1600 GOMAXPROCS=1": {20, 100, 0},
 		}, "GOGC=1600"},
 		"of equals, the one with least memory": {map[string]behaviour{
-			"GOGC=400": {5.1, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOMAXPROCS=1": {20, 100, 0},
+			"GOGC=400": {5.1, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOGC=400 GOMAXPROCS=1": {20, 100, 0},
 		}, "GOGC=400"},
 		"two that help are combined": {map[string]behaviour{
-			"GOGC=400": {7, 200, 0}, "GOGC=1600": {7, 800, 0}, "GOMAXPROCS=1": {8, 100, 0},
-			"GOGC=400 GOMAXPROCS=1": {5, 200, 0},
+			"GOGC=400": {7, 200, 0}, "GOGC=1600": {7, 800, 0}, "GOGC=400 GOMAXPROCS=1": {5, 200, 0},
 		}, "GOGC=400 GOMAXPROCS=1"},
 		"one that outgrows the limit is capped": {map[string]behaviour{
-			"GOGC=400": {7, 400, 0}, "GOGC=1600": {4, 1600, 0}, "GOMAXPROCS=1": {1000, 100, 0},
-			"GOGC=1600 GOMEMLIMIT=900MiB": {5, 920, 0},
+			"GOGC=400": {7, 400, 0}, "GOGC=1600": {4, 1600, 0},
+			"GOGC=1600 GOMEMLIMIT=900MiB": {5, 920, 0}, "GOGC=1600 GOMAXPROCS=1 GOMEMLIMIT=900MiB": {1000, 100, 0},
 		}, "GOGC=1600 GOMEMLIMIT=900MiB"},
 		"one that fails in its confirmation gives way": {map[string]behaviour{
-			"GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 7}, "GOMAXPROCS=1": {1, 100, 1},
+			"GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 7}, "GOGC=1600 GOMAXPROCS=1": {1, 100, 1},
 		}, "GOGC=400"},
 		"a gain of 1% is none": {map[string]behaviour{
 			"GOGC=400": {9.9, 200, 0}, "GOGC=1600": {9.9, 800, 0}, "GOMAXPROCS=1": {10, 100, 0},
 		}, "baseline"},
 	} {
 		c.program["baseline"] = base
-		for _, metric := range []Metric{{}, {Pattern: regexp.MustCompile("rate"), HigherIsBetter: true}} {
+		for _, metric := range []trial.Metric{{}, {Pattern: regexp.MustCompile("rate"), HigherIsBetter: true}} {
 			t.Run(name, func(t *testing.T) {
 				sim := simulation{program: c.program, noise: 0.001, metric: metric}
-				r, err := sim.tune(t, gcPercent(400), gcPercent(1600), maxProcs(1))
+				r, err := sim.tune(t, plan{heap: []setting{gcPercent(400), gcPercent(1600)}, procs: []setting{maxProcs(1)}})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -159,16 +151,39 @@ func TestSearch(t *testing.T) {
 	}
 }
 
+func TestSearchStartsFromThePrediction(t *testing.T) {
+	program := map[string]behaviour{
+		"baseline": {10, 100, 0}, "GOGC=200": {7, 150, 0}, "GOGC=400": {5, 200, 0}, "GOGC=800": {4, 400, 0},
+		"GOGC=1600": {4, 800, 0}, "GOGC=800 GOMAXPROCS=1": {6, 400, 0},
+	}
+	p := plan{
+		advised: gcPercent(400), predicted: bottleneck.Range{Low: 1.8, High: 2.2},
+		heap: []setting{gcPercent(400), gcPercent(1600), gcPercent(200), gcPercent(800)}, procs: []setting{maxProcs(1)},
+	}
+	r, _ := (&simulation{program: program, noise: 0.001}).tune(t, p)
+	wantBest(t, r, "GOGC=800", "GOGC=400, for which it predicted 1.8 to 2.2")
+	// The baseline and the fastest run twice, and the three others once.
+	if want := 7 + 2*samples.FewestPairs; r.Runs != want || len(r.candidateFor(gcPercent(200)).runs) > 0 {
+		t.Errorf("got %d runs, want %d, and none of a heap smaller than the advised one", r.Runs, want)
+	}
+
+	// Where the prediction fails, nothing is left out.
+	program["GOGC=400"], program["GOGC=200"] = behaviour{9.5, 200, 0}, behaviour{2, 150, 0}
+	program["GOGC=200 GOMAXPROCS=1"] = behaviour{6, 150, 0}
+	r, _ = (&simulation{program: program, noise: 0.001}).tune(t, p)
+	wantBest(t, r, "GOGC=200")
+}
+
 func TestNoiseIsRarelyRecommended(t *testing.T) {
 	const tunings = 400
 	program, settings := map[string]behaviour{"baseline": {seconds: 1}}, []setting{}
-	for percent := range mostChoices {
+	for percent := range 10 {
 		settings = append(settings, gcPercent(percent))
-		program[newCandidate(gcPercent(percent)).String()] = behaviour{seconds: 1}
+		program[gcPercent(percent).String()] = behaviour{seconds: 1}
 	}
 	recommended := 0
 	for seed := range uint64(tunings) {
-		r, _ := (&simulation{program: program, noise: 0.15, seed: seed}).tune(t, settings...)
+		r, _ := (&simulation{program: program, noise: 0.15, seed: seed}).tune(t, plan{heap: settings})
 		if r.winner() != nil {
 			recommended++
 		}
@@ -183,9 +198,9 @@ func TestSmallGainShowsThroughNoise(t *testing.T) {
 	const tunings = 100
 	program := map[string]behaviour{"baseline": {seconds: 1}, "GOGC=400": {seconds: 1}, "GOMAXPROCS=1": {seconds: 0.85}}
 	program["GOGC=400 GOMAXPROCS=1"] = program["GOMAXPROCS=1"]
-	found := 0
+	p, found := plan{heap: []setting{gcPercent(400)}, procs: []setting{maxProcs(1)}}, 0
 	for seed := range uint64(tunings) {
-		r, _ := (&simulation{program: program, noise: 0.1, seed: seed}).tune(t, gcPercent(400), maxProcs(1))
+		r, _ := (&simulation{program: program, noise: 0.1, seed: seed}).tune(t, p)
 		if winner := r.winner(); winner != nil && winner.setting[procsVariable] == "1" {
 			found++
 		}
@@ -199,18 +214,18 @@ func TestSearchThatEndsEarly(t *testing.T) {
 	program := map[string]behaviour{"baseline": {10, 100, 0}, "GOGC=400": {7, 200, 0}, "GOGC=1600": {5, 800, 0}}
 	settings := []setting{gcPercent(400), gcPercent(1600)}
 
-	r, _ := (&simulation{program: program, budget: 125 * time.Second}).tune(t, settings...)
+	r, _ := (&simulation{program: program, budget: 175 * time.Second}).tune(t, plan{heap: settings})
 	wantBest(t, r, "GOGC=1600", "cut short to stay within --budget")
 
-	r, _ = (&simulation{program: program, budget: 45 * time.Second}).tune(t, settings...)
+	r, _ = (&simulation{program: program, budget: 45 * time.Second}).tune(t, plan{heap: settings})
 	wantBest(t, r, "baseline", "The budget ran out before a setting was confirmed. GOGC=1600 looked best",
 		"Reuse memory.")
 
-	r, _ = (&simulation{program: program, interruptAt: 4}).tune(t, settings...)
-	wantBest(t, r, "baseline", "Tuning was stopped before a setting was confirmed. GOGC=400 looked best")
+	r, _ = (&simulation{program: program, interruptAt: 4}).tune(t, plan{heap: settings})
+	wantBest(t, r, "baseline", "Tuning was stopped before a setting was confirmed. GOGC=1600 looked best")
 
 	program["baseline"] = behaviour{10, 100, 3}
-	if _, err := (&simulation{program: program}).tune(t, settings...); err == nil {
+	if _, err := (&simulation{program: program}).tune(t, plan{heap: settings}); err == nil {
 		t.Error("got no error from a baseline that fails now and then")
 	}
 }

@@ -1,10 +1,14 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/gonvtx/gonvtx/internal/live/capture"
 )
 
 // The variables that tune sets.
@@ -16,6 +20,10 @@ const (
 
 // A setting holds the variables that differ from the user's environment. The baseline's is empty.
 type setting map[string]string
+
+func (s setting) String() string {
+	return cmp.Or(strings.Join(s.assignments(), " "), "baseline")
+}
 
 // assignments returns NAME=VALUE for each variable, in order of name.
 func (s setting) assignments() (list []string) {
@@ -33,8 +41,14 @@ func (s setting) with(other setting) setting {
 	return both
 }
 
-// changesHeap reports whether the setting changes when the GC runs.
-func (s setting) changesHeap() bool { return s[gcPercentVariable] != "" || s[limitVariable] != "" }
+// isRoomierThan reports whether s lets the heap grow further than other does.
+func (s setting) isRoomierThan(other setting) bool {
+	percent, _ := strconv.Atoi(s[gcPercentVariable])
+	otherPercent, _ := strconv.Atoi(other[gcPercentVariable])
+	limit, _ := capture.ParseSize(s[limitVariable])
+	otherLimit, _ := capture.ParseSize(other[limitVariable])
+	return cmp.Or(cmp.Compare(percent, otherPercent), cmp.Compare(limit, otherLimit)) > 0
+}
 
 func gcPercent(percent int) setting { return setting{gcPercentVariable: strconv.Itoa(percent)} }
 func maxProcs(count int) setting    { return setting{procsVariable: strconv.Itoa(count)} }

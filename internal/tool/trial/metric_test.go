@@ -1,4 +1,4 @@
-package tune
+package trial
 
 import (
 	"math"

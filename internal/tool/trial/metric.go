@@ -1,4 +1,4 @@
-package tune
+package trial
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
 // A Metric is a figure that the program prints. The zero Metric stands for the run's time.
@@ -33,30 +35,45 @@ func (m *Metric) SetPattern(text string) (err error) {
 // benchmarkTime finds the result of each Go benchmark. A benchmark's own output can part it from the name.
 var benchmarkTime = regexp.MustCompile(`([\d.]+) ns/op`)
 
-func (m Metric) isTime() bool { return m.Pattern == nil }
+// IsTime reports whether the metric is the run's time.
+func (m Metric) IsTime() bool { return m.Pattern == nil }
 
-// heading names the metric in a table.
-func (m Metric) heading() string {
-	if m.Pattern == benchmarkTime {
+// Heading names the metric in a table.
+func (m Metric) Heading() string {
+	switch m.Pattern {
+	case nil:
+		return "time"
+	case benchmarkTime:
 		return "ns/op"
 	}
 	return "metric"
 }
 
-// cost returns a measure of a run of which less is better.
-func (m Metric) cost(seconds, figure float64) float64 {
-	switch {
-	case m.isTime():
-		return seconds
-	case m.HigherIsBetter:
-		return 1 / figure
+// Format returns the middle of some runs' figures, in words.
+func (m Metric) Format(runs ...Run) string {
+	if m.IsTime() {
+		return words.Duration(int64(Series(runs).Time()))
 	}
-	return figure
+	// Four digits, or all that come before the point.
+	figure := Series(runs).Figure()
+	decimals := 3 - int(math.Floor(math.Log10(figure)))
+	return strconv.FormatFloat(figure, 'f', max(decimals, 0), 64)
+}
+
+// cost returns a measure of a run of which less is better.
+func (m Metric) cost(r Run) float64 {
+	switch {
+	case m.IsTime():
+		return r.Time.Seconds()
+	case m.HigherIsBetter:
+		return 1 / r.Figure
+	}
+	return r.Figure
 }
 
 // readFrom returns the figure in a run's output, or 0 if the metric is the time.
 func (m Metric) readFrom(output *os.File) (float64, error) {
-	if m.isTime() {
+	if m.IsTime() {
 		return 0, nil
 	}
 	text, err := os.ReadFile(output.Name())
