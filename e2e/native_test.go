@@ -14,6 +14,7 @@ import (
 	"time"
 
 	reader "github.com/gonvtx/gonvtx/internal/analysis/load"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // nativeJob plays a scenario of testdata/native, with two copies of its library in dir.
@@ -48,7 +49,7 @@ func (b tool) readNative(t *testing.T, path string) (times nativeTimes, limit st
 		limit += p.NativeLimit
 		for s := range p.NativeSamples.All {
 			stack, state := p.Stacks[s.Stack], "runs"
-			if s.IsWaiting {
+			if s.WaitsIn != 0 {
 				state = "waits in " + report.Names[s.WaitsIn]
 			}
 			if stack.TakesCLock() {
@@ -106,6 +107,17 @@ func TestCSamplesSayWhereAndHow(t *testing.T) {
 		times.want(t, `^waits in futex at work_on_a_thread `, leastOfPlace, mostWaiting)
 		times.want(t, `gonvtx_`, 0, 0)
 	})
+}
+
+func TestReportNamesTheCFunctionThatWaits(t *testing.T) {
+	t.Parallel()
+	j := nativeJob(t, t.TempDir(), "sessions")
+	j.env = append(j.env, allCallbacks...)
+	f := analyzed(t, tool{}.profile(t, j).report)
+	contains(t, f.Verdict.String(), "main.call", "demo::open_session (libdemo.so.1), waiting")
+	inC := f.Profile.Of(profile.Own).InC()
+	above(t, "the time spent waiting for the lock", inC.Where((*profile.Sample).WaitsForCLock).Time(), inC.Time()/2)
+	below(t, "the time spent running", inC.Sum().CPU, inC.Time()/10)
 }
 
 func TestCSamplesHarmNothing(t *testing.T) {

@@ -12,7 +12,8 @@ var systemLibraries = []string{
 	"ld-", "libstdc++", "libc++", "libgcc_s", "[vdso]",
 }
 
-func (f *Frame) isOfCSystem() bool {
+// IsOfCSystem reports whether a frame is of C's or C++'s standard library, or the loader's.
+func (f *Frame) IsOfCSystem() bool {
 	isLibrary := func(prefix string) bool { return strings.HasPrefix(f.File, prefix) }
 	// C++'s templates are compiled into their users.
 	return f.Origin == Native && (slices.ContainsFunc(systemLibraries, isLibrary) || strings.HasPrefix(f.Function, "std::"))
@@ -31,7 +32,7 @@ func (s Stack) NativeSite() int {
 	if depth < 0 {
 		depth = len(s)
 	}
-	site := slices.IndexFunc(s[:depth], func(f *Frame) bool { return !f.isOfCSystem() })
+	site := slices.IndexFunc(s[:depth], func(f *Frame) bool { return !f.IsOfCSystem() })
 	if site < 0 && depth > 0 {
 		site = 0
 	}
@@ -54,7 +55,7 @@ var lockFunctions = []string{
 // TakesCLock reports whether the innermost frames are of the C library's function for taking a lock.
 func (s Stack) TakesCLock() bool {
 	for _, f := range s {
-		if !f.isOfCSystem() {
+		if !f.IsOfCSystem() {
 			break
 		}
 		if slices.Contains(lockFunctions, strings.TrimLeft(f.Function, "_")) {

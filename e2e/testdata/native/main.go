@@ -30,6 +30,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx"
+	"github.com/gonvtx/gonvtx/nvtx"
 )
 
 func call(name string, length time.Duration) int64 {
@@ -48,7 +49,21 @@ func main() {
 	defer gonvtx.Shutdown()
 	// This has one owner, and would panic if gonvtx had called it.
 	runtime.SetCgoTraceback(0, C.trace_nothing, nil, nil)
-	map[string]func(){"places": places, "stress": stress, "handler": handler, "annotate": annotate}[os.Args[1]]()
+	scenarios[os.Args[1]]()
+}
+
+var scenarios = map[string]func(){
+	"places": places, "stress": stress, "handler": handler, "annotate": annotate, "sessions": sessions,
+}
+
+// sessions has four goroutines open a session for each kernel. The library lets in one at a time.
+func sessions() {
+	together(4, func() {
+		for range 10 {
+			call("connect_to_driver", 20*time.Millisecond)
+			nvtx.Start("kernel").End()
+		}
+	})
 }
 
 // annotate needs ../neighbour.c as its library.

@@ -42,6 +42,12 @@ func (e *explainer) add(h *history, s interval.Span, ns int64, at *Place) *Piece
 	piece := &e.pieces[len(e.pieces)-1]
 	piece.Span, piece.Time, piece.Goroutine, piece.Waiter = s, ns, h.goroutine, e.waiter
 	piece.Place = *at
+	if at.Cause == profile.Native && e.NativeSamples.Len() > 0 {
+		piece.pool = nativePool
+		if h.actor.isC() {
+			piece.cThread = h.actor.thread()
+		}
+	}
 	piece.Who, piece.Via = h.role, e.via
 	piece.Kind, piece.IsStartUp, piece.IsBrief = e.part.Kind, e.part.IsStartUp, e.part.IsBrief
 	return piece

@@ -61,7 +61,9 @@ func (e *explainer) byC(s interval.Span, launch *Launch, gapStart int64) {
 	asker := e.history(launch.by)
 	asked := e.requestTime(launch, gapStart)
 	inC := func(s interval.Span) {
-		e.add(asker, s, s.Len(), &Place{Cause: profile.Native, Stack: launch.Stack, Basis: profile.Inferred})
+		if piece := e.add(asker, s, s.Len(), &Place{Cause: profile.Native, Stack: launch.Stack, Basis: profile.Inferred}); piece != nil {
+			piece.cThread = launch.thread.thread()
+		}
 	}
 	outsideCUDA := func(s interval.Span) {
 		before := s.Clip(interval.Span{Start: s.Start, End: asked})

@@ -29,6 +29,7 @@ type ownSums struct {
 	*Process
 	steady  interval.Span
 	amounts map[ownKey]*profile.Amount
+	inC     ownWeights
 	lives   map[uint64]interval.Span // from each goroutine's first event in the steady state to its last
 
 	gaps      interval.Set // of the most idle device, within reach of the stretch
@@ -37,17 +38,23 @@ type ownSums struct {
 
 // sumOwn returns the samples of the kind profile.Own, and fills in the lives of the roles. d may be nil.
 func (p *Process) sumOwn(d *Device, steady interval.Span, idleShare float64) (samples profile.Samples) {
-	amounts, lives := map[ownKey]*profile.Amount{}, perGoroutine[interval.Span]{}
+	amounts, inC, lives := map[ownKey]*profile.Amount{}, ownWeights{}, perGoroutine[interval.Span]{}
 	inParallel(p, func(stretch interval.Span, r *room) *ownSums {
-		sums := &ownSums{p, steady, map[ownKey]*profile.Amount{}, map[uint64]interval.Span{}, nil, idleShare}
+		sums := &ownSums{p, steady, map[ownKey]*profile.Amount{}, ownWeights{}, map[uint64]interval.Span{}, nil, idleShare}
 		sums.findGaps(d, stretch, r)
 		sums.addLosses(stretch, r)
 		sums.addCPU(stretch, r)
+		sums.addInC(stretch)
 		return sums
 	}, func(sums *ownSums) {
 		for key, amount := range sums.amounts {
 			amounts[key] = cmp.Or(amounts[key], new(profile.Amount))
 			amounts[key].Add(amount)
+		}
+		for key, weights := range sums.inC {
+			for c, weight := range weights {
+				inC.add(key, c, weight)
+			}
 		}
 		for goroutine, life := range sums.lives {
 			known := lives.at(goroutine)
@@ -58,7 +65,7 @@ func (p *Process) sumOwn(d *Device, steady interval.Span, idleShare float64) (sa
 	for _, key := range slices.SortedFunc(maps.Keys(amounts), ownKey.compare) {
 		s := p.ownSample(key)
 		s.Amount = *amounts[key]
-		samples = append(samples, s)
+		samples = append(samples, p.splitInC(s, inC[key])...)
 	}
 	return samples
 }
@@ -83,11 +90,13 @@ func (sums *ownSums) findGaps(d *Device, stretch interval.Span, r *room) {
 	sums.gaps = interval.Union(spans)
 }
 
+func (sums *ownSums) phases() [2]interval.Span {
+	return [...]interval.Span{profile.Steady: sums.steady, profile.StartUp: {Start: sums.window.Start, End: sums.steady.Start}}
+}
+
 // add counts an amount that is spread over a span, in each phase that the span touches.
 func (sums *ownSums) add(key ownKey, span interval.Span, ns, cpu, count int64) {
-	for phase, during := range [...]interval.Span{
-		profile.Steady: sums.steady, profile.StartUp: {Start: sums.window.Start, End: sums.steady.Start},
-	} {
+	for phase, during := range sums.phases() {
 		part := span.Clip(during)
 		if part.Len() == 0 {
 			continue

@@ -23,6 +23,9 @@ func threadActor(tid uint32) actor   { return actor(tid)<<2 | isThread }
 
 func (a actor) isC() bool { return a&isCThread == isCThread }
 
+// thread is for an actor that is one.
+func (a actor) thread() uint32 { return uint32(a >> 2) }
+
 // goroutine returns 0 for a thread.
 func (a actor) goroutine() uint64 {
 	if a&isThread != 0 {
@@ -39,6 +42,12 @@ type firstMoveKey struct {
 
 // noteMove keeps the first move on each thread after each time that the hooks were blind.
 func (p *Process) noteMove(m *model.Move) {
+	if m.Goroutine != 0 && p.NativeSamples.Len() > 0 {
+		if p.goThreads == nil {
+			p.goThreads = map[uint32]bool{}
+		}
+		p.goThreads[m.TID] = true
+	}
 	for _, seen := range p.sawSched.Touching(interval.Span{Start: m.At - 1, End: m.At + 1}) {
 		key := firstMoveKey{m.TID, seen.Start}
 		if _, ok := p.firstMoves[key]; !ok {

@@ -23,6 +23,7 @@ type Piece struct {
 	Waiter *Waiter
 	Waits  // that end in the piece
 	Place
+	cThread uint32 // the thread of C's whose time it is, if any
 }
 
 // A Waiter is a goroutine on a chain. The last Waiter is the launcher.
@@ -58,6 +59,7 @@ type Place struct {
 	// Reason is that of a wait or a pause, or the CUDA call's name. For Queued,
 	// it is the call that made the stream wait.
 	Reason        model.Name
+	InC           InC // for the cause Native
 	Who, WakerWho Role
 
 	Cause  profile.Cause

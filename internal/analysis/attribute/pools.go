@@ -22,14 +22,15 @@ const (
 	cpusPool          // the other goroutines': they had the CPUs
 	stoppersPool      // those of goroutines that are slow to stop: the collector may have waited for one
 	peersPool         // other processes': it may have waited for one
+	nativePool        // those of C code, as native.go describes
 )
 
 // A poolKey is the pieces whose samples are pooled together.
 type poolKey struct {
 	pool  pool
 	who   Role          // for ownPool
-	cause profile.Cause // for cpusPool and stoppersPool
-	stack model.StackID // for peersPool
+	cause profile.Cause // for cpusPool, stoppersPool and nativePool
+	stack model.StackID // for peersPool and nativePool
 	// Other code runs in these gaps than in the rest.
 	isStartUp, isBrief, isBeforeWork bool
 }
@@ -43,6 +44,8 @@ func poolOf(at *Place) poolKey {
 		key.cause = at.Cause
 	case peersPool:
 		key.stack = at.Stack
+	case nativePool:
+		key.cause, key.stack = at.Cause, at.Stack
 	}
 	return key
 }
@@ -58,6 +61,7 @@ type sampleKey struct {
 	// Stack is 0 for the runtime's own goroutines, such as the GC's workers, which have no line to show.
 	Stack model.StackID
 	Who   Role
+	InC   InC
 }
 
 func sampleCount(mix []Share) (count int64) {
@@ -74,6 +78,8 @@ func (t *tally) countSamples(w *window, piece *Piece) {
 		for _, s := range w.history(goroutineActor(piece.Goroutine)).samples().Starting(piece.Span) {
 			t.countSample(pool, sampleKey{Stack: s.Stack, Who: piece.Who}, 1)
 		}
+	case piece.pool == nativePool && piece.Cause == profile.Native:
+		t.countInC(w, piece)
 	case piece.pool == cpusPool:
 		for _, s := range w.everySample().Starting(piece.Span) {
 			stack := t.Stacks[s.Stack]
@@ -96,7 +102,7 @@ func (t *tally) countSamples(w *window, piece *Piece) {
 			samples := &(*w.peerSamples.get(w.readPeerSamples))[i]
 			for _, s := range samples.Starting(peer.onItsClock(piece.Span)) {
 				if len(peer.Stacks[s.Stack]) > 1 && peer.isTelling(&s) || peer.Stacks[s.Stack].Site() >= 0 {
-					t.countSample(pool, sampleKey{peer.Process, s.Stack, peer.roleOf(s.Goroutine)}, 1)
+					t.countSample(pool, sampleKey{In: peer.Process, Stack: s.Stack, Who: peer.roleOf(s.Goroutine)}, 1)
 				}
 			}
 		}
@@ -146,23 +152,31 @@ func (t *tally) findMixes() map[poolKey][]Share {
 		}
 		if pool.pool == peersPool {
 			mix = t.awaitedPeer(mix, times[pool])
+		} else if pool.pool == nativePool {
+			mix = t.giveWaitsToHelpers(mix)
 		}
 		count := sampleCount(mix)
 		isEnough := count >= enoughSamples
 		switch pool.pool {
 		case ownPool:
 			isEnough = isEnough || count*sparsestSamples >= times[pool]
+		case nativePool:
+			isEnough = speaksForC(count, times[pool])
 		case cpusPool, stoppersPool:
 			isEnough = isEnough && profile.Ratio(count*t.SamplePeriod(), times[pool]) >= leastBusy
 		}
 		if isEnough {
-			slices.SortFunc(mix, func(a, b Share) int {
-				return cmp.Or(cmp.Compare(b.Samples, a.Samples), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Who, b.Who))
-			})
+			sortMix(mix)
 			mixes[pool] = mix
 		}
 	}
 	return mixes
+}
+
+func sortMix(mix []Share) {
+	slices.SortFunc(mix, func(a, b Share) int {
+		return cmp.Or(cmp.Compare(b.Samples, a.Samples), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Who, b.Who), a.InC.compare(b.InC))
+	})
 }
 
 // awaitedPeer returns the samples of the one process that waits of that total length were for, or none.
@@ -195,6 +209,8 @@ func (at Place) SampledAs(share Share) Place {
 	case pool == cpusPool && share.Stack != 0:
 		at = at.behind(share.Stack, share.Who)
 		at.Basis = profile.Sampled
+	case pool == nativePool:
+		at.InC = share.InC
 	case pool == stoppersPool:
 		at.Stack, at.Who, at.Basis, at.IsHeldUp = share.Stack, share.Who, profile.Sampled, true
 	case pool == peersPool:

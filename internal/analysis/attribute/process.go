@@ -39,6 +39,7 @@ type Process struct {
 	goroutineTable
 	coverage
 	firstMoves   map[firstMoveKey]model.Move
+	goThreads    map[uint32]bool // from which goroutines have called C; nil if C code was not sampled
 	sleeps       map[sleepKey]*usualSleep
 	rhythms      map[model.StackID]profile.Rhythm
 	locks        map[model.StackID]lock

@@ -27,7 +27,7 @@ func (p *Process) sampleOf(t *placeTotal) *profile.Sample {
 // SampleAt returns the sample, with no amount, that counts the time at one of the process's places.
 func (p *Process) SampleAt(at *Place) *profile.Sample {
 	stack, reason, links := p.StackOf(at), p.report.Names[at.Reason], at.Via.Links()
-	s := &profile.Sample{Kind: at.Kind, PID: p.PID, IsBrief: at.IsBrief, Doubt: at.Doubt, Stack: stack}
+	s := &profile.Sample{Kind: at.Kind, PID: p.PID, IsBrief: at.IsBrief, Doubt: at.Doubt, Stack: stack, InC: p.describeInC(at.InC)}
 	s.Site = profile.Site{
 		Location: profile.Locate(stack), Cause: at.Cause, IsGC: at.IsGC(), Basis: at.Basis, Reason: reason, Class: at.Class,
 		Outside: p.outsideOf(at, reason, stack), Goroutine: p.Owner(at).RoleName(at.Who),

@@ -70,6 +70,17 @@ func nonsense(seed uint64, length int64) *modeltest.Run {
 			other.Samples = append(other.Samples, model.Sample{At: some(1).Start, Goroutine: 1, Stack: stack()})
 		}
 	}
+	inC := []model.StackID{0, r.CStack("a.so", "run"), r.CStack("a.so", "libc.so.6:pthread_cond_wait", "wait")}
+	for i := range r.CCalls {
+		r.CCalls[i].TID = uint32(i % 5)
+		for range 4 * (seed % 2) {
+			span := some(100)
+			s := model.NativeSample{Span: span, Weight: span.Len(), TID: random.Uint32N(5), Stack: inC[random.IntN(len(inC))]}
+			s.End = s.Start + s.Len()*random.Int64N(2)
+			s.WaitsIn = r.Name("futex") * model.Name(random.IntN(2))
+			r.NativeSamples = append(r.NativeSamples, s)
+		}
+	}
 	if seed%5 == 0 {
 		other.Work = []model.Work{{Span: some(100)}, {Span: some(100)}}
 	}

@@ -144,7 +144,7 @@ func (p *Process) comparePlaces(a, b *Place) int {
 		return key
 	}
 	names := p.report.Names
-	return cmp.Or(slices.Compare(key(a), key(b)), cmp.Compare(names[a.Reason], names[b.Reason]), a.Via.compare(b.Via))
+	return cmp.Or(slices.Compare(key(a), key(b)), cmp.Compare(names[a.Reason], names[b.Reason]), a.Via.compare(b.Via), a.InC.compare(b.InC))
 }
 
 // Shares splits ns among a mix in proportion to the samples. The parts add up exactly.

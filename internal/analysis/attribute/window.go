@@ -28,12 +28,13 @@ type window struct {
 	cCalls      map[uint64][]model.CCall
 	lacksCCalls bool // the whole report does
 
-	losses  lazy[map[uint64][]model.Loss]
-	moves   lazy[map[uint64][]model.Move]
-	calls   lazy[map[uint64][]call]
-	pauses  lazy[interval.List[model.Pause]]
-	shared  []lazy[interval.Set] // for each device, when other processes had its GPU
-	samples lazy[interval.List[model.Sample]]
+	losses        lazy[map[uint64][]model.Loss]
+	moves         lazy[map[uint64][]model.Move]
+	calls         lazy[map[uint64][]call]
+	pauses        lazy[interval.List[model.Pause]]
+	shared        []lazy[interval.Set] // for each device, when other processes had its GPU
+	samples       lazy[interval.List[model.Sample]]
+	nativeSamples lazy[nativeSamples]
 	// These are indexes of those.
 	allCalls    lazy[[]call]
 	ownSamples  lazy[map[uint64][]model.Sample]

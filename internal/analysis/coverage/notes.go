@@ -215,6 +215,9 @@ func (n *processNotes) edges() {
 }
 
 func (n *processNotes) stacks() {
+	if n.NativeLimit != "" && n.CCalls.Len() > 0 {
+		n.say("This report shows less than usual of what C code did: %s.", n.NativeLimit)
+	}
 	if n.HasOtherStacks {
 		n.say("The program has over %d distinct stacks. The time of the later ones is counted, but has no "+
 			"line of code.", event.MaxStacks)

@@ -68,7 +68,7 @@ func (in *interpreter) addNative(p *process, a *annotation) error {
 	for _, s := range batch.Samples {
 		sample := model.NativeSample{
 			Span: interval.Span{Start: s.Start, End: s.End}, Weight: duration(uint64(max(s.Weight, 0))), TID: s.Thread,
-			Stack: in.nativeStack(&p.native, nodes[s.Node]), IsWaiting: s.IsWaiting,
+			Stack: in.nativeStack(&p.native, nodes[s.Node]),
 		}
 		if s.IsWaiting {
 			sample.WaitsIn = in.nameOf(systemCallName(s.Call))

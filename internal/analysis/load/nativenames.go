@@ -58,14 +58,14 @@ func (l *library) findDebugSymbols(folder string) {
 	}
 }
 
-// systemCallName takes a number of Linux on amd64. It returns "" if the call is not known.
+// systemCallName takes a number of Linux on amd64.
 func systemCallName(number int) string {
 	const mostCalls = 1024 // Linux has under 500
 	switch {
 	case number == event.NoSystemCall:
 		return "page fault"
 	case number < 0 || number >= mostCalls:
-		return ""
+		return "unknown"
 	}
 	return cmp.Or(waitingCalls[number], fmt.Sprint("system call ", number))
 }

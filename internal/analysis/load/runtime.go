@@ -146,7 +146,7 @@ func (in *interpreter) addTraceEvent(p *process, e *event.Event) {
 		})
 	case e.Kind == event.Call:
 		p.cCalls.Add(model.CCall{
-			Span: during(e), Goroutine: e.Goroutine, Stack: stack, Count: uint32(max(count(e.Count), 1)),
+			Span: during(e), Goroutine: e.Goroutine, Stack: stack, Count: uint32(max(count(e.Count), 1)), TID: uint32(e.Thread),
 		})
 	case e.Kind == event.Sample:
 		p.samples.Add(model.Sample{At: e.Start, Goroutine: e.Goroutine, Stack: stack, TID: uint32(e.Thread)})

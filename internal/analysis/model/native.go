@@ -10,7 +10,6 @@ type NativeSample struct {
 	// Stack has only C frames, and so not those of the goroutine that made the call. It is 0 if it is not known.
 	Stack StackID
 	TID   uint32
-	// WaitsIn is the system call of a wait, or "page fault". It is 0 if the thread ran, or if it is not known.
-	WaitsIn   Name
-	IsWaiting bool
+	// WaitsIn is the system call of a wait, "page fault" or "unknown". It is 0 if the thread ran.
+	WaitsIn Name
 }

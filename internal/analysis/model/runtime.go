@@ -120,9 +120,9 @@ const LongCCall = 50_000
 // A CCall is a goroutine's call to C. One under LongCCall stands for Count.
 type CCall struct {
 	interval.Span
-	Goroutine uint64
-	Stack     StackID
-	Count     uint32
+	Goroutine  uint64
+	Stack      StackID
+	Count, TID uint32
 }
 
 // A Sample is where a goroutine was when the CPU profiler looked.

@@ -139,7 +139,8 @@ func (s *Sample) key() (key struct {
 	rest string
 }) {
 	key.Site = s.Site
-	key.rest = fmt.Sprint(s.Kind, s.Phase, s.PID, s.Device, s.IsBrief, s.Doubt, s.WorkKind, s.chainKey(), s.Stack.Definition(0))
+	key.rest = fmt.Sprint(s.Kind, s.Phase, s.PID, s.Device, s.IsBrief, s.Doubt, s.WorkKind, s.chainKey(), s.WholeStack().Definition(0),
+		s.InC.IsKnown, s.InC.IsHelper, s.InC.WaitsIn)
 	return key
 }
 
@@ -159,6 +160,10 @@ func (all Samples) interned(frames event.Frames) Samples {
 		intern(&s.Callee)
 		for j := range s.Stack {
 			intern(&s.Stack[j])
+		}
+		s.InC.Stack = slices.Clone(s.InC.Stack)
+		for j := range s.InC.Stack {
+			intern(&s.InC.Stack[j])
 		}
 		locations := []*Location{&s.Location, &s.WakerAt, &s.Until, &s.WaitAt}
 		for j := range s.Chain {

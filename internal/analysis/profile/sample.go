@@ -51,6 +51,7 @@ type Sample struct {
 	Site
 	// Stack is the culprit's. If that was a library's own goroutine, it goes on into the call that waited for it.
 	Stack event.Stack
+	InC   InC
 	Chain []Step // the waits from the launcher to the culprit
 	Rhythm
 	Amount

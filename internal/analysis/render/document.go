@@ -50,7 +50,7 @@ func newSite(site profile.Samples) jsonSite {
 		jsonLocation: newLocation(s.Location), Cause: s.Cause.String(), Time: sum.Time, Basis: s.Basis.String(),
 		Goroutine: s.Goroutine, Reason: s.Reason, Waker: s.Waker, WakerAt: newFrame(s.WakerAt.Frame),
 		WaitAt: newFrame(s.WaitAt.Frame), Until: newFrame(s.Until.Frame), Callee: newFrame(s.Callee),
-		Outside: s.Outside, InPID: s.InPID, IsBrokenOff: s.IsBrokenOff, IsHeldUp: s.IsHeldUp,
+		Outside: s.Outside, InPID: s.InPID, IsBrokenOff: s.IsBrokenOff, IsHeldUp: s.IsHeldUp, Native: newNative(site),
 	}
 	if s.Outside != "" {
 		j.WaitCount, j.WaitTime = sum.Count, sum.WaitTime

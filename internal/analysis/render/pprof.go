@@ -71,7 +71,7 @@ func (b *profileBuilder) add(s *profile.Sample) *pprof.Sample {
 		label(out, "reason", s.Reason)
 	}
 	out.Location = []*pprof.Location{b.location(event.Frame{Function: leaf})}
-	for _, frame := range s.Stack {
+	for _, frame := range s.WholeStack() {
 		out.Location = append(out.Location, b.location(*frame))
 	}
 	if len(s.Stack) == 0 {
@@ -83,6 +83,9 @@ func (b *profileBuilder) add(s *profile.Sample) *pprof.Sample {
 	label(out, "waker", s.Waker)
 	label(out, "wait_site", s.WaitAt.String())
 	label(out, "blocked_on", string(s.Outside))
+	if s.InC.IsKnown {
+		label(out, "in_c", cmp.Or(s.InC.WaitsIn, "running"))
+	}
 	if s.Phase == profile.StartUp {
 		label(out, "phase", "start-up")
 	}

@@ -117,6 +117,7 @@ type jsonSite struct {
 	WaitAt      *jsonFrame      `json:"wait_site,omitempty"`
 	Until       *jsonFrame      `json:"until,omitempty"`
 	Callee      *jsonFrame      `json:"callee,omitempty"`
+	Native      *jsonNative     `json:"native,omitempty"`
 	Via         []string        `json:"via,omitempty"`
 	Chain       []jsonStep      `json:"chain,omitempty"`
 	Outside     profile.Outside `json:"blocked_on,omitempty"`

@@ -56,6 +56,9 @@ func story(place profile.Place) string {
 	if callees := place.CalleesText(); callees != "" && main.Outside != profile.OnTimer && main.Cause != profile.CUDAAPI {
 		text += ", " + callees
 	}
+	if inC := inCText(sampledInC(causes[0])); inC != "" {
+		text += ", " + inC
+	}
 	if len(causes) > 1 && profile.Ratio(causes[1].Time(), place.Samples.Time()) >= noticeable && doing(causes[1]) != doing(causes[0]) {
 		text += ", and also " + doing(causes[1])
 	}
@@ -86,6 +89,8 @@ func doing(samples profile.Samples) string {
 		return "waited for " + s.Outside.Words() + " " + words.Waits(waits.Count, waits.WaitTime)
 	case s.IsBrokenOff && wakerText(s) != "" && len(s.Chain) == 0:
 		return "waited for " + wakerText(s) + reason
+	case sampledInC(samples) != nil:
+		return doingInC(samples.InC())
 	case s.Cause == profile.Blocked:
 		return "was blocked" + reason
 	case s.Cause == profile.STW && s.Frame != nil:
@@ -108,6 +113,9 @@ func Detail(line profile.Samples) string {
 	var parts []string
 	if s.Callee != nil && s.Outside != profile.OnTimer {
 		parts = append(parts, "in "+s.Callee.ShortFunction())
+	}
+	if inC := inCText(sampledInC(line)); inC != "" {
+		parts = append(parts, inC)
 	}
 	switch {
 	case s.InPID != 0:

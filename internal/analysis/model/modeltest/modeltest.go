@@ -38,6 +38,8 @@ type Process struct {
 	Throttles   []model.Throttle
 	Pagings     []model.Paging
 	Allocs      []model.Alloc
+
+	NativeSamples []model.NativeSample
 }
 
 // Model returns the process as package load would.
@@ -59,6 +61,7 @@ func (p *Process) Model() *model.Process {
 	m.Throttles = series.Of(p.Throttles...)
 	m.Pagings = series.Of(p.Pagings...)
 	m.Allocs = series.Of(p.Allocs...)
+	m.NativeSamples = series.Of(p.NativeSamples...)
 	return &m
 }
 
@@ -129,6 +132,21 @@ func (r *Run) Stack(functions ...string) model.StackID {
 			frame.Origin = event.System
 		case pkg == "example" || pkg == "golang":
 			frame.Origin = event.Dependency
+		}
+		stack = append(stack, r.frames.Intern(frame))
+	}
+	id := model.StackID(int(event.FirstStack) + len(r.Stacks))
+	r.Stacks[id] = stack
+	return id
+}
+
+// CStack defines a stack of C functions, innermost first. One that is not in that library is "LIBRARY:FUNCTION".
+func (r *Run) CStack(library string, functions ...string) model.StackID {
+	var stack event.Stack
+	for _, name := range functions {
+		frame := event.Frame{Function: name, File: library, Origin: event.Native}
+		if other, function, ok := strings.Cut(name, ":"); ok {
+			frame.File, frame.Function = other, function
 		}
 		stack = append(stack, r.frames.Intern(frame))
 	}
