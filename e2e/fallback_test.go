@@ -93,17 +93,33 @@ func TestProfileInAPIDNamespace(t *testing.T) {
 	contains(t, o.stderr, "wrote run.")
 }
 
-func TestStallsTakesARawCapture(t *testing.T) {
-	t.Parallel()
-	// nsys looks for its importer beside its own folder, so a copy of that folder alone writes raw captures.
+// nsysWithoutImporter writes raw captures, since nsys looks for its importer beside its own folder.
+func nsysWithoutImporter(t *testing.T) string {
 	installed := testenv.Newest(t).Path
-	host := filepath.Join(binDir, "nsight-compute-without-importer", "host")
+	host := filepath.Join(t.TempDir(), "nsight-compute-without-importer", "host")
 	check(t, os.MkdirAll(host, 0o777))
 	if exec.Command("cp", "-al", filepath.Dir(installed), host).Run() != nil {
 		testenv.Run(t, "", "cp", "-af", filepath.Dir(installed), host) // links cannot cross file systems
 	}
-	crippled := filepath.Join(host, filepath.Base(filepath.Dir(installed)), "nsys")
-	dir := t.TempDir()
+	return filepath.Join(host, filepath.Base(filepath.Dir(installed)), "nsys")
+}
+
+// To gonvtx, this is an nsys whose importer has failed once.
+func TestRawCaptureIsImportedAgain(t *testing.T) {
+	t.Parallel()
+	importers, _ := filepath.Glob(filepath.Join(filepath.Dir(testenv.Newest(t).Path), "..", "*", "QdstrmImporter"))
+	const script = "#!/bin/sh\nexec '%s' \"$@\"\n"
+	dir, env := t.TempDir(), onlyNsys(t, files{
+		"bin/nsys": fmt.Sprintf(script, nsysWithoutImporter(t)), "host/QdstrmImporter": fmt.Sprintf(script, importers[0]),
+	})
+	job{dir: dir, env: env, args: []string{command(t), "profile", "-o", "run", stepper(t), "--", "3"}}.run(t)
+	wantWhole(t, filepath.Join(dir, "run.nsys-rep"), 3)
+	equal(t, "files", len(snapshot(t, dir)), 1)
+}
+
+func TestStallsTakesARawCapture(t *testing.T) {
+	t.Parallel()
+	crippled, dir := nsysWithoutImporter(t), t.TempDir()
 	flags := []string{"profile", "--trace=nvtx", "--sample=none", "--cpuctxsw=none", "--output=run"}
 	args := slices.Concat([]string{crippled}, flags, []string{example(t, "annotate")})
 	job{dir: dir, args: args, env: allCallbacks}.run(t)

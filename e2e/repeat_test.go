@@ -43,6 +43,23 @@ func TestProfileCountLeavesNoOlderRuns(t *testing.T) {
 	contains(t, profile(2, "--count=0"), "want a number of runs")
 }
 
+func TestForceKeepsTheOlderReportsOfARunThatFails(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, flags := range [][]string{{"-o=one"}, {"-o=runs", "--count=2"}} {
+		profile := func(status int, script string) {
+			args := slices.Concat(flags, []string{"--force", "sh", "--", "-c", script, stepper(t)})
+			job{dir: dir, args: tool{}.profileArgs(t, args...), status: status}.run(t)
+		}
+		profile(0, `"$0" 1`)
+		before := snapshot(t, dir)
+		profile(7, "exit 7")
+		wantUnchanged(t, dir, before)
+		profile(0, `"$0" 2`)
+		equal(t, "files after a run that succeeds", len(snapshot(t, dir)), len(before))
+	}
+}
+
 func TestProfileCountStopsAtAFailure(t *testing.T) {
 	t.Parallel()
 	args := tool{}.profileArgs(t, "--count=3", "sh", "--", "-c", `"$0" 1; exit 7`, stepper(t))

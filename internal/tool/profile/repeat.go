@@ -29,9 +29,19 @@ func (j *Job) repeat(ctx context.Context, p *Program) (Result, error) {
 	if err := p.Build(ctx); err != nil {
 		return Result{}, err
 	}
-	// The older reports go only now, so that a build that fails loses nothing.
+	// Old and new runs must not mix, so after a failure the folder is as it was.
+	aside, isWhole := run.Aside{}, false
+	defer func() {
+		if !isWhole && len(aside) == len(older) && len(older) > 0 {
+			for _, path := range runFiles(folder) {
+				os.Remove(path)
+			}
+			j.Console.Say("%s keeps its older runs", shellWord(folder))
+		}
+		aside.Settle(func(string) bool { return isWhole })
+	}()
 	for _, path := range older {
-		if err := os.Remove(path); err != nil {
+		if err := aside.Add(path); err != nil {
 			return Result{}, err
 		}
 	}
@@ -57,6 +67,7 @@ func (j *Job) repeat(ctx context.Context, p *Program) (Result, error) {
 			f.Report.Store.Close()
 		}
 	}
+	isWhole = true
 	j.Console.Say("%s holds %s; to compare them with others: gonvtx diff %[1]s OTHER",
 		shellWord(folder), words.Count(j.Count, "run"))
 	return Result{Summary: &reports.Summary{Job: ranks.Of(all)}}, nil
@@ -104,13 +115,21 @@ func (j *Job) chooseFolder(program string) (folder string, older []string, err e
 			"or pass --force to replace them",
 			j.Output)
 	}
-	entries, err := os.ReadDir(j.Output)
+	if j.Force {
+		older = runFiles(j.Output)
+	}
+	return j.Output, older, nil
+}
+
+// runFiles returns the files in folder that repeat wrote.
+func runFiles(folder string) (paths []string) {
+	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if j.Force && repeatedReport.MatchString(entry.Name()) {
-			older = append(older, filepath.Join(j.Output, entry.Name()))
+		if repeatedReport.MatchString(entry.Name()) {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
 		}
 	}
-	return j.Output, older, err
+	return paths
 }
 
 // freeName numbers name, if a file or folder has it.

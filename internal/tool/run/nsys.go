@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -123,8 +124,9 @@ func (r *Run) tryNsys(env []string) (*process, error) {
 			done()
 		}
 		status := tool.Wait().Status
+		imported := r.importAgain(log.Bytes())
 		// With a delay, there is no report if the program ended first.
-		if r.Window.Delay == 0 && len(r.Report.written(r.Report.path())) == 0 || bytes.Contains(log.Bytes(), []byte("Errors occurred")) {
+		if r.Window.Delay == 0 && len(r.Report.written(r.Report.path())) == 0 || !imported && bytes.Contains(log.Bytes(), []byte("Errors occurred")) {
 			r.Console.Say("nsys says: %s", nsys.LastLines(log.Bytes(), 6))
 		}
 		if !within(2*child.FollowPeriod, p.Gone) {
@@ -140,6 +142,27 @@ func (r *Run) tryNsys(env []string) (*process, error) {
 		return status
 	}
 	return p, nil
+}
+
+// rawCapture matches the line in which nsys names a capture that it has not made a report of.
+var rawCapture = regexp.MustCompile(`(?m)^\s*(/.*\.qdstrm)$`)
+
+// importAgain makes the report of a raw capture that nsys has left, and reports whether
+// it did. On a very busy machine, nsys's importer can fail in its own bookkeeping.
+func (r *Run) importAgain(log []byte) bool {
+	match := rawCapture.FindSubmatch(log)
+	if match == nil || len(r.Report.written(r.Report.path())) > 0 {
+		return false
+	}
+	raw := string(match[1])
+	// An older report stays until this has worked.
+	report := r.Report.stem + ".importing" + NsysExt
+	defer os.Remove(report)
+	if r.Nsys.Import(context.Background(), raw, report) != nil || os.Rename(report, r.Report.path()) != nil {
+		return false
+	}
+	os.Remove(raw)
+	return true
 }
 
 // scrub takes the environment out of the reports that nsys has written.

@@ -30,7 +30,8 @@ type Report struct {
 	wd        string
 	reserved  time.Time
 	unlock    func()
-	created   []string             // empty files that hold the names
+	created   []string // empty files that hold the names
+	aside     Aside
 	older     map[string]time.Time // files of the family from before the run
 }
 
@@ -74,7 +75,7 @@ func Reserve(n Naming) (*Report, error) {
 }
 
 func reserve(stem string, n Naming) (_ *Report, err error) {
-	r := &Report{ext: n.Ext, reserved: time.Now(), older: map[string]time.Time{}}
+	r := &Report{ext: n.Ext, reserved: time.Now(), older: map[string]time.Time{}, aside: Aside{}}
 	if r.wd, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -137,13 +138,18 @@ func lockPath(stem string) string {
 	return dir + "." + name + ".lock"
 }
 
-// Release gives the name up, and removes what only held it. It is safe twice.
+// Release gives the name up, and removes what only held it. A file that was to be
+// overwritten comes back if the run wrote nothing in its place. It is safe twice.
 func (r *Report) Release() {
 	for _, path := range r.created {
 		if info, err := os.Lstat(path); err == nil && info.Size() == 0 {
 			os.Remove(path)
 		}
 	}
+	r.aside.Settle(func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() > 0
+	})
 	r.unlock()
 	r.created, r.unlock = nil, func() {}
 }
@@ -151,15 +157,21 @@ func (r *Report) Release() {
 func (r *Report) path() string     { return r.stem + r.ext }
 func (r *Report) wallPath() string { return r.stem + wallExt }
 
-// clear empties a file that is to be overwritten, since the library takes one
-// with anything in it for another process's.
+// clear puts an empty file in the place of one that is to be overwritten, since
+// the library takes one with anything in it for another process's.
 func (r *Report) clear(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil
 	}
 	delete(r.older, path)
-	r.created = append(r.created, path)
-	return os.Truncate(path, 0)
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		err = r.aside.Add(target)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(target, nil, sys.OwnerOnly)
 }
 
 // written returns the files of path's family that this run wrote, as the user would name them.
