@@ -103,6 +103,13 @@ func hookedServer(t *testing.T) string {
 	return built(t, "server-hooked", command(t), "build", "../examples/server")
 }
 
+// startPrometheus returns its URL.
+func startPrometheus(t *testing.T, program, config string) string {
+	server := startService(t, nil, program, "--config.file", config, "--storage.tsdb.path", t.TempDir(),
+		"--web.listen-address", "127.0.0.1:0")
+	return "http://" + server.await(`msg="Listening on" address=(\S+)`)
+}
+
 // query returns the labels of each series in Prometheus's answer, or nothing while it starts.
 func query(t *testing.T, prometheus, expression string) string {
 	var answer struct {
@@ -133,9 +140,7 @@ func TestWatchUnderPrometheus(t *testing.T) {
 	check(t, os.WriteFile(config, []byte(ours.Replace(blocks[0])), 0o666))
 	check(t, os.WriteFile(filepath.Join(dir, "gonvtx-rules.yml"), []byte(blocks[1]), 0o666))
 	contains(t, testenv.Run(t, dir, "promtool", "check", "config", config), "1 rules found")
-	server := startService(t, nil, program, "--config.file", config, "--storage.tsdb.path", filepath.Join(dir, "data"),
-		"--web.listen-address", "127.0.0.1:0")
-	prometheus := "http://" + server.await(`msg="Listening on" address=(\S+)`)
+	prometheus := startPrometheus(t, program, config)
 
 	queries := fenced(t, "watch.md", "promql", 3)
 	// The rule's threshold is left out, since the GC's share depends on the machine's load.

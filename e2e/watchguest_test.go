@@ -3,20 +3,28 @@
 package e2e
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 const okWindows = `gonvtx_windows_total{outcome="ok"}`
 
+func serviceProgram(t *testing.T) string {
+	return built(t, "service", command(t), "build", "./testdata/service")
+}
+
 // watchService starts testdata/service under short, frequent windows.
 func watchService(t *testing.T, env []string, mode string, flags ...string) (*service, string) {
-	program := built(t, "service", command(t), "build", "./testdata/service")
-	return startWatch(t, env, slices.Concat([]string{"--every=300ms", "--for=200ms"}, flags, []string{program, "--", mode})...)
+	return startWatch(t, env, slices.Concat([]string{"--every=300ms", "--for=200ms"}, flags, []string{serviceProgram(t), "--", mode})...)
 }
 
 func TestWatchKeepsCounting(t *testing.T) {
@@ -55,8 +63,7 @@ func TestWatchCallsNoLongKernelIdle(t *testing.T) {
 // The shell outlives the service, so watch has the time to count the window.
 func TestWatchTakesAnExitForNoFailure(t *testing.T) {
 	t.Parallel()
-	program := built(t, "service", command(t), "build", "./testdata/service")
-	d, watch := startWatch(t, nil, "--every=300ms", "--for=200ms", "sh", "--", "-c", `"$0" exit; echo over; exec sleep 600`, program)
+	d, watch := startWatch(t, nil, "--every=300ms", "--for=200ms", "sh", "--", "-c", `"$0" exit; echo over; exec sleep 600`, serviceProgram(t))
 	d.await(`(over)`)
 	const failures = `gonvtx_windows_total{outcome="failed"}`
 	before := metric(t, watch, failures) // the service may not have begun by the first windows
@@ -85,6 +92,30 @@ func TestWatchLeavesTheServiceItsSettings(t *testing.T) {
 	}
 	contains(t, o.stdout, "watch has 0")
 	equal(t, "the service has a variable of watch's", strings.Contains(o.stdout, "GONVTX_SERVICE"), false)
+}
+
+// The service starts only once Prometheus has scraped, so all of its series are new to Prometheus.
+func TestPrometheusSeesEachSeriesRiseFromZero(t *testing.T) {
+	t.Parallel()
+	program, dir := testenv.Program(t, "prometheus"), t.TempDir()
+	release, config := filepath.Join(dir, "release"), filepath.Join(dir, "prometheus.yml")
+	_, watch := startWatch(t, nil, "--every=300ms", "--for=200ms", "sh", "--", "-c",
+		`until [ -e "$1" ]; do sleep 0.05; done; exec "$0" steady`, serviceProgram(t), release)
+	const scraping = `scrape_configs: [{job_name: w, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]`
+	check(t, os.WriteFile(config, fmt.Appendf(nil, scraping, strings.TrimPrefix(watch, "http://")), 0o666))
+	prometheus := startPrometheus(t, program, config)
+	await := func(expression string) {
+		eventually(t, expression, func() bool {
+			time.Sleep(200 * time.Millisecond)
+			return query(t, prometheus, expression) != "[]"
+		})
+	}
+	await("gonvtx_windows_total")
+	check(t, os.WriteFile(release, nil, 0o666))
+	await("gonvtx_function_idle_seconds_total > 0")
+	for _, name := range []string{"observed", "idle", "function_idle"} {
+		equal(t, name+" series that began above 0", query(t, prometheus, "min_over_time(gonvtx_"+name+"_seconds_total[1h]) > 0"), "[]")
+	}
 }
 
 func TestWatchAsTheFirstProcess(t *testing.T) {

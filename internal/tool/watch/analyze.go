@@ -143,7 +143,7 @@ func (q question) answerFrom(report *model.Report) (*answer, error) {
 	report.Sample = s.sample
 	f := analysis.Analyze(report, analysis.Options{MinGap: q.MinGap, Between: q.Between})
 	a := &answer{
-		Outcome: judge(f), PID: p.PID, Seen: time.Duration(report.Sample.Len()), HasGPU: p.HasGPURecords,
+		Outcome: judge(f, s), PID: p.PID, Seen: time.Duration(report.Sample.Len()), HasGPU: p.HasGPURecords,
 		HasWork: len(f.Devices) > 0, UUIDs: map[uint32]string{}, MayAwaitWork: s.mayAwaitWork,
 		Verdict: f.Verdict.String(), Notes: f.Verdict.Notes, Advice: f.Verdict.Advice(),
 	}
@@ -161,15 +161,19 @@ func (q question) answerFrom(report *model.Report) (*answer, error) {
 	return a, report.Store.Err()
 }
 
-func judge(f *analysis.Findings) outcome {
+func judge(f *analysis.Findings, s sighting) outcome {
 	isFault := func(l model.GPULoss) bool { return l.Reason != event.GPULostUnfinished }
 	p := f.Report.Processes[0]
 	switch {
-	case !f.Complete || f.CutShort != "" || f.Source != "trace" || len(p.Decoded) == 0:
+	case !p.Shutdown || f.CutShort != "" || f.Source != "trace" || len(p.Decoded) == 0:
 		return incomplete
 	case p.GPUUnavailable != "" && len(f.Devices) == 0, slices.ContainsFunc(p.GPULosses, isFault):
 		return incomplete
-	case len(f.Devices) == 0 || f.Report.Sample.Len() == 0:
+	case s.hasLongWork && (s.sample.Len() == 0 || p.Calls.Len() > 0 && p.Work.Len() == 0):
+		return noWork // the analysis takes such a recording for one that has lost its work
+	case !f.Complete:
+		return incomplete
+	case len(f.Devices) == 0:
 		return noWork
 	case f.Verdict.Distorts, f.Pace().HidesGC():
 		return distorted

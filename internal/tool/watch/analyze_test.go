@@ -184,6 +184,7 @@ func inC(r *modeltest.Run, until int64) *modeltest.Run {
 func TestSilenceIsIdleOnlyOnEvidence(t *testing.T) {
 	unfinished := func() *modeltest.Run {
 		r := launching(600)
+		r.Calls[0].Class = model.LaunchCall
 		r.Work, r.GPUUnseen = nil, []interval.Span{modeltest.Span(600_000, 1e6)}
 		r.GPULosses = []model.GPULoss{{Span: r.GPUUnseen[0], Reason: event.GPULostUnfinished}}
 		return r

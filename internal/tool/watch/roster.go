@@ -129,7 +129,7 @@ func (w *window) explainSilence(states []state) {
 	switch {
 	case len(states) == 0:
 		w.Outcome = noGPU
-		w.Verdict = "The program has not loaded CUDA, and has no ranges that stand for a GPU's work."
+		w.Verdict = "The program has not loaded CUDA, and the window has no ranges that stand for a GPU's work."
 	case slices.Contains(states, atWork):
 		w.Outcome, w.Notes, w.Advice = longWork, nil, nil
 		w.Verdict = "The driver says that the GPU is busy, with work that is too long for the window or another program's."

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/gonvtx/gonvtx/internal/testenv/browser"
+
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 )
@@ -205,6 +207,22 @@ func TestFaultInAWindowIsOutlived(t *testing.T) {
 	w.takeSafely(t.Context(), serving(t, func(http.ResponseWriter, *http.Request) {}, ""))
 	said, _ := os.ReadFile(stderr)
 	equal(t, "it says so", strings.Contains(string(said), "oh no"), true)
+}
+
+func TestStatusPageFitsAPhone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a browser")
+	}
+	w, _ := testWatcher(t)
+	w.add(w.take(t.Context(), serving(t, func(http.ResponseWriter, *http.Request) {}, "")))
+	w.add(stalledBy(0, 300*time.Millisecond, "example.com/a/long/path/to/the/server.(*Preprocessor).normalizeAndTokenize"))
+	tab := browser.Chromium(t)
+	tab.Resize(400, 800, 1)
+	tab.Open(browser.File(t, get(w, "/").Body.Bytes()))
+	got := tab.Eval(`
+		const page = document.documentElement, cells = [...document.querySelectorAll("tr > :not(:last-child)")];
+		return [page.scrollWidth > page.clientWidth, cells.length > 3, cells.filter(c => c.offsetHeight > 40).length];`)
+	equal(t, "whether it scrolls sideways, whether it has rows, and the broken words", got, "[false,true,0]")
 }
 
 // A stuckClient takes nothing until it is released.
