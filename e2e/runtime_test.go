@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -203,37 +202,6 @@ func TestSched(t *testing.T) {
 	})
 }
 
-// lengthsIn has Go's own decoder read a trace, as a second opinion. It returns
-// the time from each line that has begin in it to the next that has end.
-//
-// Two generations of a trace can overlap by milliseconds. The decoder then moves the later
-// one's first events to 1 ns apart, just after its Sync. Their true times are not printed,
-// so a range that begins or ends among them is left out.
-func lengthsIn(t *testing.T, path, begin, end string) (lengths []int64) {
-	var start, previous int64
-	var moved, startMoved bool
-	begins, ends := regexp.MustCompile(begin), regexp.MustCompile(end)
-	for line := range strings.Lines(testenv.Run(t, "", "go", "tool", "trace", "-d=parsed", path)) {
-		head, rest, isEvent := strings.Cut(line, " Time=")
-		if !isEvent {
-			continue
-		}
-		var at int64
-		fmt.Sscan(rest, &at)
-		moved = strings.HasSuffix(head, " Sync") || moved && at == previous+1
-		previous = at
-		if begins.MatchString(line) {
-			start, startMoved = at, moved
-		} else if start != 0 && ends.MatchString(line) {
-			if !startMoved && !moved {
-				lengths = append(lengths, at-start)
-			}
-			start = 0
-		}
-	}
-	return lengths
-}
-
 func TestGoodGuest(t *testing.T) {
 	under(t, exactTools(), func(t *testing.T, b tool) {
 		dir := t.TempDir()
@@ -241,14 +209,15 @@ func TestGoodGuest(t *testing.T) {
 		o.wantWarnings()
 		o.wantFacts(map[string]int64{"recorder_refused": 1})
 		above(t, "bytes in the program's CPU profile", o.fact("profile_bytes"), 100)
-		above(t, "runs of goroutines in the served trace", len(lengthsIn(t, filepath.Join(dir, "served.trace"), "Runnable->Running", "Running->")), 0)
+		served, own := rawEvents(t, filepath.Join(dir, "served.trace")), rawEvents(t, filepath.Join(dir, "own.trace"))
+		above(t, "runs of goroutines in the served trace", len(lengths(served, rawEvent{name: "GoStart"}, rawEvent{name: "GoBlock"})), 0)
 		o.wantEveryCycle()
-		for message, edges := range map[string][2]string{
-			"GC":                      {`RangeBegin .*"GC concurrent mark phase"`, `RangeEnd .*"GC concurrent mark phase"`},
-			"STW GC mark termination": {`RangeBegin .*GC mark termination`, `RangeEnd .*GC mark termination`},
-			"blocked":                 {`GoID=1 Running->Waiting Reason="sleep"`, `GoID=1 Waiting->Runnable`},
+		for message, edges := range map[string][2]rawEvent{
+			"GC":                      {{name: "GCBegin"}, {name: "GCEnd"}},
+			"STW GC mark termination": {{name: "STWBegin", text: "GC mark termination"}, {name: "STWEnd"}},
+			"blocked":                 {{name: "GoBlock", goroutine: 1, text: "sleep"}, {name: "GoUnblock", goroutine: 1}},
 		} {
-			lengths := lengthsIn(t, filepath.Join(dir, "own.trace"), edges[0], edges[1])
+			lengths := lengths(own, edges[0], edges[1])
 			above(t, message+" ranges in the program's own trace", len(lengths), 2)
 			for _, length := range lengths {
 				if !slices.ContainsFunc(o.named(message), func(e event) bool { return time.Duration(e.end-e.start-length).Abs() <= tolerance }) {

@@ -151,7 +151,6 @@ func guest() {
 		for range 3 {
 			runtime.GC()
 		}
-		// The test wants three sleeps, and cannot use those at the start of a trace generation.
 		for range 12 {
 			time.Sleep(2 * time.Millisecond)
 		}

@@ -7,14 +7,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
-
-// TakenVariable lists the files that this process's ancestors write, if they
-// were built with a release that takes no lock for its descendants.
-const TakenVariable = "GO_NVTX_OUTPUT_TAKEN"
 
 // OwnerOnly is the mode of a new report. A report tells much about a program and its machine.
 const OwnerOnly = 0o600
@@ -48,11 +43,9 @@ func (o Output) Create() (*os.File, error) {
 			}
 		}
 	}
-	var file *os.File
-	if !slices.Contains(filepath.SplitList(os.Getenv(TakenVariable)), strings.ReplaceAll(path, string(os.PathListSeparator), "%")) {
-		if file, err = o.openUnlessTaken(path); err != nil {
-			return nil, err
-		}
+	file, err := o.openUnlessTaken(path)
+	if err != nil {
+		return nil, err
 	}
 	if file == nil {
 		file, err = createNumbered(path)
