@@ -17,8 +17,8 @@ package attribute
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -70,12 +70,13 @@ func Analyze(r *model.Report, options Options) *Result {
 	for _, p := range result.Processes {
 		p.findOwners(ranges)
 	}
-	result.addRanges(ranges)
+	sorted := result.addRanges(ranges)
 	result.addDevices()
 	*callees = calleeFinder{loop: out.Loop(), frames: map[string]*event.Frame{}}
 	for _, p := range result.Processes {
 		out.Samples = append(out.Samples, p.explainAll(ranges)...)
 	}
+	out.Ranges = sorted()
 	result.addWorst()
 	result.addSpan(options.Window)
 	chooseFocus(out)
@@ -85,7 +86,15 @@ func Analyze(r *model.Report, options Options) *Result {
 	return result
 }
 
-func (r *Result) addRanges(ranges []*rangeTotal) {
+// addRanges returns a function that waits for the ranges to be sorted. A million names take long to sort, so that goes on beside the rest.
+func (r *Result) addRanges(ranges []*rangeTotal) (sorted func() []*profile.Range) {
+	// The sort reads only these, which lie close together.
+	type row struct {
+		time int64
+		name string
+		*profile.Range
+	}
+	rows := make([]row, 0, len(ranges))
 	for _, t := range ranges {
 		if t == nil {
 			continue
@@ -94,11 +103,25 @@ func (r *Result) addRanges(ranges []*rangeTotal) {
 		t.IsServed = t.Count >= profile.LeastRequests && slices.ContainsFunc(t.Slowest, func(one profile.Instance) bool {
 			return profile.IsHandler(r.Process(one.PID).GoroutineName(one.Goroutine))
 		})
-		r.Profile.Ranges = append(r.Profile.Ranges, &t.Range)
+		rows = append(rows, row{t.CPU, t.Name, &t.Range})
 	}
-	slices.SortFunc(r.Profile.Ranges, func(a, b *profile.Range) int {
-		return cmp.Or(cmp.Compare(b.CPU, a.CPU), cmp.Compare(a.Name, b.Name))
+	var sorting sync.WaitGroup
+	sorting.Go(func() {
+		slices.SortFunc(rows, func(a, b row) int {
+			if a.time != b.time {
+				return cmp.Compare(b.time, a.time)
+			}
+			return strings.Compare(a.name, b.name)
+		})
 	})
+	return func() (all []*profile.Range) {
+		sorting.Wait()
+		all = slices.Grow(all, len(rows))
+		for _, row := range rows {
+			all = append(all, row.Range)
+		}
+		return all
+	}
 }
 
 // Process returns the process with that id, which must be one of the report's.
@@ -122,12 +145,8 @@ func (r *Result) addDevices() {
 
 // explainAll is the third step. It returns the samples of the gaps, and adds to ranges.
 func (p *Process) explainAll(ranges []*rangeTotal) (samples profile.Samples) {
-	sum := p.newTotals()
-	explain := func(stretch interval.Span, r *room) *totals { return p.explainStretch(stretch, ranges, r) }
-	inParallel(p, explain, func(t *totals) {
-		sum.add(t)
-		t.addRangesTo(ranges)
-	})
+	sum, adding := p.newTotals(), new(sync.Mutex)
+	inParallel(p, func(stretch interval.Span, r *room) *totals { return p.explainStretch(stretch, ranges, adding, r) }, sum.add)
 	for i, d := range p.devices {
 		samples = append(samples, d.finish(sum.devices[i])...)
 	}
@@ -180,31 +199,4 @@ func (p *Process) findOwners(ranges []*rangeTotal) {
 		p.findGaps()
 	}
 	parts.Wait()
-}
-
-// maxWorkers bounds the stretches that are in memory at once, on a machine of any size.
-const maxWorkers = 4
-
-// inParallel calls work for each of a process's stretches, and add with each
-// result. The results come in any order, and one at a time.
-func inParallel[T any](p *Process, work func(interval.Span, *room) T, add func(T)) {
-	stretches := make(chan interval.Span)
-	var workers sync.WaitGroup
-	var adding sync.Mutex
-	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(p.stretches)) {
-		workers.Go(func() {
-			r := new(room)
-			for stretch := range stretches {
-				result := work(stretch, r)
-				adding.Lock()
-				add(result)
-				adding.Unlock()
-			}
-		})
-	}
-	for _, stretch := range p.stretches {
-		stretches <- stretch
-	}
-	close(stretches)
-	workers.Wait()
 }

@@ -37,6 +37,9 @@ func (b *barriers) add(c *call, stream uint32) {
 
 // before returns the barrier that a launch's work is queued behind, or the zero callSite.
 func (b *barriers) before(launch *call, stream uint32) (site callSite) {
+	if len(b.byStream)+len(b.byThread) == 0 { // and any that comes will be later than this launch
+		return site
+	}
 	since, hasLaunched := b.lastLaunch[stream]
 	b.lastLaunch[stream] = launch.Start
 	if !hasLaunched {

@@ -62,20 +62,16 @@ func (p *Process) placeOf(c *callSite, at int64) Place {
 	if c.isOverhead {
 		return Place{Cause: profile.Profiler}
 	}
-	place := Place{Cause: profile.CUDAAPI, Stack: c.stack, Basis: c.basis, Sender: c.sender, Reason: c.name}
-	place.Class, place.IsPageable = c.class, c.isPageable
-	if c.like != 0 {
-		if like := p.examples.nearest(c.like, at); like.stack != 0 {
-			place.Stack, place.Sender, place.Basis = like.stack, like.sender, profile.Sampled
-		}
-	}
-	return place
+	var site launchSite
+	p.settle(c, at, &site)
+	return site.place(profile.CUDAAPI)
 }
 
 // A correlated is the records of a series for some range of correlations.
 type correlated[T interval.Bounded] struct {
 	records []T
-	list    interval.List[T]
+	keys    []uint32 // their correlations
+	next    int      // after the last that were found
 }
 
 // read replaces the records by those for count items. Correlations count up as
@@ -88,11 +84,22 @@ func (c *correlated[T]) read(from *series.Series[T], count int, correlationOf fu
 		}
 	}
 	c.records = from.Touching(keys, c.records)
-	c.list = interval.NewList(c.records)
+	c.keys, c.next = slices.Grow(c.keys[:0], len(c.records)), 0
+	for i := range c.records {
+		c.keys = append(c.keys, uint32(c.records[i].Bounds().Start))
+	}
 }
 
 func (c *correlated[T]) of(correlation uint32) []T {
-	return c.list.Starting(interval.At(int64(correlation)))
+	// Lookups mostly follow each other, so the answer mostly starts where the last one ended.
+	from := c.next
+	if from > 0 && c.keys[from-1] >= correlation || from < len(c.keys) && c.keys[from] < correlation {
+		from, _ = slices.BinarySearch(c.keys, correlation)
+	}
+	for c.next = from; c.next < len(c.keys) && c.keys[c.next] == correlation; {
+		c.next++
+	}
+	return c.records[from:c.next]
 }
 
 // An ownedCall is a call with its thread's owner and its effects.
@@ -104,31 +111,36 @@ type ownedCall struct {
 
 func (c *ownedCall) isLaunch() bool { return len(c.effects) > 0 && c.effects[0].isWork }
 
-// ownedCalls yields the calls of each stretch, which are good until the next.
-func (p *Process) ownedCalls(yield func([]ownedCall) bool) {
+// A callBatch is the calls of one stretch.
+type callBatch struct {
+	owned   []ownedCall
+	calls   []model.Call
+	effects correlated[effect]
+}
+
+// callReader returns a function that must get the stretches in order.
+func (p *Process) callReader() func(interval.Span, *callBatch) {
 	owners := p.newOwnerReader()
-	var calls []model.Call
-	var owned []ownedCall
-	var effects correlated[effect]
 	// A runtime call and the driver call inside it can share a correlation. The outer one counts.
-	outer := map[uint32]uint32{} // the last correlation on each thread
-	for _, stretch := range p.stretches {
-		calls = p.Calls.Starting(stretch, calls)
-		if len(calls) == 0 {
-			continue
-		}
-		effects.read(&p.effects, len(calls), func(i int) uint32 { return calls[i].Correlation })
-		owned = slices.Grow(owned[:0], len(calls))
-		for i := range calls {
-			c := ownedCall{Call: &calls[i], thread: owners.caller(&calls[i])}
-			if found := effects.of(c.Correlation); len(found) > 0 && outer[c.TID] != c.Correlation {
-				c.effects = found
-				outer[c.TID] = c.Correlation
+	outer := map[uint32]*uint32{} // the last correlation on each thread
+	var thread uint32
+	var last *uint32 // of that thread
+	return func(stretch interval.Span, b *callBatch) {
+		b.calls = p.Calls.Starting(stretch, b.calls)
+		b.effects.read(&p.effects, len(b.calls), func(i int) uint32 { return b.calls[i].Correlation })
+		b.owned = slices.Grow(b.owned[:0], len(b.calls))[:len(b.calls)]
+		for i := range b.calls {
+			c := &b.owned[i]
+			c.Call, c.thread, c.effects = &b.calls[i], owners.caller(&b.calls[i]), nil
+			if last == nil || c.TID != thread {
+				if outer[c.TID] == nil {
+					outer[c.TID] = new(uint32)
+				}
+				thread, last = c.TID, outer[c.TID]
 			}
-			owned = append(owned, c)
-		}
-		if !yield(owned) {
-			return
+			if found := b.effects.of(c.Correlation); len(found) > 0 && *last != c.Correlation {
+				c.effects, *last = found, c.Correlation
+			}
 		}
 	}
 }
@@ -136,9 +148,11 @@ func (p *Process) ownedCalls(yield func([]ownedCall) bool) {
 // launchesByC yields the times of the launches that threads of C's made, in order.
 func (p *Process) launchesByC() iter.Seq[int64] {
 	return func(yield func(int64) bool) {
-		for calls := range p.ownedCalls {
-			for i := range calls {
-				if c := &calls[i]; c.thread.isC() && c.isLaunch() && !yield(c.Start) {
+		read, batch := p.callReader(), new(callBatch)
+		for _, stretch := range p.stretches {
+			read(stretch, batch)
+			for i := range batch.owned {
+				if c := &batch.owned[i]; c.thread.isC() && c.isLaunch() && !yield(c.Start) {
 					return
 				}
 			}
@@ -159,10 +173,15 @@ type callResolver struct {
 func (p *Process) findCallOwners() {
 	calls, launches := series.NewWriter[call](p.report.Store), series.NewWriter[launchRecord](p.report.Store)
 	r := &callResolver{Process: p, room: new(room), barriers: newBarriers(p.hasStreams), senders: senders{}}
-	for batch := range p.ownedCalls {
+	for _, read := range readAhead(p.stretches, p.callReader()) {
+		batch := read.owned
+		if len(batch) == 0 {
+			continue
+		}
 		r.around = p.newWindow(interval.Span{Start: batch[0].Start, End: batch[len(batch)-1].Start + wellInside}, r.room)
 		for i := range batch {
-			record := r.resolve(&batch[i])
+			var record launchRecord
+			r.resolve(&batch[i], &record)
 			calls.Add(record.call)
 			if record.works > 0 || record.class == model.FreeCall {
 				launches.Add(record)
@@ -182,7 +201,7 @@ func (p *Process) findCallOwners() {
 	p.calls, p.launches = calls.Finish(), launches.Finish()
 }
 
-func (r *callResolver) resolve(c *ownedCall) (record launchRecord) {
+func (r *callResolver) resolve(c *ownedCall, record *launchRecord) {
 	record.Span, record.thread, record.by, record.correlation = c.Span, c.thread, c.thread, c.Correlation
 	record.name, record.class = c.Name, c.Class
 	var workName model.Name
@@ -209,7 +228,7 @@ func (r *callResolver) resolve(c *ownedCall) (record launchRecord) {
 		if r.guesser == nil {
 			r.guesser = r.newGuesser(r.launchesByC())
 		}
-		r.guesser.next(c.Start).answer(&record)
+		r.guesser.next(c.Start).answer(record)
 	}
 
 	if c.Class.IsBarrier() {
@@ -217,7 +236,6 @@ func (r *callResolver) resolve(c *ownedCall) (record launchRecord) {
 	} else if c.isLaunch() {
 		record.barrier = r.barriers.before(&record.call, stream)
 	}
-	return record
 }
 
 // findStack gives a call the stack of the C call around it, or says which calls are like it.

@@ -109,7 +109,7 @@ func (f *gapFinder) add(w *LaunchedWork) {
 		f.addIdle(idle, w)
 	}
 	if w.Kind != model.Migration {
-		f.writeWaiting(w.Launch)
+		f.writeWaiting(&w.Launch)
 		f.hasSeveralLaunchers = f.hasSeveralLaunchers || f.count > 0 && w.Launch.by != f.lastLaunch.by
 		f.lastLaunch = w.Launch
 	}
@@ -158,9 +158,9 @@ func (f *gapFinder) addIdle(idle interval.Span, next *LaunchedWork) {
 	f.write(&gap)
 }
 
-func (f *gapFinder) writeWaiting(launch Launch) {
+func (f *gapFinder) writeWaiting(launch *Launch) {
 	for i := range f.waiting {
-		f.waiting[i].Launch = launch
+		f.waiting[i].Launch = *launch
 		f.write(&f.waiting[i])
 	}
 	f.waiting = f.waiting[:0]
@@ -243,7 +243,7 @@ func (f *gapFinder) finish() {
 	f.addLastGap()
 	// Only migrations are left, so their gaps get a launch that the last launcher never gets to.
 	f.lastLaunch.Span = interval.Span{Start: f.Span.End, End: f.Span.End}
-	f.writeWaiting(f.lastLaunch)
+	f.writeWaiting(&f.lastLaunch)
 	f.Unseen += f.unseen.Overlap(f.Span)
 	f.Length = f.Span.Len() - f.Unseen
 	slices.SortStableFunc(f.work, func(a, b workTotal) int { return cmp.Compare(b.Time, a.Time) })

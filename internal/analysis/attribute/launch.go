@@ -28,9 +28,15 @@ type launchSite struct {
 	IsPageable    bool
 }
 
-func (p *Process) settle(c *callSite, at int64) launchSite {
-	place := p.placeOf(c, at)
-	return launchSite{place.Stack, place.Sender, place.Reason, place.Basis, place.Class, place.IsPageable}
+// settle fills in site. It and its callers run for every launch, and returning their results took a tenth of the time.
+func (p *Process) settle(c *callSite, at int64, site *launchSite) {
+	site.Stack, site.Sender, site.Basis = c.stack, c.sender, c.basis
+	site.Call, site.Class, site.IsPageable = c.name, c.class, c.isPageable
+	if c.like != 0 {
+		if like := p.examples.nearest(c.like, at); like.stack != 0 {
+			site.Stack, site.Sender, site.Basis = like.stack, like.sender, profile.Sampled
+		}
+	}
 }
 
 func (s *launchSite) place(cause profile.Cause) Place {
@@ -62,10 +68,8 @@ func (p *Process) launchedWork(yield func(interval.Span, []LaunchedWork) bool) {
 	if p.options.Between != "" {
 		read = (&rangeWorkReader{Process: p, senders: senders{}}).read
 	}
-	var work []LaunchedWork
-	for _, stretch := range p.stretches {
-		work = read(stretch, work[:0])
-		if len(work) > 0 && !yield(stretch, work) {
+	for stretch, work := range readAhead(p.stretches, func(s interval.Span, work *[]LaunchedWork) { *work = read(s, (*work)[:0]) }) {
+		if len(*work) > 0 && !yield(stretch, *work) {
 			return
 		}
 	}
@@ -87,13 +91,15 @@ func (r *workReader) read(stretch interval.Span, out []LaunchedWork) []LaunchedW
 		if !r.isInWindow(w.Span) {
 			continue
 		}
-		out = append(out, LaunchedWork{Work: *w})
+		out = append(out, LaunchedWork{})
+		launched := &out[len(out)-1]
+		launched.Work = *w
 		found := r.launches.of(w.Correlation)
 		if len(found) == 0 || w.Kind == model.Migration {
 			continue
 		}
-		record, launched := &found[0], &out[len(out)-1]
-		launched.Launch = r.launchOf(record)
+		record := &found[0]
+		r.fillLaunch(&launched.Launch, record)
 		if record.class == model.GraphLaunchCall {
 			launched.isLaterNode = w.Start != record.firstWork
 			if !launched.isLaterNode {
@@ -104,14 +110,13 @@ func (r *workReader) read(stretch interval.Span, out []LaunchedWork) []LaunchedW
 	return out
 }
 
-func (p *Process) launchOf(record *launchRecord) Launch {
-	l := Launch{Span: record.Span, thread: record.thread, by: record.by, request: record.request, isKnown: true}
+func (p *Process) fillLaunch(l *Launch, record *launchRecord) {
+	l.Span, l.thread, l.by, l.request, l.isKnown = record.Span, record.thread, record.by, record.request, true
 	l.Who = p.roleOf(l.Goroutine())
-	l.launchSite = p.settle(&record.callSite, record.Start)
+	p.settle(&record.callSite, record.Start, &l.launchSite)
 	if record.barrier.class.IsBarrier() {
-		l.barrier = p.settle(&record.barrier, record.Start)
+		p.settle(&record.barrier, record.Start, &l.barrier)
 	}
-	return l
 }
 
 // A rangeWorkReader takes each range of one name for work that its start launched.
@@ -149,7 +154,8 @@ func (r *rangeWorkReader) read(stretch interval.Span, out []LaunchedWork) []Laun
 		if part.owner.isC() {
 			record.basis = profile.Inferred
 		}
-		out = append(out, LaunchedWork{Work: model.Work{Span: part.whole, Name: part.name}, Launch: r.launchOf(&record)})
+		out = append(out, LaunchedWork{Work: model.Work{Span: part.whole, Name: part.name}})
+		r.fillLaunch(&out[len(out)-1].Launch, &record)
 	}
 	return out
 }

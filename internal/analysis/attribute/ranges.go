@@ -18,12 +18,16 @@ const (
 	// A goroutine with more than maxOpenRanges open has handed them to others.
 	// The limit also keeps the time to explain them in proportion to the report.
 	maxOpenRanges = 64
+	// totalsAtOnce is how many totals are allocated together, since there can be a million.
+	totalsAtOnce = 256
 )
 
 // A rangeTotal is a profile's range while its instances are counted.
 type rangeTotal struct {
 	profile.Range
-	lengths *Distribution // until the percentiles are known
+	// lengths is nil while Slowest holds them all, and once the percentiles are known.
+	lengths *Distribution
+	first   [1]profile.Instance // the memory of Slowest, for a name that comes once
 }
 
 // A rangePart is a range whose owner is known, or a part of a long one.
@@ -47,7 +51,8 @@ func (p *Process) clipped(r *model.Range) (_ interval.Span, ok bool) {
 
 // findRangeOwners also counts each range in totals, which has a place for each name.
 func (p *Process) findRangeOwners(totals []*rangeTotal) {
-	parts, owners := series.NewWriter[rangePart](p.report.Store), p.newOwnerReader()
+	var spare []rangeTotal
+	parts, owners := partWriter{Writer: series.NewWriter[rangePart](p.report.Store)}, p.newOwnerReader()
 	open := openRanges{ends: map[actor]*[]int64{}}
 	for r := range p.Ranges.All {
 		span, ok := p.clipped(r)
@@ -59,15 +64,56 @@ func (p *Process) findRangeOwners(totals []*rangeTotal) {
 		if r.Goroutine == 0 {
 			part.tid = r.TID
 		}
-		for part.Span = range partsOf(span) {
-			parts.Add(part)
-		}
+		parts.add(&part)
 		if totals[r.Name] == nil {
-			totals[r.Name] = &rangeTotal{Range: profile.Range{Name: p.report.Names[r.Name]}, lengths: new(Distribution)}
+			if len(spare) == 0 {
+				spare = make([]rangeTotal, min(len(totals), totalsAtOnce))
+			}
+			t := &spare[0]
+			t.Name, t.Slowest = p.report.Names[r.Name], t.first[:0]
+			totals[r.Name], spare = t, spare[1:]
 		}
 		totals[r.Name].count(profile.Instance{Span: span, PID: p.PID, Goroutine: part.owner.goroutine()})
 	}
+	parts.writeUpTo(interval.Always.End)
 	p.rangeParts = parts.Finish()
+}
+
+// A partWriter cuts ranges into parts, and writes those in order of time. Written range by
+// range, each page would cover much of the run, and reading any stretch would unpack them all.
+type partWriter struct {
+	*series.Writer[rangePart]
+	coming []rangePart // the latest part of each range that goes on, in order
+}
+
+// add takes ranges in order of start.
+func (w *partWriter) add(r *rangePart) {
+	if len(w.coming) > 0 {
+		w.writeUpTo(r.whole.Start)
+	}
+	if r.whole.Len() > maxParts*partLength { // its parts are longer, and would hold the others up
+		for r.Span = range partsOf(r.whole) {
+			w.Add(*r)
+		}
+		return
+	}
+	w.write(r, r.whole.Start)
+}
+
+func (w *partWriter) write(r *rangePart, from int64) {
+	r.Span = interval.Span{Start: from, End: min(from+partLength, r.whole.End)}
+	w.Add(*r)
+	if r.End < r.whole.End {
+		w.coming = append(w.coming, *r)
+	}
+}
+
+func (w *partWriter) writeUpTo(at int64) {
+	for len(w.coming) > 0 && w.coming[0].End <= at {
+		last := w.coming[0]
+		w.coming = w.coming[1:]
+		w.write(&last, last.End)
+	}
 }
 
 // openRanges has the ends of each actor's open ranges.
@@ -102,14 +148,30 @@ func (o *openRanges) add(owner actor, s interval.Span) bool {
 func (t *rangeTotal) count(r profile.Instance) {
 	t.Count++
 	t.CPU += r.Len()
-	t.lengths.add(r.Len())
+	if t.Count == slowestCount+1 {
+		t.keepLengths()
+	}
+	if t.lengths != nil {
+		t.lengths.add(r.Len())
+	}
 	if n := len(t.Slowest); n < slowestCount || r.Len() > t.Slowest[n-1].Len() {
 		at := sort.Search(n, func(i int) bool { return t.Slowest[i].Len() < r.Len() })
 		t.Slowest = slices.Insert(t.Slowest[:min(n, slowestCount-1)], at, r)
 	}
 }
 
+func (t *rangeTotal) keepLengths() {
+	t.lengths = new(Distribution)
+	for _, r := range t.Slowest {
+		t.lengths.add(r.Len())
+	}
+}
+
 func (t *rangeTotal) findPercentiles() {
+	if t.lengths == nil {
+		t.P50, t.P99 = t.Slowest[t.Count/2].Len(), t.Slowest[0].Len()
+		return
+	}
 	t.P50, t.P99 = t.lengths.at((t.Count-1)/2), t.lengths.at(t.Count*99/100)
 	t.lengths = nil
 }

@@ -57,7 +57,7 @@ func (b *stateBuilder) take(s interval.Span, kind stateKind, index int) {
 // settle returns the states in order, and empties the builder.
 func (b *stateBuilder) settle() []state {
 	interval.Sort(b.claims)
-	states := make([]state, 0, len(b.claims)+len(b.claims)/4)
+	states := make([]state, 0, len(b.claims)+len(b.claims)/2)
 	var free interval.Pool
 	var taken interval.Set
 	for rest := b.claims; len(rest) > 0; {
@@ -71,6 +71,17 @@ func (b *stateBuilder) settle() []state {
 		rest = rest[count:]
 		if count == 1 {
 			states = append(states, rivals[0].state)
+			continue
+		}
+		// The usual case is a call of CUDA that lies inside its call of C.
+		if outer, inner := &rivals[0], &rivals[1]; count == 2 && inner.order < outer.order && inner.End <= outer.End {
+			before, after := outer.state, outer.state
+			before.End, after.Start = inner.Start, inner.End
+			for _, s := range [...]state{before, inner.state, after} {
+				if s.Len() > 0 {
+					states = append(states, s)
+				}
+			}
 			continue
 		}
 		slices.SortFunc(rivals, func(a, b claim) int { return a.order - b.order })

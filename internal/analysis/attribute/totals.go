@@ -2,28 +2,30 @@ package attribute
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
-// totals is what the gaps and ranges that start in some stretches of a process
+// totals is what the gaps that start in some stretches of a process
 // come to. Everything in it is a sum, so stretches can be added in any order.
 type totals struct {
 	devices []*tally
-	ranges  map[model.Name]*rangeSums
 }
 
 // rangeSums is the part of a profile.Range that needs the ranges explained.
 type rangeSums struct {
+	name                model.Name
+	isUsed              bool
 	causes, tail        profile.Split
 	gpu                 int64
 	launches, tailCount int
 }
 
 func (p *Process) newTotals() *totals {
-	t := &totals{ranges: map[model.Name]*rangeSums{}}
+	t := new(totals)
 	for _, d := range p.devices {
 		t.devices = append(t.devices, p.newTally(d.Span))
 	}
@@ -37,20 +39,21 @@ func (t *totals) add(other *totals) {
 	}
 }
 
-// addRangesTo adds to the totals of all processes, which have a place for each name.
-func (t *totals) addRangesTo(ranges []*rangeTotal) {
-	for name, sums := range t.ranges {
-		r := ranges[name]
-		r.Causes.Add(&sums.causes)
-		r.Tail.Add(&sums.tail)
-		r.GPU += sums.gpu
-		r.Launches += sums.launches
-		r.TailCount += sums.tailCount
-	}
+// addTo adds to the total of all processes, and empties the sums.
+func (sums *rangeSums) addTo(r *rangeTotal) {
+	r.Causes.Add(&sums.causes)
+	r.Tail.Add(&sums.tail)
+	r.GPU += sums.gpu
+	r.Launches += sums.launches
+	r.TailCount += sums.tailCount
+	*sums = rangeSums{}
 }
 
-// explainStretch returns the totals of one stretch. It only reads ranges.
-func (p *Process) explainStretch(stretch interval.Span, ranges []*rangeTotal, r *room) *totals {
+// namesAtOnce is more names than a program's loop has. Where each range has a name of its own, no number would do.
+const namesAtOnce = 64
+
+// explainStretch returns the totals of one stretch. It adds to ranges itself, while it holds adding.
+func (p *Process) explainStretch(stretch interval.Span, ranges []*rangeTotal, adding *sync.Mutex, r *room) *totals {
 	t := p.newTotals()
 	r.gapParts = p.gapParts.Starting(stretch, r.gapParts)
 	r.rangeParts = p.rangeParts.Starting(stretch, r.rangeParts)
@@ -60,14 +63,25 @@ func (p *Process) explainStretch(stretch interval.Span, ranges []*rangeTotal, r 
 		t.devices[gaps[i].device].count(e.window, e.explainGap(&gaps[i]))
 	}
 	e.causesOnly = true
+	var recent [namesAtOnce]rangeSums
+	flush := func(sums *rangeSums) {
+		if sums.isUsed {
+			adding.Lock()
+			sums.addTo(ranges[sums.name])
+			adding.Unlock()
+		}
+	}
 	for i := range rangeParts {
 		part := &rangeParts[i]
-		sums := t.ranges[part.name]
-		if sums == nil {
-			sums = new(rangeSums)
-			t.ranges[part.name] = sums
+		sums := &recent[part.name%namesAtOnce]
+		if sums.name != part.name {
+			flush(sums)
 		}
+		sums.name, sums.isUsed = part.name, true
 		sums.add(e, part, part.whole.Len() >= ranges[part.name].P99)
+	}
+	for i := range recent {
+		flush(&recent[i])
 	}
 	return t
 }

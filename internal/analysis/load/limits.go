@@ -19,9 +19,9 @@ const (
 	maxTextBytes = 256 << 20
 	// maxOpen is the most ranges that have begun and not ended at one time.
 	maxOpen = 1 << 18
-	// maxRangeHours is the length of a process's ranges, added up. The analysis cuts a long range into
-	// parts, and holds a share of them all at once. It is that of 3,000 connections that are open for 10 minutes.
-	maxRangeHours = 500
+	// maxRangeHours is the length of a process's ranges, added up. A long range is explained in parts, which
+	// take disk and time: this limit is about a minute's work. It is that of 30,000 connections that are open for 10 minutes.
+	maxRangeHours = 5000
 	// maxCrowd is the most events of one kind that must be read together to explain one instant.
 	maxCrowd = 1 << 22
 )
