@@ -31,6 +31,7 @@ type document struct {
 	Sites         []site
 	Worst         []struct{ Site site } `json:"worst_gaps"`
 	Ranges        []namedRange
+	Allocated     *whole `json:"allocated_bytes"`
 	Overhead      span
 	Pace          struct {
 		Cycles  whole

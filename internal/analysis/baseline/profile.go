@@ -37,6 +37,9 @@ func (d *document) profile() *profile.Profile {
 		p.Processes = append(p.Processes, &profile.Process{PID: device.PID, Pace: pace})
 		p.Samples = append(p.Samples, d.samplesOf(saved, sites)...)
 	}
+	if d.Allocated != nil {
+		p.Processes = append(p.Processes, &profile.Process{Pace: pace, Overhead: &profile.Overhead{Allocated: uint64(*d.Allocated)}})
+	}
 	for _, gap := range d.Worst {
 		p.Worst = append(p.Worst, &profile.WorstGap{Samples: profile.Samples{gap.Site.sample(int64(gap.Site.NS))}})
 	}

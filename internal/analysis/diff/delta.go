@@ -55,10 +55,13 @@ type Amount struct {
 	IsKnown bool
 	Hidden  float64 // how much higher it could be, in time whose cause is unknown
 
-	hiccup  float64   // the part of Value that is in its longest steps
-	chance  float64   // the part that is the machine's time, or the luck of CPU samples
-	stretch float64   // by how much a crowded machine may have lengthened it; at least 1
-	isOnCPU bool      // it is time in the program's own code, from which the time off the CPU was taken out
+	hiccup  float64 // the part of Value that is in its longest steps
+	chance  float64 // the part that is the machine's time, or the luck of CPU samples
+	stretch float64 // by how much a crowded machine may have lengthened it; at least 1
+	isOnCPU bool    // it is time in the program's own code, from which the time off the CPU was taken out
+	// witness grows with it, and the machine's load leaves it alone: the bytes behind the
+	// collector's time, or the median of steps that are shorter than a turn on the CPU. It is 0 if there is none.
+	witness float64
 	runs    []float64 // what it was in each run, in ascending order, if there are several
 }
 
@@ -149,6 +152,9 @@ func (r rule) loneNoise(lower, higher Amount) float64 {
 	}
 	sure = max(sure, 0)
 	quiet := sure / (r.drift * higher.stretch)
+	if lower.witness > 0 && higher.witness >= blindDrift*lower.witness {
+		quiet = sure / r.drift
+	}
 	if r.isShare {
 		// The rest of the run is stretched too, and the run shrinks with this part of it.
 		quiet = sure / (r.drift * max(higher.stretch/lower.stretch, 1))
@@ -187,11 +193,16 @@ func (d *Delta) judge(noise float64) {
 
 // creditTo judges a whole time of single runs by its parts. It has changed if at least half of its
 // growth is in parts that have, and otherwise it has not. Each list divides the whole in one way.
-func (d *Delta) creditTo(divisions ...[]Delta) {
+// The growth of its time off the CPU is left out, since more work on a crowded machine brings more of that.
+func (d *Delta) creditTo(throttled float64, divisions ...[]Delta) {
 	if d.Interval.Bounded || d.Change == Unknown {
 		return
 	}
 	least := max(leastLoneChange*(d.Before.Value+d.After.Value)/2, d.Before.reach(), d.After.reach())
+	own := d.Growth()
+	if throttled/own > 0 {
+		own = math.Copysign(max(math.Abs(own)-math.Abs(throttled), 0), own)
+	}
 	for _, parts := range divisions {
 		var explained float64
 		for _, part := range parts {
@@ -199,7 +210,7 @@ func (d *Delta) creditTo(divisions ...[]Delta) {
 				explained += part.Growth()
 			}
 		}
-		if math.Abs(d.Growth()) > least && explained/d.Growth() >= 0.5 {
+		if math.Abs(own) > least && explained/own >= 0.5 {
 			d.judge(least)
 			return
 		}

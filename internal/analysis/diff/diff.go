@@ -64,7 +64,11 @@ func Of(before, after *Side) *Diff {
 	}
 	d.Idle = d.part("all", cpuDrift, (*run).idle)
 	d.Busy = d.part("busy", busyDrift, (*run).busy)
-	d.GC = d.part("all of the GC", cpuDrift, func(r *run) Amount { return GCShare(r.Profile, r.gaps) })
+	d.GC = d.part("all of the GC", cpuDrift, func(r *run) Amount {
+		gc := GCShare(r.Profile, r.gaps)
+		gc.witness = profile.Ratio(int64(r.Allocated()), int64(d.unit.countIn(r)))
+		return gc
+	})
 	d.compareCauses()
 	d.compareSites()
 	d.compareRanges()
@@ -246,18 +250,18 @@ func (d *Diff) settleClocks() {
 	// The GC's time is spread over several causes, and all idle time over all of them. Any division may show what no other does.
 	divisions := [][]Delta{runs.Map(d.Causes, timeOf), runs.Map(d.Sites, func(s Site) Delta { return s.Time }), {d.GC.Time}, {d.Idle.Time}}
 	withBusy := runs.Map(divisions, func(parts []Delta) []Delta { return append(parts, d.Busy.Time) })
+	throttled := d.part("", cpuDrift, func(r *run) Amount { return r.cause(profile.Throttled) }).Time.Growth()
 	switch {
 	case d.comparesTime():
-		d.Each.creditTo(withBusy...)
-		d.Working.creditTo(withBusy...)
-		d.Whole.creditTo(runs.Map(withBusy, func(parts []Delta) []Delta { return slices.Concat(parts, []Delta{d.Start, d.End}) })...)
+		d.Each.creditTo(throttled, withBusy...)
+		d.Working.creditTo(throttled, withBusy...)
+		d.Whole.creditTo(throttled, runs.Map(withBusy, func(parts []Delta) []Delta { return slices.Concat(parts, []Delta{d.Start, d.End}) })...)
 	case d.unit.kind != unknownWork:
 		d.creditToRanges()
 	}
 	// Several runs can agree on a change that is all the machine's.
-	throttled := d.part("", cpuDrift, func(r *run) Amount { return r.cause(profile.Throttled) }).Time
 	for _, whole := range []*Delta{&d.Whole, &d.Working, &d.Each} {
-		if whole.Interval.Bounded && whole.IsChange() && d.isLoadUneven() && throttled.Growth()/whole.Growth() >= 0.5 {
+		if whole.Interval.Bounded && whole.IsChange() && d.isLoadUneven() && throttled/whole.Growth() >= 0.5 {
 			whole.Change = Unknown
 		}
 	}

@@ -225,6 +225,20 @@ func TestSingleRunsGoByCauses(t *testing.T) {
 	}
 }
 
+// On a machine that could make a cause three times as long by itself, the bytes show that the program did.
+func TestAllocationBearsOutTheGC(t *testing.T) {
+	run := func(seconds float64, allocated uint64) *runs.Report {
+		r := losing(map[profile.Cause][]float64{profile.Assist: slices.Repeat([]float64{seconds}, 20), profile.Running: {1}, profile.Throttled: {2}})
+		r.Processes[0].Overhead = &profile.Overhead{Allocated: allocated}
+		return r
+	}
+	for allocated, want := range map[uint64]Change{1e9: Noise, 3e9: Worse} {
+		if d := between(run(0.1, 1e9), run(0.3, allocated)); changeOf(d) != want {
+			t.Errorf("with %d bytes after: got %s, want it %s", allocated, verdictOf(d), want)
+		}
+	}
+}
+
 // sideOf has a run for each factor, by which its stall and its kernel are longer.
 func sideOf(t *testing.T, factors ...float64) *Side {
 	t.Helper()

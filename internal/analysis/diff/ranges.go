@@ -66,7 +66,7 @@ func (d *Diff) rangeNamed(name string) Range {
 		if named == nil {
 			return Amount{}
 		}
-		a := Amount{Value: float64(named.CPU), IsKnown: true, hiccup: hiccupIn(named)}
+		a := Amount{Value: float64(named.CPU), IsKnown: true, hiccup: hiccupIn(named), witness: usualStep(named)}
 		a.chance = float64(named.Causes.By[profile.Throttled] + named.Causes.By[profile.Profiler])
 		return a.over(int64(named.Count))
 	})
@@ -77,7 +77,8 @@ func (d *Diff) rangeNamed(name string) Range {
 				causes = append(causes, timeOf(func(s *profile.Split) int64 { return s.By[c] }))
 			}
 		}
-		result.Mean.creditTo([]Delta{result.Mean}, causes, []Delta{timeOf((*profile.Split).GC)})
+		throttled := timeOf(func(s *profile.Split) int64 { return s.By[profile.Throttled] })
+		result.Mean.creditTo(throttled.Growth(), []Delta{result.Mean}, causes, []Delta{timeOf((*profile.Split).GC)})
 	}
 	result.GC = d.compare(shareRule, func(r *run) Amount { return GCShareInside(r.ranges[name]) })
 	if min(before.Count, after.Count) < leastCount {
@@ -109,8 +110,8 @@ func (d *Diff) compareRanges() {
 // creditToRanges is for runs with no device, whose only parts are their ranges. Those may nest, so each stands alone.
 func (d *Diff) creditToRanges() {
 	divisions := runs.Map(d.Ranges, func(r Range) []Delta { return []Delta{r.total()} })
-	d.Whole.creditTo(append(divisions, []Delta{d.Whole})...)
+	d.Whole.creditTo(0, append(divisions, []Delta{d.Whole})...)
 	if d.unit.kind == perRange {
-		d.Each.creditTo([]Delta{d.Each}, []Delta{d.rangeNamed(d.unit.name).Mean})
+		d.Each.creditTo(0, []Delta{d.Each}, []Delta{d.rangeNamed(d.unit.name).Mean})
 	}
 }

@@ -153,7 +153,7 @@ func (r *run) shortGaps() Amount {
 func (r *run) busy() Amount {
 	a := Amount{Value: 1 - r.IdleShare(), IsKnown: r.Length() > 0}
 	if work := r.ranges[r.Between]; work != nil {
-		a.hiccup = hiccupIn(work) / float64(max(r.Length(), 1))
+		a.hiccup, a.witness = hiccupIn(work)/float64(max(r.Length(), 1)), usualStep(work)
 	}
 	return a
 }
@@ -201,6 +201,17 @@ func hiccupIn(r *profile.Range) (ns float64) {
 		ns = float64(r.Tail.Total() - r.P50*int64(max(r.Count/100, 1)))
 	}
 	return max(ns, 0)
+}
+
+// shortestTurn is the least that Linux lets a thread run before another gets its CPU, in nanoseconds.
+const shortestTurn = 750_000
+
+// usualStep returns the median length of ranges, up to that which few of them exceed because of the machine's load.
+func usualStep(r *profile.Range) float64 {
+	if r.Count < profile.LeastRequests {
+		return 0
+	}
+	return float64(min(r.P50, shortestTurn))
 }
 
 // GCShareInside returns the collector's share of the time inside ranges, which may be nil.
