@@ -29,8 +29,8 @@ var pieceColumns = []string{"tag", "who", "waker", "earlier", "later", "wait"}
 // addPieces takes pieces in order of start. d is nil unless they are a gap's.
 func (p *processBuilder) addPieces(t *track, pieces []attribute.Piece, d *attribute.Device) {
 	add := func(s interval.Span, piece *attribute.Piece, earlier, later int) {
-		who, waker := p.goroutine(piece.Goroutine), p.goroutine(piece.Waker)
-		t.add(s, p.pieceTag(piece.Place, d), who, waker, id(earlier), id(later), p.lastWait(piece))
+		kind, who, waker := p.kindOf(piece.Place, d), p.goroutine(piece.Goroutine), p.goroutine(piece.Waker)
+		t.add(s, kind.tag, who, waker, id(earlier), id(later), p.lastWait(piece, kind.links))
 	}
 	for len(pieces) > 0 {
 		n := 1

@@ -14,6 +14,9 @@ import (
 
 // A browser is slow to start, so one of each serves all the visits.
 func TestInBrowsers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts browsers")
+	}
 	visits := []struct {
 		name string
 		do   func(user)
@@ -29,6 +32,8 @@ func TestInBrowsers(t *testing.T) {
 		{"slow ranges", nextSlowRange}, {"zoom buttons", zoomButtonsStay}, {"slow drag", slowDrag}, {"theme", themeIsKept},
 		{"chain", wholeChain}, {"lines", linesStayApart}, {"site totals", sitesMatchTimeline}, {"start-up", startUp},
 		{"server's GPU", serverWithGPU}, {"CPU holders", cpuHolders},
+		{"own samples", gapHasOwnSamples}, {"library", libraryWorksForCaller}, {"slow start", slowStart},
+		{"shared GPU", sharedGPU}, {"no GPU", rangesAreNoGPU},
 		{"running totals", runningTotals}, {"work of a frame", workOfFrame},
 	}
 	for name, start := range browsers {

@@ -38,12 +38,11 @@ type processBuilder struct {
 	source     *attribute.Process
 	timeline   *attribute.Timeline
 	out        *process
-	stacks     map[stackKey]id
+	stacks     map[attribute.Place]id
 	goroutines map[uint64]id
 	namedTags  map[namedKey]id
-	pieceTags  map[pieceKey]id
+	pieceKinds map[pieceKey]*pieceKind
 	mixIDs     map[pieceKey]id
-	links      map[attribute.Chain][]link
 	cast       map[uint64]*member
 }
 
@@ -60,20 +59,21 @@ func build(whole *analysis.Findings) *builder {
 	f := onTimeline(whole)
 	b := &builder{
 		f: f, request: whole.Range(whole.Focus), tagIDs: map[tag]id{}, frameIDs: map[event.Frame]id{},
-		stackIDs: map[string]id{"": 0}, siteIDs: map[siteKey]id{}, waitIDs: map[wait]id{},
+		stackIDs: map[string]id{}, siteIDs: map[siteKey]id{}, waitIDs: map[wait]id{},
 	}
 	b.data = data{
 		Paints: paintNames(f.Between), Frames: []frame{{}}, Stacks: []stack{{Frames: []id{}, Site: -1}},
 		Mixes: [][]sampled{{}}, Tags: []tag{{}}, Goroutines: []goroutine{{}}, Waits: []wait{{}}, Sites: []site{{}},
+		Device: deviceWord(f.Between), Stalled: max(slices.Index(f.Devices, f.Stalled()), 0),
+		ShortGaps: shares(f.Of(profile.ShortGap).Split()),
 	}
 	b.addSites()
 	var all []*processBuilder
 	for _, source := range f.Events.Processes {
 		p := &processBuilder{
 			builder: b, source: source, timeline: source.Timeline(), out: &process{Name: fmt.Sprintf("process %d", source.PID)},
-			stacks: map[stackKey]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
-			namedTags: map[namedKey]id{}, pieceTags: map[pieceKey]id{}, mixIDs: map[pieceKey]id{},
-			links: map[attribute.Chain][]link{},
+			stacks: map[attribute.Place]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
+			namedTags: map[namedKey]id{}, pieceKinds: map[pieceKey]*pieceKind{}, mixIDs: map[pieceKey]id{},
 		}
 		all, b.Processes = append(all, p), append(b.Processes, p.out)
 	}

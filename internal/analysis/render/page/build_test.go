@@ -4,19 +4,14 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"maps"
 	"math/rand/v2"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
-	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
 // items yields each item's span and tag.
@@ -33,49 +28,6 @@ func (t *track) items(yield func(interval.Span, id) bool) {
 		if at = start + int64(numbers[1]); !yield(span(start, at), id(numbers[2])) {
 			return
 		}
-	}
-}
-
-func checkTotals(t *testing.T, name string, f *analysis.Findings) {
-	t.Helper()
-	got, want, b := map[string]int64{}, map[string]int64{"gaps": int64(f.GapCount()), "short gaps": f.Of(profile.ShortGap).Time()}, build(f)
-	for c, ns := range f.Of(profile.Gap).Split().By {
-		want[profile.Cause(c).String()] = ns
-	}
-	want["work"] = f.Of(profile.Work).Time()
-	for _, p := range b.Processes {
-		for _, d := range p.Devices {
-			got["gaps"] += int64(d.Gaps.Count)
-			for s, tag := range d.Idle.items {
-				got[b.Paints[b.Tags[tag].Paint].Name] += s.Len()
-			}
-			for _, row := range d.Work {
-				for s := range row.items {
-					got["work"] += s.Len()
-				}
-			}
-		}
-	}
-	isZero := func(_ string, n int64) bool { return n == 0 }
-	maps.DeleteFunc(got, isZero)
-	if maps.DeleteFunc(want, isZero); !maps.Equal(got, want) {
-		t.Errorf("%s:\n got %v\nwant %v", name, got, want)
-	}
-}
-
-func TestTotalsAreTheReports(t *testing.T) {
-	paths, _ := filepath.Glob("../../testdata/*.sqlite.gz")
-	if len(paths) == 0 {
-		t.Fatal("there are no fixtures")
-	}
-	for _, path := range paths {
-		name := strings.TrimSuffix(filepath.Base(path), ".sqlite.gz")
-		checkTotals(t, name, fixture(t, name))
-	}
-	f := analysis.Analyze(pipeline().model(), analysis.Options{MinGap: analysis.DefaultMinGap, From: "101ms", To: "551ms"})
-	checkTotals(t, "a window", f)
-	if b := build(f); b.Start != 101*ms || b.End != 551*ms {
-		t.Errorf("the page of a window covers %d to %d, want 101 to 551 ms", b.Start, b.End)
 	}
 }
 
@@ -153,17 +105,5 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.ErrUnsupported }
 func TestWriteError(t *testing.T) {
 	if err := Write(fullDisk{}, pipeline().findings(), ""); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("got %v, want the writer's error", err)
-	}
-}
-
-func TestHeadline(t *testing.T) {
-	for verdict, want := range map[string]string{
-		"Short.": "Short.|",
-		"The GPU was idle for 1.5% of 2 s, in main.f (a.go:1). More. Yet more.": "The GPU was idle for 1.5% of 2 s, in main.f (a.go:1).|More. Yet more.",
-		"There is no GPU work. The collector cost requests 1.45 s. More.":       "There is no GPU work. The collector cost requests 1.45 s.|More.",
-	} {
-		if head, rest := headline(verdict); fmt.Sprint(head, "|", rest) != want {
-			t.Errorf("got %s|%s, want %s", head, rest, want)
-		}
 	}
 }

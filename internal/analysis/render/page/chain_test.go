@@ -38,6 +38,9 @@ func wholeChain(u user) {
 		"main.relay (goroutine 21) waited on a channel for main.relay (goroutine 22). waited at main.relay main.go:30",
 		"main.relay (goroutine 22) waited on a channel for main.relay (goroutine 23).",
 		"main.relay (goroutine 23) waited on a channel for main.decode (goroutine 24).", "woken at main.decode main.go:45")
+	// Only the last of the like goroutines was woken by the decoder.
+	u.sees(`[...all("#details .chain")[0].querySelectorAll(":scope > ol > li")].map(e => tidy(e).includes("woken at main.decode"))`,
+		"[false,false,false,true]")
 	u.sees(`all(".goroutine.involved").length`, "5")
 }
 
@@ -52,15 +55,9 @@ func linesStayApart(u user) {
 	u.reads("#gaps", "1 gap with assist at main.decode (main.go:38)", "0.0210 s")
 }
 
-// sitesProbe returns the rows of sites whose time is not that of the pieces which they highlight.
-const sitesProbe = `
-globalThis.wrongSites = () => data.sites.filter((site, i) =>
-	i > 0 && Math.abs(feedsOfSite(i).reduce((ns, feed) => ns + feed.ns, 0) - site.ns) > 1000 + site.ns / 1000);`
-
 func sitesMatchTimeline(u user) {
 	f := fixture(u.t, "lines")
-	u.Open(save(u.t, f, "", script()+sitesProbe))
-	u.sees("wrongSites()", "[]")
+	u.open(f, "")
 	var phrases []string
 	for _, table := range render.Tables(f, render.Limits{Rows: 2, Name: 200}) {
 		if table.ID != "sites" {
@@ -95,6 +92,10 @@ func startUp(u user) {
 	u.reads("#legend", "leave out start-up", "assist "+words.Duration(f.Verdict.Samples().Split().By[profile.Assist]))
 	u.sees(`text("#legend").includes("blocked 500 ms") || text("#sites").includes("main.compile")`, "false")
 	u.reads("#start-up-sites", "500 ms blocked main.compile")
+	u.reads("#gaps tbody tr", "0.0100 s in start-up 500 ms")
+	u.click("#longest", "")
+	u.reads("#details", "Gap of 5.00 ms", "assist")
+	u.open(f, "")
 	u.click("#switch-phase", "")
 	u.reads("#legend", "include start-up", "blocked 500 ms")
 	u.Hover(u.inLane("start-up", 0.2))

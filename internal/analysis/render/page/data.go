@@ -7,8 +7,13 @@ type data struct {
 	Start int64    `json:"start"`
 	End   int64    `json:"end"`
 	First [2]int64 `json:"first"` // the view that it opens with
-	// Steady is the time after start-up, if there was one.
-	Steady     *[2]int64    `json:"steady,omitempty"`
+	// Steady is the time after start-up, if the verdict leaves one out.
+	Steady *[2]int64 `json:"steady,omitempty"`
+	// Device is what to call the thing that does the work. Stalled is the index of the one that was idle longest.
+	Device  string `json:"device"`
+	Stalled int    `json:"stalled"`
+	// ShortGaps is the profile's estimate of their causes.
+	ShortGaps  []share      `json:"shortGaps,omitempty"`
 	Paints     []paintName  `json:"paints"`
 	Frames     []frame      `json:"frames"`
 	Stacks     []stack      `json:"stacks"`
@@ -39,13 +44,14 @@ type paintName struct {
 	Name    string `json:"name"`
 	Meaning string `json:"meaning"`
 	IsCause bool   `json:"isCause,omitempty"`
+	IsIdle  bool   `json:"isIdle,omitempty"` // nothing at all ran on the GPU in its time
 }
 
 type frame struct {
 	Name      string `json:"name"`
 	Short     string `json:"short"`
 	File      string `json:"file"`
-	Line      int    `json:"line"`
+	Position  string `json:"position"`
 	Own       bool   `json:"own,omitempty"` // in the main module
 	IsRuntime bool   `json:"isRuntime,omitempty"`
 }
@@ -54,6 +60,7 @@ type stack struct {
 	Frames []id `json:"frames"`           // innermost first
 	Site   int  `json:"site"`             // an index into Frames, or -1
 	Caller id   `json:"caller,omitempty"` // the frame that says what the site was for
+	InC    id   `json:"inC,omitempty"`    // the frame to name of the C code under the site
 }
 
 // sampled is one stack of a mix: the CPU samples that stand for time whose own stack is not known.
@@ -119,6 +126,15 @@ type device struct {
 	Gaps    *track   `json:"gaps"`    // a gap's tag is that of the work after it
 	Idle    *track   `json:"idle"`    // the gaps' pieces, and the short gaps
 	StartUp *track   `json:"startUp"` // one item, or none
+	// Worst has the profile's longest gaps, by their index in Gaps.
+	Worst map[int]worstGap `json:"worst"`
+}
+
+// A worstGap is what the profile knows of one gap from its own CPU samples, which a tag's mix cannot tell.
+type worstGap struct {
+	Where string `json:"where"`
+	// Mixes has the sampled stacks of each paint.
+	Mixes map[paint][]sampled `json:"mixes"`
 }
 
 type share struct {
@@ -159,4 +175,6 @@ type site struct {
 	NS        int64  `json:"ns"`
 	Paint     paint  `json:"paint"`
 	IsStartUp bool   `json:"isStartUp,omitempty"`
+	// Processes names those that the time was in, if the report has several.
+	Processes []string `json:"processes,omitempty"`
 }

@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -10,40 +11,96 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
+// A deviceBuilder goes through one device's work in order, and adds the idle time between.
+type deviceBuilder struct {
+	*processBuilder
+	device
+	of *attribute.Device
+	// others is when other processes had the GPU, and unseen is when work may be missing from the report.
+	others, unseen interval.Set
+
+	nextGap func() (*attribute.TimelineGap, bool)
+	gap     *attribute.TimelineGap // the first that is yet to be added, or nil
+	// The end and the tag of the work that ends last so far.
+	latestEnd int64
+	latestTag id
+}
+
 func (p *processBuilder) addDevice(d *attribute.Device) {
-	out := device{
-		Name: fmt.Sprintf("%s, GPU %d", p.out.Name, d.GPU), Label: fmt.Sprintf("GPU %d", d.GPU),
+	b := &deviceBuilder{processBuilder: p, of: d, others: attribute.Busy(d.Others, interval.Always), latestEnd: d.Span.Start}
+	b.device = device{
+		Name: p.out.Name, Label: "work", Worst: map[int]worstGap{},
 		Gaps: p.newTrack("tag", "who", "before"), Idle: p.newTrack(pieceColumns...), StartUp: p.newTrack("tag"),
 	}
-	if p.f.Between != "" {
-		out.Name, out.Label = p.out.Name, "work"
+	if p.f.Between == "" {
+		b.Label = fmt.Sprint("GPU ", d.GPU)
+		b.Name += ", " + b.Label
+		b.unseen = interval.Union(slices.Clone(p.source.GPUUnseen))
 	}
-	if d.StartUp.Len() > 0 {
-		const note = "Most of this time went to work that is done only once. The verdict and the advice leave it out."
-		out.StartUp.add(d.StartUp, p.tag(tag{Paint: paintRange, Text: "start-up", Note: note}))
-	}
+	b.addStartUp()
+
 	nextGap, stop := iter.Pull(p.timeline.Gaps(d))
 	defer stop()
-	gap, _ := nextGap()
-	others := attribute.Busy(d.Others, interval.Always)
-	var latestTag id // of the work that ends last so far
-	latestEnd := interval.Always.Start
+	b.nextGap = nextGap
+	b.gap, _ = nextGap()
 	for w := range p.timeline.Work(d) {
-		tag, who := p.workTag(w), p.goroutine(w.Launch.Goroutine())
-		p.rowFor(&out.Work, w.Span).add(w.Span, tag, who)
+		tag := p.workTag(w)
+		p.rowFor(&b.Work, w.Span).add(w.Clip(d.Span), tag, p.goroutine(w.Launch.Goroutine()))
 		p.member(w.Launch.Goroutine()).isLauncher = true
-		if idle := (interval.Span{Start: latestEnd, End: w.Start}); gap != nil && gap.Span == idle {
-			out.Gaps.add(gap.Span, tag, p.goroutine(gap.Launch.Goroutine()), latestTag)
-			p.addGap(out.Idle, gap, d)
-			gap, _ = nextGap()
-		} else if idle.Len() > 0 && idle.Len() < p.f.MinGap {
-			p.addShortGap(out.Idle, idle, &w.Launch, others)
-		}
-		if w.End > latestEnd {
-			latestEnd, latestTag = w.End, tag
+		b.addIdle(w.Start, &w.Launch, tag)
+		if w.End > b.latestEnd {
+			b.latestEnd, b.latestTag = w.End, tag
 		}
 	}
-	p.out.Devices = append(p.out.Devices, out)
+	// A sample of a running program can end in a gap.
+	b.addIdle(d.Span.End, new(attribute.Launch), 0)
+	p.out.Devices = append(p.out.Devices, b.device)
+}
+
+func (b *deviceBuilder) addStartUp() {
+	span := b.of.StartUp
+	note := "Most of this time went to work that is done only once. The verdict and the advice leave it out."
+	if b.f.Verdict.IsAboutStartUp() {
+		before := b.f.Of(profile.BeforeWork).Where(b.of.Has).Time()
+		span = interval.Span{Start: b.of.Span.Start - before, End: b.of.Span.Start + span.Len()}
+		note = "The program had no steady work yet. The verdict is about this time."
+	}
+	if span.Len() > 0 {
+		b.StartUp.add(span, b.tag(tag{Paint: paintRange, Text: "start-up", Note: note}))
+	}
+}
+
+// addIdle adds the time from the latest work up to end, when the work with that launch and tag starts.
+func (b *deviceBuilder) addIdle(end int64, launch *attribute.Launch, tag id) {
+	for ; b.gap != nil && b.gap.End <= end; b.gap, _ = b.nextGap() {
+		b.addGap(b.gap, tag)
+	}
+	idle := interval.Span{Start: b.latestEnd, End: end}
+	if idle.Len() == 0 || idle.Len() >= b.f.MinGap || b.unseen.Overlap(idle) > 0 {
+		return
+	}
+	b.member(launch.Goroutine()).idle += idle.Len()
+	for part, isShared := range b.others.Parts(idle) {
+		if !isShared {
+			b.Idle.add(part, b.namedTag(launchKey(paintShort, launch)), b.goroutine(launch.Goroutine()), 0, 0, 0, 0)
+		}
+	}
+}
+
+func (b *deviceBuilder) addGap(gap *attribute.TimelineGap, nextWork id) {
+	for _, worst := range b.f.Worst {
+		if worst.Span == gap.Span && worst.PID == b.of.PID && worst.Device == b.of.ID {
+			b.Worst[b.Gaps.Count] = b.worstGap(worst)
+		}
+	}
+	b.Gaps.add(gap.Span, nextWork, b.goroutine(gap.Launch.Goroutine()), b.latestTag)
+	b.member(gap.Launch.Goroutine()).idle += gap.Len()
+	for i := range gap.Pieces {
+		piece := &gap.Pieces[i]
+		b.blameCaller(piece, b.kindOf(piece.Place, b.of).caller)
+		b.countWaker(piece)
+	}
+	b.addPieces(b.Idle, gap.Pieces, b.of)
 }
 
 func (p *processBuilder) workTag(w *attribute.LaunchedWork) id {
@@ -61,23 +118,4 @@ func launchKey(paint paint, launch *attribute.Launch) namedKey {
 		key.basis = profile.Inferred
 	}
 	return key
-}
-
-func (p *processBuilder) addGap(idle *track, gap *attribute.TimelineGap, d *attribute.Device) {
-	p.addPieces(idle, gap.Pieces, d)
-	p.member(gap.Launch.Goroutine()).idle += gap.Len()
-	for i := range gap.Pieces {
-		p.countWaker(&gap.Pieces[i])
-	}
-}
-
-// addShortGap leaves out the time in which other processes had the GPU.
-func (p *processBuilder) addShortGap(idle *track, gap interval.Span, launch *attribute.Launch, others interval.Set) {
-	tag, who := p.namedTag(launchKey(paintShort, launch)), p.goroutine(launch.Goroutine())
-	p.member(launch.Goroutine()).idle += gap.Len()
-	for part, isShared := range others.Parts(gap) {
-		if !isShared {
-			idle.add(part, tag, who, 0, 0, 0, 0)
-		}
-	}
 }

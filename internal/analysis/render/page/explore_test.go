@@ -44,7 +44,7 @@ func sampledPipeline() *story {
 
 func sampledCode(u user) {
 	u.open(sampledPipeline().findings(), "#selected=gpu0:602000000")
-	u.reads("#details", "running 5.00 ms", "CPU samples", "75.0% main.augment main.go:70", "25.0% main.shuffle main.go:80")
+	u.reads("#details", "running 5.00 ms", "samples of all such gaps", "75.0% main.augment main.go:70", "25.0% main.shuffle main.go:80")
 	u.reads("#sites", "221 ms running main.augment (main.go:70)")
 	u.Hover(u.inFlame(2, 0.1))
 	u.reads("#tip", "main.augment", "221 ms")
@@ -78,7 +78,7 @@ func marks(u user) {
 
 func allGaps(u user) {
 	u.open(pipeline().findings(), "")
-	u.reads("#gaps", "99 gaps", "of 10", "0.2110 s 9.00 ms assist 44% main.decode main.go:42 matmul softmax step")
+	u.reads("#gaps", "99 gaps", "of 10", "0.2110 s 9.00 ms assist 44% main.decode (main.go:42) matmul softmax step")
 	// All but one are equally long, and each must still come up exactly once.
 	u.sees(`(async seen => {
 		for (let page = 0; page < 10; page++, all("#later-page")[0].click(), await frames()) seen.push(...all("#gaps td:first-child").map(tidy));

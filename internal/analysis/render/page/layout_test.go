@@ -13,14 +13,17 @@ func adviceComesFirst(u user) {
 	if len(f.Verdict.Remedies) < 2 {
 		u.t.Fatalf("got the advice %v, want at least two", f.Verdict.Remedies)
 	}
+	first, second := f.Verdict.Remedies[0], f.Verdict.Remedies[1]
 	for _, width := range []int{400, 1280} {
 		u.Resize(width, 700, 1)
 		u.open(f, "")
-		u.reads("header", u.look(`text("h1")`), "What to do:", f.Verdict.Remedies[0].Text())
+		u.sees(`text("h1")`, f.Verdict.Lead[0])
+		u.reads("header", f.Verdict.Lead[1], "What to do:", first.Step, first.Expect, first.Details, f.Verdict.Details[0])
+		u.reads("#table-stages", "main.main", "launches")
 		u.seesBetween(`box("#advice p").bottom`, 0, 500)
 	}
 	u.click("#advice summary", "")
-	u.reads("#advice li", f.Verdict.Remedies[1].Text())
+	u.reads("#advice li", second.Step, second.Expect)
 }
 
 // twoProcesses is pipeline and a second process, which assists for 30 ms in

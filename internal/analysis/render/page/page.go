@@ -1,7 +1,8 @@
 // Package page writes findings as one HTML file that works offline.
 //
-// Go packs the findings into tracks (see data), and the modules in script/ do
-// the rest. Run scripts/check-page after changing them.
+// The sentences, the places and the totals are the verdict's and the profile's, and page.html lays
+// them out. A profile has no single events, so build packs those into tracks (see data). The modules
+// in script/ draw the tracks, and add up the part that is in view. Run scripts/check-page after changing them.
 package page
 
 import (
@@ -10,26 +11,18 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"strings"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 )
 
 // openNotes is how many notes can be read at once and leave the timeline in view.
 const openNotes = 2
-
-// headline cuts a verdict after the first sentence that makes it say something.
-func headline(verdict string) (head, rest string) {
-	const enough = 40
-	start := min(enough, len(verdict))
-	if end := strings.Index(verdict[start:], ". "); end >= 0 {
-		return verdict[:start+end+1], verdict[start+end+2:]
-	}
-	return verdict, ""
-}
 
 // cellClass says whether a table's cell stays on one line ("short") or wraps ("long").
 func cellClass(text string) string {
@@ -40,64 +33,84 @@ func cellClass(text string) string {
 	return "long"
 }
 
+// deviceWord returns what does the work: the GPU, unless ranges of some name stand for it.
+func deviceWord(between string) string {
+	if between != "" {
+		return "device"
+	}
+	return "GPU"
+}
+
 // Write writes one self-contained page with the findings and a timeline.
 func Write(w io.Writer, f *analysis.Findings, title string) error {
 	return write(w, f, title, script())
 }
 
+// A layout is what page.html shows without the script.
+type layout struct {
+	*verdict.Verdict
+	Title, Policy string
+	Style         template.HTML
+	// OpenNotes can be read at once, and MoreNotes are folded.
+	OpenNotes, MoreNotes []string
+	AdvicePID            uint32 // 0 if there is only one process
+	// First is the tables behind the verdict, which come before the script's. Last is the others.
+	First, Last []render.Table
+	// Timeline is the profile whose devices the page draws, and Device is what to call them.
+	Timeline     *profile.Profile
+	Device       string
+	IsAboutFocus bool
+	Trimmed      int
+}
+
+func (l *layout) addTables(f, drawn *analysis.Findings) {
+	limits := render.Limits{Rows: 10, Name: 200}
+	// The script's tables of causes and sites are about the gaps, which the verdict need not be.
+	subject := "start-up's time"
+	if f.IsAboutFocus {
+		subject = fmt.Sprintf("the time inside %q", limits.Shorten(f.Focus))
+	}
+	if f.IsAboutFocus || f.Verdict.IsAboutStartUp() {
+		for _, t := range render.Tables(f, limits) {
+			switch t.ID {
+			case "sites":
+				t.Title = "Where " + subject + " went"
+				l.First = append(l.First, t)
+			case "causes":
+				l.First = append(l.First, t)
+			}
+		}
+	}
+	for _, t := range render.Tables(drawn, limits) {
+		switch {
+		case slices.Contains([]string{"worst", "ranges", "causes", "sites"}, t.ID):
+			// The script makes these, so that their rows lead to the timeline.
+		case t.ID == "stages", t.ID == "short-gaps" && drawn.Verdict.Kind() == profile.ShortGap:
+			l.First = append(l.First, t)
+		default:
+			l.Last = append(l.Last, t)
+		}
+	}
+}
+
 func write(w io.Writer, f *analysis.Findings, title, script string) error {
 	b, style := build(f), styleSheet()
-	top := struct {
-		Title, Policy, Headline, Verdict, Advice string
-		Style                                    template.HTML
-		Notes, MoreNotes, MoreAdvice             []string
-		First, Last                              []render.Table
-		AdvicePID                                uint32 // 0 if there is only one process
-		Trimmed                                  int
-		HasStacks, HasDevices, AboutRequest      bool
-	}{
-		Title: words.Printable(title), Policy: policy(script, style), Trimmed: b.trimmed, HasStacks: f.HasStacks, AboutRequest: f.IsAboutFocus,
-		HasDevices: len(onTimeline(f).Devices) > 0, Style: template.HTML("<style>" + style + "</style>"),
+	top := &layout{
+		Verdict: f.Verdict, Title: title, Policy: policy(script, style), Style: template.HTML("<style>" + style + "</style>"),
+		OpenNotes: f.Verdict.Notes, Timeline: b.f.Profile, Device: deviceWord(b.f.Between), IsAboutFocus: f.IsAboutFocus, Trimmed: b.trimmed,
 	}
-	limits := render.Limits{Rows: 10, Name: 200}
-	for _, t := range render.Tables(f, limits) {
-		// The script's tables of causes and sites are about the gaps.
-		if f.IsAboutFocus && (t.ID == "causes" || t.ID == "sites") {
-			if t.ID == "sites" {
-				t.Title = fmt.Sprintf("Where the time inside %q went", limits.Shorten(f.Focus))
-			}
-			top.First = append(top.First, t)
-		}
-	}
-	for _, t := range render.Tables(onTimeline(f), limits) {
-		switch t.ID {
-		case "worst", "ranges", "causes", "sites": // the script makes these, so that their rows lead to the timeline
-		default:
-			top.Last = append(top.Last, t)
-		}
-	}
-	top.Headline, top.Verdict = headline(words.Printable(f.Verdict.String()))
-	for i, note := range f.Verdict.Notes {
-		if i < openNotes || len(f.Verdict.Notes) == openNotes+1 {
-			top.Notes = append(top.Notes, words.Printable(note))
-		} else {
-			top.MoreNotes = append(top.MoreNotes, words.Printable(note))
-		}
+	top.addTables(f, b.f)
+	// To fold a single note would save no room.
+	if notes := f.Verdict.Notes; len(notes) > openNotes+1 {
+		top.OpenNotes, top.MoreNotes = notes[:openNotes], notes[openNotes:]
 	}
 	if len(f.Processes) > 1 {
 		top.AdvicePID = f.Subject().PID
 	}
-	for i, advice := range f.Verdict.Remedies {
-		text := words.Printable(advice.String())
-		if i == 0 {
-			top.Advice = text
-		} else {
-			top.MoreAdvice = append(top.MoreAdvice, text)
-		}
-	}
+
 	out := bufio.NewWriter(w)
-	layout := template.New("").Funcs(template.FuncMap{"cellClass": cellClass})
-	if err := template.Must(layout.Parse(source("page.html"))).Execute(out, top); err != nil {
+	page := template.New("").Funcs(template.FuncMap{"cellClass": cellClass, "printable": words.Printable})
+	if err := template.Must(page.Parse(source("page.html"))).Execute(out, top); err != nil {
 		return err
 	}
 	// The data is most of the page, and the template would copy it several times.

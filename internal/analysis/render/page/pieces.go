@@ -3,9 +3,9 @@ package page
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
+	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
@@ -15,30 +15,54 @@ type pieceKey struct {
 	device *attribute.Device
 }
 
-func (p *processBuilder) pieceTag(at attribute.Place, d *attribute.Device) id {
-	n, ok := p.pieceTags[pieceKey{at, d}]
-	if ok {
-		return n
+// A pieceKind is what the pieces of one key have in common.
+type pieceKind struct {
+	tag   id
+	links []link
+	// caller is the role that the profile blames in place of a library's own goroutine, or "".
+	caller string
+}
+
+func (p *processBuilder) kindOf(at attribute.Place, d *attribute.Device) *pieceKind {
+	if known := p.pieceKinds[pieceKey{at, d}]; known != nil {
+		return known
 	}
-	t := p.describe(&at)
+	s := p.source.SampleAt(&at)
+	t := p.describe(&at, s)
 	if d != nil && d.Mix(&at) != nil {
 		t.Mix, t.MixNote = p.mix(at, d), mixNote(&at, d.Mix(&at))
 	} else if d != nil {
-		t.Site = p.siteID(&at, d)
+		t.Site = p.siteID(s, d)
 	}
-	n = p.tag(t)
-	p.pieceTags[pieceKey{at, d}] = n
-	return n
+	links := at.Via.Links()
+	kind := &pieceKind{tag: p.tag(t), links: p.linksOf(links, s.Chain)}
+	if len(s.Chain) < len(links) {
+		kind.caller = s.Goroutine
+	}
+	p.pieceKinds[pieceKey{at, d}] = kind
+	return kind
+}
+
+// blameCaller ends a piece's chain where the profile does: at the goroutine that called the library.
+func (p *processBuilder) blameCaller(piece *attribute.Piece, caller string) {
+	for w := piece.Waiter; w != nil && caller != ""; w = w.Waiter {
+		if p.source.GoroutineName(w.Goroutine) == caller {
+			piece.Goroutine, piece.Waiter = w.Goroutine, w.Waiter
+			return
+		}
+	}
 }
 
 // describe says what the culprit was doing.
-func (p *processBuilder) describe(at *attribute.Place) tag {
+func (p *processBuilder) describe(at *attribute.Place, site *profile.Sample) tag {
 	t := tag{
 		Paint: paint(at.Cause), Text: p.name(at.Reason), Says: at.Cause.Meaning(), Subject: "An unknown goroutine",
-		Stack: p.stackAt(at), Next: p.stack(at.Next), IsBetween: at.Basis == profile.Between,
-		WakerStack: p.stack(at.WakerStack), IsPassedOn: !at.Via.IsEmpty(), Note: basisNote(at.Basis, at.Stack),
+		Stack: p.stackOf(site), Next: p.stack(at.Next), IsBetween: at.Basis == profile.Between,
+		WakerStack: p.stack(at.WakerStack), IsPassedOn: len(site.Chain) > 0, Note: basisNote(at.Basis, at.Stack),
 	}
-	site := p.source.SampleAt(at)
+	if at.Stack == model.OtherStacks {
+		t.Stack = p.stack(at.Stack)
+	}
 	switch {
 	case at.IsHeldUp:
 		t.Says, t.IsPassedOn = "was slow to stop for a pause, while the other goroutines had stopped", false
@@ -67,22 +91,27 @@ func (p *processBuilder) describe(at *attribute.Place) tag {
 	return t
 }
 
-// mixNote says whose samples a mix has.
+// mixNote says whose samples a mix has, if they are not the culprit's own.
 func mixNote(at *attribute.Place, shares []attribute.Share) string {
-	var first string
 	switch {
 	case shares[0].In != nil:
-		first = fmt.Sprintf("It probably waited for process %d, which was running this code.", shares[0].In.PID)
+		return fmt.Sprintf("It probably waited for process %d, which was running this code.", shares[0].In.PID)
+	case at.Cause == profile.Native:
+		return "This is the C code that it ran or waited in."
 	case at.Cause == profile.Runnable || at.Cause == profile.RunnableGC:
-		first = "This code had the CPUs meanwhile."
+		return "This code had the CPUs meanwhile."
 	}
-	return strings.TrimSpace(first + " These shares come from the CPU samples of all such gaps together.")
+	return ""
 }
 
 // mix returns the samples that divide a place's time among stacks and sites.
 func (p *processBuilder) mix(at attribute.Place, d *attribute.Device) id {
 	// Many places differ only in what has no bearing on the mix, which can be long.
-	at.Via, at.WakerStack, at.WakerWho = attribute.Chain{}, 0, 0
+	at.WakerStack, at.WakerWho = 0, 0
+	// A chain has a bearing only if it ends in a library's goroutine, whose stacks go on into their caller's.
+	if len(p.source.SampleAt(&attribute.Place{Via: at.Via}).Stack) == 0 {
+		at.Via = attribute.Chain{}
+	}
 	if at.Basis == profile.Between {
 		at.Stack, at.Next = 0, 0
 	}
@@ -93,8 +122,8 @@ func (p *processBuilder) mix(at attribute.Place, d *attribute.Device) id {
 			all += s.Samples
 		}
 		for _, s := range shares {
-			part := at.SampledAs(s)
-			mix = append(mix, sampled{p.stackAt(&part), float64(s.Samples) / float64(all), p.siteID(&part, d)})
+			part := p.source.SampleAt(new(at.SampledAs(s)))
+			mix = append(mix, sampled{p.stackOf(part), profile.Ratio(s.Samples, all), p.siteID(part, d)})
 		}
 		return mix
 	})

@@ -5,7 +5,7 @@ func shortGapsAreListed(u user) {
 	u.click("#causes button", "short gaps")
 	u.reads("#gaps", "5 short gaps", "0.0003 s 50.0 µs short gaps 100%", "tiny tiny")
 	u.click("#longest", "")
-	u.reads("#details", "Short gap of 50.0 µs", "at 0.0003 s", "next work tiny", "--min-gap")
+	u.reads("#details", "Short gap of 50.0 µs", "at 0.0003 s", "next work tiny", "All short gaps together", "running 240 µs", "--min-gap")
 	u.click("#next", "")
 	u.reads("#details", "Short gap of 50.0 µs", "at 0.0007 s")
 

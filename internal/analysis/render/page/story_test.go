@@ -2,6 +2,7 @@ package page
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
@@ -63,10 +64,14 @@ func (s *story) process(pid uint32, end int64) actor {
 }
 
 // stack takes functions from the innermost, which is at that line. The others are at line 1.
+// Those of net and net/http are the system's.
 func (a actor) stack(line int, functions ...string) model.StackID {
 	n := model.StackID(event.FirstStack) + model.StackID(len(a.Stacks))
 	for _, name := range functions {
 		frame := event.Frame{Function: name, File: "app/main.go", Line: line, Origin: event.MainModule}
+		if strings.HasPrefix(name, "net") {
+			frame.File, frame.Origin = "net/net.go", event.System
+		}
 		if a.frames[frame] == nil {
 			a.frames[frame] = &frame
 		}

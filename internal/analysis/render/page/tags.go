@@ -1,7 +1,7 @@
 package page
 
 import (
-	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,18 +14,18 @@ import (
 
 func paintNames(between string) (names []paintName) {
 	for c := range profile.CauseCount {
-		names = append(names, paintName{c.String(), strings.TrimPrefix(c.Meaning(), "was "), true})
+		names = append(names, paintName{c.String(), strings.TrimPrefix(c.Meaning(), "was "), true, c.IsIdle()})
 	}
 	kernel := "the GPU runs a kernel"
 	if between != "" {
-		kernel = "a range that stands for the GPU's work"
+		kernel = "a range that stands for the device's work"
 	}
 	return append(names,
-		paintName{"short gaps", "shorter than --min-gap, so not explained", true},
-		paintName{"kernel", kernel, false},
-		paintName{"copy", "the GPU copies or sets memory, or runs a graph", false},
-		paintName{"GC cycle", "the GC looks for garbage while the program runs", false},
-		paintName{"range", "a part of the run that your program named", false})
+		paintName{"short gaps", "shorter than --min-gap; click one for their estimated causes", true, true},
+		paintName{Name: "kernel", Meaning: kernel},
+		paintName{Name: "copy", Meaning: "the GPU copies or sets memory, or runs a graph"},
+		paintName{Name: "GC cycle", Meaning: "the GC looks for garbage while the program runs"},
+		paintName{Name: "range", Meaning: "a part of the run that your program named"})
 }
 
 // printable makes a name fit to show. C++ templates can make one of many kilobytes.
@@ -45,45 +45,45 @@ func intern[K comparable, V any](ids map[K]id, list *[]V, key K, value func() V)
 func (b *builder) tag(t tag) id { return intern(b.tagIDs, &b.Tags, t, func() tag { return t }) }
 
 func (b *builder) frame(f *event.Frame) id {
+	if f == nil {
+		return 0
+	}
 	return intern(b.frameIDs, &b.Frames, *f, func() frame {
 		isRuntime := f.Origin == event.System && (strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "internal/"))
-		return frame{printable(f.Function), printable(f.ShortFunction()), printable(f.File), f.Line, f.Origin == event.MainModule, isRuntime}
+		return frame{printable(f.Function), printable(f.ShortFunction()), printable(f.File), printable(f.Position()), f.Origin == event.MainModule, isRuntime}
 	})
+}
+
+// stackOf returns a sample's stack, with the line that the profile names for it.
+// Equal stacks get one id, whichever processes they are from.
+func (b *builder) stackOf(sample *profile.Sample) id {
+	frames := sample.WholeStack()
+	if len(frames) == 0 {
+		return 0
+	}
+	s := stack{Site: slices.Index(frames, sample.Frame), Caller: b.frame(sample.Caller), InC: b.frame(sample.InC.Site())}
+	for _, f := range frames {
+		s.Frames = append(s.Frames, b.frame(f))
+	}
+	return intern(b.stackIDs, &b.Stacks, fmt.Sprint(s), func() stack { return s })
 }
 
 var otherStacks = event.Stack{{Function: "(stacks past the limit)", Origin: event.System}}
 
-func (p *processBuilder) stack(n model.StackID) id { return p.stackAt(&attribute.Place{Stack: n}) }
+func (p *processBuilder) stack(n model.StackID) id { return p.stackAt(attribute.Place{Stack: n}) }
 
-// A stackKey is all of a place that decides its stack.
-type stackKey struct {
-	in            *attribute.Process
-	stack, sender model.StackID
-	who           attribute.Role
-}
-
-// stackAt gives equal stacks one id, whichever processes they are from.
-func (p *processBuilder) stackAt(place *attribute.Place) id {
-	which := stackKey{place.In, place.Stack, place.Sender, place.Who}
-	if known, ok := p.stacks[which]; ok {
-		return known
+// stackAt is for a stack that is no culprit's, such as that of a launch or a wait.
+func (p *processBuilder) stackAt(at attribute.Place) id {
+	n, ok := p.stacks[at]
+	if !ok {
+		frames := p.source.StackOf(&at)
+		if at.Stack == model.OtherStacks {
+			frames = otherStacks
+		}
+		n = p.stackOf(&profile.Sample{Stack: frames, Site: profile.Site{Location: profile.Locate(frames)}})
+		p.stacks[at] = n
 	}
-	frames := p.source.StackOf(place)
-	if place.Stack == model.OtherStacks {
-		frames = otherStacks
-	}
-	var key []byte
-	at := profile.Locate(frames)
-	s := stack{Site: slices.Index(frames, at.Frame)}
-	if at.Caller != nil {
-		s.Caller = p.frame(at.Caller)
-	}
-	for _, f := range frames {
-		s.Frames = append(s.Frames, p.frame(f))
-		key = binary.AppendUvarint(key, uint64(p.frame(f)))
-	}
-	p.stacks[which] = intern(p.stackIDs, &p.Stacks, string(key), func() stack { return s })
-	return p.stacks[which]
+	return n
 }
 
 func (b *builder) name(n model.Name) string { return printable(b.f.Report.Names[n]) }
@@ -108,7 +108,7 @@ type namedKey struct {
 func (p *processBuilder) namedTag(key namedKey) id {
 	n, ok := p.namedTags[key]
 	if !ok {
-		stack := p.stackAt(&attribute.Place{Stack: key.stack, Sender: key.sender})
+		stack := p.stackAt(attribute.Place{Stack: key.stack, Sender: key.sender})
 		t := tag{Paint: key.paint, Text: p.name(key.name), Stack: stack, Note: basisNote(key.basis, key.stack)}
 		n = p.tag(t)
 		p.namedTags[key] = n

@@ -109,13 +109,15 @@ func (b *builder) setExtent() {
 	for _, d := range b.f.Devices {
 		b.First = [2]int64{min(b.First[0], d.Span.Start-zero), max(b.First[1], d.Span.End-zero)}
 	}
-	if 5*(b.First[1]-b.First[0]) > 4*(b.End-b.Start) || len(b.f.Devices) == 0 {
+	switch up, steady := b.f.Stretches(); {
+	case len(b.f.Devices) == 0 || b.f.Verdict.IsAboutStartUp():
 		b.First = [2]int64{b.Start, b.End}
-	}
-	// The legend counts what is in view, and at first that must be what the verdict counts.
-	if up, steady := b.f.Stretches(); up.Length > 0 {
+	case up.Length > 0:
+		// The legend counts what is in view, and at first that must be what the verdict counts.
 		b.First = [2]int64{steady.Start - zero, steady.End - zero}
 		b.Steady = &b.First
+	case 5*(b.First[1]-b.First[0]) > 4*(b.End-b.Start):
+		b.First = [2]int64{b.Start, b.End}
 	}
 	for _, t := range b.tracks {
 		t.Origin -= zero

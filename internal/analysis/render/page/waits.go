@@ -24,27 +24,20 @@ type link struct {
 	function string // that the goroutines which wait like this were started with
 }
 
-// linksOf returns a chain's waits for goroutines, the launcher's first.
-func (p *processBuilder) linksOf(chain attribute.Chain) []link {
-	links, ok := p.links[chain]
-	if ok {
-		return links
-	}
-	for _, l := range chain.Links() {
-		step := p.source.StepOf(l)
-		says, isForGoroutine := waitWords[step.Means]
-		if isForGoroutine {
-			stack := p.stackAt(&attribute.Place{Stack: l.Stack, Who: l.Who})
-			links = append(links, link{wait{Says: says, Stack: stack, WakerStack: p.stack(l.WakerStack)}, step.Goroutine})
+// linksOf returns the waits for goroutines on a sample's chain, the launcher's first. Each step has a link.
+func (p *processBuilder) linksOf(all []attribute.Link, steps []profile.Step) (links []link) {
+	for i, step := range steps {
+		if says, isForGoroutine := waitWords[step.Means]; isForGoroutine {
+			stack := p.stackAt(attribute.Place{Stack: all[i].Stack, Who: all[i].Who})
+			links = append(links, link{wait{Says: says, Stack: stack, WakerStack: p.stack(all[i].WakerStack)}, step.Goroutine})
 		}
 	}
-	p.links[chain] = links
 	return links
 }
 
 // lastWait returns the wait for a piece's culprit, from which Before leads
 // back to the launcher's. It is 0 if the launcher is the culprit.
-func (p *processBuilder) lastWait(piece *attribute.Piece) id {
+func (p *processBuilder) lastWait(piece *attribute.Piece, links []link) id {
 	var waiters []uint64
 	for w := piece.Waiter; w != nil; w = w.Waiter {
 		waiters = append(waiters, w.Goroutine)
@@ -53,21 +46,34 @@ func (p *processBuilder) lastWait(piece *attribute.Piece) id {
 		return 0
 	}
 	slices.Reverse(waiters)
-	links := p.linksOf(piece.Via)
 	var last id
 	for i, g := range waiters {
-		at := i
-		// A Chain has one link for a run of like goroutines that each wait for the next.
-		if len(links) != len(waiters) {
-			function := p.source.GoroutineName(g)
-			at = slices.IndexFunc(links, func(l link) bool { return l.function == function })
-		}
-		w := wait{Says: waitWords[profile.ByOther]}
-		if at >= 0 {
-			w = links[at].wait
+		var w wait
+		switch {
+		case len(links) == len(waiters):
+			w = links[i].wait
+		case i == len(waiters)-1 && len(links) > 0:
+			w = links[len(links)-1].wait
+		default:
+			w = p.foldedWait(links, waiters, g)
 		}
 		w.Who, w.Before = p.goroutine(g), last
 		last = intern(p.waitIDs, &p.Waits, w, func() wait { return w })
 	}
 	return last
+}
+
+// foldedWait returns what is sure of a goroutine's wait on a chain that has fewer links than waits.
+// A Chain has one link for like goroutines that each wait for the next, and only the last one's waker.
+func (p *processBuilder) foldedWait(links []link, waiters []uint64, g uint64) wait {
+	function := p.source.GoroutineName(g)
+	own := slices.DeleteFunc(slices.Clone(links), func(l link) bool { return l.function != function })
+	if len(own) != 1 {
+		return wait{Says: waitWords[profile.ByOther]}
+	}
+	w := own[0].wait
+	if slices.ContainsFunc(waiters, func(other uint64) bool { return other != g && p.source.GoroutineName(other) == function }) {
+		w.WakerStack = 0
+	}
+	return w
 }

@@ -1,5 +1,5 @@
 // The flame graphs' trees. A leaf is a cause or a kernel, under the stack it had.
-import { allOfTag, data, devices, position, processes, siteOf, stacksOf, withoutInternals } from "./report.js";
+import { allOfTag, data, devices, processes, siteOf, stacksOf, withoutInternals } from "./report.js";
 import { Sums, total } from "./sums.js";
 import { once } from "./track.js";
 /** @import { Lane } from "./report.js" */
@@ -61,7 +61,9 @@ export class CallTree {
     const byName = new Map(data.frames.map((frame, i) => [frame.name, i]));
     const functions = data.frames.map(frame => byName.get(frame.name) ?? 0);
     this.totalsIn(data).forEach((totals, process) => totals.forEach((ns, i) => {
-      if (ns === 0) return;
+      const paint = data.paints[data.tags[i].paint];
+      // A gap can hold another process's work, which is not idle time.
+      if (ns === 0 || paint.isCause && !paint.isIdle) return;
       let root = 0;
       if (processes.length > 1) {
         root = child(`process ${process}`, 0, 0);
@@ -144,12 +146,15 @@ export class CallTree {
 /** @param {Tag} tag @param {number} stack */
 function causeAndLine(tag, stack) {
   const site = siteOf(stack);
-  return data.paints[tag.paint].name + (site ? ` ${tag.isBetween && !tag.mix ? "after" : "at"} ${position(site)}` : "");
+  return data.paints[tag.paint].name + (site ? ` ${tag.isBetween && !tag.mix ? "after" : "at"} ${site.position}` : "");
 }
 
-export const idleTree = once(() => new CallTree("all idle time", devices.map(d => d.idle), causeAndLine));
+// Devices can be idle at the same time, so their sum can be longer than the run.
+const idleName = devices.length > 1 ? `the idle time of ${devices.length} timelines, added up` : "all idle time";
+
+export const idleTree = once(() => new CallTree(idleName, devices.map(d => d.idle), causeAndLine));
 
 export const trees = new Map([
   ["idle", idleTree],
-  ["gpu", once(() => new CallTree("all GPU time", devices.flatMap(d => d.work), tag => tag.text || "unnamed"))],
+  ["gpu", once(() => new CallTree(`all ${data.device} time`, devices.flatMap(d => d.work), tag => tag.text || "unnamed"))],
 ]);

@@ -14,13 +14,14 @@ interface Paint {
   name: string;
   meaning: string;
   isCause?: boolean;
+  isIdle?: boolean;
 }
 
 interface Frame {
   name: string;
   short: string;
   file: string;
-  line: number;
+  position: string;
   own?: boolean;
   isRuntime?: boolean;
 }
@@ -29,6 +30,7 @@ interface Stack {
   frames: number[];
   site: number;
   caller?: number;
+  inC?: number;
 }
 
 interface Sampled {
@@ -77,6 +79,12 @@ interface DeviceData {
   idle: PackedTrack;
   gaps: PackedTrack;
   startUp: PackedTrack;
+  worst: Record<number, WorstGap | undefined>;
+}
+
+interface WorstGap {
+  where: string;
+  mixes: Record<number, Sampled[] | undefined>;
 }
 
 interface ProcessData {
@@ -123,6 +131,7 @@ interface Site {
   ns: number;
   paint: number;
   isStartUp?: boolean;
+  processes?: string[];
 }
 
 interface Data {
@@ -130,6 +139,9 @@ interface Data {
   end: number;
   first: [number, number];
   steady?: [number, number];
+  device: string;
+  stalled: number;
+  shortGaps?: Share[];
   paints: Paint[];
   frames: Frame[];
   stacks: Stack[];

@@ -2,7 +2,7 @@
 import { code, el } from "./dom.js";
 import { facts, nameOr, shareBar, shareLine, siteLine, stackView } from "./parts.js";
 import { data, goroutineName, lanes, processes, sharesIn, tagOf } from "./report.js";
-import { isGap } from "./selection.js";
+import { asWorst, isGap } from "./selection.js";
 import { duration, moment } from "./words.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Item } from "./selection.js" */
@@ -55,7 +55,9 @@ export function factsOf(item, isFull) {
   const stack = isFull ? stackView : siteLine;
   if (lane.kind === "idle") {
     const range = rangeAround(item), { previous, next } = workAround(item);
+    const where = asWorst(item)?.where;
     return facts([
+      ["main line", !!where && el("code", "", where)],
       ["previous work", nameOr(previous.text), isFull && stack(previous.stack)],
       ["next work", nameOr(next.text), isFull && stack(next.stack)],
       ["launched by", who, isFull && !!tag.note && el("p", "faint", tag.note)],
@@ -72,7 +74,8 @@ export function factsOf(item, isFull) {
 }
 
 /** Says who did what. @param {Tag} tag @param {number} who @returns {Child[]} */
-export const sentence = (tag, who) => [whoLine(who) || tag.subject, ` ${tag.says}`, tag.text ? ` (${tag.text})` : ""];
+export const sentence = ({ subject, says = "", text = "" }, who) =>
+  [whoLine(who) || subject, ` ${says}`, !says.includes(text) && ` (${text})`];
 
 export const blendNote = "The report says how long each state lasted, but not their order.";
 

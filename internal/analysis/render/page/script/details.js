@@ -2,10 +2,10 @@
 import { chainView } from "./chain.js";
 import { factsOf, placeOf, sentence, titleOf, whoLine } from "./describe.js";
 import { appendSome, byID, el, fill } from "./dom.js";
-import { samplesOf } from "./marks.js";
+import { mark, samplesOf } from "./marks.js";
 import { facts, shareBar, shareLine, stackView } from "./parts.js";
 import { data, laneByGoroutine, processes, sharesIn, tagOf, withoutInternals } from "./report.js";
-import { around, isGap, selection } from "./selection.js";
+import { around, asWorst, isGap, selection } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
 import { destination, step, stepNoun } from "./steps.js";
 import { duration, grouped, moment, percent } from "./words.js";
@@ -53,8 +53,8 @@ function byLine(samples) {
   /** @type {Map<string, Sampled>} */
   const lines = new Map();
   for (const sample of samples) {
-    const { frames, site, caller } = data.stacks[sample.stack];
-    const key = `${frames[site]} ${caller}`, first = lines.get(key);
+    const { frames, site, caller, inC } = data.stacks[sample.stack];
+    const key = `${frames[site]} ${caller} ${inC}`, first = lines.get(key);
     lines.set(key, first ? { ...first, share: first.share + sample.share } : sample);
   }
   return [...lines.values()];
@@ -62,12 +62,16 @@ function byLine(samples) {
 
 /** Where in the code a tag's time went. @param {Tag} tag @param {boolean} isOpen @returns {Child[]} */
 function stacksView(tag, isOpen) {
-  const samples = byLine(samplesOf(tag)).slice(0, 3);
+  // A long gap has samples of its own. A highlight of code comes from those of all gaps, which must then be shown.
+  const item = selection()?.item, isMarked = !!mark()?.feeds.length;
+  const ofGap = item && tag.mix && !isMarked ? asWorst(item)?.mixes[tag.paint] : undefined;
+  const samples = byLine(ofGap ?? samplesOf(tag)).slice(0, 3);
+  const source = ofGap ? "These shares come from samples." : "These shares come from the samples of all such gaps together.";
   const own = tag.isBetween
     ? facts([["ran from", stackView(tag.stack)], ["up to", stackView(tag.next)]])
     : stackView(tag.stack, isOpen);
   return [
-    own, el("p", "faint", tag.note), el("p", "faint", tag.mixNote),
+    own, el("p", "faint", tag.note), !!tag.mix && el("p", "faint", `${tag.mixNote ?? ""} ${source}`),
     facts(samples.map(({ stack, share }) => [percent(share * 100, 100), stackView(stack)])),
   ];
 }
@@ -94,7 +98,14 @@ function causesView(lane, span) {
   });
 }
 
-const shortGapNote = "gonvtx looks for no cause in a gap this short. To get one, run it with a lower --min-gap.";
+/** The profile explains short gaps only as a whole. @returns {Child[]} */
+function shortGapsView() {
+  const causes = data.shortGaps ?? [], whole = causes.reduce((sum, share) => sum + share.ns, 0);
+  return [
+    el("h3", "", "All short gaps together, estimated"), shareBar(causes, whole), ...causes.map(share => shareLine(share, whole)),
+    el("p", "faint", "To see the cause of this one, run gonvtx with a lower --min-gap."),
+  ];
+}
 
 /** @param {Choice} chosen @returns {{title: string, body: Child[]}} */
 function explain(chosen) {
@@ -122,7 +133,7 @@ function explain(chosen) {
   if (!item) return { title: "", body: [] };
   const place = el("p", "faint", placeOf(item));
   if (item.lane.kind === "idle" && !isGap(item)) {
-    return { title: titleOf(item), body: [place, factsOf(item, true), el("p", "faint", shortGapNote)] };
+    return { title: titleOf(item), body: [place, factsOf(item, true), ...shortGapsView()] };
   }
   const body = isGap(item)
     ? [place, shareBar(sharesIn([item.lane], item), length), factsOf(item, true), ...causesView(item.lane, item)]

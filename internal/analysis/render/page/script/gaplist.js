@@ -4,11 +4,12 @@ import { byID, el, fill } from "./dom.js";
 import { listedGaps, mark, samplesOf } from "./marks.js";
 import { mainShare, nameOr, siteLine } from "./parts.js";
 import { data, devices, lanes, sharesIn, tagOf } from "./report.js";
-import { itemAt, keyOf, visit } from "./selection.js";
+import { asWorst, itemAt, keyOf, visit } from "./selection.js";
 import { cached, change, everyFrame, state } from "./state.js";
 import { fitTables, flagCurrent, row, table } from "./table.js";
 import { clamp, counted, duration, grouped, moment } from "./words.js";
 /** @import { Child } from "./dom.js" */
+/** @import { Device } from "./report.js" */
 /** @import { Item } from "./selection.js" */
 /** @import { Heading } from "./table.js" */
 
@@ -52,6 +53,8 @@ const idleMark = () => mark()?.isWork ? undefined : mark();
 
 /** Where most of a gap's marked time was or, with no mark, most of its main cause. @param {Item} gap */
 function mainSite(gap) {
+  const worst = asWorst(gap);
+  if (worst && !idleMark()) return el("span", "frame", nameOr(worst.where));
   const pieces = gap.lane.track(), [first, stop] = pieces.within(gap);
   const [{ paint }] = sharesIn([gap.lane], gap);
   const marked = idleMark()?.shares[gap.lane.process];
@@ -64,12 +67,27 @@ function mainSite(gap) {
   }
   const [tag] = [...times].reduce((a, b) => b[1] > a[1] ? b : a);
   const [sample] = samplesOf(tag);
-  if (sample) return el("span", "", siteLine(sample.stack), " ", el("span", "faint", "(from CPU samples)"));
+  if (sample) return el("span", "", siteLine(sample.stack), " ", el("span", "faint", "(most often, in such gaps)"));
   return tag.stack ? el("span", "", tag.isBetween && "after ", siteLine(tag.stack)) : "–";
+}
+
+/** @param {Device | undefined} device @param {number} t */
+const isInStartUp = (device, t) => !!device && t < device.startUp.end[0];
+
+/** Returns the first gap by rank that the verdict counts, or else the first of all. */
+function worstGap() {
+  const { ranks } = ranking();
+  let best = { rank: Infinity, device: devices[0], start: 0 };
+  devices.forEach((device, d) => listedGaps(device).start.forEach((start, i) => {
+    const isLeftOut = !!data.steady && isInStartUp(device, start);
+    if (!isLeftOut && ranks[d][i] < best.rank) best = { rank: ranks[d][i], device, start };
+  }));
+  return best.rank < Infinity ? itemAt(best.device.idle, best.start) : pageOfGaps(0, 1).at(0);
 }
 
 /** @param {Item} gap */
 const startOf = gap => el("span", "", moment(gap.start),
+  isInStartUp(gap.lane.device, gap.start) && el("small", "under", "in start-up"),
   devices.length > 1 && el("small", "under", gap.lane.device?.name));
 
 /** @typedef {{heading: Heading, cell: (gap: Item) => Child, isNeeded?: boolean}} GapColumn */
@@ -119,7 +137,8 @@ export function showGapList() {
   }
   byID("longest").addEventListener("click", () => {
     change({ order: "length", skip: 0 });
-    for (const gap of pageOfGaps(0, 1)) visit(keyOf(gap), gap);
+    const gap = worstGap();
+    if (gap) visit(keyOf(gap), gap);
   });
 
   everyFrame(cached(() => `${state.mark} ${state.order} ${state.skip}`, () => {

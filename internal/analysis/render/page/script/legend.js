@@ -5,7 +5,7 @@ import { paintVariable } from "./palette.js";
 import { paintLabel, swatch } from "./parts.js";
 import { data, devices, hasGaps, paintOfTag, processes, sharesIn } from "./report.js";
 import { cached, change, everyFrame, fitted, state, view } from "./state.js";
-import { duration, percent } from "./words.js";
+import { clamp, duration, percent } from "./words.js";
 
 /** @param {string} color @param {string} shape @param {string} name @param {string} meaning */
 const legendEntry = (color, shape, name, meaning) =>
@@ -43,9 +43,23 @@ function showPhase(steady) {
   });
 }
 
+/** Devices can be idle at the same time, and processes can share one. So the figures are those of one at a time. */
+function showDeviceChoice() {
+  const choice = /** @type {HTMLSelectElement} */ (byID("device"));
+  choice.hidden = devices.length < 2;
+  fill(choice, ...devices.map(device => el("option", "", device.name)));
+  choice.addEventListener("change", () => change({ device: choice.selectedIndex }));
+  choice.addEventListener("keydown", event => event.stopPropagation()); // arrows and letters are not shortcuts here
+  everyFrame(cached(() => `${state.device}`, () => { choice.selectedIndex = chosenDevice(); }));
+}
+
+const chosenDevice = () => clamp(state.device, 0, devices.length - 1);
+
 export function showLegend() {
+  showDeviceChoice();
   if (data.steady) showPhase(data.steady);
-  const idle = devices.map(d => d.idle), ranked = sharesIn(idle, data).map(share => share.paint);
+  const idle = devices.map(d => d.idle), stalled = idle.slice(data.stalled, data.stalled + 1);
+  const ranked = [...sharesIn(stalled, data), ...sharesIn(idle, data)].map(share => share.paint);
   const used = [...new Set([...ranked, ...paintOfTag.slice(1).sort()])];
   const causes = used.filter(paint => data.paints[paint].isCause).map(paint => {
     const name = `cause:${data.paints[paint].name}`, figure = el("span", "figure");
@@ -57,13 +71,15 @@ export function showLegend() {
   fill(byID("colors"), ...otherEntries(used.filter(paint => !data.paints[paint].isCause).sort((a, b) => a - b)));
   byID("unmark").addEventListener("click", () => change({ mark: "", skip: 0 }));
 
-  everyFrame(cached(() => `${state.from} ${state.to}`, () => {
-    const shares = sharesIn(idle, view()), whole = shares.reduce((sum, share) => sum + share.ns, 0);
+  everyFrame(cached(() => `${state.from} ${state.to} ${state.device}`, () => {
+    if (idle.length === 0) return;
+    const shares = sharesIn([idle[chosenDevice()]], view());
+    const whole = shares.filter(share => data.paints[share.paint].isIdle).reduce((sum, share) => sum + share.ns, 0);
     for (const { paint, figure } of causes) {
       const ns = shares.find(share => share.paint === paint)?.ns;
-      setText(figure, ns ? `${duration(ns)} · ${percent(ns, whole)}` : "");
+      setText(figure, ns ? `${duration(ns)} · ${data.paints[paint].isIdle ? percent(ns, whole) : "not idle"}` : "");
     }
-    if (idle.length) setText(byID("idle-in-view"), `${duration(whole)} in view`);
+    setText(byID("idle-in-view"), `${duration(whole)} in view`);
   }));
   everyFrame(cached(() => state.mark, () => {
     const marked = mark();

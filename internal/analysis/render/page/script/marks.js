@@ -11,7 +11,7 @@ import { counted } from "./words.js";
 /** @import { Device } from "./report.js" */
 
 /** Returns the parts of the idle time that a row of the table of sites adds up. @param {number} site */
-export const feedsOfSite = site => idleTree().feeds.filter(feed => feed.site === site);
+const feedsOfSite = site => idleTree().feeds.filter(feed => feed.site === site);
 
 /**
  * @typedef {object} Wanted
@@ -94,7 +94,7 @@ export const mark = cached(() => state.mark, () => {
   };
 });
 
-/** Returns the CPU samples that stand for a tag's time, most first. The marked ones come before all others.
+/** Returns the CPU samples of all gaps that stand for a tag's time, most first. The marked ones come before all others.
  * @param {Tag} tag */
 export function samplesOf(tag) {
   const feeds = mark()?.feeds.filter(feed => data.tags[feed.tag].mix === tag.mix) ?? [];

@@ -1,7 +1,7 @@
 // Small pieces that several panels show.
 import { appendSome, code, el } from "./dom.js";
 import { paintVariable } from "./palette.js";
-import { data, position, siteOf } from "./report.js";
+import { data, siteOf } from "./report.js";
 import { duration, percent } from "./words.js";
 /** @import { Child } from "./dom.js" */
 
@@ -36,15 +36,16 @@ export const mainShare = (shares, whole) => shares.length === 0 ? "–" :
 
 /** @param {Frame} frame */
 function frameLine(frame) {
-  const line = el("span", "frame", el("code", "", frame.short), " ", el("span", "faint", position(frame)));
-  line.title = `${frame.name}\n${frame.file}:${frame.line}`;
+  const line = el("span", "frame", el("code", "", frame.short), " ", el("span", "faint", frame.file && frame.position));
+  line.title = `${frame.name}\n${frame.file}`;
   return line;
 }
 
 /** The frame to look at first. @param {number | undefined} stack */
 export function siteLine(stack) {
-  const site = siteOf(stack), { caller } = data.stacks[stack ?? 0], line = site && frameLine(site);
+  const site = siteOf(stack), { caller, inC } = data.stacks[stack ?? 0], line = site && frameLine(site);
   if (caller) line?.append(" ", el("span", "faint", `← ${data.frames[caller].short}`));
+  if (inC) line?.append(", in ", frameLine(data.frames[inC]));
   return line;
 }
 

@@ -28,7 +28,7 @@ export const shortGapPaint = paintNamed("short gaps");
  * @property {Device} [device]
  */
 
-/** @typedef {{name: string, gaps: Track, idle: Lane, work: Lane[]}} Device */
+/** @typedef {{name: string, gaps: Track, worst: DeviceData["worst"], startUp: Track, idle: Lane, work: Lane[]}} Device */
 
 /** @type {Lane[]} */
 export const lanes = [];
@@ -54,7 +54,7 @@ function addDevice(d, process) {
   const work = d.work.map((row, i) =>
     addLane({ key: `${key}.${i}`, kind: "work", label: i ? "" : d.label, process, group: key, rank: i - firstLanes.work }, row));
   const idle = addLane({ key, kind: "idle", label: "idle, by cause", process, rank: -1 }, d.idle);
-  const device = { name: d.name, gaps: unpack(d.gaps), idle, work };
+  const device = { name: d.name, gaps: unpack(d.gaps), worst: d.worst, startUp: unpack(d.startUp), idle, work };
   for (const lane of [idle, ...work]) lane.device = device;
   devices.push(device);
 }
@@ -107,9 +107,6 @@ export function waitsUpTo(last) {
   for (let at = last; at; at = data.waits[at].before) waits.push(data.waits[at]);
   return waits.reverse();
 }
-
-/** @param {Frame} frame */
-export const position = ({ file, line }) => file && `${file.slice(file.lastIndexOf("/") + 1)}:${line}`;
 
 /** @param {number} goroutine */
 export function goroutineName(goroutine) {

@@ -15,6 +15,9 @@ const itemOf = (lane, track, index) => ({ ...track.span(index), lane, track, ind
 /** @param {Item} item */
 export const isGap = item => item.track === item.lane.device?.gaps;
 
+/** Returns what the profile says of a gap, if it is one of the longest. @param {Item} item */
+export const asWorst = item => isGap(item) ? item.lane.device?.worst[item.index] : undefined;
+
 /** @param {Item} item */
 export const keyOf = item => `${item.lane.key}:${item.start}`;
 

@@ -7,6 +7,7 @@ const initial = {
   to: data.first[1],
   selected: "", // see selection.js
   mark: "", // see marks.js
+  device: data.stalled, // whose figures the legend has
   graph: "idle",
   order: "length", // of the list of gaps
   skip: 0, // gaps before the list's first

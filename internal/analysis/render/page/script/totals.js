@@ -1,6 +1,6 @@
 // The tables of the whole run that lead back to the timeline: sites and ranges.
 import { appendSome, button, byID, code, el } from "./dom.js";
-import { feedsOfSite, toggleMark } from "./marks.js";
+import { toggleMark } from "./marks.js";
 import { mainShare, paintLabel } from "./parts.js";
 import { data, hasGaps, processes } from "./report.js";
 import { visit } from "./selection.js";
@@ -18,16 +18,6 @@ function showTable(id, headings, items, make) {
   return body;
 }
 
-/** Names the processes that a site's time was in, with the time of each if there are several.
- * @param {number} site */
-function processesOf(site) {
-  const times = processes.map(({ name }) => ({ name, ns: 0 }));
-  for (const { process, ns } of feedsOfSite(site)) times[process].ns += ns;
-  const found = times.filter(({ ns }) => ns > 0).sort((a, b) => b.ns - a.ns);
-  const lines = found.map(({ name, ns }) => el("div", "short", found.length > 1 ? `${name}: ${duration(ns)}` : name));
-  return el("div", "", ...lines);
-}
-
 export function showSites() {
   showSiteTable("sites", false);
   showSiteTable("start-up-sites", true);
@@ -43,7 +33,8 @@ function showSiteTable(id, isStartUp) {
   const body = showTable(id, headings, sites, i => {
     const site = data.sites[i];
     const where = el("div", "long", el("code", "", site.where), el("div", "faint", site.detail));
-    const cells = [duration(site.ns), paintLabel(site.paint), ...isShared ? [processesOf(i)] : [], where];
+    const owners = el("div", "", ...(site.processes ?? []).map(name => el("div", "short", name)));
+    const cells = [duration(site.ns), paintLabel(site.paint), ...isShared ? [owners] : [], where];
     const tr = row(headings, cells, () => {
       toggleMark(`site:${i}`);
       byID("timeline").scrollIntoView({ block: "nearest" });
