@@ -147,6 +147,15 @@ func TestCSamplesLeaveATakenSignalAlone(t *testing.T) {
 	times.want(t, inSleep, leastOfPlace, mostWaiting)
 }
 
+func TestCSamplesSayThatTheSignalIsBlocked(t *testing.T) {
+	t.Parallel()
+	j := nativeJob(t, t.TempDir(), "annotate")
+	j.args = append([]string{"env", "--block-signal=WINCH"}, j.args...)
+	j.env = append(append(j.env, allCallbacks...), "LIBRARY="+neighbourLibrary(t))
+	_, limit := tool{}.readNative(t, tool{}.profile(t, j).report)
+	contains(t, limit, "SIGWINCH")
+}
+
 func TestCSamplesCanBeSwitchedOff(t *testing.T) {
 	t.Parallel()
 	j := nativeJob(t, t.TempDir(), "places")

@@ -25,6 +25,7 @@ type batcher struct {
 
 	batch     event.NativeBatch
 	bytes     int // about how long the batch's text is
+	saidLimit string
 	libraries map[*unwind.Library]int
 	functions map[*unwind.Function]int
 	nodes     map[event.NativeNode]int
@@ -122,7 +123,7 @@ func (b *batcher) write(limit string) {
 			b.send(limit)
 		}
 	}
-	if len(b.batch.Samples) > 0 {
+	if len(b.batch.Samples) > 0 || limit != b.saidLimit {
 		b.send(limit)
 	}
 	clear(b.frames) // the functions may be ones that the process has let go of
@@ -132,7 +133,7 @@ func (b *batcher) write(limit string) {
 func isOurs(f *unwind.Function) bool { return strings.HasPrefix(f.Symbol, "gonvtx_") }
 
 func (b *batcher) send(limit string) {
-	b.batch.Limit = limit
+	b.batch.Limit, b.saidLimit = limit, limit
 	b.out(&b.batch)
 	b.batch.Reset()
 	b.bytes = 0

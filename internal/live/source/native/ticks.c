@@ -68,8 +68,11 @@ bool gonvtx_native_has_signal(void) {
 // Puts the handler in front of Go's, and of no other. It stays there, and passes
 // on every signal but a tick, because a tick can arrive after its timer is gone.
 bool gonvtx_native_take_signal(void) {
+	// Go's threads all keep the mask that the program was started with, and perf starts it with the signal blocked.
+	sigset_t blocked;
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
 	struct sigaction action;
-	if (sigaction(TICK_SIGNAL, NULL, &action) != 0)
+	if (sigismember(&blocked, TICK_SIGNAL) || sigaction(TICK_SIGNAL, NULL, &action) != 0)
 		return false;
 	if (gonvtx_native_is_go((uintptr_t)action.sa_sigaction)) {
 		// The loader binds a function at its first call, which must not be the handler's.
