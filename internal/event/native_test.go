@@ -51,6 +51,7 @@ func TestNativeSites(t *testing.T) {
 	}{
 		{"libc.so.6+0x1:libc.so.6 pthread_mutex_lock:libc.so.6 std::mutex::lock:a.so open:a.so run:a.so", "open (a.so)", true},
 		{"pthread_cond_wait:libc.so.6 open:a.so", "open (a.so)", false},
+		{"syscall:libc.so.6 absl::Notification::Wait:a.so await:a.so", "await (a.so)", false},
 		{"read:libc.so.6 mine:a.so pthread_mutex_lock:libc.so.6", "mine (a.so)", false},
 		{"libz.so.1+0x1:libz.so.1 deflate:libz.so.1 pack:app", "deflate (libz.so.1)", false},
 		{"a.so+0x1:a.so pack:app", "a.so+0x1", false},

@@ -12,11 +12,16 @@ var systemLibraries = []string{
 	"ld-", "libstdc++", "libc++", "libgcc_s", "[vdso]",
 }
 
-// IsOfCSystem reports whether a frame is of C's or C++'s standard library, or the loader's.
+// systemNamespaces begin the names of the like in C++. They are compiled into their users, and have its locks and pools of threads.
+var systemNamespaces = []string{"std::", "__gnu_cxx::", "absl::", "boost::", "Eigen::EventCount", "Eigen::ThreadPool"}
+
+// IsOfCSystem reports whether a frame is of C's or C++'s standard library or its like, or the loader's.
 func (f *Frame) IsOfCSystem() bool {
-	isLibrary := func(prefix string) bool { return strings.HasPrefix(f.File, prefix) }
-	// C++'s templates are compiled into their users.
-	return f.Origin == Native && (slices.ContainsFunc(systemLibraries, isLibrary) || strings.HasPrefix(f.Function, "std::"))
+	return f.Origin == Native && (startsWithAny(f.File, systemLibraries) || startsWithAny(f.Function, systemNamespaces))
+}
+
+func startsWithAny(name string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // HasName reports whether a C function is known by more than its library and offset.

@@ -22,6 +22,12 @@ static const char script[] =
 	"  SELECT i, printf('%x', i * 2654435761 % 1000003) AS name FROM n;"
 	"CREATE INDEX by_name ON t(name); SELECT count(*) FROM t a JOIN t b USING (name); DROP TABLE t;";
 
+// SQLite would count its memory under one lock, for which all threads would wait.
+static void set_up(void) {
+	enum { MEMORY_STATISTICS = 9 };
+	((int (*)(int, ...))find("libsqlite3.so.0", "sqlite3_config"))(MEMORY_STATISTICS, 0);
+}
+
 static void work(double *spent) {
 	int (*compress)(void *, long *, void *, long, int) = find("libz.so.1", "compress2");
 	int (*uncompress)(void *, long *, void *, long) = find("libz.so.1", "uncompress");
@@ -66,6 +72,7 @@ import (
 func main() {
 	count, _ := strconv.Atoi(os.Args[1])
 	spent := make([][3]C.double, count)
+	C.set_up()
 	began := time.Now()
 	var workers sync.WaitGroup
 	for i := range spent {

@@ -31,6 +31,15 @@ func doingInC(known profile.Samples) string {
 	return "was running C code"
 }
 
+// withC adds what C code did to the words on the Go functions that a place calls. Either can be empty.
+func withC(callees string, samples profile.Samples) string {
+	inC := inCText(sampledInC(samples))
+	if callees != "" && inC != "" {
+		return callees + ", and in C " + inC
+	}
+	return callees + inC
+}
+
 // inCText says which C function had the time of such samples and, unless it only ran, what it did there.
 // An example is "in open_session (libdriver.so), waiting for a lock (70%) and waiting in read (30%)".
 func inCText(known profile.Samples) string {

@@ -53,11 +53,12 @@ func story(place profile.Place) string {
 		who += " held a lock while it"
 	}
 	text := who + " " + doing(causes[0])
-	if callees := place.CalleesText(); callees != "" && main.Outside != profile.OnTimer && main.Cause != profile.CUDAAPI {
-		text += ", " + callees
+	var callees string
+	if main.Outside != profile.OnTimer && main.Cause != profile.CUDAAPI {
+		callees = place.CalleesText()
 	}
-	if inC := inCText(sampledInC(causes[0])); inC != "" {
-		text += ", " + inC
+	if under := withC(callees, causes[0]); under != "" {
+		text += ", " + under
 	}
 	if len(causes) > 1 && profile.Ratio(causes[1].Time(), place.Samples.Time()) >= noticeable && doing(causes[1]) != doing(causes[0]) {
 		text += ", and also " + doing(causes[1])
@@ -111,11 +112,12 @@ func doing(samples profile.Samples) string {
 func Detail(line profile.Samples) string {
 	s, sum := line.Main(), line.Sum()
 	var parts []string
+	var callee string
 	if s.Callee != nil && s.Outside != profile.OnTimer {
-		parts = append(parts, "in "+s.Callee.ShortFunction())
+		callee = "in " + s.Callee.ShortFunction()
 	}
-	if inC := inCText(sampledInC(line)); inC != "" {
-		parts = append(parts, inC)
+	if under := withC(callee, line); under != "" {
+		parts = append(parts, under)
 	}
 	switch {
 	case s.InPID != 0:

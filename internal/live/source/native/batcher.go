@@ -61,11 +61,15 @@ func newBatcher(process *unwind.Process, out Output) *batcher {
 }
 
 // add takes a sample, and the copy of its thread's registers and stack.
-func (b *batcher) add(s event.NativeSample, registers unwind.Registers, stack []byte) {
+func (b *batcher) add(s event.NativeSample, registers unwind.Registers, stack []byte, mayHaveWoken bool) {
 	first := len(b.frames)
-	frames, isC := b.process.Walk(b.frames, registers, stack)
-	if !isC {
+	frames, end := b.process.Walk(b.frames, registers, stack)
+	switch {
+	case end == unwind.InRuntime:
 		return
+	case end == unwind.Cut && mayHaveWoken:
+		// The thread may have written over its frames. Those that lead all the way out are very likely whole.
+		frames = frames[:min(len(frames), first+1)]
 	}
 	b.frames = frames
 	b.samples = append(b.samples, sample{s, len(frames) - first})

@@ -247,13 +247,7 @@ static void record_wait(thread *t, const gonvtx_native_record *head) {
 	gonvtx_native_record *r = gonvtx_native_begin(head, 0);
 	if (!r)
 		return;
-	// If the thread has run meanwhile, it may have woken, and the copy be of other frames.
-	// More often it was only just going to sleep, and is still in the same place.
-	gonvtx_native_record again = {0};
-	uint64_t arguments[ARGUMENTS];
-	bool has_run = cpu_time(cpu_clock_of(t->tid)) != t->cpu;
-	if (has_run && !(look_at(t, &again, arguments) && again.pc == r->pc && again.sp == r->sp))
-		r->stack_size = 0;
+	r->may_have_woken = cpu_time(cpu_clock_of(t->tid)) != t->cpu;
 	gonvtx_native_commit(r);
 	t->state = WAITS_IN_C;
 	t->written_to = head->start;

@@ -34,6 +34,7 @@ typedef struct {
 	int64_t weight; // the nanoseconds that it stands for
 	int64_t call;
 	uint64_t pc, sp, fp; // each is 0 if it is not known
+	bool may_have_woken; // before the copy was made
 } gonvtx_native_record;
 
 typedef struct {

@@ -149,7 +149,8 @@ func (s *Source) read() {
 			IsWaiting: r.kind != C.GONVTX_NATIVE_RUNS, Call: int(r.call),
 		}
 		if r.kind == C.GONVTX_NATIVE_RUNS || r.kind == C.GONVTX_NATIVE_WAITS {
-			s.batcher.add(sample, unwind.Registers{PC: uint64(r.pc), SP: uint64(r.sp), FP: uint64(r.fp)}, stack)
+			registers := unwind.Registers{PC: uint64(r.pc), SP: uint64(r.sp), FP: uint64(r.fp)}
+			s.batcher.add(sample, registers, stack, bool(r.may_have_woken))
 		} else {
 			s.batcher.prolong(sample, r.kind == C.GONVTX_NATIVE_WAITED)
 		}

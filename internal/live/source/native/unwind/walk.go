@@ -69,14 +69,26 @@ func (p *Process) CanRead() bool { return p.memory.readFresh(p.scratch[:1], p.go
 // Refresh begins a round: libraries may have been loaded and unloaded since the last.
 func (p *Process) Refresh() { p.round++ }
 
-// Walk appends the C functions of a stack to frames, innermost first. stack is a copy from
-// SP upwards. It stops at Go code, at the thread's start, or where it cannot go on.
-// isC is false if Go's runtime had made the call for itself, as it does to read the clock.
-func (p *Process) Walk(frames []*Function, r Registers, stack []byte) (_ []*Function, isC bool) {
+// An End says where a walk up a stack ended.
+type End uint8
+
+const (
+	// Cut is for a walk that could not go on.
+	Cut End = iota
+	// Whole is for one that reached a call from Go, or the thread's start.
+	Whole
+	// InRuntime is for a call that Go's runtime had made for itself, as it does to read the clock.
+	InRuntime
+)
+
+// Walk appends the C functions of a stack to frames, innermost first. stack is a copy from SP upwards.
+func (p *Process) Walk(frames []*Function, r Registers, stack []byte) ([]*Function, End) {
 	copied := stackCopy{r.SP, stack}
 	for depth := range MaxFrames {
-		if p.isGo(r.PC) {
-			return frames, p.isWayIntoC(r.PC)
+		if p.isGo(r.PC) && p.isWayIntoC(r.PC) {
+			return frames, Whole
+		} else if p.isGo(r.PC) {
+			return frames, InRuntime
 		}
 		// A return address can be past the end of its function, but the call before it is not.
 		rule := p.ruleAt(r.PC - uint64(min(depth, 1)))
@@ -84,13 +96,16 @@ func (p *Process) Walk(frames []*Function, r Registers, stack []byte) (_ []*Func
 			break
 		}
 		frames = append(frames, rule.function)
+		if rule.top == noCaller {
+			return frames, Whole
+		}
 		caller, ok := p.callerOf(r, &rule, copied)
 		if !ok {
 			break
 		}
 		r = caller
 	}
-	return frames, true
+	return frames, Cut
 }
 
 func (p *Process) isGo(address uint64) bool { return p.goStart <= address && address < p.goEnd }
