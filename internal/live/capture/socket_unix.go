@@ -54,7 +54,9 @@ func (l *link) Read(p []byte) (n int, err error) {
 		syscall.ForkLock.RLock() // so that no child of the program inherits the file
 		defer syscall.ForkLock.RUnlock()
 		var size int
-		n, size, _, _, err = syscall.Recvmsg(int(socket), p, control, 0)
+		for err = syscall.EINTR; err == syscall.EINTR; {
+			n, size, _, _, err = syscall.Recvmsg(int(socket), p, control, 0)
+		}
 		messages, _ := syscall.ParseSocketControlMessage(control[:size])
 		for _, m := range messages {
 			fds, _ := syscall.ParseUnixRights(&m)
