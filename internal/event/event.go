@@ -88,11 +88,12 @@ type Event struct {
 	Parent          uint64 `event:"parent Settings"`    // the id of the parent process
 	StdinIsPipe     uint64 `event:"stdin_is_pipe Settings"`
 
-	Tracer    uint64 `event:"tracer_ns Overhead"`
-	OwnBytes  uint64 `event:"own_bytes Overhead"`
-	OwnHeap   uint64 `event:"own_heap Overhead"`
-	Allocated uint64 `event:"allocated Overhead"`
-	Resident  uint64 `event:"resident Overhead"`
+	Tracer     uint64 `event:"tracer_ns Overhead"`
+	OwnBytes   uint64 `event:"own_bytes Overhead"`
+	OwnHeap    uint64 `event:"own_heap Overhead"`
+	Allocated  uint64 `event:"allocated Overhead"`
+	Resident   uint64 `event:"resident Overhead"`
+	ProcessCPU uint64 `event:"process_cpu_ns Overhead"`
 
 	Task   uint64 `event:"task Region Log"`
 	IsTask uint64 `event:"is_task Region"`

@@ -118,7 +118,7 @@ var specs = withFields([KindCount]Spec{
 	Decoded:         spec("Decoded", Domain, "decoded", mark, "", 0, CategoryProfiler, colorUs, "the last `span_ns` are complete"),
 	Dropped:         spec("Dropped", Domain, "dropped", mark, "", 0, CategoryProfiler, colorPause, "the last `span_ns` were lost; `cycles` is exact and `events` an estimate"),
 	Settings:        spec("Settings", Domain, "settings", mark, "", TopicContext, CategoryProfiler, colorUs, "the runtime's settings and the container's limits, on each change and each second"),
-	Overhead:        spec("Overhead", Domain, "overhead", mark, "", TopicContext, CategoryProfiler, colorUs, "in the last `span_ns`: gonvtx's CPU time and allocation, an estimate of the tracer's time, and the whole process's `allocated` and `cycles`"),
+	Overhead:        spec("Overhead", Domain, "overhead", mark, "", TopicContext, CategoryProfiler, colorUs, "in the last `span_ns`: gonvtx's CPU time and allocation, the time that the tracer and annotations took from the program, by CPU samples if there are any, and the whole process's totals"),
 	StackDefinition: spec("StackDefinition", Domain, "stack ", mark, "", 0, CategoryProfiler, colorUs, "a stack's number, and then a line for each frame"),
 	Between:         spec("Between", Domain, "between ", mark, "", 0, CategoryProfiler, colorUs, "the name given to `gonvtx profile --between`"),
 	Stopped:         spec("Stopped", Domain, "stopped ", mark, "", 0, CategoryProfiler, colorPause, "why the recording ends before the program"),

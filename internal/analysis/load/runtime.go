@@ -104,7 +104,7 @@ func addContext(p *process, e *event.Event) {
 	case event.Overhead:
 		p.Costs = append(p.Costs, model.Cost{
 			Span: upTo(e), CPU: duration(e.CPU), Tracer: duration(e.Tracer), OwnBytes: size(e.OwnBytes),
-			OwnHeap: size(e.OwnHeap), Resident: size(e.Resident),
+			OwnHeap: size(e.OwnHeap), Resident: size(e.Resident), ProcessCPU: duration(e.ProcessCPU),
 			Events: size(e.Events), Allocated: size(e.Allocated), Cycles: size(e.Cycles),
 		})
 	case event.Settings:

@@ -189,6 +189,7 @@ type Cost struct {
 	Events            uint64
 	Allocated, Cycles uint64 // the whole process's
 	Resident          uint64 // the whole process's bytes in memory at the span's end; 0 if unknown
+	ProcessCPU        int64  // the whole process's, gonvtx's included; 0 if unknown
 }
 
 // Decoded is time for which the trace source delivered everything.

@@ -27,9 +27,10 @@ type messageCache struct {
 	slots *[cacheSlots]atomic.Pointer[cached]
 	full  atomic.Bool
 
-	mu           sync.Mutex
-	count, bytes int
-	tool         sink.Tool // once one is attached
+	mu      sync.Mutex
+	entries []*cached // keeps them alive, since the slots are unscanned
+	bytes   int
+	tool    sink.Tool // once one is attached
 }
 
 type cached struct {
@@ -50,7 +51,7 @@ var spare = sync.Pool{New: func() any { return &Message{pooled: true} }}
 
 func (c *messageCache) init() {
 	if c.slots == nil {
-		c.seed, c.slots = maphash.MakeSeed(), new([cacheSlots]atomic.Pointer[cached])
+		c.seed, c.slots = maphash.MakeSeed(), sys.Unscanned[[cacheSlots]atomic.Pointer[cached]]()
 	}
 }
 
@@ -59,10 +60,8 @@ func (c *messageCache) bind(tool sink.Tool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tool = tool
-	for i := range c.slots {
-		if entry := c.slots[i].Load(); entry != nil {
-			entry.bind(tool)
-		}
+	for _, entry := range c.entries {
+		entry.bind(tool)
 	}
 }
 
@@ -110,7 +109,7 @@ func (c *messageCache) add(d *Domain, s string) *cached {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot, entry := c.find(d, s)
-	if entry != nil || c.full.Load() && (!nsysRange().matches(d, s) || c.count >= maxCached+maxCaptureDomains) {
+	if entry != nil || c.full.Load() && (!nsysRange().matches(d, s) || len(c.entries) >= maxCached+maxCaptureDomains) {
 		return entry
 	}
 	entry = &cached{domain: d, key: strings.Clone(s)}
@@ -119,9 +118,9 @@ func (c *messageCache) add(d *Domain, s string) *cached {
 		entry.bind(c.tool)
 	}
 	slot.Store(entry)
-	c.count++
+	c.entries = append(c.entries, entry)
 	c.bytes += len(s)
-	c.full.Store(c.count >= maxCached || c.bytes >= maxCachedBytes)
+	c.full.Store(len(c.entries) >= maxCached || c.bytes >= maxCachedBytes)
 	return entry
 }
 

@@ -65,6 +65,7 @@ var ownMemory = patch{
 	name: "memory",
 	relies: []reliance{
 		{"runtime/mgcpacer.go", pacingFunctions, "eb7622ba98719668"},
+		{"runtime/mgc.go", []string{"pollFractionalWorkerExit"}, "c62032c98783bb83"},
 		{"runtime/malloc.go", []string{"preMallocgcDebug"}, "1e718c687391e479"},
 		{"runtime/mstats.go", []string{"ReadMemStats"}, "7ab7835f6a561977"},
 		{"runtime/tracestack.go", []string{"makeTraceFrames", "dumpStacksRec"}, "b74136950ef515d3"},
@@ -103,6 +104,9 @@ var ownMemory = patch{
 			{"gcPaceScavenger(gcController.memoryLimit.Load(),", "gcPaceScavenger(gonvtxLimit(),"},
 		},
 		insert: "runtime",
+	}, {
+		file:  "runtime/mgc.go",
+		edits: []edit{suffix("func pollFractionalWorkerExit() bool {", "if gonvtxOwesWork() { return false }")},
 	}, {
 		file:  "runtime/mcache.go",
 		edits: []edit{suffix("func (c *mcache) refill(spc spanClass) {", "gonvtxRefill(spc)")},

@@ -48,7 +48,7 @@ func New(c *capture.Capture) *Timeline {
 		// Regions are written late, and nsys 2025.3 warns of one that is older than its domain.
 		regions: capture.NewDomain(event.TraceDomain),
 		live:    d.NewCounter(event.CounterLive), goal: d.NewCounter(event.CounterGoal), goroutines: d.NewCounter(event.CounterGoroutines),
-		messages: map[messageKey]*sink.Message{}, schemas: map[schemaKey]*sink.Schema{}, stacks: stackTable{known: map[event.StackID]*stack{}},
+		messages: map[messageKey]*sink.Message{}, schemas: map[schemaKey]*sink.Schema{}, stacks: newStackTable(c.HasTool()),
 	}
 }
 

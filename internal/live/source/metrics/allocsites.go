@@ -4,7 +4,6 @@ import (
 	"hash/maphash"
 	"math"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -26,21 +25,25 @@ const (
 type allocSites struct {
 	out *outlet.Outlet
 	*profileCopy
-	sites  map[uint64]*allocSite // by the hash of their stacks
 	seed   maphash.Seed
 	readAt int64
 	cycles uint64 // at that time
 }
 
 // A profileCopy is room for the memory profile, which one capture leaves to the next.
-type profileCopy struct{ records []profileRecord }
+type profileCopy struct {
+	records []profileRecord
+	// Every GC cycle marks these, so they have no pointers.
+	sites  []allocSite
+	places map[uint64]int // in sites, by the hash of the stack
+}
 
 var spareCopy sys.Spare[profileCopy]
 
 // An allocSite is a stack's totals as last emitted, and as just read.
 type allocSite struct {
 	before, now allocated
-	pcs         []uintptr // until it has been named
+	record      int // one of its own in the last reading
 	id          event.StackID
 	whose       allocator
 }
@@ -57,12 +60,18 @@ const (
 )
 
 func newAllocSites(out *outlet.Outlet, now Reading) allocSites {
-	a := allocSites{out: out, profileCopy: spareCopy.Take(), sites: map[uint64]*allocSite{}, seed: maphash.MakeSeed(), readAt: now.At, cycles: now.Cycles}
+	a := allocSites{out: out, profileCopy: spareCopy.Take(), seed: maphash.MakeSeed(), readAt: now.At, cycles: now.Cycles}
+	a.sites = a.sites[:0]
+	clear(a.places)
+	if a.places == nil {
+		a.places = map[uint64]int{}
+	}
 	// What came before the capture is not its own. Before the first cycle there
 	// is next to nothing, and the runtime gives an early look only once.
 	if now.Cycles > 0 && out.Wants(event.AllocSite) {
 		a.read()
-		for _, s := range a.sites {
+		for i := range a.sites {
+			s := &a.sites[i]
 			s.before, s.before.live = s.now, 0
 		}
 	}
@@ -70,17 +79,18 @@ func newAllocSites(out *outlet.Outlet, now Reading) allocSites {
 }
 
 func (a *allocSites) heap() uint64 {
-	return uint64(uintptr(cap(a.records))*unsafe.Sizeof(profileRecord{}) + uintptr(len(a.sites))*unsafe.Sizeof(allocSite{}))
+	return uint64(uintptr(cap(a.records))*unsafe.Sizeof(profileRecord{}) + uintptr(len(a.sites))*(unsafe.Sizeof(allocSite{})+outlet.BytesPerMapEntry))
 }
 
 func (a *allocSites) read() {
 	n, ok := readHeapProfile(a.records[:cap(a.records)], true)
 	for !ok {
-		a.records = make([]profileRecord, n+n/4+16)
+		a.records = sys.UnscannedSlice[profileRecord](n + n/4 + 16) // the runtime never frees their stacks
 		n, ok = readHeapProfile(a.records, true)
 	}
 	a.records = a.records[:n]
-	for _, s := range a.sites {
+	for i := range a.sites {
+		s := &a.sites[i]
 		s.now = allocated{}
 	}
 	// There is a record for each stack and size.
@@ -90,6 +100,7 @@ func (a *allocSites) read() {
 			continue
 		}
 		s := a.siteOf(pcs)
+		s.record = i
 		weight := sampleWeight(float64(sampled.bytes)/float64(sampled.objects), runtime.MemProfileRate)
 		s.now.bytes += uint64(weight * float64(sampled.bytes))
 		s.now.objects += uint64(weight * float64(sampled.objects))
@@ -103,12 +114,13 @@ func (a *allocSites) siteOf(pcs []uintptr) *allocSite {
 	for _, pc := range pcs {
 		maphash.WriteComparable(&hash, pc)
 	}
-	s := a.sites[hash.Sum64()]
-	if s == nil {
-		s = &allocSite{pcs: slices.Clone(pcs)}
-		a.sites[hash.Sum64()] = s
+	i, isKnown := a.places[hash.Sum64()]
+	if !isKnown {
+		i = len(a.sites)
+		a.sites = append(a.sites, allocSite{})
+		a.places[hash.Sum64()] = i
 	}
-	return s
+	return &a.sites[i]
 }
 
 // sampleWeight returns how many objects of a size one sample stands for. The
@@ -128,7 +140,8 @@ func (a *allocSites) emit(now Reading, flush bool) (own uint64) {
 	}
 	a.readAt, a.cycles = now.At, now.Cycles
 	a.read()
-	for _, s := range a.sites {
+	for i := range a.sites {
+		s := &a.sites[i]
 		if s.now == s.before {
 			continue
 		}
@@ -148,8 +161,8 @@ func (a *allocSites) emit(now Reading, flush bool) (own uint64) {
 func (a *allocSites) name(s *allocSite) {
 	var stack event.Stack
 	s.whose = program
-	frames := runtime.CallersFrames(s.pcs)
-	s.pcs = nil
+	_, pcs := a.records[s.record].contents()
+	frames := runtime.CallersFrames(pcs)
 	for more, inSystem := true, true; more; {
 		var f runtime.Frame
 		if f, more = frames.Next(); f.Function == "" || f.Function == "runtime.goexit" || f.Function == "runtime.main" {

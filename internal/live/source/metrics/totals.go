@@ -32,22 +32,23 @@ type Totals struct {
 	Tracing   Tracing
 	Container sys.Container
 
-	out         *outlet.Outlet
-	load        *ballast.Load
-	first       Reading
-	garbage     uint64 // estimated, for a runtime that is not patched
-	sites       allocSites
-	lister      sys.ThreadLister
-	settings    event.Event
-	containerAt int64
-	stdinIsPipe bool
-	charged     Reading // as of the last Overhead
-	chargedCPU  int64
+	out                           *outlet.Outlet
+	load                          *ballast.Load
+	first                         Reading
+	garbage                       uint64 // estimated, for a runtime that is not patched
+	sites                         allocSites
+	lister                        sys.ThreadLister
+	settings                      event.Event
+	containerAt                   int64
+	stdinIsPipe                   bool
+	charged                       Reading // as of the last Overhead
+	chargedCPU, chargedProcessCPU int64
 }
 
 // Tracing is what the execution trace costs and gives.
 type Tracing struct {
 	Events, Nanos, Bytes uint64 // since the last Overhead
+	HelpersCPU           int64  // likewise, of gonvtx's other goroutines
 	Heap                 uint64
 	SamplePeriod         time.Duration
 	HasRunQueue          bool
@@ -55,7 +56,7 @@ type Tracing struct {
 
 // NewTotals counts from now.
 func NewTotals(out *outlet.Outlet, load *ballast.Load) *Totals {
-	t := &Totals{Gauges: NewGauges(), out: out, load: load, chargedCPU: sys.ThreadCPU(), stdinIsPipe: isPipe(os.Stdin)}
+	t := &Totals{Gauges: NewGauges(), out: out, load: load, chargedCPU: sys.ThreadCPU(), chargedProcessCPU: sys.ProcessCPU(), stdinIsPipe: isPipe(os.Stdin)}
 	t.Last = t.Read()
 	t.first, t.charged = t.Last, t.Last
 	t.sites = newAllocSites(out, t.Last)
@@ -139,13 +140,13 @@ func (t *Totals) emitSettings(now Reading) {
 }
 
 func (t *Totals) emitOverhead(now Reading) {
-	cpu := sys.ThreadCPU()
+	cpu, processCPU := sys.ThreadCPU(), sys.ProcessCPU()
 	e := event.Event{
 		Kind: event.Overhead, Start: now.At, End: now.At, Span: uint64(now.At - t.charged.At),
-		CPU: uint64(cpu - t.chargedCPU), Events: t.Tracing.Events, Tracer: t.Tracing.Nanos,
+		CPU: uint64(cpu - t.chargedCPU + t.Tracing.HelpersCPU), Events: t.Tracing.Events, Tracer: t.Tracing.Nanos,
 		OwnBytes: t.Tracing.Bytes, OwnHeap: t.ownHeap(),
 		Allocated: now.allocated - t.charged.allocated, Cycles: now.Cycles - t.charged.Cycles,
-		Resident: t.lister.Resident(),
+		Resident: t.lister.Resident(), ProcessCPU: uint64(processCPU - t.chargedProcessCPU),
 	}
 	t.garbage += t.Tracing.Bytes
 	if t.out.Ballast > 0 {
@@ -156,6 +157,6 @@ func (t *Totals) emitOverhead(now Reading) {
 		e.Allocated -= min(now.ownAllocated-t.charged.ownAllocated-e.OwnBytes, e.Allocated)
 	}
 	t.out.Emit(e)
-	t.charged, t.chargedCPU = now, cpu
-	t.Tracing.Events, t.Tracing.Nanos, t.Tracing.Bytes = 0, 0, 0
+	t.charged, t.chargedCPU, t.chargedProcessCPU = now, cpu, processCPU
+	t.Tracing.Events, t.Tracing.Nanos, t.Tracing.Bytes, t.Tracing.HelpersCPU = 0, 0, 0, 0
 }

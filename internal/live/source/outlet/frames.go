@@ -2,28 +2,40 @@ package outlet
 
 import (
 	"hash/maphash"
-	"strings"
 	"unsafe"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/sys"
 )
 
-// A table grows by this many frames, and this many bytes of their names, at a time.
-const framesPerChunk, namesPerChunk = 64, 8 << 10
+const (
+	framesPerChunk = 64
+	// maxName is the most that the execution trace keeps of a name.
+	maxName = 1 << 10
+	// BytesPerMapEntry is about what two words take in a map, which is rarely full.
+	BytesPerMapEntry = 28
+)
 
 // A FrameNumber stands for a frame in one FrameTable. The collector need not follow it.
 type FrameNumber uint32
 
-// A FrameTable makes equal frames one, so that they can be compared by address.
-// Every GC cycle of the program marks it, so it has few objects and few pointers.
+// NoFrame is the number of no frame.
+const NoFrame FrameNumber = 0
+
+// A FrameTable makes equal frames one, so that they can be compared by number or by address.
 type FrameTable struct {
 	// Origin says whose a frame is. If it is nil, this program's list of modules does.
 	Origin func(function, file string) event.Origin
 
-	numbers   map[uint64]FrameNumber // by hash
-	chunks    []*[framesPerChunk]event.Frame
-	names     strings.Builder
-	nameBytes int
+	numbers map[uint64]FrameNumber // by hash
+	chunks  []*frameChunk
+}
+
+// A frameChunk is unscanned. It holds its frames' names, so a frame stays whole for whoever keeps it.
+type frameChunk struct {
+	frames           [framesPerChunk]event.Frame
+	count, nameBytes int
+	names            [6 << 10]byte // a frame's two take about 90 bytes
 }
 
 var seed = maphash.MakeSeed()
@@ -31,47 +43,47 @@ var seed = maphash.MakeSeed()
 // Number returns the number of the frame with that function and position. It keeps neither string.
 func (t *FrameTable) Number(function, file string, line int) FrameNumber {
 	key := maphash.String(seed, function) ^ 3*maphash.String(seed, file) ^ maphash.Comparable(seed, line)
-	n, known := t.numbers[key]
-	if known {
+	if n := t.numbers[key]; n != NoFrame {
 		return n
 	}
 	if t.numbers == nil {
 		t.numbers = map[uint64]FrameNumber{}
 	}
-	n = FrameNumber(len(t.numbers))
-	t.numbers[key] = n
-	if n%framesPerChunk == 0 {
-		t.chunks = append(t.chunks, new([framesPerChunk]event.Frame))
-	}
 	origin := t.Origin
 	if origin == nil {
 		origin = originOf
 	}
-	*t.At(n) = event.Frame{Function: t.keep(function), File: t.keep(file), Line: line, Origin: origin(function, file)}
-	return n
+	function, file = function[:min(len(function), maxName)], file[:min(len(file), maxName)]
+	c := t.chunkWithRoom(len(function) + len(file))
+	c.frames[c.count] = event.Frame{Function: c.keep(function), File: c.keep(file), Line: line, Origin: origin(function, file)}
+	c.count++
+	t.numbers[key] = FrameNumber((len(t.chunks)-1)*framesPerChunk + c.count)
+	return t.numbers[key]
 }
 
-// At returns a frame, which never moves or changes.
+// At returns a frame, which never moves or changes. n must not be NoFrame.
 func (t *FrameTable) At(n FrameNumber) *event.Frame {
-	return &t.chunks[n/framesPerChunk][n%framesPerChunk]
+	return &t.chunks[(n-1)/framesPerChunk].frames[(n-1)%framesPerChunk]
+}
+
+func (t *FrameTable) chunkWithRoom(nameBytes int) *frameChunk {
+	if n := len(t.chunks); n > 0 {
+		if c := t.chunks[n-1]; c.count < len(c.frames) && c.nameBytes+nameBytes < len(c.names) {
+			return c
+		}
+	}
+	t.chunks = append(t.chunks, sys.Unscanned[frameChunk]())
+	return t.chunks[len(t.chunks)-1]
 }
 
 // keep returns a copy of a name.
-func (t *FrameTable) keep(name string) string {
-	if len(name) > t.names.Cap()-t.names.Len() {
-		t.names.Reset()
-		t.names.Grow(max(len(name), namesPerChunk))
-		t.nameBytes += t.names.Cap()
-	}
-	start := t.names.Len()
-	t.names.WriteString(name)
-	return t.names.String()[start:]
+func (c *frameChunk) keep(name string) string {
+	room := c.names[c.nameBytes:]
+	c.nameBytes += copy(room, name)
+	return unsafe.String(&room[0], len(name))
 }
 
 // heap returns about how many bytes the table takes.
 func (t *FrameTable) heap() int {
-	return t.nameBytes + len(t.numbers)*(int(unsafe.Sizeof(event.Frame{}))+BytesPerMapEntry)
+	return len(t.chunks)*int(unsafe.Sizeof(frameChunk{})) + len(t.numbers)*BytesPerMapEntry
 }
-
-// BytesPerMapEntry is about what two words take in a map, which is rarely full.
-const BytesPerMapEntry = 28

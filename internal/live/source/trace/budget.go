@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 )
 
 const (
@@ -33,10 +34,11 @@ const (
 )
 
 var (
-	budgets = [classCount]int{classOther: 400, classWaker: 600, classNeeded: 10000}
+	// The callers' budget is 20 spans for each request, in a server with 20,000 a second.
+	budgets = [classCount]int{classOther: 400, classWaker: 600, classNeeded: 40000}
 	// Creations have budgets of their own, past which they are left out. They
 	// hold no time, and must not take the place of spans that do.
-	creationBudgets = [classCount]int{classOther: 100, classWaker: 100, classNeeded: 1000}
+	creationBudgets = [classCount]int{classOther: 100, classWaker: 100, classNeeded: 4000}
 )
 
 // A budget is what has been used in the current window.
@@ -53,7 +55,7 @@ type budget struct {
 
 // An overflow sums the spans past a budget.
 type overflow struct {
-	start  *event.Frame // of their goroutines; nil for any
+	start  outlet.FrameNumber // of their goroutines; NoFrame for any
 	needed bool
 	sum    span
 }
@@ -102,7 +104,7 @@ func (m *merger) send(g *goroutine, s *span) {
 
 // spend emits a span if its class has room. One that a walk from a caller has
 // passed may go on to use the first half of the callers' budget.
-func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, isNeeded bool) {
+func (m *merger) spend(goroutine uint64, start outlet.FrameNumber, s *span, c class, isNeeded bool) {
 	b := &m.budget
 	if s.end > b.windowEnd {
 		m.flushOverflows()
@@ -121,26 +123,27 @@ func (m *merger) spend(goroutine uint64, start *event.Frame, s *span, c class, i
 		m.created(goroutine, start, *s)
 	case s.kind == event.Created:
 	case hasRoom:
-		m.emit(goroutine, s, s.stack.number(m.out))
+		m.emit(goroutine, s, m.stacks.at(s.stack).number(m.out))
 	default:
 		m.overflow(start, c == classNeeded, s)
 	}
 }
 
-func isSameFunction(a, b *event.Frame) bool {
-	return a == b || a != nil && b != nil && a.Function == b.Function
+func (m *merger) isSameFunction(a, b outlet.FrameNumber) bool {
+	frames := m.out.Frames
+	return a == b || a != outlet.NoFrame && b != outlet.NoFrame && frames.At(a).Function == frames.At(b).Function
 }
 
-func (m *merger) overflow(start *event.Frame, needed bool, s *span) {
+func (m *merger) overflow(start outlet.FrameNumber, needed bool, s *span) {
 	b := &m.budget
 	for i := range b.overflows {
-		if o := &b.overflows[i]; o.sum.kind == s.kind && o.needed == needed && isSameFunction(o.start, start) {
+		if o := &b.overflows[i]; o.sum.kind == s.kind && o.needed == needed && m.isSameFunction(o.start, start) {
 			o.sum.absorb(s)
 			return
 		}
 	}
-	if len(b.overflows) >= maxOverflows && start != nil {
-		m.overflow(nil, needed, s)
+	if len(b.overflows) >= maxOverflows && start != outlet.NoFrame {
+		m.overflow(outlet.NoFrame, needed, s)
 	} else {
 		b.overflows = append(b.overflows, overflow{start, needed, *s})
 	}
@@ -151,12 +154,12 @@ func (m *merger) flushOverflows() {
 	for i := range b.overflows {
 		o, id := &b.overflows[i], event.NoStack
 		sum := span{kind: o.sum.kind, start: o.sum.start, end: o.sum.end, busy: o.sum.busy, count: o.sum.count}
-		sum.reason = event.ReasonOverflow
+		sum.reason = reasonOverflow
 		if o.needed {
-			sum.reason = event.ReasonOverflowCallers
+			sum.reason = reasonOverflowCallers
 		}
-		if o.start != nil {
-			id = m.out.StackID(event.Stack{o.start})
+		if o.start != outlet.NoFrame {
+			id = m.out.StackID(event.Stack{m.out.Frames.At(o.start)})
 		}
 		m.emit(0, &sum, id)
 	}
@@ -165,13 +168,13 @@ func (m *merger) flushOverflows() {
 
 func (m *merger) emit(goroutine uint64, s *span, stack event.StackID) {
 	e := event.Event{
-		Kind: s.kind, Start: s.start, End: s.end, Goroutine: goroutine, Thread: uint64(s.tid), Reason: s.reason,
+		Kind: s.kind, Start: s.start, End: s.end, Goroutine: goroutine, Thread: uint64(s.tid), Reason: m.stacks.reasons[s.reason],
 		Busy: uint64(s.busy), Count: uint64(s.count), Stack: stack,
 	}
 	if s.kind == event.Runnable {
-		e.Holder, e.HolderStack = s.waker, s.wakerStack.number(m.out)
+		e.Holder, e.HolderStack = s.waker, m.stacks.at(s.wakerStack).number(m.out)
 	} else {
-		e.Waker, e.WakerStack = s.waker, s.wakerStack.number(m.out)
+		e.Waker, e.WakerStack = s.waker, m.stacks.at(s.wakerStack).number(m.out)
 		e.Timer, e.Late = event.Bit(s.byTimer), uint64(s.late)
 	}
 	m.out.Emit(e)

@@ -27,7 +27,7 @@ func (d *decoder) enterFromC(t *thread, id uint64) {
 func (d *decoder) beginSyscall(t *thread, s *stack) {
 	g := t.g
 	d.leaveGo(t, s)
-	g.state, g.since, g.reason, g.stack = inSyscall, d.now, "", s
+	g.state, g.since, g.reason, g.stack = inSyscall, d.now, noReason, s
 	d.sawStack(g, s)
 	if s.returnsToC || g.ofC && s == noStack {
 		if g.stack = noStack; t.tenant != 0 && d.out.Wants(event.OnThread) {
@@ -51,7 +51,7 @@ func (d *decoder) endSyscall(t *thread, lostProc bool) {
 			d.reportSyscall(g, t.tid(), d.now)
 		}
 	}
-	if g.state, g.since, g.reason = running, d.now, ""; lostProc {
+	if g.state, g.since, g.reason = running, d.now, noReason; lostProc {
 		g.state = runnable
 		t.release(d.now)
 	} else if g.forcedSince != 0 {
@@ -71,9 +71,9 @@ func (d *decoder) reportSyscall(g *goroutine, tid uint32, end int64) {
 			d.out.Emit(event.Event{Kind: event.Call, Start: g.since, End: end, Goroutine: g.id, Thread: uint64(tid), Count: uint64(weight), Stack: s.number(d.out)})
 		}
 	case isLong && s.inLibrary:
-		d.report(g, &span{kind: event.Blocked, start: g.since, end: end, reason: event.ReasonProfiler, stack: s})
+		d.report(g, &span{kind: event.Blocked, start: g.since, end: end, reason: reasonProfiler, stack: d.stacks.placeOf(s)})
 	case isLong:
-		d.report(g, &span{kind: event.Blocked, start: g.since, end: end, reason: event.ReasonSyscall, stack: s})
+		d.report(g, &span{kind: event.Blocked, start: g.since, end: end, reason: reasonSyscall, stack: d.stacks.placeOf(s)})
 	}
 }
 

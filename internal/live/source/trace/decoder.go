@@ -19,11 +19,11 @@ type decoder struct {
 	stacks *stackCache
 
 	// The generations so far hold everything from began to now.
-	began, now          int64
-	generation          uint32
-	events, stackEvents uint64
-	queue               wire.Queue
-	queued              []*thread // by their places in the queue
+	began, now int64
+	generation uint32
+	cost       costMeter
+	queue      wire.Queue
+	queued     []*thread // by their places in the queue
 
 	goroutines goroutineTable
 	threads    map[uint64]*thread
@@ -38,8 +38,9 @@ type decoder struct {
 	cycles       cycleList
 	regions      regionTable
 	instants     []instant // held back, to be delivered in order
+	logs         []string  // the texts of the Log instants, which are in order already
 
-	startStacks    map[*event.Frame]event.StackID
+	startStacks    map[outlet.FrameNumber]event.StackID
 	unrankedStacks int // that samples have brought in
 
 	pause        pause
@@ -55,7 +56,6 @@ type instant struct {
 	goroutine, value uint64 // bytes, age or task
 	creator          uint64
 	stack, start     event.StackID
-	text             string
 	tid              uint32
 	kind             event.Kind
 	moved, byTimer   bool
@@ -65,9 +65,9 @@ func newDecoder(out *outlet.Outlet, t *wire.Tables, stacks *stackCache) *decoder
 	d := &decoder{
 		out: out, tables: t, stacks: stacks, began: t.Clock.Start(), now: t.Clock.Start(),
 		goroutines: goroutineTable{settled: map[uint64]*goroutine{}}, threads: map[uint64]*thread{},
-		regions: newRegionTable(), callSums: callSums{since: t.Clock.Start()}, startStacks: map[*event.Frame]event.StackID{},
+		regions: newRegionTable(), callSums: callSums{since: t.Clock.Start()}, startStacks: map[outlet.FrameNumber]event.StackID{},
 	}
-	d.merger = merger{out: out, find: d.goroutines.find, created: d.addCreation, budget: budget{scale: 1}}
+	d.merger = merger{out: out, stacks: stacks, find: d.goroutines.find, created: d.addCreation, budget: budget{scale: 1}}
 	return d
 }
 
@@ -86,6 +86,9 @@ func (d *decoder) heap() uint64 {
 // decode takes the generation that the tables hold.
 func (d *decoder) decode() error {
 	d.generation++
+	if d.stacks.isFull() {
+		d.merger.flush()
+	}
 	d.stacks.begin(d.tables)
 	err := d.play()
 	d.addSamples()
@@ -123,7 +126,7 @@ func (d *decoder) apply(e *wire.Event, mayPutOff bool) bool {
 		}
 		other.sequence, other.sequenceOf = uint32(a[1]), d.generation
 	}
-	d.events++
+	d.cost.events++
 	if t.id != wire.NoThread { // the states of idle goroutines are written during the next generation
 		d.advance(d.tables.Clock.At(e.Ticks))
 	}
@@ -185,9 +188,9 @@ func (d *decoder) apply(e *wire.Event, mayPutOff bool) bool {
 func (d *decoder) applyToRunning(e *wire.Event, t *thread, g *goroutine) {
 	switch a := &e.Args; e.Tag {
 	case wire.TagGoStop:
-		d.stop(t, runnable, d.stacks.text(a[0]), d.stackOf(a[1]))
+		d.stop(t, runnable, d.stacks.reason(a[0]), d.stackOf(a[1]))
 	case wire.TagGoBlock:
-		d.stop(t, waiting, d.stacks.text(a[0]), d.stackOf(a[1]))
+		d.stop(t, waiting, d.stacks.reason(a[0]), d.stackOf(a[1]))
 	case wire.TagGoDestroy, wire.TagGoDestroySyscall:
 		d.destroy(t)
 	case wire.TagSyscallBegin:
@@ -205,7 +208,7 @@ func (d *decoder) applyToRunning(e *wire.Event, t *thread, g *goroutine) {
 		d.sawStack(g, t.sweepStack)
 	case wire.TagSweepEnd:
 		if t.sweepSince != 0 {
-			d.report(g, &span{kind: event.Sweep, start: t.sweepSince, end: d.now, tid: t.tid(), stack: t.sweepStack})
+			d.report(g, &span{kind: event.Sweep, start: t.sweepSince, end: d.now, tid: t.tid(), stack: d.stacks.placeOf(t.sweepStack)})
 		}
 		t.sweepSince = 0
 	case wire.TagAssistBegin:
@@ -213,18 +216,18 @@ func (d *decoder) applyToRunning(e *wire.Event, t *thread, g *goroutine) {
 		d.sawStack(g, g.assistStack)
 	case wire.TagAssistEnd:
 		if g.assistSince != 0 {
-			d.report(g, &span{kind: event.Assist, start: g.assistSince, end: d.now, tid: t.tid(), stack: g.assistStack})
+			d.report(g, &span{kind: event.Assist, start: g.assistSince, end: d.now, tid: t.tid(), stack: d.stacks.placeOf(g.assistStack)})
 		}
 		g.assistSince = 0
 	case wire.TagRegionBegin, wire.TagRegionEnd, wire.TagTaskBegin, wire.TagTaskEnd, wire.TagLog:
-		d.stackEvents++
+		d.cost.stackEvents++
 		d.annotation(e, g)
 	}
 }
 
 // stackOf is for the events for which the runtime walked a stack, which is most of their cost.
 func (d *decoder) stackOf(id uint64) *stack {
-	d.stackEvents++
+	d.cost.stackEvents++
 	return d.stacks.lookup(id)
 }
 
@@ -263,7 +266,7 @@ func (d *decoder) finish(at int64, last bool) {
 	d.merger.flush()
 
 	slices.SortStableFunc(d.instants, func(a, b instant) int { return cmp.Compare(a.at, b.at) })
-	n := 0
+	n, logs := 0, 0
 	for ; n < len(d.instants) && d.instants[n].at <= at; n++ {
 		in := &d.instants[n]
 		e := event.Event{Kind: in.kind, Start: in.at, End: in.at, Goroutine: in.goroutine, Thread: uint64(in.tid), Stack: in.stack}
@@ -279,11 +282,13 @@ func (d *decoder) finish(at int64, last bool) {
 		case event.Dropped:
 			e.Span, e.Reason = in.value, event.DroppedSuspended
 		case event.Log:
-			e.Detail, e.Task = in.text, in.value
+			e.Detail, e.Task = d.logs[logs], in.value
+			logs++
 		}
 		d.out.Emit(e)
 	}
 	d.instants = slices.Delete(d.instants, 0, n)
+	d.logs = slices.Delete(d.logs, 0, logs)
 	d.emitCallSums(at)
 	d.reportLostAnnotations(at)
 	d.forgetIdleThreads()

@@ -25,7 +25,7 @@ func (d *decoder) sawStack(g *goroutine, s *stack) {
 func (d *decoder) endForcedGC(g *goroutine) {
 	if start := g.forcedSince; start != 0 {
 		g.forcedSince = 0
-		d.report(g, &span{kind: event.Blocked, start: start, end: g.forcedUntil, reason: event.ReasonGCEnd, stack: g.forcedStack, alone: true})
+		d.report(g, &span{kind: event.Blocked, start: start, end: g.forcedUntil, reason: reasonGCEnd, stack: d.stacks.placeOf(g.forcedStack), alone: true})
 	}
 }
 

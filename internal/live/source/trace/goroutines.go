@@ -1,9 +1,8 @@
 package trace
 
 import (
-	"cmp"
-
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
@@ -21,9 +20,9 @@ type goroutine struct {
 	id, creator uint64
 	born        int64 // 0 if before the trace
 	since       int64 // when it entered its state
-	reason      string
+	reason      reason
 	stack       *stack // where it did; never nil
-	start       *event.Frame
+	start       outlet.FrameNumber
 	createdAt   *stack // nil once its creation has been reported, and if it is older than the trace
 
 	// sequence counts its starts and wake-ups in the generation sequenceOf.
@@ -80,7 +79,7 @@ func (d *decoder) status(t *thread, id, threadID uint64, in state, s *stack) {
 
 // adopt learns whose g is from one of its stacks.
 func (g *goroutine) adopt(s *stack) {
-	if g.start == nil && s != noStack {
+	if g.start == outlet.NoFrame && s != noStack {
 		g.role, g.start = s.role, s.start
 	}
 }
@@ -91,7 +90,7 @@ func (d *decoder) create(t *thread, id uint64, start, at *stack, isCoroutine boo
 	g.state, g.since, g.born, g.stack, g.createdAt = runnable, d.now, d.now, start, at
 	g.adopt(start)
 	if isCoroutine {
-		g.state, g.reason = waiting, event.ReasonCoroutine
+		g.state, g.reason = waiting, reasonCoroutine
 	}
 	if at.startsChain {
 		g.rank = wakerRank
@@ -117,19 +116,18 @@ func (d *decoder) start(t *thread, g *goroutine) {
 
 // reportRunnable reports the wait of a goroutine that gets a P now.
 func (d *decoder) reportRunnable(t *thread, p *proc, g *goroutine) {
-	var s span
-	s.setState(event.Runnable, g, d.now)
+	s := d.stateSpan(event.Runnable, g, d.now)
 	s.tid = t.tid()
 	s.alone = g.afterLateTimer && g.rank > 0
 	// A P fires its timers just after its goroutine has stopped.
 	if (s.alone || s.end-s.start >= longSpan) && p.heldUntil > s.start-longSpan && p.holder != g.id {
-		s.waker, s.wakerStack = p.holder, p.holderStack
+		s.waker, s.wakerStack = p.holder, d.stacks.placeOf(p.holderStack)
 	}
 	if from := max(p.profilerFrom, s.start); g.rank > 0 && p.profilerTo-from >= longSpan {
 		// It was waiting for the CPU that the profiler was using.
 		before, held := s, s
-		held.start, held.end, held.reason = from, p.profilerTo, event.ReasonProfiler
-		held.waker, held.wakerStack = 0, nil
+		held.start, held.end, held.reason = from, p.profilerTo, reasonProfiler
+		held.waker, held.wakerStack = 0, 0
 		before.end, s.start = held.start, held.end
 		d.report(g, &before)
 		d.report(g, &held)
@@ -138,31 +136,30 @@ func (d *decoder) reportRunnable(t *thread, p *proc, g *goroutine) {
 }
 
 // stop takes the thread's goroutine off it.
-func (d *decoder) stop(t *thread, to state, reason string, s *stack) {
+func (d *decoder) stop(t *thread, to state, why reason, s *stack) {
 	g := t.g
 	d.leaveGo(t, s)
 	d.releaseProc(t, s)
 	t.release(d.now)
-	g.state, g.since, g.reason, g.stack = to, d.now, reason, s
+	g.state, g.since, g.reason, g.stack = to, d.now, why, s
 	d.sawStack(g, s)
 	switch {
 	case to != waiting:
 	case s.inGCPhase:
-		g.reason = event.ReasonGCPhase
-	case s.inLibrary && reason != event.ReasonPreempted && g.assistSince == 0:
-		g.reason = event.ReasonProfiler
+		g.reason = reasonGCPhase
+	case s.inLibrary && why != reasonPreempted && g.assistSince == 0:
+		g.reason = reasonProfiler
 	}
 }
 
 func (d *decoder) unblock(t *thread, g *goroutine, at *stack) {
 	if g.state == waiting {
-		var s span
-		s.setState(event.Blocked, g, d.now)
+		s := d.stateSpan(event.Blocked, g, d.now)
 		switch waker := t.g; {
-		case s.reason == event.ReasonPreempted: // suspended to have its stack scanned
+		case s.reason == reasonPreempted: // suspended to have its stack scanned
 			s.kind = event.Runnable
-		case s.reason == event.ReasonNetwork: // whoever polled is no cause
-		case s.reason == event.ReasonSleep || waker == nil && isChannelWait(s.reason):
+		case s.reason == reasonNetwork: // whoever polled is no cause
+		case s.reason == reasonSleep || waker == nil && isChannelWait(s.reason):
 			// The scheduler fires timers between goroutines, and uses channels for nothing else.
 			s.byTimer = true
 			if late := min(d.procs.timersHeldFor(d.procOf(t), d.now), s.end-s.start); late >= longSpan {
@@ -172,15 +169,15 @@ func (d *decoder) unblock(t *thread, g *goroutine, at *stack) {
 			waker.adopt(at)
 			if waker.isReported() {
 				d.linkWaker(waker, g, s.end-s.start)
-				s.waker, s.wakerStack, s.wakerStep = waker.id, at, waker.lastStep
+				s.waker, s.wakerStack, s.wakerStep = waker.id, d.stacks.placeOf(at), waker.lastStep
 			}
 		}
 		d.report(g, &s)
 	}
-	g.state, g.since, g.reason = runnable, d.now, ""
+	g.state, g.since, g.reason = runnable, d.now, noReason
 }
 
-func isChannelWait(reason string) bool { return reason == "chan receive" || reason == "select" }
+func isChannelWait(why reason) bool { return why == reasonReceive || why == reasonSelect }
 
 // switchTo handles a hand-over between coroutines, as in iter.Pull.
 func (d *decoder) switchTo(t *thread, g *goroutine, ending bool) {
@@ -188,7 +185,7 @@ func (d *decoder) switchTo(t *thread, g *goroutine, ending bool) {
 	if t.g != nil && ending {
 		d.destroy(t)
 	} else if t.g != nil {
-		d.stop(t, waiting, event.ReasonCoroutine, noStack) // the trace has none for it
+		d.stop(t, waiting, reasonCoroutine, noStack) // the trace has none for it
 	}
 	d.start(t, g)
 }
@@ -202,6 +199,11 @@ func (d *decoder) destroy(t *thread) {
 	d.endRegions(g.id, d.now)
 	d.merger.close(g)
 	d.goroutines.remove(g)
+}
+
+// stateSpan returns the time that g has spent in its state.
+func (d *decoder) stateSpan(kind event.Kind, g *goroutine, end int64) span {
+	return span{kind: kind, start: g.since, end: end, reason: g.reason, stack: d.stacks.placeOf(g.stack)}
 }
 
 func (d *decoder) report(g *goroutine, s *span) {
@@ -218,13 +220,13 @@ func (d *decoder) report(g *goroutine, s *span) {
 		if g.assistSince != 0 && d.out.Wants(event.Assist) && s.end-s.start < longSpan && !s.alone {
 			return // counted in the assist
 		}
-		s.ofGC = s.alone || g.assistSince != 0 || s.stack.inGCPhase || s.kind == event.Runnable && d.cycles.open.start != 0
+		s.ofGC = s.alone || g.assistSince != 0 || d.stacks.at(s.stack).inGCPhase || s.kind == event.Runnable && d.cycles.open.start != 0
 	}
 	d.merger.add(g, s)
 }
 
 func (d *decoder) endOpenSpans(g *goroutine, at int64) {
-	s := span{kind: event.Blocked, start: g.since, end: at, reason: g.reason, stack: g.stack}
+	s := d.stateSpan(event.Blocked, g, at)
 	switch {
 	case g.state == running:
 	case g.state == inSyscall:
@@ -239,6 +241,6 @@ func (d *decoder) endOpenSpans(g *goroutine, at int64) {
 	}
 	d.endForcedGC(g)
 	if g.assistSince != 0 {
-		d.report(g, &span{kind: event.Assist, start: g.assistSince, end: at, stack: cmp.Or(g.assistStack, noStack)})
+		d.report(g, &span{kind: event.Assist, start: g.assistSince, end: at, stack: d.stacks.placeOf(g.assistStack)})
 	}
 }

@@ -25,15 +25,16 @@ const (
 	wakerSums = 4
 )
 
-// A span is time that a goroutine lost, or a sum of such.
+// A span is time that a goroutine lost, or a sum of such. It has no pointer, since
+// spans are copied all the time, and while the collector marks it must see each pointer that is.
 type span struct {
 	start, end  int64
 	busy, count int64
 	late        int64 // of a timer, at most
 	// waker ended a wait, or had the P before a runnable goroutine, or created one.
 	waker             uint64
-	reason            string
-	stack, wakerStack *stack
+	reason            reason
+	stack, wakerStack place
 	wakerStep         stepNumber // the waker's last, as it ended the wait
 	tid               uint32
 	kind              event.Kind
@@ -42,26 +43,20 @@ type span struct {
 	ofGC              bool // the collector may be to blame
 }
 
-// setState makes s the time that g has spent in its state. The compiler builds a
-// literal of this size aside and then copies it, which the decoder's hottest paths cannot afford.
-func (s *span) setState(kind event.Kind, g *goroutine, end int64) {
-	s.kind, s.start, s.end, s.reason, s.stack = kind, g.since, end, g.reason, g.stack
-}
-
 func (sum *span) absorb(s *span) {
 	sum.start, sum.end = min(sum.start, s.start), max(sum.end, s.end)
 	sum.busy += s.busy
 	sum.count += s.count
 	sum.tid, sum.ofGC = s.tid, sum.ofGC || s.ofGC
 	if sum.reason != s.reason {
-		sum.reason = event.ReasonMixed
+		sum.reason = reasonMixed
 	}
 	sum.late, sum.byTimer = 0, sum.byTimer && s.byTimer
 	if sum.waker == s.waker || sum.waker != 0 && sum.wakerStack == s.wakerStack {
 		// The last of several wakers stands for all, if they ran the same code.
 		sum.waker, sum.wakerStep = s.waker, s.wakerStep
 	} else {
-		sum.waker, sum.wakerStack, sum.wakerStep = 0, nil, 0
+		sum.waker, sum.wakerStack, sum.wakerStep = 0, 0, 0
 	}
 }
 
@@ -100,11 +95,12 @@ func (b *bundle) absorb(s *span) bool {
 
 // A merger bounds the number of events without losing any time from the totals.
 type merger struct {
-	out  *outlet.Outlet
-	find func(id uint64) *goroutine
+	out    *outlet.Outlet
+	stacks *stackCache
+	find   func(id uint64) *goroutine
 	// created takes the creations that are to be reported.
 	// It takes a copy, or every span would escape to the heap.
-	created func(goroutine uint64, start *event.Frame, s span)
+	created func(goroutine uint64, start outlet.FrameNumber, s span)
 
 	// open holds the bundles in use, and past its length the ones to reuse.
 	open []*bundle
@@ -160,7 +156,6 @@ func (m *merger) close(g *goroutine) {
 	for i := range b.sums[:b.used] {
 		m.send(g, &b.sums[i])
 	}
-	clear(b.sums[:b.used]) // or every GC cycle would follow their pointers
 	last := len(m.open) - 1
 	m.open[b.index], m.open[last] = m.open[last], b
 	m.open[b.index].index = b.index

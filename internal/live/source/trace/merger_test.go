@@ -2,15 +2,34 @@ package trace
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
 )
 
-func stackOf(out *outlet.Outlet, function string) *stack {
-	return &stack{frames: []outlet.FrameNumber{out.Frames.Number(function, "a.go", 1)}}
+func (c *stackCache) addOne(function string) place {
+	return c.add([]outlet.FrameNumber{c.frames.Number(function, "a.go", 1)})
+}
+
+// A goroutine can wait at a stack for longer than the cache keeps that.
+func TestStackOutlivesTheCache(t *testing.T) {
+	var got []string
+	out := outlet.New(everything, 0, func(e *event.Event) { got = append(got, e.Frames[0].Function) })
+	cache := new(stackCache).adopt(out)
+	old := cache.at(cache.addOne("main.old"))
+	cache.begin(new(wire.Tables)) // which empties a cache that has had no generation
+	runtime.GC()
+	fresh := cache.at(cache.addOne("main.fresh"))
+	for _, s := range []*stack{old, fresh, old} {
+		cache.at(cache.placeOf(s)).number(out)
+	}
+	if want := []string{"main.old", "main.fresh"}; !slices.Equal(got, want) || len(cache.survivors) != 1 {
+		t.Errorf("got the stacks %q and %d survivors, want %q and 1", got, len(cache.survivors), want)
+	}
 }
 
 func TestMergerKeepsTotalsAndBounds(t *testing.T) {
@@ -25,11 +44,12 @@ func TestMergerKeepsTotalsAndBounds(t *testing.T) {
 				events++
 			}
 		})
-		m := merger{out: out, trail: trail{isOn: seed%2 == 0}, budget: budget{scale: 1}}
+		cache := new(stackCache).adopt(out)
+		m := merger{out: out, stacks: cache, trail: trail{isOn: seed%2 == 0}, budget: budget{scale: 1}}
 		goroutines := make([]goroutine, 1+seed*1000)
-		stacks := []*stack{noStack, stackOf(out, "main.a"), stackOf(out, "main.b")}
+		stacks := []place{0, cache.addOne("main.a"), cache.addOne("main.b")}
 		for i := range goroutines {
-			goroutines[i] = goroutine{id: uint64(i + 1), rank: uint8(i % (callerRank + 1)), start: out.Frame("main.f"+string(rune('0'+i%100)), "a.go", 3)}
+			goroutines[i] = goroutine{id: uint64(i + 1), rank: uint8(i % (callerRank + 1)), start: out.Frames.Number("main.f"+string(rune('0'+i%100)), "a.go", 3)}
 		}
 		now := int64(1e6)
 		for range 200_000 {

@@ -1,6 +1,9 @@
 package trace
 
-import "github.com/gonvtx/gonvtx/internal/event"
+import (
+	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
+)
 
 // A GPU can be waiting for any goroutine with a rank, so those are reported in detail.
 const (
@@ -46,7 +49,7 @@ func (d *decoder) reportCreation(g *goroutine) {
 func (d *decoder) sendCreation(g *goroutine) {
 	if g.isReported() && d.out.Wants(event.Created) {
 		d.merger.send(g, &span{
-			kind: event.Created, start: g.born, end: d.now, stack: g.createdAt,
+			kind: event.Created, start: g.born, end: d.now, stack: d.stacks.placeOf(g.createdAt),
 			// Only timers have the scheduler start a goroutine of the program's.
 			waker: g.creator, byTimer: g.creator == 0,
 		})
@@ -55,9 +58,9 @@ func (d *decoder) sendCreation(g *goroutine) {
 }
 
 // addCreation holds a creation back with the other instants.
-func (d *decoder) addCreation(goroutine uint64, start *event.Frame, s span) {
+func (d *decoder) addCreation(goroutine uint64, start outlet.FrameNumber, s span) {
 	d.instants = append(d.instants, instant{
 		kind: event.Created, at: s.end, goroutine: goroutine, creator: s.waker, value: uint64(s.end - s.start),
-		stack: s.stack.number(d.out), start: d.startStack(start), byTimer: s.byTimer,
+		stack: d.stacks.at(s.stack).number(d.out), start: d.startStack(start), byTimer: s.byTimer,
 	})
 }

@@ -85,7 +85,8 @@ func (d *decoder) annotation(e *wire.Event, g *goroutine) {
 		if category := d.stacks.text(e.Args[1]); category != "" {
 			text = category + ": " + text
 		}
-		d.instants = append(d.instants, instant{kind: event.Log, at: d.now, goroutine: g.id, value: task, text: text})
+		d.instants = append(d.instants, instant{kind: event.Log, at: d.now, goroutine: g.id, value: task})
+		d.logs = append(d.logs, text)
 	}
 }
 

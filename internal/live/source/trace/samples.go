@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 )
 
 // maxUnrankedStacks is how many stacks the samples of goroutines without a rank
@@ -17,10 +18,17 @@ func (d *decoder) addSamples() {
 	}
 	for _, sample := range d.tables.Samples {
 		g := d.goroutines.find(sample.Goroutine)
-		if sample.Goroutine == 0 || g != nil && g.role == roleProfiler {
-			continue // before its stack is decoded, and so kept
+		// The stacks of these two are not decoded, since they would then be kept.
+		if g != nil && g.role == roleProfiler {
+			d.cost.addOwn(sample, d.samplePeriod)
+			continue
+		}
+		if sample.Goroutine == 0 {
+			d.cost.addProgram(isInTracer(d.tables, sample), d.samplePeriod)
+			continue
 		}
 		s := d.stacks.lookup(sample.Stack)
+		d.cost.addProgram(s.inLibrary || isInTracer(d.tables, sample), d.samplePeriod)
 		if t := d.threads[sample.Thread]; t != nil && s.inGo {
 			t.use.samplesInGo++
 		}
@@ -41,9 +49,9 @@ func (d *decoder) addSamples() {
 
 // sampleStack numbers as much of a sample's stack as is worth keeping. g is nil if it has ended.
 func (d *decoder) sampleStack(g *goroutine, role role, s *stack) event.StackID {
-	outermost := d.out.Frames.At(s.frames[len(s.frames)-1])
+	outermost := s.frames[len(s.frames)-1]
 	switch {
-	case role == roleRuntime && g != nil && g.start != nil:
+	case role == roleRuntime && g != nil && g.start != outlet.NoFrame:
 		return d.startStack(g.start)
 	case role == roleRuntime:
 		return d.startStack(outermost)
@@ -56,14 +64,14 @@ func (d *decoder) sampleStack(g *goroutine, role role, s *stack) event.StackID {
 	return d.startStack(cmp.Or(s.start, outermost))
 }
 
-// startStack numbers the stack whose one frame is a goroutine's start function, which may be nil.
-func (d *decoder) startStack(start *event.Frame) event.StackID {
+// startStack numbers the stack whose one frame is a goroutine's start function, which may be NoFrame.
+func (d *decoder) startStack(start outlet.FrameNumber) event.StackID {
 	id, known := d.startStacks[start]
-	if !known && start != nil {
+	if !known && start != outlet.NoFrame {
 		if len(d.startStacks) >= maxStartStacks {
 			clear(d.startStacks)
 		}
-		id = d.out.StackID(event.Stack{start})
+		id = d.out.StackID(event.Stack{d.out.Frames.At(start)})
 		d.startStacks[start] = id
 	}
 	return id

@@ -45,8 +45,6 @@ const (
 	slowToStop = 200_000
 	// If decoding falls behind twice in overloadWindow, the tracer rests that long.
 	overloadWindow = int64(3 * time.Second)
-	// What the runtime's tracer takes for an event, and for a stack; docs/benchmarks.md has the method.
-	nsPerEvent, nsPerStack = 45, 70
 	// profileBuffer is the runtime's buffer for CPU samples. The tracer has two, and the profiler one.
 	profileBuffer = 1<<20 + 128<<10
 	// usualSamplePeriod is that of the program's own CPU profile.
@@ -127,7 +125,7 @@ func (s *Source) Close() {
 
 func (s *Source) dropDecoder() {
 	if s.decoder != nil {
-		s.steps = slices.Delete(s.decoder.merger.trail.steps, 0, len(s.decoder.merger.trail.steps))
+		s.steps = s.decoder.merger.trail.steps[:0]
 	}
 	s.decoder = nil
 }
@@ -271,6 +269,7 @@ func (s *Source) decode(g generation, now cut) error {
 	if s.decoder == nil {
 		s.decoder = newDecoder(s.out, &s.tables, &s.stacks)
 		s.decoder.merger.trail.steps = s.steps
+		s.decoder.cost.ownThread = uint64(sys.ThreadID())
 		s.decoder.wasSuspended = s.wasSuspended
 		s.decoder.cycles.goal, s.decoder.cycles.heap = now.Goal, now.Objects
 	}
@@ -289,11 +288,13 @@ func (s *Source) account(bytes int) {
 	}
 	if d := s.decoder; d != nil {
 		t.Heap += d.heap()
-		t.Events, t.Nanos = t.Events+d.events, t.Nanos+d.events*nsPerEvent+d.stackEvents*nsPerStack
-		if d.events > 0 {
-			s.rate = float64(d.events) / float64(max(d.now-max(s.delivered, d.began), 1))
+		events, inProgram, helpers := d.cost.take()
+		t.Events += events
+		t.Nanos += uint64(inProgram)
+		t.HelpersCPU += helpers
+		if events > 0 {
+			s.rate = float64(events) / float64(max(d.now-max(s.delivered, d.began), 1))
 		}
-		d.events, d.stackEvents = 0, 0
 	}
 }
 

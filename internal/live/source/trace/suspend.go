@@ -97,7 +97,7 @@ func (d *decoder) skip(to int64) {
 		t.active += from - t.activeSince
 		t.activeSince = to
 		if t.sweepSince != 0 {
-			d.report(t.g, &span{kind: event.Sweep, start: t.sweepSince, end: from, tid: t.tid(), stack: t.sweepStack})
+			d.report(t.g, &span{kind: event.Sweep, start: t.sweepSince, end: from, tid: t.tid(), stack: d.stacks.placeOf(t.sweepStack)})
 			t.sweepSince = to
 		}
 		if t.g == paused.by {

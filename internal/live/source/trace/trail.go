@@ -2,13 +2,13 @@ package trace
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gonvtx/gonvtx/internal/event"
+	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 )
 
 const (
-	// maxSteps bounds the trail to about a quarter of a MiB. It holds at least the
+	// maxSteps bounds the trail to about 200 KiB. It holds at least the
 	// last 10 ms of a busy server, and a whole delivery of most other programs.
 	maxSteps = 2048
 	// Walks may visit this many steps for each one that is added, which bounds
@@ -26,7 +26,7 @@ type stepNumber uint32
 type step struct {
 	span
 	goroutine uint64
-	starter   *event.Frame // the function that the goroutine was started with
+	starter   outlet.FrameNumber // the function that the goroutine was started with
 	// neededFrom is the earliest time to which a walk through this step has gone back.
 	neededFrom int64
 	// previous is the goroutine's step before this one. Before its first comes
@@ -77,8 +77,7 @@ func (m *merger) release(count int) {
 		s := &t.steps[i]
 		m.spend(s.goroutine, s.starter, &s.span, s.class, s.neededFrom != never)
 	}
-	// This also clears the rest, whose pointers every GC cycle would follow.
-	t.steps = slices.Delete(t.steps, 0, count)
+	t.steps = t.steps[:copy(t.steps, t.steps[count:])]
 	t.passed += stepNumber(count)
 }
 
@@ -107,8 +106,8 @@ func (m *merger) follow(last stepNumber, from int64) {
 			m.follow(s.wakerStep, max(from, s.start))
 		case s.kind == event.Created && from < s.start:
 			m.rankByID(s.waker)
-			if s.stack != noStack {
-				s.stack.startsChain = true
+			if s.stack != 0 {
+				m.stacks.at(s.stack).startsChain = true
 			}
 		}
 	}

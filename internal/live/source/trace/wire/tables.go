@@ -15,12 +15,17 @@ type Tables struct {
 	Samples []Sample
 	Clock   Clock
 
-	strings, stacks [][]byte // by number, not decoded
+	strings, stacks []entry  // by number
+	bodies          [][]byte // of the batches that hold those
 	batches         []batch  // of events, by thread and then in order
 	// maxID bounds the numbers of strings and stacks. They count up from 1 in
 	// each generation, and each takes some of its bytes.
 	maxID uint64
 }
+
+// An entry is where a string or a stack is, not decoded. It is no slice, since
+// there are thousands, and every GC cycle of the program would scan them.
+type entry struct{ body, start, end uint32 }
 
 // A Sample is a CPU sample. Its goroutine is 0 if the thread had none.
 type Sample struct {
@@ -73,8 +78,8 @@ func (t *Tables) Load(g Generation) error {
 
 // Release lets go of the generation's bytes, which are on the program's heap.
 func (t *Tables) Release() {
-	clear(t.strings)
-	clear(t.stacks)
+	clear(t.bodies)
+	t.bodies = t.bodies[:0]
 	clear(t.batches)
 	t.strings, t.stacks, t.Samples, t.batches = t.strings[:0], t.stacks[:0], t.Samples[:0], t.batches[:0]
 }
@@ -83,19 +88,22 @@ func (t *Tables) add(b batch) error {
 	r := reader{rest: b.body[1:]}
 	switch b.body[0] {
 	case TagStrings:
+		t.bodies = append(t.bodies, b.body)
 		for len(r.rest) > 0 {
 			r.expect(TagString)
 			id := r.number()
-			t.strings = t.put(t.strings, id, r.bytes(r.number()))
+			text := r.bytes(r.number())
+			t.strings = t.put(t.strings, id, len(text), len(r.rest))
 		}
 	case TagStacks:
+		t.bodies = append(t.bodies, b.body)
 		for len(r.rest) > 0 {
 			r.expect(TagStack)
 			id, frames, from := r.number(), r.number(), r.rest
 			for n := 4 * frames; n > 0 && !r.damaged; n-- {
 				r.number()
 			}
-			t.stacks = t.put(t.stacks, id, from[:len(from)-len(r.rest)])
+			t.stacks = t.put(t.stacks, id, len(from)-len(r.rest), len(r.rest))
 		}
 	case TagSamples:
 		for len(r.rest) > 0 {
@@ -122,14 +130,17 @@ func (t *Tables) add(b batch) error {
 	return nil
 }
 
-func (t *Tables) put(table [][]byte, id uint64, value []byte) [][]byte {
+// put adds the entry of that size which has just been read, with that many bytes of its batch left.
+func (t *Tables) put(table []entry, id uint64, size, left int) []entry {
 	if id >= t.maxID {
 		return table
 	}
 	for id >= uint64(len(table)) {
-		table = append(table, nil)
+		table = append(table, entry{})
 	}
-	table[id] = value
+	body := len(t.bodies) - 1
+	end := len(t.bodies[body]) - left
+	table[id] = entry{uint32(body), uint32(end - size), uint32(end)}
 	return table
 }
 
@@ -141,7 +152,7 @@ func (t *Tables) Stacks() int { return len(t.stacks) }
 
 // String returns "" for an unknown number. The string points into the generation, so it must be copied to be kept.
 func (t *Tables) String(id uint64) string {
-	b := get(t.strings, id)
+	b := t.get(t.strings, id)
 	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 
@@ -151,7 +162,7 @@ type Frame struct{ PC, Function, File, Line uint64 }
 // Stack yields a stack's frames, innermost first. It yields none for an unknown number.
 func (t *Tables) Stack(id uint64) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
-		for r := (reader{rest: get(t.stacks, id)}); len(r.rest) > 0; {
+		for r := (reader{rest: t.get(t.stacks, id)}); len(r.rest) > 0; {
 			if !yield(Frame{r.number(), r.number(), r.number(), r.number()}) {
 				return
 			}
@@ -159,9 +170,10 @@ func (t *Tables) Stack(id uint64) iter.Seq[Frame] {
 	}
 }
 
-func get(table [][]byte, id uint64) []byte {
+func (t *Tables) get(table []entry, id uint64) []byte {
 	if id < uint64(len(table)) {
-		return table[id]
+		e := table[id]
+		return t.bodies[e.body][e.start:e.end]
 	}
 	return nil
 }
@@ -169,7 +181,7 @@ func get(table [][]byte, id uint64) []byte {
 // StartsTrace reports whether the tracer was off just before this generation.
 // The generations' numbers do not show that.
 func (t *Tables) StartsTrace() bool {
-	id := slices.IndexFunc(t.strings, func(s []byte) bool { return string(s) == "start trace" })
+	id := slices.IndexFunc(t.strings, func(e entry) bool { return string(t.bodies[e.body][e.start:e.end]) == "start trace" })
 	for i := 0; id >= 0 && i < len(t.batches); i++ {
 		for c := (cursor{batches: t.batches[i : i+1]}); c.next(); {
 			if c.Tag == TagSTWBegin && c.Args[0] == uint64(id) {
