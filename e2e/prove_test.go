@@ -159,7 +159,7 @@ func TestProveInAWorkspace(t *testing.T) {
 	c.wantSpeedup(0.5, job{}, "--base=HEAD~1", "./repo/app")
 	named := []string{"GOWORK=" + filepath.Join(c.dir, "go.work")}
 	o := c.wantSpeedup(0.5, job{dir: "repo", env: named, status: 1}, "--base=HEAD~1", "--fail-slower=5%", "example.com/tool")
-	contains(t, o.stderr, "the working tree is 100.0% slower than HEAD~1")
+	contains(t, o.stderr, "the working tree is 100.0% slower than commit ")
 }
 
 func TestProveBinaries(t *testing.T) {
@@ -183,6 +183,27 @@ func BenchmarkInfer(b *testing.B) {
 }`})
 	c.sh("sed -i s/30/10/ engine/engine_test.go")
 	c.wantSpeedup(3, job{}, "./engine", "--", "-bench", "Infer", "-benchtime=1x")
+}
+
+func TestProveExplains(t *testing.T) {
+	t.Parallel()
+	const steps = `import ("context"; "runtime/trace"; "time")
+		func pause() { time.Sleep(30 * time.Millisecond) }
+		func init() {
+			for range 10 {
+				pause()
+				trace.WithRegion(context.Background(), "kernel", func() { time.Sleep(time.Millisecond) })
+			}
+		}`
+	c := committed(t, files{"go.mod": appMod, "main.go": costMain(steps, "44")})
+	c.sh(`sed -i 's/44/22/; /^\s*pause()/d' main.go`)
+	o := c.prove(job{}, ".")
+	text := strings.Join(strings.Fields(o.stdout), " ")
+	_, predicted, _ := strings.Cut(text, "What was predicted")
+	predicted, changed, _ := strings.Cut(predicted, "What changed")
+	contains(t, text, "Better: the working tree is 2.00 times as fast as commit")
+	contains(t, predicted, "main.pause (main.go:5)")
+	contains(t, changed, "main.pause", "better", "What to do next")
 }
 
 func TestProveSaysWhatToDo(t *testing.T) {

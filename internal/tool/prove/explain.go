@@ -8,59 +8,65 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gonvtx/gonvtx/internal/analysis"
 	"github.com/gonvtx/gonvtx/internal/analysis/advice"
+	"github.com/gonvtx/gonvtx/internal/analysis/diff"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
 
 // An Explanation sets one profile of each side beside a result. It only formats what the analysis found.
 type Explanation struct {
 	result    *Result
-	base, new *analysis.Findings
+	base, new *verdict.Verdict
+	diff      *diff.Diff
 }
 
-func explain(ctx context.Context, host *trial.Host, r *Result) (e *Explanation, err error) {
-	e = &Explanation{result: r}
-	e.base, err = r.sides.base.profile(ctx, host, r.Base)
-	if err == nil {
-		e.new, err = r.sides.new.profile(ctx, host, r.New)
+func explain(ctx context.Context, host *trial.Host, r *Result) (*Explanation, error) {
+	before, baseVerdict, err := r.sides.base.profile(ctx, host, r.Base)
+	if err != nil {
+		return nil, err
 	}
-	return e, err
+	after, newVerdict, err := r.sides.new.profile(ctx, host, r.New)
+	if err != nil {
+		return nil, err
+	}
+	return &Explanation{result: r, base: baseVerdict, new: newVerdict, diff: diff.Of(before, after)}, nil
 }
 
 // profile builds the side with the hooks, and profiles it once.
-func (s *side) profile(ctx context.Context, host *trial.Host, plain trial.Series) (*analysis.Findings, error) {
+func (s *side) profile(ctx context.Context, host *trial.Host, plain trial.Series) (*diff.Side, *verdict.Verdict, error) {
 	if err := s.build(func() error { return s.program.Build(ctx) }); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.job.Console.Say("profiling %s with %s", s.name, s.program.Tool())
 	profiled, err := host.Profile(ctx, &s.job, s.program, s.plain, trial.ProfileLimit(plain.Longest()))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.name, err)
+		return nil, nil, fmt.Errorf("%s: %w", s.name, err)
 	}
-	return profiled.Findings, nil
+	compared, err := diff.NewSide(s.name, profiled.Processes)
+	return compared, profiled.Findings.Verdict, err
 }
 
-// followed returns the base's remedy that the change most likely followed, or nil if it had none. That
-// is one which the new side no longer needs. A setting comes last, since a change is mostly to the code.
+// followed returns the base's remedy that the change most likely followed, or nil if it had none.
 func (e *Explanation) followed() *advice.Remedy {
-	remedies := e.base.Verdict.Remedies
-	if len(remedies) == 0 {
-		return nil
+	hasImproved := func(r *advice.Remedy) bool {
+		return slices.ContainsFunc(e.diff.Sites, func(s diff.Site) bool {
+			return s.Name == r.Place.Function() && e.diff.Shown(s.Part).Change == diff.Better
+		})
 	}
-	rank := func(r *advice.Remedy) (rank int) {
-		if slices.ContainsFunc(e.new.Verdict.Remedies, func(later *advice.Remedy) bool {
+	isNeedless := func(r *advice.Remedy) bool {
+		return r.Env == nil && !slices.ContainsFunc(e.new.Remedies, func(later *advice.Remedy) bool {
 			return later.Kind == r.Kind && later.Place.Function() == r.Place.Function()
-		}) {
-			rank += 2
-		}
-		if r.Env != nil {
-			rank++
-		}
-		return rank
+		})
 	}
-	return slices.MinFunc(remedies, func(a, b *advice.Remedy) int { return cmp.Compare(rank(a), rank(b)) })
+	isFirst := func(*advice.Remedy) bool { return true }
+	for _, fits := range []func(*advice.Remedy) bool{hasImproved, isNeedless, isFirst} {
+		if at := slices.IndexFunc(e.base.Remedies, fits); at >= 0 {
+			return e.base.Remedies[at]
+		}
+	}
+	return nil
 }
 
 func (e *Explanation) prediction() string {
@@ -73,15 +79,15 @@ func (e *Explanation) prediction() string {
 		return text + " It predicted no speedup."
 	}
 	text += fmt.Sprintf(" For that it predicted %s times the speed", advice.Times(*r.Speedup))
-	switch measured := e.result.Speedup; {
+	switch measured := e.result.Speedup.Value; {
 	case !e.result.IsFaster() || !e.result.job.Metric.IsTime(): // a metric may be of a part of the run
 		return text + "."
-	case measured.High < r.Speedup.Low:
-		return text + ", and the change gained less."
-	case measured.Low > r.Speedup.High:
-		return text + ", and the change gained more."
+	case measured < r.Speedup.Low:
+		return text + ", and the measured speedup is under that range."
+	case measured > r.Speedup.High:
+		return text + ", and the measured speedup is above that range."
 	}
-	return text + ", and the runs agree."
+	return text + ", and the measured speedup is in that range."
 }
 
 // Text writes what follows the result's own text.
@@ -92,13 +98,18 @@ func (e *Explanation) Text(w io.Writer) error {
 		render.Wrap(&b, "  ", "  ", text)
 	}
 	section("What was predicted", e.prediction())
-	next := e.new.Verdict
-	step := "There is no further advice."
-	if len(next.Remedies) > 0 {
-		step = next.Remedies[0].String()
+	changes := strings.Join(e.diff.Explanations(), " ")
+	section("What changed, in one profile of each side", cmp.Or(changes, "No cause and no place changed beyond noise."))
+	for _, table := range e.diff.Changed() {
+		if len(table.Rows) > 0 {
+			render.WriteTable(&b, table)
+		}
 	}
-	section("What to do next", strings.Join(next.Lead, " "))
-	render.Wrap(&b, "  ", "  ", step)
+	step := "There is no further advice."
+	if len(e.new.Remedies) > 0 {
+		step = e.new.Remedies[0].String()
+	}
+	section("What to do next", strings.Join(e.new.Lead, " ")+" "+step)
 	_, err := io.WriteString(w, b.String())
 	return err
 }

@@ -38,8 +38,9 @@ func (r *Result) change() (word, heading string) {
 
 func (r *Result) verdict() string {
 	_, heading := r.change()
-	metric, interval := r.job.Metric, ""
+	metric, verb, interval := r.job.Metric, "seems", ""
 	if r.Speedup.Bounded {
+		verb = "is"
 		interval = fmt.Sprintf(" (%.0f%% interval: %s)", 100*samples.Confidence, trial.Interval(r.Speedup))
 	}
 	direction := ""
@@ -48,9 +49,9 @@ func (r *Result) verdict() string {
 	} else if !metric.IsTime() {
 		direction = ", and lower counts as better"
 	}
-	return fmt.Sprintf("%s: %s is %.2f times as fast as %s%s. In %s of runs, the median %s went from %s to %s%s.",
-		heading, r.sides.new.name, r.Speedup.Value, r.sides.base.name, interval, words.Count(r.Count(), "pair"),
-		metric.Heading(), metric.Format(r.Base...), metric.Format(r.New...), direction)
+	return fmt.Sprintf("%s: %s %s %.2f times as fast as %s%s. In %s of runs, the median %s went from %s to %s%s.",
+		heading, r.sides.new.name, verb, r.Speedup.Value, r.sides.base.name, interval,
+		words.Count(r.Count(), "pair"), metric.Heading(), metric.Format(r.Base...), metric.Format(r.New...), direction)
 }
 
 // Notes returns what limits the verdict.

@@ -116,10 +116,7 @@ func (s *sides) findBase(ctx context.Context, base, scratch string) error {
 	if err != nil {
 		return err
 	}
-	s.base = side{name: base, job: s.new.job, mirror: m, dir: dir}
-	if !strings.HasPrefix(base, commit) {
-		s.base.name = fmt.Sprintf("%s (%s)", base, commit)
-	}
+	s.base = side{name: "commit " + commit, job: s.new.job, mirror: m, dir: dir}
 	if len(m.inputs)+len(m.others) == 0 {
 		return fmt.Errorf("there is no change to prove: the working tree is the same as %s. Edit the program first. "+
 			"If the change is committed, name the commit before it, as in --base %s~1", s.base.name, base)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis"
+	"github.com/gonvtx/gonvtx/internal/analysis/runs"
 	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/profile"
 	"github.com/gonvtx/gonvtx/internal/tool/reports"
@@ -21,7 +22,9 @@ import (
 // A Profiled is a run under the profiler. Its Figure is 0 if the program printed none.
 type Profiled struct {
 	Run
-	// Findings are those of its busiest process. Their report is closed.
+	Processes runs.Run
+	// Findings are those of the process that has the most work for a GPU, or else collects most often.
+	// Their report is closed.
 	Findings *analysis.Findings
 }
 
@@ -73,34 +76,33 @@ func (h *Host) Profile(ctx context.Context, job *profile.Job, program *profile.P
 	case status != 0:
 		return Profiled{}, fmt.Errorf("the profiled run failed with status %d%s", status, lastLines(output))
 	}
-	f, err := busiest(limited, job.Reader(r.Nsys), paths)
-	if err != nil {
-		return Profiled{}, err
-	}
-	figure, _ := h.metric.readFrom(output)
-	// The report's own clock leaves out the time that nsys takes to start, and to write the report.
-	return Profiled{Run{Status: OK, Time: time.Duration(f.Span.Len()), Figure: figure}, f}, nil
+	p, err := analyze(limited, job.Reader(r.Nsys), paths)
+	p.Figure, _ = h.metric.readFrom(output)
+	return p, err
 }
 
-// busiest returns the findings of the process that has the most work for a GPU, or else collects most often.
-func busiest(ctx context.Context, reader reports.Reader, paths []string) (*analysis.Findings, error) {
+func analyze(ctx context.Context, reader reports.Reader, paths []string) (p Profiled, _ error) {
 	// Analysis takes much memory, which the runs that follow should have.
 	defer debug.FreeOSMemory()
-	var all []*analysis.Findings
 	for _, path := range paths {
 		f, err := reader.Analyze(ctx, path)
 		if err != nil {
-			return nil, err
+			return p, err
 		}
+		p.Processes = append(p.Processes, runs.NewReport(filepath.Base(path), f))
 		f.Report.Store.Close()
-		if f.Source != "none" {
-			all = append(all, f)
+		if f.Source != "none" && (p.Findings == nil || isBusier(f, p.Findings)) {
+			p.Findings = f
 		}
 	}
-	if len(all) == 0 {
-		return nil, errNoHooks
+	if p.Findings == nil {
+		return p, errNoHooks
 	}
-	return slices.MaxFunc(all, func(a, b *analysis.Findings) int {
-		return cmp.Or(cmp.Compare(a.Length(), b.Length()), a.Subject().Heap.Cycles-b.Subject().Heap.Cycles)
-	}), nil
+	// The report's own clock leaves out the time that nsys takes to start, and to write the report.
+	p.Run = Run{Status: OK, Time: time.Duration(p.Findings.Span.Len())}
+	return p, nil
+}
+
+func isBusier(a, b *analysis.Findings) bool {
+	return cmp.Or(cmp.Compare(a.Length(), b.Length()), a.Subject().Heap.Cycles-b.Subject().Heap.Cycles) > 0
 }
