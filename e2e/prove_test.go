@@ -162,6 +162,19 @@ func TestProveInAWorkspace(t *testing.T) {
 	contains(t, o.stderr, "the working tree is 100.0% slower than commit ")
 }
 
+func TestProveSeesAHeaderOutsideThePackage(t *testing.T) {
+	if !*long {
+		t.Skip("it builds the standard library again; run with -long")
+	}
+	t.Parallel()
+	c := committed(t, files{
+		"go.mod": appMod, "include/cost.h": "#define COST 8\n",
+		"main.go": costMain("// #include \"include/cost.h\"\nimport \"C\"", "C.COST"),
+	})
+	c.sh("go build -buildvcs=false -o /dev/null .; sed -i s/8/2/ include/cost.h")
+	c.wantSpeedup(4, job{}, ".")
+}
+
 func TestProveBinaries(t *testing.T) {
 	t.Parallel()
 	c := checkedOut{t, files{"old": "#!/bin/sh\necho cost: 4; echo 10 req/s", "new": "#!/bin/sh\necho cost: 2; echo 30 req/s"}.write(t)}
