@@ -18,11 +18,11 @@ import (
 
 var (
 	addsLoad    = flag.Bool("load", true, "BenchmarkProve loads the machine itself; turn it off where the machine is busy already")
-	proveBudget = flag.String("prove-budget", "30s", "the --budget of each gonvtx prove")
+	proveBudget = flag.String("prove-budget", "2m", "the --budget of each gonvtx prove")
 )
 
 // driftingLoad keeps every CPU busy for a part of the time, until ctx ends. The part
-// wanders between none and half, so that a program's share of a CPU falls by up to a third.
+// wanders between none and half. What that does to a program is measured, as its drift.
 func driftingLoad(ctx context.Context) {
 	const slice = 4 * time.Millisecond
 	var spinners sync.WaitGroup

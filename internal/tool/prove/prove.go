@@ -13,11 +13,12 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/samples"
-	"github.com/gonvtx/gonvtx/internal/tool/child"
 	"github.com/gonvtx/gonvtx/internal/tool/profile"
 	"github.com/gonvtx/gonvtx/internal/tool/trial"
 )
@@ -52,11 +53,13 @@ type Job struct {
 
 // Run builds the two sides and compares them.
 func (j *Job) Run(ctx context.Context) error {
-	memory, err := child.AvailableMemory()
-	if err != nil {
-		return err
+	if runtime.GOOS != "linux" {
+		return errors.New("gonvtx prove needs Linux; here, record each side with gonvtx profile --count, and use gonvtx diff")
 	}
 	scratch, err := os.MkdirTemp("", "gonvtx-prove-")
+	if err == nil {
+		scratch, err = filepath.Abs(scratch) // git runs in another folder
+	}
 	if err != nil {
 		return err
 	}
@@ -73,7 +76,7 @@ func (j *Job) Run(ctx context.Context) error {
 	}
 	defer host.Close()
 
-	result, err := j.measure(ctx, host, s, memory)
+	result, err := j.measure(ctx, host, s)
 	if result == nil {
 		return err
 	}
@@ -91,14 +94,14 @@ func (j *Job) Run(ctx context.Context) error {
 }
 
 // measure runs the sides in turns. If it is interrupted, it returns what was known with the error.
-func (j *Job) measure(ctx context.Context, machine trial.Machine, s *sides, memory uint64) (*Result, error) {
+func (j *Job) measure(ctx context.Context, machine trial.Machine, s *sides) (*Result, error) {
 	runner := &trial.Runner{Machine: machine, Metric: j.Metric, Budget: cmp.Or(j.Budget, longestBudget)}
 	j.Profile.Console.Say("running %s and %s in turns, with no profiler", s.base.name, s.new.name)
 	var progress atomic.Pointer[string]
 	progress.Store(new("the first pair"))
 	done := j.Profile.Console.Progress(func() string { return *progress.Load() })
 	run := func(side *side) func() (trial.Run, error) {
-		return func() (trial.Run, error) { return runner.Run(ctx, side.plain, trial.Limits{Memory: memory}) }
+		return func() (trial.Run, error) { return runner.Run(ctx, side.plain, trial.Limits{Memory: math.MaxUint64}) }
 	}
 	pairs, err := trial.InPairs(machine, run(&s.base), run(&s.new), func(p trial.Pairs) bool {
 		progress.Store(new(fmt.Sprintf("pair %d, %.2f times as fast so far", p.Count()+1, p.Speedup.Value)))

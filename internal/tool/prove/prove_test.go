@@ -52,7 +52,7 @@ func (sim simulation) prove(t *testing.T) (*Result, error) {
 		return r, err
 	}
 	s := &sides{base: side{name: "old"}, new: side{name: "new", plain: child.Command{Binary: "new"}}}
-	r, err := sim.measure(t.Context(), machine, s, 0)
+	r, err := sim.measure(t.Context(), machine, s)
 	if sim.Budget > 0 && machine.Elapsed() > sim.Budget {
 		t.Errorf("the runs took %v, want at most %v", machine.Elapsed(), sim.Budget)
 	}
