@@ -68,3 +68,16 @@ func TestFindAStall(t *testing.T) {
 	contains(t, o.stdout, "Type: idle", "main.producer.func1")
 	contains(t, snapshot(t, dir)["page.html"], "<!doctype html>", "main.producer.func1")
 }
+
+// TestManualsRemedies runs each example on one CPU and on several, where advice that starts no worker or loses data shows.
+func TestManualsRemedies(t *testing.T) {
+	t.Parallel()
+	for _, example := range fenced(t, "remedies.md", "go", 2) {
+		dir := files{"go.mod": appMod, "main.go": example}.write(t)
+		testenv.Run(t, dir, "go", "build", "-o", "example", ".")
+		_, want, _ := strings.Cut(example, "// Output: ")
+		for _, procs := range []string{"1", "4"} {
+			equal(t, "output on "+procs+" CPUs", strings.TrimSpace(testenv.Run(t, dir, "env", "GOMAXPROCS="+procs, "./example")), strings.TrimSpace(want))
+		}
+	}
+}
