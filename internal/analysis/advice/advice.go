@@ -159,7 +159,14 @@ func (a *adviser) inOrder() (ordered []*Remedy) {
 				next = i
 			}
 		}
-		ordered = append(ordered, left[next])
+		r := left[next]
+		// To say that a function should do less adds nothing to saying how.
+		isSaid := r.effort == invent && slices.ContainsFunc(ordered, func(earlier *Remedy) bool {
+			return earlier.effort == edit && earlier.Place.Function() == r.Place.Function()
+		})
+		if !isSaid {
+			ordered = append(ordered, r)
+		}
 		left = slices.Delete(left, next, next+1)
 	}
 	return ordered

@@ -121,8 +121,12 @@ func hintOf(s *profile.Sample) *hint {
 // framesUnder returns the frames under the line that a sample belongs to, and those of them that the line called directly.
 func framesUnder(s *profile.Sample) (under, direct event.Stack) {
 	owner := s.Owner()
-	line := slices.IndexFunc(s.Stack, func(f *event.Frame) bool { return profile.Holder(f.Function) == owner && !isComparison(s.Stack, f) })
-	under = s.Stack[:line+1]
+	for i, f := range s.Stack {
+		if profile.Holder(f.Function) == owner && !profile.IsComparison(s.Stack, i) {
+			under = s.Stack[:i+1]
+			break
+		}
+	}
 	if s.Kind == profile.Allocation { // a heap profile leaves the allocator out
 		under = slices.Concat(event.Stack{{Function: allocator}}, under)
 	}
@@ -134,12 +138,6 @@ func framesUnder(s *profile.Sample) (under, direct event.Stack) {
 		}
 	}
 	return under, under
-}
-
-// isComparison reports whether a sort called that frame of a stack, and was itself called by the same function.
-func isComparison(stack event.Stack, f *event.Frame) bool {
-	outer := stack[slices.Index(stack, f)+1:]
-	return profile.Shows(profile.Inner(outer), "sort.", "slices.Sort")
 }
 
 // missesPool reports whether a stack is in the New function of a sync.Pool.

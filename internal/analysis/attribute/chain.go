@@ -183,7 +183,7 @@ func (e *explainer) follow(h *history, s interval.Span, ns int64, up wakeUp) {
 	e.walk = outer
 
 	if !e.causesOnly && e.roles[waker.role].isLibrarys && isInLibrary(e.Stacks[up.wait.Stack]) {
-		countAsOneCall(e.pieces[first:], s, up.wait)
+		e.countAsOneCall(e.pieces[first:], s, up.wait)
 	}
 	var found int64
 	for i := first; i < len(e.pieces); i++ {
@@ -197,7 +197,7 @@ func (e *explainer) follow(h *history, s interval.Span, ns int64, up wakeUp) {
 }
 
 // countAsOneCall counts a caller's wait in place of those that a library's goroutines made for it, which can be several for each call.
-func countAsOneCall(pieces []Piece, s interval.Span, wait *model.Loss) {
+func (e *explainer) countAsOneCall(pieces []Piece, s interval.Span, wait *model.Loss) {
 	var longest *Piece
 	for i := range pieces {
 		piece := &pieces[i]
@@ -206,8 +206,13 @@ func countAsOneCall(pieces []Piece, s interval.Span, wait *model.Loss) {
 			longest = piece
 		}
 	}
-	if longest != nil && s.End == wait.End {
-		longest.Waits = Waits{int64(max(wait.Count, 1)), wait.Busy}
+	if longest == nil || s.End != wait.End {
+		return
+	}
+	longest.WaitTime = wait.Busy
+	// A caller that has waited for a connection, or for its request to be written, will wait again for the answer.
+	if !profile.Shows(e.Stacks[wait.Stack], profile.Pools...) && !profile.Shows(e.Stacks[longest.Stack], "internal/poll.(*FD).Write") {
+		longest.WaitCount = int64(max(wait.Count, 1))
 	}
 }
 

@@ -147,6 +147,9 @@ func (s *Sample) frameIn(function string) (callee, frame, caller *event.Frame) {
 	callee, frame = s.Callee, frames[i]
 	if i > 0 {
 		callee = frames[i-1]
+	} else if at := s.Stack.Site(); at >= 0 && s.Stack[at] != frame && IsComparison(s.Stack, at) {
+		outer := Inner(s.Stack[at+1:])
+		callee = outer[len(outer)-1]
 	}
 	outer := slices.IndexFunc(frames[i:], func(f *event.Frame) bool { return PackageOf(f.Function) != PackageOf(function) })
 	// Package main is the program itself, and no helper.

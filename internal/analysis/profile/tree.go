@@ -75,7 +75,7 @@ func (s *Sample) editable() (frames event.Stack) {
 		case f.Origin == event.MainModule && !IsWrapper(f):
 			frames = append(frames, f)
 		// The comparisons that a sort calls are a part of the sort.
-		case len(frames) > 0 && Shows(event.Stack{f}, "sort.", "slices.Sort", "container/heap."):
+		case len(frames) > 0 && Shows(event.Stack{f}, sorts...):
 			frames = frames[:0]
 		}
 	}
@@ -84,6 +84,11 @@ func (s *Sample) editable() (frames event.Stack) {
 	}
 	return frames
 }
+
+var sorts = []string{"sort.", "slices.Sort", "container/heap."}
+
+// IsComparison reports whether a sort called the frame at that index.
+func IsComparison(stack event.Stack, i int) bool { return Shows(Inner(stack[i+1:]), sorts...) }
 
 // closureSuffix is what the compiler adds to a function's name to name a closure or a loop's body inside it.
 var closureSuffix = regexp.MustCompile(`(\.(func|gowrap|deferwrap)\d+|-range\d+)(\.func\d+|\.\d+|-range\d+)*$`)
