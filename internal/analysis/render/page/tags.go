@@ -21,7 +21,7 @@ func paintNames(between string) (names []paintName) {
 		kernel = "a range that stands for the device's work"
 	}
 	return append(names,
-		paintName{"short gaps", "shorter than --min-gap; click one for their estimated causes", true, true},
+		paintName{"short gaps", "shorter than --min-gap, so their causes are only estimated", true, true},
 		paintName{Name: "kernel", Meaning: kernel},
 		paintName{Name: "copy", Meaning: "the GPU copies or sets memory, or runs a graph"},
 		paintName{Name: "GC cycle", Meaning: "the GC looks for garbage while the program runs"},
