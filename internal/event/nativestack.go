@@ -13,7 +13,7 @@ var systemLibraries = []string{
 }
 
 // systemNamespaces begin the names of the like in C++. They are compiled into their users, and have its locks and pools of threads.
-var systemNamespaces = []string{"std::", "__gnu_cxx::", "absl::", "boost::", "Eigen::EventCount", "Eigen::ThreadPool"}
+var systemNamespaces = []string{"std::", "__gnu_cxx::", "absl::", "AbslInternal", "boost::", "Eigen::EventCount", "Eigen::ThreadPool"}
 
 // IsOfCSystem reports whether a frame is of C's or C++'s standard library or its like, or the loader's.
 func (f *Frame) IsOfCSystem() bool {
