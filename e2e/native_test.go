@@ -19,9 +19,6 @@ import (
 
 // nativeJob plays a scenario of testdata/native, with two copies of its library in dir.
 func nativeJob(t *testing.T, dir string, args ...string) job {
-	if testing.Short() {
-		t.Skip("builds a program")
-	}
 	library, err := os.ReadFile(built(t, "nativelib.so", "g++", "-shared", "-fPIC", "-O2", "-s", "-fomit-frame-pointer",
 		"-fno-gnu-unique", "-Wl,-Bsymbolic", "testdata/nativelib.cc"))
 	check(t, err)
@@ -147,13 +144,17 @@ func TestCSamplesLeaveATakenSignalAlone(t *testing.T) {
 	times.want(t, inSleep, leastOfPlace, mostWaiting)
 }
 
-func TestCSamplesSayThatTheSignalIsBlocked(t *testing.T) {
+func TestCSamplesSayWhyTheyHaveNoTicks(t *testing.T) {
 	t.Parallel()
-	j := nativeJob(t, t.TempDir(), "annotate")
-	j.args = append([]string{"env", "--block-signal=WINCH"}, j.args...)
-	j.env = append(append(j.env, allCallbacks...), "LIBRARY="+neighbourLibrary(t))
-	_, limit := tool{}.readNative(t, tool{}.profile(t, j).report)
-	contains(t, limit, "SIGWINCH")
+	for want, starter := range map[string][]string{
+		"SIGWINCH": {"env", "--block-signal=WINCH"}, "before Linux 5.9": {"setarch", "--uname-2.6"},
+	} {
+		j := nativeJob(t, t.TempDir(), "annotate")
+		j.args = append(starter, j.args...)
+		j.env = append(append(j.env, allCallbacks...), "LIBRARY="+neighbourLibrary(t))
+		_, limit := tool{}.readNative(t, tool{}.profile(t, j).report)
+		contains(t, limit, want)
+	}
 }
 
 func TestCSamplesCanBeSwitchedOff(t *testing.T) {
