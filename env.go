@@ -29,7 +29,7 @@ type Config struct {
 	AllocMin string
 	// Source is GO_NVTX_SOURCE: "auto", "trace" or "metrics".
 	Source string
-	// Samples is GO_NVTX_SAMPLES: "auto", or "off" to leave the CPU profiler alone.
+	// Samples is GO_NVTX_SAMPLES: "auto", or "off" to leave the CPU profiler alone and not sample C code.
 	// After a plain go build, a program with C code gets CPU samples only with "on",
 	// which promises that its C code leaves SIGPROF alone.
 	Samples string
