@@ -48,6 +48,28 @@ func BenchmarkCycles(b *testing.B) {
 	}
 }
 
+// BenchmarkSmallHeaps counts the cycles of a patched build and of a plain one that
+// imports gonvtx, both under all hooks and on two CPUs, against the program alone.
+func BenchmarkSmallHeaps(b *testing.B) {
+	plain := goProgram(b, "./testdata/paced")
+	patched := hookedProgram(b, "paced-hooked", "./testdata/paced")
+	library := built(b, "paced-library", func(out string) []string {
+		return []string{"go", "build", "-tags=library", "-o", out, "./testdata/paced"}
+	})
+	for _, liveMiB := range []int{1, 2, 4, 8} {
+		for decoders := range 3 {
+			b.Run(fmt.Sprintf("live=%dMiB/json=%d", liveMiB, decoders), func(b *testing.B) {
+				args := run{fmt.Sprint("-live=", liveMiB<<10), "-garbage=200", fmt.Sprint("-json=", decoders)}
+				on := func(program string) run { return args.with("GOMAXPROCS=2", program) }
+				figures := medians(b, on(plain), on(patched).with(recorded...), on(library).with(recorded...))
+				b.ReportMetric(figures[0][0], "alone-cycles")
+				b.ReportMetric(figures[1][0]/figures[0][0], "patched/alone")
+				b.ReportMetric(figures[2][0]/figures[0][0], "plain-build/alone")
+			})
+		}
+	}
+}
+
 // BenchmarkAgainstPlain runs whole programs under all hooks and the recorder,
 // against a plain go build. The two examples mean most on a GPU.
 func BenchmarkAgainstPlain(b *testing.B) {

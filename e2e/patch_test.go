@@ -50,3 +50,20 @@ func TestUnknownStandardLibraryIsLeftAlone(t *testing.T) {
 	equal(t, "lines of messages", strings.Count(stderr, "\n"), 1)
 	wantHooked(t, tool{}, 0, binary)
 }
+
+func TestBuildOfflineWithoutTheWallCallbacksModules(t *testing.T) {
+	t.Parallel()
+	// A module cache that has only what the library itself imports, and that nobody may write.
+	cache := t.TempDir()
+	version := testenv.Run(t, testenv.Root(), "go", "list", "-m", "-f", "{{.Path}}@{{.Version}}", "golang.org/x/sys")
+	fill := []string{"GOMODCACHE=" + cache, "GOPROXY=file://" + goEnv(t, "GOMODCACHE") + "/cache/download", "GONOSUMDB=*"}
+	job{args: []string{"go", "mod", "download", strings.TrimSpace(version)}, env: fill}.run(t)
+	testenv.Run(t, "", "chmod", "-R", "a-w", cache)
+	t.Cleanup(func() { testenv.Run(t, "", "chmod", "-R", "u+w", cache) })
+
+	dir := files{"go.mod": appMod, "main.go": appStart + "func main() { runtime.GC(); fmt.Print() }\n"}.write(t)
+	offline := []string{"GOMODCACHE=" + cache, "GOPROXY=off", "GOTOOLCHAIN=local", "PATH=" + goEnv(t, "GOROOT") + "/bin:" + os.Getenv("PATH")}
+	binary, stderr := buildIn(t, dir, offline)
+	contains(t, stderr, "left the wall callback out")
+	wantHooked(t, tool{}, 0, binary)
+}

@@ -1,12 +1,15 @@
 // Paced keeps some memory alive and makes a fixed amount of garbage, as a server
-// does. It prints its GC cycles. It does not import gonvtx, so go build gives the program alone.
+// does. It prints its GC cycles. It imports gonvtx only with the tag library.
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"sync"
 	"time"
 )
 
@@ -14,6 +17,7 @@ var (
 	liveKiB    = flag.Int("live", 1024, "KiB to keep alive")
 	garbageMiB = flag.Int("garbage", 400, "MiB to allocate and drop")
 	change     = flag.String("change", "", "gogc or limit: the setting that the program changes as it runs")
+	decoders   = flag.Int("json", 0, "decode JSON on this many goroutines instead, beside a heap with no pointers")
 )
 
 const (
@@ -51,9 +55,29 @@ func request() {
 	}
 }
 
-func main() {
-	flag.Parse()
-	began := time.Now()
+// decodeJSON makes about 18 KiB of garbage in each round trip.
+func decodeJSON() {
+	type record struct {
+		Name   string
+		Tags   []string
+		Values []float64
+	}
+	live := make([]byte, *liveKiB<<10)
+	records := slices.Repeat([]record{{"name", []string{"a", "bb", "ccc"}, []float64{1, 2, 3, 4}}}, 20)
+	var all sync.WaitGroup
+	for range *decoders {
+		all.Go(func() {
+			for range *garbageMiB << 10 / 18 / *decoders {
+				text, _ := json.Marshal(records)
+				json.Unmarshal(text, new([]map[string]any))
+			}
+		})
+	}
+	all.Wait()
+	runtime.KeepAlive(live)
+}
+
+func serve() {
 	live := table(*liveKiB << 10)
 	for phase := range 4 {
 		switch *change {
@@ -67,8 +91,18 @@ func main() {
 			request()
 		}
 	}
+	runtime.KeepAlive(live)
+}
+
+func main() {
+	flag.Parse()
+	began := time.Now()
+	if *decoders > 0 {
+		decodeJSON()
+	} else {
+		serve()
+	}
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	fmt.Println("RESULT", stats.NumGC, time.Since(began).Seconds())
-	runtime.KeepAlive(live)
 }

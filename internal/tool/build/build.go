@@ -45,6 +45,7 @@ type job struct {
 	overlays int // files written for it
 	pkg      goPackage
 	plan     toolPlan
+	library  unpackedLibrary
 	copied   string // where its module has been copied to, if it has
 	remote   bool   // it was named with a version
 }
@@ -85,6 +86,7 @@ func (j *job) run() error {
 			return err
 		}
 	}
+	j.findLibrary()
 	usersOverlay := maps.Clone(j.overlay)
 	patch := func() error { return j.patchStandardLibrary(before) }
 	wrap := func() error { return j.wrapTools(before, usersOverlay) }

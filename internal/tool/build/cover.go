@@ -28,7 +28,7 @@ func coversStandardPackage(patterns, pkg string) bool {
 // runWithCoverHooks runs a tool. If that is the cover tool, it adds the hooks to
 // the output, so that they count in no figure.
 func (p toolPlan) runWithCoverHooks(args []string) (status int, err error) {
-	hookName, hook := p.ExitHook.hookFile("exit", "main", false)
+	hookName, hook := p.hookFile("exit", "main", false)
 	listAt := slices.Index(args, "-outfilelist") + 1
 	hookAt := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == hookName })
 	if listAt == 0 || hookAt < listAt {

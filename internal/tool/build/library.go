@@ -48,14 +48,10 @@ func (j *job) useLibrary(work *modfile.WorkFile, modules map[string]goModule, ve
 	if theirs.Dir != "" && vendorDir == "" {
 		return nil
 	}
-	dir, err := j.unpackLibrary()
-	if err != nil {
-		return err
+	if j.library.err != nil {
+		return j.library.err
 	}
-	needs, err := j.libraryNeeds(dir)
-	if err != nil {
-		return fmt.Errorf("finding gonvtx's dependencies: %w", err)
-	}
+	dir, needs := j.library.dir, j.library.needs
 	var requires []module.Version
 	if vendorDir != "" {
 		text, _ := os.ReadFile(filepath.Join(vendorDir, "modules.txt"))
@@ -88,11 +84,37 @@ func (j *job) useLibrary(work *modfile.WorkFile, modules map[string]goModule, ve
 	return err
 }
 
-// libraryNeeds returns the modules that the library in dir imports. The others
-// in its go.mod serve the tests and the command, and must not raise a user's versions.
-func (j *job) libraryNeeds(dir string) (needs []module.Version, err error) {
+// An unpackedLibrary is the command's own gonvtx, or the reason why a build cannot have it.
+type unpackedLibrary struct {
+	dir   string
+	needs []module.Version
+	err   error
+}
+
+// findLibrary does without the wall callback if its modules cannot be had, as on a
+// machine with no network. Only that callback imports more than the command itself does.
+func (j *job) findLibrary() {
+	l := &j.library
+	if l.dir, l.err = j.unpackLibrary(); l.err != nil {
+		return // the program may have a gonvtx of its own
+	}
+	l.needs, l.err = j.libraryNeeds(l.dir, "./...")
+	j.plan.HasWall = l.err == nil
+	if j.plan.HasWall {
+		return
+	}
+	if l.needs, l.err = j.libraryNeeds(l.dir, "."); l.err != nil {
+		l.err = fmt.Errorf("finding gonvtx's dependencies: %w", l.err)
+		return
+	}
+	j.Console.Say("left the wall callback out, because go could not get the module github.com/felixge/fgprof")
+}
+
+// libraryNeeds returns the modules that some packages of the library in dir import. The
+// others in its go.mod serve the tests and the command, and must not raise a user's versions.
+func (j *job) libraryNeeds(dir, pattern string) (needs []module.Version, err error) {
 	g := goCommand{ctx: j.ctx, program: j.program, dir: dir, env: append(slices.Clone(j.env), "GOWORK=off")}
-	packages, err := g.dependencies([]string{"./..."})
+	packages, err := g.dependencies([]string{pattern})
 	modules := modulesOf(packages)
 	for _, path := range slices.Sorted(maps.Keys(modules)) {
 		if m := modules[path]; !m.Main {

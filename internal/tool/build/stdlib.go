@@ -168,24 +168,33 @@ func (p patch) apply(settings goSettings, readFile func(string) ([]byte, error))
 	if !settings.hasPatches() {
 		return nil, fmt.Errorf("gonvtx has no patches for %s", settings.GOVERSION)
 	}
+	files, misfits := p.fit(settings, readFile)
+	if len(misfits) > 0 {
+		return nil, misfits[0]
+	}
+	return files, nil
+}
+
+// fit patches the files of any version of Go, and says all that is not as the patch expects.
+func (p patch) fit(settings goSettings, readFile func(string) ([]byte, error)) (files map[string][]byte, misfits []error) {
 	for _, r := range p.relies {
 		source, err := readFile(settings.standardFile(r.file))
 		if err != nil {
-			return nil, err
-		}
-		if got := fingerprint(source, r.functions); got != r.fingerprint {
-			return nil, fmt.Errorf("%s is not the one that gonvtx knows (its fingerprint is %s)", r.file, got)
+			misfits = append(misfits, err)
+		} else if got := fingerprint(source, r.functions); got != r.fingerprint {
+			misfits = append(misfits, &changedSource{r, got})
 		}
 	}
-	files := map[string][]byte{}
+	files = map[string][]byte{}
 	for _, c := range p.changes {
 		source, err := readFile(settings.standardFile(c.file))
 		if err != nil {
-			return nil, err
+			misfits = append(misfits, err)
+			continue
 		}
 		for _, e := range c.edits {
 			if n := bytes.Count(source, []byte(e.old)); n != 1 {
-				return nil, fmt.Errorf("%s has %q %d times, not once", c.file, e.old, n)
+				misfits = append(misfits, fmt.Errorf("%s has %q %d times, not once", c.file, e.old, n))
 			}
 			source = bytes.Replace(source, []byte(e.old), []byte(e.new), 1)
 		}
@@ -194,7 +203,17 @@ func (p patch) apply(settings goSettings, readFile func(string) ([]byte, error))
 		}
 		files[c.file] = source
 	}
-	return files, nil
+	return files, misfits
+}
+
+// A changedSource is a reliance whose functions have another fingerprint.
+type changedSource struct {
+	reliance
+	got string
+}
+
+func (c *changedSource) Error() string {
+	return fmt.Sprintf("%s is not the one that gonvtx knows (its fingerprint is %s)", c.file, c.got)
 }
 
 // fingerprint sums up the code of the named functions, less comments and spacing.

@@ -2,8 +2,14 @@ package build
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
+	"flag"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -13,6 +19,56 @@ func thisGo(t *testing.T) goSettings {
 		t.Fatal(err)
 	}
 	return settings
+}
+
+var otherRoot = flag.String("goroot", "", "the Go that TestPatchesFit checks")
+
+// TestPatchesFit is what scripts/check-patches runs. It passes over knownVersions, so that it can try a new release.
+func TestPatchesFit(t *testing.T) {
+	if *otherRoot == "" {
+		t.Skip("it compiles the standard library; run scripts/check-patches")
+	}
+	// go allows no overlay in the module cache, where it keeps the toolchains that it downloads.
+	root := filepath.Join(t.TempDir(), "go")
+	if err := os.Symlink(*otherRoot, root); err != nil {
+		t.Fatal(err)
+	}
+	j := &job{scratch: t.TempDir(), overlay: map[string]string{}}
+	j.settings.GOROOT = root
+	for _, p := range patches {
+		t.Run(p.name, func(t *testing.T) {
+			files, misfits := p.fit(j.settings, j.readFile)
+			for _, misfit := range misfits {
+				t.Error(misfit)
+				if changed, ok := misfit.(*changedSource); ok {
+					t.Log("\tread what has changed in", cmp.Or(strings.Join(changed.functions, ", "), "the whole file"))
+				}
+			}
+			for name, content := range files {
+				if !t.Failed() && j.overlayFile(j.settings.standardFile(name), content) != nil {
+					t.Fatal("cannot write the overlay")
+				}
+			}
+		})
+	}
+	t.Run("exit hooks", func(t *testing.T) {
+		source, err := os.ReadFile(j.settings.standardFile(exitHookFile))
+		if err = cmp.Or(err, checkExitHookLayout(source)); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Run("those that fit compile", func(t *testing.T) {
+		overlay, _ := json.Marshal(overlayFile{j.overlay})
+		path, err := j.scratchFile("overlay.json", overlay)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cmd := exec.Command(filepath.Join(root, "bin", "go"), "build", "-trimpath", "-overlay="+path, "runtime/trace", "testing")
+		cmd.Dir, cmd.Env = j.scratch, append(os.Environ(), "GOROOT="+root, "GOTOOLCHAIN=local")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, out)
+		}
+	})
 }
 
 func TestPatchesKeepLineNumbers(t *testing.T) {

@@ -18,6 +18,7 @@ const planVariable = "GONVTX_BUILD_PLAN"
 // A toolPlan is what RunTool needs to know of the build that it is a part of.
 type toolPlan struct {
 	ExitHook exitHook
+	HasWall  bool // the program gets the wall callback
 	// Originals maps each file of gonvtx's overlay to the file that it stands in for, or to "" if it is new.
 	Originals map[string]string
 }

@@ -1,0 +1,5 @@
+//go:build library
+
+package main
+
+import _ "github.com/gonvtx/gonvtx"
