@@ -34,13 +34,22 @@ type ownSums struct {
 
 	gaps      interval.Set // of the most idle device, within reach of the stretch
 	idleShare float64
+
+	// recent spares the hashing of most keys, which come again and again.
+	recent [16]struct {
+		key    ownKey
+		amount *profile.Amount
+	}
 }
 
 // sumOwn returns the samples of the kind profile.Own, and fills in the lives of the roles. d may be nil.
 func (p *Process) sumOwn(d *Device, steady interval.Span, idleShare float64) (samples profile.Samples) {
 	amounts, inC, lives := map[ownKey]*profile.Amount{}, ownWeights{}, perGoroutine[interval.Span]{}
 	inParallel(p, func(stretch interval.Span, r *room) *ownSums {
-		sums := &ownSums{p, steady, map[ownKey]*profile.Amount{}, ownWeights{}, map[uint64]interval.Span{}, nil, idleShare}
+		sums := &ownSums{
+			Process: p, steady: steady, idleShare: idleShare,
+			amounts: map[ownKey]*profile.Amount{}, inC: ownWeights{}, lives: map[uint64]interval.Span{},
+		}
 		sums.findGaps(d, stretch, r)
 		sums.addLosses(stretch, r)
 		sums.addCPU(stretch, r)
@@ -102,11 +111,7 @@ func (sums *ownSums) add(key ownKey, span interval.Span, ns, cpu, count int64) {
 			continue
 		}
 		key.phase = profile.Phase(phase)
-		amount := sums.amounts[key]
-		if amount == nil {
-			amount = new(profile.Amount)
-			sums.amounts[key] = amount
-		}
+		amount := sums.amountOf(key)
 		inside, inGaps := profile.Scale(ns, part.Len(), span.Len()), int64(sums.idleShare*float64(part.Len()))
 		if span.Len() <= reach {
 			inGaps = sums.gaps.Overlap(part)
@@ -117,6 +122,17 @@ func (sums *ownSums) add(key ownKey, span interval.Span, ns, cpu, count int64) {
 		amount.CPU += cpu
 		amount.Count += count
 	}
+}
+
+func (sums *ownSums) amountOf(key ownKey) *profile.Amount {
+	recent := &sums.recent[(uint(key.stack)+uint(key.cause))%uint(len(sums.recent))]
+	if recent.amount == nil || recent.key != key {
+		if sums.amounts[key] == nil {
+			sums.amounts[key] = new(profile.Amount)
+		}
+		recent.key, recent.amount = key, sums.amounts[key]
+	}
+	return recent.amount
 }
 
 func (sums *ownSums) meet(goroutine uint64, span interval.Span) {

@@ -31,6 +31,9 @@ type tally struct {
 	sums    map[Place]*placeTotal
 	samples map[poolKey]map[sampleKey]int64
 
+	// recent spares count the hashing of most places, which come again and again.
+	recent [64]*placeTotal
+
 	// Pieces come in order, so nearly all lie inside the slice of the last one.
 	slice       int
 	insideSlice interval.Span
@@ -52,7 +55,11 @@ func (t *tally) at(place *Place) *placeTotal {
 func (t *tally) count(w *window, pieces []Piece) {
 	for i := range pieces {
 		piece := &pieces[i]
-		total := t.at(&piece.Place)
+		recent := &t.recent[(uint(piece.Stack)*uint(profile.CauseCount)+uint(piece.Cause)+uint(piece.Next))%uint(len(t.recent))]
+		if *recent == nil || (*recent).Place != piece.Place {
+			*recent = t.at(&piece.Place)
+		}
+		total := *recent
 		total.Time += piece.Time
 		total.Waits.Add(piece.Waits)
 		if piece.Start >= t.insideSlice.Start && piece.End <= t.insideSlice.End {

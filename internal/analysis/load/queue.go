@@ -10,7 +10,7 @@ const (
 	// That is seldom enough for the handover to cost nothing, and fits a CPU's cache.
 	batchAnnotations, batchBytes = 2048, 256 << 10
 	// batchCount lets either side run ahead a little while the other has a slow moment.
-	batchCount = 4
+	batchCount = 16
 )
 
 type batch struct {

@@ -26,13 +26,19 @@ type Row struct {
 	values  []value // by position, up to the last one asked for; then a NULL
 	columns []int   // indexes into values
 	rowID   int     // the position whose value is id
-	// header is that of the last record that was taken apart, and size that record's length. Most rows have the same.
-	header []byte
-	size   int
+	// shapes has the latest of each length of record. A table's rows have few, so most need not be taken apart.
+	shapes [64]shape
 
 	defaults   []fallback
 	filled     []byte // a record, followed by the defaults that it needs
 	lacksValue bool   // it needs a default that is an expression
+}
+
+// A shape is where the values are in each record that has its header and its size.
+type shape struct {
+	header []byte
+	size   int
+	values []value
 }
 
 type value struct {
@@ -56,19 +62,24 @@ func newRow(t *Table, columns []int) Row {
 // decode finds the values, and reports whether they lie inside the record.
 func (r *Row) decode(record []byte) bool {
 	r.record = record
-	if len(record) == r.size && len(r.header) > 0 && bytes.HasPrefix(record, r.header) {
+	s := &r.shapes[len(record)%len(r.shapes)]
+	if s.values == nil {
+		s.values = make([]value, len(r.values))
+	}
+	r.values = s.values
+	if len(record) == s.size && len(s.header) > 0 && bytes.HasPrefix(record, s.header) {
 		return true
 	}
 	at, n := varint(record)
 	if n == 0 || at < uint64(n) || at > uint64(len(record)) {
 		return false
 	}
-	r.header, r.size = append(r.header[:0], record[:at]...), len(record)
+	s.header, s.size = append(s.header[:0], record[:at]...), len(record)
 	types, values := record[n:at], r.values[:len(r.values)-1]
 	for i := range values {
 		if len(types) == 0 { // the row is older than its last columns
 			r.fill(i)
-			r.header = r.header[:0] // so that the next is filled too
+			s.header = s.header[:0] // so that the next is filled too
 			break
 		}
 		typ, n := uint64(types[0]), 1

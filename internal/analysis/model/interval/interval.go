@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"sort"
 )
 
 // A Span is the nanoseconds from Start up to End. It is empty unless End > Start.
@@ -26,7 +25,14 @@ type Bounded interface{ Bounds() Span }
 // search returns the bounds of the spans that overlap x. They must be in order
 // of both start and end, as they are if sorted and disjoint.
 func search(spans []Span, x Span) (from, to int) {
-	from = sort.Search(len(spans), func(i int) bool { return spans[i].End > x.Start })
+	// This is sort.Search, whose calls of a function took as long as the rest.
+	for high := len(spans); from < high; {
+		if middle := (from + high) >> 1; spans[middle].End > x.Start {
+			high = middle
+		} else {
+			from = middle + 1
+		}
+	}
 	to = from
 	for x.End > x.Start && to < len(spans) && spans[to].Start < x.End {
 		to++
