@@ -36,7 +36,7 @@ func focusOf(p *profile.Profile, gcInGaps, steadyIdle int64) (chosen *profile.Ra
 		// A goroutine that waits for a CPU after its call has ended would have left a real GPU idle.
 		isDelayed := len(p.Devices) > 0 && profile.Ratio(r.Causes.Delay(), r.CPU) >= delayedShare && 2*r.Causes.Delay() >= steadyIdle
 		switch {
-		case !r.Causes.KnowsGC(r.CPU):
+		case !r.Causes.KnowsGC(r.CPU), r.Name == "": // an empty Focus means none
 		case p.IsAsked():
 			if r.Name == p.Between {
 				return r

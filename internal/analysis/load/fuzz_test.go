@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -95,13 +97,14 @@ func FuzzRecording(f *testing.F) {
 func FuzzExport(f *testing.F) {
 	var statements strings.Builder
 	fmt.Fprintf(&statements, "PRAGMA page_size = 512; ATTACH '%s' AS run;", testenv.Export(f, "producer-stacks"))
-	for table, rows := range map[string]string{
+	tables := map[string]string{
 		"StringIds":                   "length(value) < 400",
 		"NVTX_EVENTS":                 "rowid IN (SELECT max(rowid) FROM run.NVTX_EVENTS GROUP BY textId, text)",
 		"CUPTI_ACTIVITY_KIND_KERNEL":  "rowid % 100 = 0",
 		"CUPTI_ACTIVITY_KIND_RUNTIME": "correlationId IN (SELECT correlationId FROM run.CUPTI_ACTIVITY_KIND_KERNEL WHERE rowid % 100 = 0)",
-	} {
-		fmt.Fprintf(&statements, "CREATE TABLE main.%[1]s AS SELECT * FROM run.%[1]s WHERE %[2]s;", table, rows)
+	}
+	for _, table := range slices.Sorted(maps.Keys(tables)) { // or the mutants would differ from run to run
+		fmt.Fprintf(&statements, "CREATE TABLE main.%[1]s AS SELECT * FROM run.%[1]s WHERE %[2]s;", table, tables[table])
 	}
 	for _, mutant := range testenv.Mutants(2000, makeDatabase(f, statements.String())) {
 		f.Add(mutant)
@@ -111,6 +114,12 @@ func FuzzExport(f *testing.F) {
 			checkOutputs(t, r)
 		}
 	})
+}
+
+func TestRangesWithNoName(t *testing.T) {
+	r, err := loadBytes(t, regexp.MustCompile(`"name":"(kernel|prepare)"`).ReplaceAll(version1(t), []byte(`"name":""`)))
+	must(t, err)
+	checkOutputs(t, r)
 }
 
 func checkOutputs(t *testing.T, r *model.Report) {
