@@ -184,7 +184,7 @@ func (r *Result) addSpan(window interval.Span) {
 
 // findOwners is the second step. Its three parts write to nothing in common.
 func (p *Process) findOwners(ranges []*rangeTotal) {
-	p.cutIntoStretches()
+	p.stretches = p.stretchesFor(p.Ranges.Density())
 	var parts sync.WaitGroup
 	parts.Go(p.sumLosses)
 	parts.Go(func() {
@@ -199,4 +199,5 @@ func (p *Process) findOwners(ranges []*rangeTotal) {
 		p.findGaps()
 	}
 	parts.Wait()
+	p.stretches = p.stretchesFor(p.rangeParts.Density())
 }

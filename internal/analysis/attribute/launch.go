@@ -64,11 +64,12 @@ func (p *Process) launchedWork(yield func(interval.Span, []LaunchedWork) bool) {
 	if len(p.devices) == 0 {
 		return
 	}
-	read := (&workReader{Process: p}).read
+	read, stretches := (&workReader{Process: p}).read, p.stretches
 	if p.options.Between != "" {
 		read = (&rangeWorkReader{Process: p, senders: senders{}}).read
+		stretches = p.stretchesFor(p.rangeParts.Density())
 	}
-	for stretch, work := range readAhead(p.stretches, func(s interval.Span, work *[]LaunchedWork) { *work = read(s, (*work)[:0]) }) {
+	for stretch, work := range readAhead(stretches, func(s interval.Span, work *[]LaunchedWork) { *work = read(s, (*work)[:0]) }) {
 		if len(*work) > 0 && !yield(stretch, *work) {
 			return
 		}

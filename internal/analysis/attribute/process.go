@@ -136,13 +136,13 @@ func (p *Process) findCoverage() {
 // enough that the pages which two stretches share are a small part of the work.
 const stretchEvents = 64 << 10
 
-func (p *Process) cutIntoStretches() {
+// stretchesFor takes the density of the ranges or, once they are known, of their parts. A few long ranges have many.
+func (p *Process) stretchesFor(ranges series.Density) []interval.Span {
 	if p.options.Cuts != nil {
-		p.stretches = series.Between(p.options.Cuts)
-		return
+		return series.Between(p.options.Cuts)
 	}
 	all := []series.Density{
-		p.Work.Density(), p.Calls.Density(), p.Ranges.Density(), p.Losses.Density(),
+		p.Work.Density(), p.Calls.Density(), ranges, p.Losses.Density(),
 		p.Moves.Density(), p.CCalls.Density(), p.Samples.Density(),
 	}
 	for _, d := range p.devices {
@@ -151,7 +151,7 @@ func (p *Process) cutIntoStretches() {
 		}
 	}
 	// A stretch is read with reach on both sides, so a shorter one would mostly be read again.
-	p.stretches = series.Between(series.Cuts(stretchEvents, 2*reach, all...))
+	return series.Between(series.Cuts(stretchEvents, 2*reach, all...))
 }
 
 // Undecoded returns how much of a span the trace source did not deliver.
