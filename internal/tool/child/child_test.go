@@ -86,3 +86,21 @@ func TestMeasureLeavesNoProcess(t *testing.T) {
 		t.Errorf("got the process %s still there, want it killed", pid)
 	}
 }
+
+// A shell that runs "gonvtx prove > >(tee log)" leaves tee as a child of gonvtx.
+func TestMeasureSparesEarlierChildren(t *testing.T) {
+	earlier, err := Start(exec.Command("sleep", "600"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := Measure(t.Context(), shell("sleep 600 &"), 1<<40); err != nil {
+		t.Fatal(err)
+	}
+	earlier.Signal(syscall.SIGTERM)
+	if got := fmt.Sprint(earlier.Wait().Err()); got != "signal: terminated" {
+		t.Errorf("the earlier child ended with %s, want it to live until SIGTERM", got)
+	}
+	if left := childrenOf(os.Getpid()); len(left) > 0 {
+		t.Errorf("got the children %v, want the program's orphan killed", left)
+	}
+}

@@ -36,10 +36,15 @@ func AvailableMemory() (uint64, error) {
 }
 
 // Measure runs cmd, and kills it when ctx ends or its processes together hold more than maxMemory.
-// It returns the most bytes that they held. It kills every process under this one at the end, so
-// nothing else may be running.
+// It returns the most bytes that they held. At the end it kills every child that this process
+// has gained, so nothing else may start one meanwhile.
 func Measure(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (_ Exit, peak uint64, _ error) {
-	defer adoptOrphans()()
+	// A shell can leave this process children that are not the program's, as with "> >(tee log)".
+	earlier := childrenOf(os.Getpid())
+	gained := func() []int {
+		return slices.DeleteFunc(childrenOf(os.Getpid()), func(pid int) bool { return slices.Contains(earlier, pid) })
+	}
+	defer adoptOrphans(gained)()
 	// The program dies with this process, even on SIGKILL. That signal is tied to the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -49,7 +54,7 @@ func Measure(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (_ Exit, peak
 	if err != nil {
 		return Exit{}, 0, err
 	}
-	seen := p.watchMemory(ctx, maxMemory)
+	seen := p.watchMemory(ctx, maxMemory, gained)
 	p.Signal(os.Kill)
 	exit := p.Wait()
 	return exit, peakAtExit(exit, seen), nil
@@ -57,7 +62,7 @@ func Measure(ctx context.Context, cmd *exec.Cmd, maxMemory uint64) (_ Exit, peak
 
 // watchMemory returns the peak of the program and the processes under it,
 // once that is over limit, or the program or ctx has ended.
-func (p *Process) watchMemory(ctx context.Context, limit uint64) (peak uint64) {
+func (p *Process) watchMemory(ctx context.Context, limit uint64, children func() []int) (peak uint64) {
 	tick := time.NewTicker(memoryPeriod)
 	defer tick.Stop()
 	// The program is named as well, for a kernel that does not list children.
@@ -65,7 +70,7 @@ func (p *Process) watchMemory(ctx context.Context, limit uint64) (peak uint64) {
 	for count := 0; ; count++ {
 		// Finding the processes reads a file for each thread, so it is done less often.
 		if count%5 == 0 {
-			addDescendants(processes, os.Getpid())
+			addWithDescendants(processes, children())
 		}
 		var sum uint64
 		for pid := range processes {
@@ -108,15 +113,15 @@ func forgetOwnPeak() {
 }
 
 // adoptOrphans makes this process the parent of those that a program leaves behind, even in
-// another session. The function that it returns kills every process under this one.
-func adoptOrphans() (killThem func()) {
+// another session. The function that it returns kills the children, and so in turn theirs.
+func adoptOrphans(children func() []int) (killThem func()) {
 	unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	return func() {
 		defer unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
 		// The children of those that die become ours, so this goes on until none is left.
 		for killed := true; killed; {
 			killed = false
-			for _, pid := range childrenOf(os.Getpid()) {
+			for _, pid := range children() {
 				if syscall.Kill(pid, syscall.SIGKILL) == nil {
 					syscall.Wait4(pid, nil, 0, nil)
 					killed = true
@@ -138,10 +143,10 @@ func KillMarked(entry string) {
 	}
 }
 
-func addDescendants(processes map[int]bool, pid int) {
-	for _, child := range childrenOf(pid) {
-		processes[child] = true
-		addDescendants(processes, child)
+func addWithDescendants(processes map[int]bool, pids []int) {
+	for _, pid := range pids {
+		processes[pid] = true
+		addWithDescendants(processes, childrenOf(pid))
 	}
 }
 
