@@ -31,8 +31,8 @@ func bare(env []string) []string {
 }
 
 var (
-	// shellsOwn are set by any shell on the way from nsys to this process.
-	shellsOwn = []string{"PWD", "OLDPWD", "SHLVL", "_"}
+	// shellsOwn are set by the shells and scripts on the way to this process, and mean nothing to the program.
+	shellsOwn = []string{"PATH", "PWD", "OLDPWD", "SHLVL", "_"}
 	// lists are the variables that nsys adds to, and does not replace.
 	lists = []string{"LD_PRELOAD", "PYTHONPATH"}
 )
