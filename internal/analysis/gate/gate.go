@@ -143,16 +143,29 @@ func Growth(d *diff.Diff, budget float64) (_ Outcome, sentence string) {
 		g.check(what, d.Shares(func(run runs.Run) diff.Amount { return at(run).gc }))
 	}
 	if between != "" {
-		g.check(fmt.Sprintf(inside, between), d.Shares(func(run runs.Run) (worst diff.Amount) {
-			for _, r := range run {
-				if gc := diff.GCShareInside(r.Range(between)); gc.Value+gc.Hidden >= worst.Value+worst.Hidden {
-					worst = gc
-				}
-			}
-			return worst
-		}))
+		for i := range min(len(sharesInside(before, between)), len(sharesInside(after, between))) {
+			g.check(fmt.Sprintf(inside, between), d.Shares(func(run runs.Run) diff.Amount {
+				shares := sharesInside(run, between)
+				return shares[min(i, len(shares)-1)]
+			}))
+		}
 	}
 	return g.outcome, g.sentence
+}
+
+// sharesInside returns the GC's share of the ranges of that name in each
+// report that has them, from the worst to the best. If none has, it returns one that is unknown.
+func sharesInside(run runs.Run, name string) (shares []diff.Amount) {
+	for _, r := range run {
+		if ranges := r.Range(name); ranges != nil {
+			shares = append(shares, diff.GCShareInside(ranges))
+		}
+	}
+	if shares == nil {
+		return []diff.Amount{{}}
+	}
+	slices.SortFunc(shares, func(a, b diff.Amount) int { return cmp.Compare(b.Value+b.Hidden, a.Value+a.Hidden) })
+	return shares
 }
 
 // inOrder lines up the devices of two runs, whose process ids differ. It goes by

@@ -142,6 +142,17 @@ func TestGrowthInAnotherProcess(t *testing.T) {
 	expect(t, Undecided, "was not recorded")(Growth(diffOf(job(), lost), 0.05))
 }
 
+func TestGrowthInsideTheWorkOfAnotherProcess(t *testing.T) {
+	server := func(name string, stall Stall) *runs.Report {
+		return Loop{Stalls: []Stall{stall}, NoGPU: true, Between: "step"}.Report(name)
+	}
+	job := func(worker Stall) runs.Run { return runs.Run{server("main", Assist(3000)), server("worker", worker)} }
+	expect(t, Over, `ranges named "step" grew`)(Growth(diffOf(job(Assist(10)), job(Assist(1000))), 0.05))
+	expect(t, Within)(Growth(diffOf(job(Assist(1000)), job(Assist(1000))), 0))
+	withParent := runs.Run{server("main", Assist(3000)), {Name: "parent", Profile: &profile.Profile{Coverage: profile.Coverage{Complete: true}}}}
+	expect(t, Within)(Growth(diffOf(withParent, job(Assist(3000))), 0.05))
+}
+
 func TestRankThatNothingWatched(t *testing.T) {
 	calling := func(l Loop, name, function string) *runs.Report {
 		r := l.Report(name)
