@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/runs"
 )
 
@@ -97,7 +98,7 @@ func (d *Diff) JSON(w io.Writer) error {
 	// The text's rows are in order of their times, and these in order of their shares.
 	causes := slices.SortedStableFunc(slices.Values(d.Causes), func(a, b Part) int { return byImportance(a.Share, b.Share) })
 	sites := slices.SortedStableFunc(slices.Values(d.Sites), func(a, b Site) int { return byImportance(a.Share, b.Share) })
-	return runs.WriteJSON(w, struct {
+	return render.WriteJSON(w, struct {
 		Version   int          `json:"version"`
 		Verdict   string       `json:"verdict"`
 		Notes     []string     `json:"notes"`

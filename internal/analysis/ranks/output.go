@@ -102,7 +102,7 @@ func (j *Job) JSON(w io.Writer) error {
 	if j.WaitedFor != nil {
 		waitedFor = &j.WaitedFor.Name
 	}
-	return runs.WriteJSON(w, struct {
+	return render.WriteJSON(w, struct {
 		Version   int              `json:"version"`
 		Complete  bool             `json:"complete"`
 		Verdict   string           `json:"verdict"`

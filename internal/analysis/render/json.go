@@ -15,6 +15,15 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
 
+// WriteJSON writes a document and ends the line.
+func WriteJSON[T any](w io.Writer, document T) error {
+	text, err := Marshal(document)
+	if err == nil {
+		_, err = w.Write(append(text, '\n'))
+	}
+	return err
+}
+
 // Marshal returns v as indented JSON that is safe on a terminal: whatever could
 // move the cursor or reorder the line is escaped, which encoding/json leaves undone.
 func Marshal[T any](v T) ([]byte, error) {

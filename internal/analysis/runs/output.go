@@ -2,7 +2,6 @@ package runs
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
@@ -86,15 +85,6 @@ func Map[From, To any](from []From, convert func(From) To) []To {
 		to[i] = convert(v)
 	}
 	return to
-}
-
-// WriteJSON writes a document and ends the line.
-func WriteJSON[T any](w io.Writer, document T) error {
-	text, err := render.Marshal(document)
-	if err == nil {
-		_, err = w.Write(append(text, '\n'))
-	}
-	return err
 }
 
 // A Summary is a report in JSON.

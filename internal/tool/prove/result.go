@@ -127,11 +127,7 @@ func (r *Result) JSON(w io.Writer) error {
 	if r.Speedup.Bounded {
 		document.Low, document.High = &r.Speedup.Low, &r.Speedup.High
 	}
-	text, err := render.Marshal(document)
-	if err == nil {
-		_, err = w.Write(append(text, '\n'))
-	}
-	return err
+	return render.WriteJSON(w, document)
 }
 
 // Check is the gate of --fail-slower, which the job must have. Noise alone never puts a result over it.

@@ -76,10 +76,5 @@ func (r *Result) JSON(w io.Writer) error {
 	for _, row := range r.rows() {
 		document.Candidates = append(document.Candidates, row.json())
 	}
-	text, err := render.Marshal(document)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(append(text, '\n'))
-	return err
+	return render.WriteJSON(w, document)
 }
