@@ -53,7 +53,8 @@ func (f *Frame) ShortFunction() string {
 	if last, _, _ := strings.Cut(name[slash+1:], "."); slash > 0 && isMajorVersion(last) {
 		slash = strings.LastIndexByte(name[:slash], '/')
 	}
-	return f.Function[slash+1:]
+	// The linker escapes a dot in a package's last folder, as in yaml.v3.
+	return strings.ReplaceAll(f.Function[slash+1:], "%2e", ".")
 }
 
 func isMajorVersion(folder string) bool {

@@ -74,7 +74,7 @@ const (
 	leastStake = 0.1
 	// Nobody makes more than mostRemedies changes before profiling again.
 	mostRemedies = 4
-	// A simpler change goes first if it can save alike of the time that a harder one is likely to.
+	// A simpler change goes first if it can save alike of the time that a harder one does in the middle of its range.
 	alike = 2.0 / 3
 	// One that cannot save aside of that is better judged from a new profile.
 	aside = 1.0 / 3
@@ -119,7 +119,7 @@ func (a *adviser) advise() {
 
 // add takes a remedy's words as a change, whose first sentence must stand alone, and its evidence. {site} is the place.
 func (a *adviser) add(r Remedy, change, evidence string) {
-	step, more, _ := strings.Cut(change, ". ")
+	step, more, _ := strings.Cut(strings.ReplaceAll(change, "the GPU", "the "+a.Profile.DeviceWord()), ". ")
 	site := r.Place.String()
 	r.Step = strings.ReplaceAll(strings.TrimSuffix(step, ".")+".", "{site}", site)
 	r.Details = strings.TrimSpace(more + " " + evidence)
@@ -137,12 +137,15 @@ func (a *adviser) isHealthy(r *Remedy) bool {
 // saved returns the part of the time that a speedup saves.
 func saved(speedup float64) float64 { return 1 - 1/max(speedup, 1) }
 
-// likely returns the part of the time that a remedy is likely to save.
+// middle returns the part of the time that a remedy saves in the middle of its range.
+func (r *Remedy) middle() float64 { return saved(math.Sqrt(r.gain.Subject.Low * r.gain.Subject.High)) }
+
+// likely returns the part that it can be counted on to save. A change that has yet to be invented may not be found.
 func (r *Remedy) likely() float64 {
 	if r.effort == invent {
 		return saved(r.gain.Subject.Low)
 	}
-	return saved(math.Sqrt(r.gain.Subject.Low * r.gain.Subject.High))
+	return r.middle()
 }
 
 func (a *adviser) inOrder() (ordered []*Remedy) {
@@ -155,7 +158,7 @@ func (a *adviser) inOrder() (ordered []*Remedy) {
 	for len(left) > 0 {
 		next := 0
 		for i, r := range left {
-			if r.effort < left[next].effort && saved(r.gain.Subject.High) >= alike*left[0].likely() {
+			if r.effort < left[next].effort && saved(r.gain.Subject.High) >= alike*left[0].middle() {
 				next = i
 			}
 		}
@@ -188,8 +191,9 @@ func (a *adviser) expect(r *Remedy, isAside bool) {
 		what = "the requests a second, if clients are waiting"
 	}
 	r.Expect = fmt.Sprintf("Expect %s times %s.", Times(r.gain.Run), what)
+	// With less than a quarter between them, the two figures tell the same story.
 	if a.Subject == bottleneck.Gaps && r.gain.Subject.High > 1.25*r.gain.Run.High {
-		r.Expect += fmt.Sprintf(" A longer run gains more, up to %.1f times.", r.gain.Subject.High)
+		r.Expect += fmt.Sprintf(" The steady work is only a part of this run, so a longer one gains more, up to %.1f times.", r.gain.Subject.High)
 	}
 	r.Expect += fmt.Sprintf(" After that, the limit is %s.", r.NextLimit)
 	if !isAside {
@@ -213,7 +217,7 @@ func (a *adviser) name(limit bottleneck.Limit) string {
 	case a.Subject == bottleneck.StartUp:
 		return "the rest of the run"
 	case limit.Kind == bottleneck.ByGPU:
-		return "the GPU"
+		return "the " + a.Profile.DeviceWord()
 	case limit.Samples.Mostly((*profile.Sample).AwaitsDemand):
 		return "the rate of requests"
 	case limit.Samples.Mostly(a.IsLaunching):
@@ -221,7 +225,7 @@ func (a *adviser) name(limit bottleneck.Limit) string {
 	}
 	function := cmp.Or(profile.ShortName(a.Profile.PlaceOf(limit.Samples).Function()), "the rest of the code")
 	if limit.Kind == bottleneck.ByTurns && a.Subject == bottleneck.Gaps {
-		return function + ", which takes turns with the GPU"
+		return function + ", which takes turns with the " + a.Profile.DeviceWord()
 	}
 	return function
 }

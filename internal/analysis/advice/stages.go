@@ -35,7 +35,7 @@ const onThreads = " If that code calls CUDA, lock each goroutine to its thread w
 func (a *adviser) onStages() {
 	for _, st := range a.Stages {
 		switch tasks := st.Samples().Where(a.isTask).Without(a.Launches); {
-		case len(tasks) == 0:
+		case len(tasks) == 0 || st.WaitsInLineInC():
 		case st.Queue != nil:
 			a.onQueue(st)
 		// A server's clients decide how many handlers run at once.
@@ -66,10 +66,6 @@ func (a *adviser) onNarrowStage(st *bottleneck.Stage, tasks profile.Samples) {
 	}
 	spreading := bottleneck.Spreading{Stage: st, IsMoved: isMoved}
 	active := int(math.Round(st.Active))
-	// Several goroutines that wait in C at once may be in line for one lock there.
-	if inC := st.Own.Where(profile.Because(profile.Native)).Sum(); active > 1 && 2*(inC.Time-inC.CPU) > st.Own.Time() {
-		return
-	}
 	if st.Workers >= 2*active && !st.Launches {
 		spreading.Most = st.Workers
 	}
@@ -126,6 +122,9 @@ func (a *adviser) onQueue(st *bottleneck.Stage) {
 	a.add(r, withCallee(change, place), evidence)
 }
 
+// leastGrowth is more than a machine's load makes of steady work. Work that grows evenly from nothing shows over 3.
+const leastGrowth = 2.5
+
 // onOwnCode offers what is always possible: to make the slowest code faster.
 func (a *adviser) onOwnCode() {
 	place := a.Profile.PlaceOf(a.measured().Where(a.isTask))
@@ -142,10 +141,22 @@ func (a *adviser) onOwnCode() {
 		r.Kind = "io"
 		change = "Make {site} wait less: ask for many items at once, or keep what it gets."
 	}
+	evidence := describeCallees(place)
+	if st := a.StageOf(place.Samples.Main()); st != nil && st.WaitsInLineInC() && st.Own.Where((*profile.Sample).WaitsForCLock) != nil {
+		evidence = "Its goroutines take turns at a lock inside the library, so more of them would gain nothing. " + evidence
+	}
+	if growth := a.Growth(place.Samples); growth >= leastGrowth {
+		r.effort = edit
+		change = "Find what grows from step to step under {site}, and keep it short or go through only its new part."
+		evidence = fmt.Sprintf("For the same work, it took %.1f times as long in the last quarter of the run as in the first. %s", growth, evidence)
+	}
 	isThere := func(s *profile.Sample) bool { return place.Holds(s) && (a.isTask(s) || s.Cause == profile.Throttled) }
 	r.Saves = a.Lost.Where(isThere).Time()
-	r.gain = a.Remove(bottleneck.Removal{Share: whole(isThere), Least: half})
-	a.add(r, change, describeCallees(place))
+	// Code that does less makes less garbage too.
+	charges := a.chargeGarbage()
+	cycles := profile.Ratio(charges.Where(place.Holds).Time(), charges.Time())
+	r.gain = a.Remove(bottleneck.Removal{Share: whole(isThere), Cycles: cycles, Least: half})
+	a.add(r, change, evidence)
 }
 
 // describeCallees says what the calls are that take a place's time. The report cannot tell whether they are needed.

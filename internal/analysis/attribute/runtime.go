@@ -114,6 +114,7 @@ func (p *Process) sumOverhead(window interval.Span) (o *profile.Overhead) {
 		o.Span += c.Clip(window).Len()
 		o.CPU += int64(part(uint64(c.CPU)))
 		o.Tracer += int64(part(uint64(c.Tracer)))
+		o.ProcessCPU += int64(part(uint64(c.ProcessCPU)))
 		o.OwnBytes += part(c.OwnBytes)
 		o.OwnHeap = max(o.OwnHeap, c.OwnHeap)
 		o.Events += part(c.Events)

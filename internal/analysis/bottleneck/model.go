@@ -224,3 +224,30 @@ func (m *Model) findTracerShares() {
 		}
 	}
 }
+
+// Growth returns how many times longer some samples of gaps were in the last quarter of the run than in
+// the first, for the same work of the GPU. It is 0 unless they grew from each quarter to the next.
+func (m *Model) Growth(samples profile.Samples) float64 {
+	const quarter = profile.SliceCount / 4
+	if m.Subject != Gaps || m.Steps < profile.SliceCount {
+		return 0
+	}
+	d := m.Profile.Stalled()
+	inQuarter := func(samples profile.Samples, i int) (ns int64) {
+		for _, s := range samples {
+			for _, part := range s.Slices[i*quarter:][:quarter] {
+				ns += part
+			}
+		}
+		return ns
+	}
+	idle := m.Profile.Idle().Where(d.Has)
+	var paces []float64
+	for i := range 4 {
+		paces = append(paces, profile.Ratio(inQuarter(samples, i), d.Span.Len()/4-inQuarter(idle, i)))
+	}
+	if paces[0] <= 0 || !slices.IsSorted(paces) {
+		return 0
+	}
+	return paces[3] / paces[0]
+}

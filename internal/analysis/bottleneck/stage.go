@@ -11,6 +11,8 @@ import (
 // A Stage is the goroutines of one role on the way to the GPU.
 type Stage struct {
 	Role string
+	// Name is the role, or the program's own function that it calls if the standard library starts its goroutines.
+	Name string
 	// Workers is how many of them there are at a time. Active is how many work while the GPU waits for them.
 	Workers int
 	Active  float64
@@ -47,6 +49,40 @@ func (st *Stage) Samples() profile.Samples {
 		return st.Own
 	}
 	return st.Lost
+}
+
+func (st *Stage) isSystems() bool {
+	hasOwnCode := func(s *profile.Sample) bool { return s.Stack.Site() >= 0 }
+	hasStacks := slices.ContainsFunc(st.Own, func(s *profile.Sample) bool { return len(s.Stack) > 0 })
+	return hasStacks && !profile.IsHandler(st.Role) && !slices.ContainsFunc(slices.Concat(st.Own, st.Lost, st.rests), hasOwnCode)
+}
+
+// WaitsInLineInC reports whether its goroutines take turns at a lock in C, so that more of them would gain nothing.
+func (st *Stage) WaitsInLineInC() bool {
+	inLine := st.Own.Where((*profile.Sample).WaitsForCLock).Time()
+	// Where C code was not sampled, several goroutines that wait there at once may be doing so.
+	if unseen := st.Own.Where(func(s *profile.Sample) bool { return s.Cause == profile.Native && !s.InC.IsKnown }).Sum(); st.Active >= 1.5 {
+		inLine += unseen.Time - unseen.CPU
+	}
+	// With two goroutines at a lock that is always held, half of their time is in line. Half of that allows for the rest of their work.
+	return 4*inLine > st.Own.Time()
+}
+
+// nameOf returns the Name of a role with those samples.
+func nameOf(role string, samples profile.Samples) string {
+	outermost := func(s *profile.Sample) string {
+		for _, f := range slices.Backward(s.Stack) {
+			if f.Origin == event.MainModule {
+				return f.Function
+			}
+		}
+		return ""
+	}
+	handlers := profile.GroupBy(samples.Where(func(s *profile.Sample) bool { return outermost(s) != "" }), outermost)
+	if !profile.IsHandler(role) || len(handlers) == 0 {
+		return role
+	}
+	return outermost(handlers[0][0])
 }
 
 // interferes reports whether a sample's culprit got in a goroutine's way, and was not doing what that one needed.
@@ -102,7 +138,8 @@ func (m *Model) findRoles() (roles []string) {
 	for i := 0; i < len(roles); i++ {
 		waits := m.Own.Where(func(s *profile.Sample) bool { return s.Goroutine == roles[i] && s.Waker != "" && waitsForInput(s) })
 		for _, group := range profile.GroupBy(waits, func(s *profile.Sample) string { return s.Waker }) {
-			if 2*group.Time() > waits.Time() {
+			// A goroutine that others seldom wait for holds up nothing, however long its own waits are.
+			if 2*group.Time() > waits.Time() && 2*group.Time() > m.Lost.Time() {
 				add(group[0].Waker, group.Time())
 			}
 		}
@@ -112,7 +149,10 @@ func (m *Model) findRoles() (roles []string) {
 
 func (m *Model) findStages() {
 	for _, role := range m.findRoles() {
-		m.Stages = append(m.Stages, m.newStage(role))
+		// The standard library's own goroutines, such as those of a connection, are a part of the call that waits for them.
+		if st := m.newStage(role); st.Launches || !st.isSystems() {
+			m.Stages = append(m.Stages, st)
+		}
 	}
 	m.background = map[string]bool{}
 	for _, group := range m.Lost.Where(func(s *profile.Sample) bool { return s.IsBehind(profile.ByCPU) || s.IsHeldUp }).ByRole() {
@@ -144,7 +184,7 @@ func (m *Model) newStage(role string) *Stage {
 	st := &Stage{Role: role, Workers: 1, Lost: m.Lost.Where(isIts), Launches: slices.ContainsFunc(m.Work, isIts)}
 	// Goroutines of no known role have nothing in common.
 	all := m.Own.Where(func(s *profile.Sample) bool { return isIts(s) && role != "" })
-	st.rests = all.Where(isRest)
+	st.Name, st.rests = nameOf(role, all), all.Where(isRest)
 	waitsForGPU := all.Where(func(s *profile.Sample) bool {
 		// Such a call ends when the GPU does, so next to none of it is in a gap.
 		return st.Launches && s.Cause == profile.Native && (m.Launches(s) || profile.Ratio(s.InGaps, s.Time) < leastPart)

@@ -111,7 +111,8 @@ func (p *Process) add(other *Process) {
 		a, b := p.Overhead, other.Overhead
 		p.Overhead = &Overhead{
 			Span: a.Span + b.Span, CPU: a.CPU + b.CPU, Tracer: a.Tracer + b.Tracer, Events: a.Events + b.Events,
-			OwnBytes: a.OwnBytes + b.OwnBytes, OwnHeap: max(a.OwnHeap, b.OwnHeap),
+			ProcessCPU: a.ProcessCPU + b.ProcessCPU,
+			OwnBytes:   a.OwnBytes + b.OwnBytes, OwnHeap: max(a.OwnHeap, b.OwnHeap),
 			Allocated: a.Allocated + b.Allocated, OwnCycles: a.OwnCycles + b.OwnCycles,
 		}
 	}

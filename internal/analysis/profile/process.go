@@ -63,11 +63,15 @@ func (h *Heap) UsableCPUs() int {
 type Overhead struct {
 	Span              int64  // over which it was measured
 	CPU, Tracer       int64  // gonvtx's own time, and an estimate of the time of Go's tracer
+	ProcessCPU        int64  // the whole process's, with those two; 0 if unknown
 	OwnBytes, OwnHeap uint64 // what gonvtx allocated and kept, as far as the collector counted it
 	Events            uint64
 	Allocated         uint64  // by the whole process
 	OwnCycles         float64 // an estimate of the cycles that OwnBytes caused
 }
+
+// TracerShare returns the part of the program's time that went to Go's tracer. Busy goroutines share it, so it is less than its part of Span.
+func (o *Overhead) TracerShare() float64 { return Ratio(o.Tracer, max(o.Span, o.ProcessCPU-o.CPU)) }
 
 // DeviceMemory says how a process frees its memory on the GPU.
 type DeviceMemory struct {

@@ -253,3 +253,11 @@ func (p *Profile) Pace() Pace {
 
 // Ratio returns part / whole, and does not divide by 0.
 func Ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// DeviceWord is what a report calls the thing that waits. Ranges that the user chose, or a trace's regions, need not stand for a GPU.
+func (p *Profile) DeviceWord() string {
+	if p.Between != "" && (p.IsTrace || p.Between != DefaultBetween) {
+		return "device"
+	}
+	return "GPU"
+}

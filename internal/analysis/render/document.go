@@ -107,7 +107,7 @@ func newDocument(p *profile.Profile, v *verdict.Verdict) document {
 		ShortGaps: newPart(p, profile.ShortGap), BeforeWork: newPart(p, profile.BeforeWork),
 	}
 	doc.Stages = convert(v.Stages, func(st *bottleneck.Stage) jsonStage {
-		return jsonStage{st.Role, st.Workers, st.CPU(), st.Wait(), st == v.Limit}
+		return jsonStage{st.Name, st.Workers, st.CPU(), st.Wait(), st == v.Limit}
 	})
 	doc.Devices = convert(p.Devices, func(d *profile.Device) jsonDevice {
 		split, short := gaps.Where(d.Has).Split(), p.Of(profile.ShortGap).Where(d.Has).Time()
@@ -175,7 +175,7 @@ func (doc *document) addRuntime(p *profile.Profile, distorts bool) {
 		}
 	}
 	if o := subject.Overhead; o != nil {
-		doc.Overhead = &jsonOverhead{o.Span, o.CPU, o.Tracer, o.OwnHeap, o.OwnBytes, o.OwnCycles, o.Events, distorts}
+		doc.Overhead = &jsonOverhead{o.Span, o.CPU, o.Tracer, o.ProcessCPU, o.OwnHeap, o.OwnBytes, o.OwnCycles, o.Events, distorts}
 	}
 }
 

@@ -218,6 +218,7 @@ type jsonOverhead struct {
 	Span      int64   `json:"duration_ns"`
 	CPU       int64   `json:"cpu_ns"`
 	Tracer    int64   `json:"tracer_ns"`
+	Process   int64   `json:"process_cpu_ns"`
 	Heap      uint64  `json:"heap_bytes"`
 	Allocated uint64  `json:"allocated_bytes"`
 	Cycles    float64 `json:"gc_cycles"`

@@ -58,7 +58,7 @@ func Tables(f *analysis.Findings, l Limits) []Table {
 }
 
 func stageTable(f *analysis.Findings, l Limits) Table {
-	t := Table{ID: "stages", Title: "Stages on the way to the GPU", Align: "lrrrl", Head: []string{"goroutines", "workers", "CPU time", "own waits", ""}}
+	t := Table{ID: "stages", Title: "Stages on the way to the " + f.DeviceWord(), Align: "lrrrl", Head: []string{"goroutines", "workers", "CPU time", "own waits", ""}}
 	v := f.Verdict
 	if !f.HasStacks || l.Brief && len(v.Remedies) == 0 {
 		return t
@@ -71,7 +71,7 @@ func stageTable(f *analysis.Findings, l Limits) Table {
 		if st == v.Limit {
 			roles = append(roles, "is the limit")
 		}
-		name := cmp.Or(words.Printable(profile.ShortName(st.Role)), "unknown")
+		name := cmp.Or(words.Printable(profile.ShortName(st.Name)), "unknown")
 		t.Rows = append(t.Rows, []string{name, fmt.Sprint(st.Workers), durationOrDash(st.CPU()), durationOrDash(st.Wait()), strings.Join(roles, ", ")})
 	}
 	return t

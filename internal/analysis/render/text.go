@@ -128,6 +128,9 @@ func runSentence(p *profile.Profile) string {
 func overheadSentence(o *profile.Overhead, pace profile.Pace) string {
 	text := fmt.Sprintf("Profiling cost %s of CPU time in gonvtx and about %s in Go's tracer.",
 		words.Duration(o.CPU), words.Duration(o.Tracer))
+	if o.ProcessCPU > 0 {
+		text += fmt.Sprintf(" That is %s of the process's CPU time.", words.Percent(min(o.CPU+o.Tracer, o.ProcessCPU), o.ProcessCPU))
+	}
 	if o.OwnHeap == 0 && o.OwnBytes == 0 {
 		return text + " The GC did not count gonvtx's memory."
 	}

@@ -44,9 +44,9 @@ func (v *Verdict) onGaps(m *bottleneck.Model) part {
 	var why string
 	switch {
 	case profile.Ratio(m.Busy(), m.Length) >= profile.NearlyAll && len(v.Remedies) == 0:
-		why = "The GPU is the limit, and there is nothing to fix."
+		why = "The " + p.DeviceWord() + " is the limit, and there is nothing to fix."
 	case profile.Ratio(m.Busy(), m.Length) >= profile.NearlyAll:
-		why = "In that time, the GPU is the limit."
+		why = "In that time, the " + p.DeviceWord() + " is the limit."
 	case idle.Time() == 0:
 	case m.Source != nil:
 		out.place = p.PlaceOf(m.Source)
@@ -74,7 +74,7 @@ func (v *Verdict) onGaps(m *bottleneck.Model) part {
 		}
 	}
 	if after := p.Span.End - p.WorkSpan().End; 2*after > p.Span.Len() && !m.IsServer() {
-		out.add("Most of the run, %s, came after the GPU's last work. This report does not explain that time.", words.Duration(after))
+		out.add("Most of the run, %s, came after the %s's last work. This report does not explain that time.", words.Duration(after), p.DeviceWord())
 	}
 	if m.IsServer() && v.profile.Focus == "" {
 		out.add("To see the slowest requests and what held them up, start a range in each handler, as with defer nvtx.Start(\"request\").End().")
@@ -102,7 +102,8 @@ func explainGaps(m *bottleneck.Model, idle profile.Samples) (string, profile.Pla
 	}
 	if st != nil && st == m.Limit.Stage && m.Fits && !profile.IsHandler(st.Role) && m.Lost.Mostly(isStages) {
 		each := func(ns int64) string { return words.Duration(ns / int64(m.Steps)) }
-		why += fmt.Sprintf(" That stage needs %s a step on %s. The GPU needs %s.", each(st.Time()), words.Count(st.Workers, "goroutine"), each(m.Busy()))
+		why += fmt.Sprintf(" That stage needs %s a step on %s. The %s needs %s.",
+			each(st.Time()), words.Count(st.Workers, "goroutine"), p.DeviceWord(), each(m.Busy()))
 	}
 	return why, place
 }
@@ -110,7 +111,7 @@ func explainGaps(m *bottleneck.Model, idle profile.Samples) (string, profile.Pla
 func (out *part) addGC(m *bottleneck.Model, idle *profile.Split) {
 	p, gc := m.Profile, idle.GC()
 	_, steady := p.Stretches()
-	cost := fmt.Sprintf("%s of idle time (%s of the GPU's time)", words.Duration(gc), words.Percent(gc, steady.Length))
+	cost := fmt.Sprintf("%s of idle time (%s of the %s's time)", words.Duration(gc), words.Percent(gc, steady.Length), p.DeviceWord())
 	gcOf := func(d *profile.Device) int64 { return p.Idle().Where(d.Has).Split().GC() }
 	// The times of processes on one GPU overlap, and do not add up to the GPU's.
 	if d := slices.MaxFunc(p.Devices, func(a, b *profile.Device) int { return cmp.Compare(gcOf(a), gcOf(b)) }); d.Shared != nil {

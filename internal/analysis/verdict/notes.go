@@ -159,7 +159,7 @@ func (v *Verdict) noteOverhead() {
 		isAboutCPUs = matters(m, lost.By[profile.Runnable]+lost.By[profile.RunnableGC]+lost.By[profile.Throttled])
 	}
 	if o != nil {
-		if share := profile.Ratio(o.Tracer, o.Span); lostShare >= leastShare && share >= 2*leastShare && share >= noticeable*lostShare {
+		if share := o.TracerShare(); lostShare >= leastShare && share >= 2*leastShare && share >= noticeable*lostShare {
 			say("Go's tracer took about %s of CPU time from the program's goroutines", words.Duration(o.Tracer))
 		}
 		if isAboutCPUs && profile.Ratio(o.CPU, o.Span*int64(max(heap.MaxProcs, 1))) >= noticeable {

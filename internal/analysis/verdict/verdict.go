@@ -94,7 +94,7 @@ func On(p *profile.Profile) *Verdict {
 func (v *Verdict) addOtherParts(parts []part) []part {
 	switch p := v.profile; {
 	case len(parts) == 0:
-		return []part{{lead: []string{withoutDevice(p)}}}
+		return []part{{lead: withoutDevice(p)}}
 	case p.FocusIsWork() && p.IsAboutFocus:
 		return slices.Insert(parts, 0, onRanges(p, p.Of(profile.InRange).Where((*profile.Sample).IsDelay)))
 	case p.FocusIsWork():
@@ -151,7 +151,8 @@ func onStartUp(m *bottleneck.Model) part {
 	why, place := explain(p, m.Lost, m.Length)
 	_, steady := p.Stretches()
 	return part{place: place, lead: []string{
-		fmt.Sprintf("Start-up took %s of the run's %s, before the GPU had steady work.", words.Percent(steady.Start-p.Span.Start, p.Span.Len()), words.Duration(p.Span.Len())),
+		fmt.Sprintf("Start-up took %s of the run's %s, before the %s had steady work.",
+			words.Percent(steady.Start-p.Span.Start, p.Span.Len()), words.Duration(p.Span.Len()), p.DeviceWord()),
 		why,
 	}}
 }
@@ -201,12 +202,12 @@ func noWork(p *profile.Profile) string {
 	return "The part that was analysed holds no GPU work"
 }
 
-func withoutDevice(p *profile.Profile) string {
+func withoutDevice(p *profile.Profile) []string {
 	if p.Source == "none" {
-		return noWork(p) + " and no runtime events."
+		return []string{noWork(p) + " and no runtime events."}
 	}
 	heap := p.Subject().Heap
-	text := fmt.Sprintf("%s. The garbage collector ran %s", noWork(p), words.Count(heap.Cycles, "cycle"))
+	text := fmt.Sprintf("The garbage collector ran %s", words.Count(heap.Cycles, "cycle"))
 	roles := p.StalledRoles()
 	if i := slices.IndexFunc(roles, func(r *profile.Role) bool { return r.Function != "" || r.Goroutine != 0 }); i >= 0 {
 		name := cmp.Or(profile.ShortName(roles[i].Function), fmt.Sprint("goroutine ", roles[i].Goroutine))
@@ -218,5 +219,5 @@ func withoutDevice(p *profile.Profile) string {
 		text += fmt.Sprintf(". The collector cost the goroutines %s in all, %s of that in %s, which %s",
 			words.Duration(costs.Time()), words.Percent(top.Samples.Time(), costs.Time()), top, top.Samples.Split().Top().Meaning())
 	}
-	return text + "."
+	return []string{noWork(p) + ".", text + "."}
 }
