@@ -3,183 +3,110 @@
 package bench
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
-// A plantedReport is what these benchmarks read of gonvtx stalls' JSON.
-type plantedReport struct {
-	Totals  map[string]int64
-	Devices []struct {
-		Duration int64 `json:"duration_ns"`
-	}
-	Sites []struct {
-		Function, Cause string
-		Caller          struct{ Function string }
-		NS              int64
-	}
-	Remedies []struct {
-		Kind, Text string
-		Saves      int64 `json:"saves_ns"`
-	}
+// corpus is a module of programs. One with a fault has the best fix that is known, in best.patch,
+// and what a reader made of its report's first advice, in advised.patch.
+const corpus = "testdata/corpus"
+
+// A remedy is what this benchmark reads of one in gonvtx stalls' JSON.
+type remedy struct {
+	Kind    string
+	Site    struct{ Function string }
+	Speedup struct{ Low, High float64 }
 }
 
-// A plantRunner profiles examples/planted: on the GPU under nsys if there is one, else with the recorder.
-type plantRunner struct {
-	command, planted string
-	hasGPU           bool
+// buildVariant builds a program of the corpus, with a patch unless that is "".
+func buildVariant(b *testing.B, command, program, patch string) string {
+	return built(b, "corpus-"+program+"-"+patch, func(out string) []string {
+		module := b.TempDir()
+		if err := os.CopyFS(module, os.DirFS(corpus)); err != nil {
+			b.Fatal(err)
+		}
+		testenv.Run(b, module, "go", "mod", "edit", "-replace=github.com/gonvtx/gonvtx="+testenv.Root())
+		if patch != "" {
+			testenv.Run(b, filepath.Join(module, program), "git", "apply", patch)
+		}
+		return []string{"env", "-C", module, command, "build", "-o", out, "./" + program}
+	})
 }
 
-func newPlantRunner(b *testing.B) plantRunner {
-	r := plantRunner{command: goProgram(b, "../cmd/gonvtx"), planted: goProgram(b, "../examples/planted")}
-	out, _ := exec.Command(r.planted, "-cause=sleep", "-steps=1").CombinedOutput()
-	r.hasGPU = strings.HasPrefix(string(out), "GPU:")
-	return r
-}
-
-func (r plantRunner) profile(b *testing.B, args ...string) (report plantedReport) {
-	dir, program := b.TempDir(), append(run{r.planted}, args...)
-	path := filepath.Join(dir, "run.json")
-	if r.hasGPU {
-		program, path = underNsys(b, "cuda,nvtx", program...), filepath.Join(dir, "run.nsys-rep")
-	} else {
-		program = program.with("GO_NVTX_OUTPUT=" + path)
-	}
-	cmd := exec.Command("env", program.with("GO_NVTX_CALLBACKS=all", "GO_NVTX_SAMPLES=on")...)
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	if out, err := cmd.CombinedOutput(); err != nil {
-		b.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	cmd = exec.Command(r.command, "stalls", "--format=json", path)
-	cmd.Env = append(os.Environ(), "GONVTX_CACHE=off")
-	out, err := cmd.Output()
+func adviceFor(b *testing.B, command, binary string) []remedy {
+	report := filepath.Join(b.TempDir(), "run.json")
+	testenv.Run(b, "", command, "profile", "--recorder", "-o", report, binary)
+	out, err := exec.Command(command, "stalls", "--format=json", report).Output()
+	var document struct{ Remedies []remedy }
 	if err == nil {
-		err = json.Unmarshal(out, &report)
+		err = json.Unmarshal(out, &document)
 	}
-	if err != nil || len(report.Devices) != 1 {
-		b.Fatalf("%s: got %v and %d devices, want one", cmd, err, len(report.Devices))
+	if err != nil {
+		b.Fatalf("cannot read the report of %s: %v", binary, err)
 	}
-	return report
+	return document.Remedies
 }
 
-// BenchmarkSites reports, for each plant, its cause's share of the gaps' time,
-// and the planted function's share of that cause.
-func BenchmarkSites(b *testing.B) {
-	runner := newPlantRunner(b)
-	for _, c := range []struct {
-		plant, cause, function string
-		needsGPU               bool
-	}{
-		{"assist", "assist", "main.allocate", false},
-		{"limit", "assist", "main.allocate", false},
-		{"starve", "runnable_gc", "main.yield", false},
-		{"forced", "gc_wait", "main.collect", false},
-		{"producer", "assist", "main.allocate", false},
-		{"finalizer", "finalizer", "main.release", false},
-		{"stw", "stw", "main.dumpStacks", true}, // without one, the pause falls inside the range that stands for a kernel
-		{"overdue", "stw", "main.dumpStacks", false},
-		{"sleep", "blocked", "main.nap", false},
-		{"lock", "blocked", "main.hold", false},
-		{"compute", "running", "main.compute", false},
-		{"native", "native", "main.convert", false},
-		{"crowded", "throttled", "main.compute", false},
-		{"innocent", "blocked", "main.doze", false},
-		{"malloc", "cuda_api", "main.scratch", true},
-		{"device-memory", "cuda_api", "main.leaveToFinalizer", true},
-		{"queued", "queued", "main.queueHostWork", true},
-	} {
-		b.Run(c.plant, func(b *testing.B) {
-			if c.needsGPU && !runner.hasGPU {
-				b.Skip("this plant needs a GPU")
-			}
-			var ofGaps, ofCause []float64
-			for range *rounds {
-				report := runner.profile(b, "-cause="+c.plant)
-				var all, planted int64
-				for _, s := range report.Sites {
-					if all += s.NS; s.Cause == c.cause && (s.Function == c.function || s.Caller.Function == c.function) {
-						planted += s.NS
-					}
-				}
-				cause := float64(report.Totals[c.cause])
-				ofGaps, ofCause = append(ofGaps, 100*cause/float64(max(all, 1))), append(ofCause, 100*float64(planted)/max(cause, 1))
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(ofGaps), "cause-%")
-			b.ReportMetric(median(ofCause), "function-%")
-		})
+var rateLine = regexp.MustCompile(`(?m)^rate (\S+)`)
+
+// speedOf returns the requests a second that a server prints, or else the runs a second.
+func speedOf(b *testing.B, binary string) float64 {
+	start := time.Now()
+	out := testenv.Run(b, "", binary)
+	speed := 1 / time.Since(start).Seconds()
+	if match := rateLine.FindStringSubmatch(out); match != nil {
+		speed, _ = strconv.ParseFloat(match[1], 64)
 	}
+	return speed
 }
 
-// advised returns a flag of examples/planted with the number that the advice's text gives.
-func advised(flag, pattern string) func(string) []string {
-	return func(text string) []string {
-		return []string{flag + "=" + regexp.MustCompile(pattern).FindStringSubmatch(text)[1]}
-	}
-}
-
-func flags(list ...string) func(string) []string { return func(string) []string { return list } }
-
-// BenchmarkAdvice does what each kind of advice says to a planted program. It
-// reports the idle time that the advice said was at stake, and by how much the same
-// steps then took less.
+// BenchmarkAdvice reports for each program of the corpus the speedup that is predicted for its first
+// remedy, and the speedups that its patches give. It logs that remedy beside the one that was applied.
 func BenchmarkAdvice(b *testing.B) {
-	runner := newPlantRunner(b)
-	for _, c := range []struct {
-		kind, plant string
-		apply       func(text string) []string
-		needsGPU    bool
-	}{
-		{"garbage", "-cause=assist -steps=400", flags("-fixed"), false},
-		{"gogc", "-cause=assist -steps=400", advised("-gogc", `Set GOGC=(\d+)`), false},
-		{"memory_limit", "-cause=limit -steps=600", advised("-limit", `GOMEMLIMIT to (\d+)MiB`), false},
-		{"forced", "-cause=forced -steps=100", flags("-fixed"), false},
-		{"finalizer", "-cause=finalizer -steps=400", flags("-fixed"), false},
-		{"gomaxprocs", "-cause=starve -steps=400", flags("-procs=" + strconv.Itoa(runtime.NumCPU())), false},
-		{"stw", "-cause=overdue -steps=400", flags("-fixed"), false},
-		{"timer", "-cause=sleep -steps=200", flags("-fixed"), false},
-		{"lock", "-cause=lock -steps=200", flags("-fixed"), false},
-		{"running", "-cause=compute -steps=300", flags("-fixed"), false},
-		{"native", "-cause=native -steps=300", flags("-fixed"), false},
-		{"crowded", "-cause=crowded -steps=200 -kernel=100us", flags("-fixed"), false},
-		{"cuda_api", "-cause=malloc -steps=400", flags("-fixed"), true},
-		{"device_memory", "-cause=device-memory -steps=1000 -kernel=300us", flags("-fixed"), true},
-		{"queued", "-cause=queued -steps=200", flags("-fixed"), true},
-		{"launches", "-cause=sleep -fixed -steps=50000 -kernel=2us -ahead=100", flags("-steps=500", "-kernel=200us"), true},
-		{"queue_ahead", "-cause=native -steps=200 -kernel=4ms", flags("-ahead=200"), true},
-	} {
-		b.Run(c.kind, func(b *testing.B) {
-			if c.needsGPU && !runner.hasGPU {
-				b.Skip("this advice needs a GPU")
+	command := goProgram(b, "../cmd/gonvtx")
+	programs, _ := filepath.Glob(corpus + "/*/main.go")
+	for _, source := range programs {
+		folder := filepath.Dir(source)
+		program := filepath.Base(folder)
+		b.Run(program, func(b *testing.B) {
+			written := buildVariant(b, command, program, "")
+			var first remedy
+			if remedies := adviceFor(b, command, written); len(remedies) > 0 {
+				first = remedies[0]
 			}
-			var atStake, measured []float64
-			for range *rounds {
-				before := runner.profile(b, strings.Fields(c.plant)...)
-				for _, remedy := range before.Remedies {
-					if remedy.Kind == c.kind {
-						after := runner.profile(b, slices.Concat(strings.Fields(c.plant), c.apply(remedy.Text))...)
-						atStake = append(atStake, float64(remedy.Saves)/1e6)
-						measured = append(measured, float64(before.Devices[0].Duration-after.Devices[0].Duration)/1e6)
-						break
-					}
+			b.Logf("First advice: %s %s", first.Kind, first.Site.Function)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(first.Speedup.Low, "low")
+			b.ReportMetric(first.Speedup.High, "high")
+
+			variants := map[string]string{}
+			for _, patch := range []string{"advised.patch", "best.patch"} {
+				if text, err := os.ReadFile(filepath.Join(folder, patch)); err == nil {
+					heading, _, _ := bytes.Cut(text, []byte("\n"))
+					b.Logf("%s: %s", patch, heading)
+					variants[strings.TrimSuffix(patch, ".patch")] = buildVariant(b, command, program, patch)
 				}
 			}
-			if len(atStake) == 0 {
-				b.Fatalf("got no advice of kind %s for %s", c.kind, c.plant)
+			speedups := map[string][]float64{}
+			for round := 0; round < *rounds && len(variants) > 0; round++ {
+				before := speedOf(b, written)
+				for name, binary := range variants {
+					speedups[name] = append(speedups[name], speedOf(b, binary)/before)
+				}
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(atStake), "at-stake-ms")
-			b.ReportMetric(median(measured), "measured-ms")
-			b.ReportMetric(median(measured)/median(atStake), "measured/at-stake")
+			for name, values := range speedups {
+				b.ReportMetric(median(values), name)
+			}
 		})
 	}
 }

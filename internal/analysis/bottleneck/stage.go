@@ -139,7 +139,7 @@ func (m *Model) findRoles() (roles []string) {
 		waits := m.Own.Where(func(s *profile.Sample) bool { return s.Goroutine == roles[i] && s.Waker != "" && waitsForInput(s) })
 		for _, group := range profile.GroupBy(waits, func(s *profile.Sample) string { return s.Waker }) {
 			// A goroutine that others seldom wait for holds up nothing, however long its own waits are.
-			if 2*group.Time() > waits.Time() && 2*group.Time() > m.Lost.Time() {
+			if 2*group.Time() > waits.Time() && profile.Ratio(group.Time(), m.Length) >= 1-profile.NearlyAll {
 				add(group[0].Waker, group.Time())
 			}
 		}
