@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/advice"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/modeltest"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 )
 
 const (
@@ -19,12 +21,18 @@ const (
 // loop is a run on 8 CPUs in which goroutine 1 launches kernels of one length,
 // with gaps of another. each is called with the start of a gap, and the time of the launch that ends it.
 func loop(kernel, gap int64, each func(r *modeltest.Run, from, to int64)) *modeltest.Run {
+	return growingLoop(kernel, gap, 0, each)
+}
+
+// growingLoop is a loop in which each gap is longer than the last by growth.
+func growingLoop(kernel, gap, growth int64, each func(r *modeltest.Run, from, to int64)) *modeltest.Run {
 	r := modeltest.OneGap()
 	r.Work, r.Calls, r.Cycles, r.Moves = nil, nil, nil, nil
 	r.Settings = []model.Settings{{GCPercent: 100, CPUs: 8, MaxProcs: 8, SamplePeriod: loopPeriod * 1000}}
 	r.Births = []model.Birth{{Goroutine: 999, Creator: 1}} // which shows that the hooks record chains
 	at, launch := int64(100), r.Stack("main.launch", "main.main")
 	for i := range uint32(loopSteps) {
+		gap += growth
 		r.Moves = append(r.Moves, model.Move{At: (at - 1) * 1000, Goroutine: 1, TID: 7, Repeated: i > 0})
 		r.Calls = append(r.Calls, model.Call{Span: span(at-1, at), Correlation: i + 1, TID: 7})
 		r.CCalls = append(r.CCalls, model.CCall{Span: span(at-1, at+kernel), Goroutine: 1, Stack: launch, Count: 1})
@@ -201,6 +209,52 @@ func TestPlace(t *testing.T) {
 		}))
 		wantFirst(t, f, "timer", "main.put", "look for its option")
 	})
+}
+
+func TestWorkThatGrows(t *testing.T) {
+	wantFirst(t, analyzed(growingLoop(1000, 200, 80, running("main.look"))), "running", "main.look", "Find what grows", "last quarter")
+	wantFirst(t, analyzed(growingLoop(1000, 3000, 10, running("main.look"))), "overlap", "main.look")
+}
+
+// A change cannot speed up the init of packages that ran before the hooks started.
+func TestTimeBeforeTheHooks(t *testing.T) {
+	speedup := func(before int64) float64 {
+		p := analyzed(loop(1000, 4000, running("main.decode"))).Profile
+		p.BeforeHooks = before
+		s := verdict.On(p).Remedies[0].Speedup
+		return math.Sqrt(s.Low * s.High)
+	}
+	// The loop takes 0.5 s, and 0.1 s after the change.
+	if alone, late := speedup(0), speedup(500e6); math.Abs(alone/5-1) > 0.05 || math.Abs(late*0.6-1) > 0.05 {
+		t.Errorf("got %.2f, and %.2f after half a second of init; want about 5 and 1.7", alone, late)
+	}
+}
+
+func TestGoroutinesOfTheStandardLibraryAreNoStage(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, to-1000, "main.decode", "main.main")
+		waits(r, 1, to-1000, to, "sync", "sync.(*Cond).Wait", "main.main").Waker = 2
+		waits(r, 2, from-1000, to, "network", "net/http.(*connReader).backgroundRead")
+	}))
+	if stages := f.Verdict.Stages; len(stages) != 1 || stages[0].Name != "main.main" {
+		t.Errorf("got %d stages in %s, want main.main alone", len(stages), f.Verdict)
+	}
+}
+
+func TestStageInLineInC(t *testing.T) {
+	for waitsIn, isWidened := range map[string]bool{"libc.so.6:pthread_mutex_lock": false, "libc.so.6:read": true} {
+		f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+			r.CallC(1, from, to, "main.open", "main.main")
+			r.CCalls[len(r.CCalls)-1].TID = 7
+			wait := span(from, to)
+			r.NativeSamples = append(r.NativeSamples, model.NativeSample{
+				Span: wait, Weight: wait.Len(), TID: 7, Stack: r.CStack("libd.so", waitsIn, "open_session"), WaitsIn: r.Name("futex"),
+			})
+		}))
+		if hasKind(f, "overlap", "parallelize") != isWidened || !hasKind(f, "native") {
+			t.Errorf("for waits in %s, got %v; want more goroutines: %t", waitsIn, f.Verdict.Remedies, isWidened)
+		}
+	}
 }
 
 // inLine is four workers that take turns, while the other three wait at a stack.

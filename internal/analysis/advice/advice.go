@@ -119,10 +119,10 @@ func (a *adviser) advise() {
 
 // add takes a remedy's words as a change, whose first sentence must stand alone, and its evidence. {site} is the place.
 func (a *adviser) add(r Remedy, change, evidence string) {
-	step, more, _ := strings.Cut(strings.ReplaceAll(change, "the GPU", "the "+a.Profile.DeviceWord()), ". ")
-	site := r.Place.String()
-	r.Step = strings.ReplaceAll(strings.TrimSuffix(step, ".")+".", "{site}", site)
-	r.Details = strings.TrimSpace(more + " " + evidence)
+	step, more, _ := strings.Cut(change, ". ")
+	fill := strings.NewReplacer("{site}", r.Place.String(), "the GPU", "the "+a.Profile.DeviceWord()).Replace
+	r.Step = fill(strings.TrimSuffix(step, ".") + ".")
+	r.Details = strings.TrimSpace(fill(more) + " " + evidence)
 	isWorthIt := r.gain.Subject.High >= leastGain && (a.Fits || profile.Ratio(r.Saves, a.Lost.Time()) >= leastStake)
 	if r.isForever || isWorthIt && !a.isHealthy(&r) {
 		a.found = append(a.found, &r)
@@ -180,7 +180,7 @@ func (a *adviser) expect(r *Remedy, isAside bool) {
 	case r.Kind == Paced || r.Kind == NoDemand:
 		return
 	case !a.Fits:
-		r.Expect = "gonvtx predicts no gain, because its model does not reproduce this run."
+		r.Expect = "gonvtx cannot predict the gain, because its model does not reproduce this run."
 		return
 	}
 	r.NextLimit = a.name(r.gain.Next)

@@ -48,6 +48,9 @@ func (a *adviser) onStages() {
 // worthMoving is the part of a stage's work that a second or third function must have, to be moved with the first.
 const worthMoving = 0.15
 
+// mostNamed keeps the list of functions to move short enough to read.
+const mostNamed = 4
+
 func (a *adviser) onNarrowStage(st *bottleneck.Stage, tasks profile.Samples) {
 	units := a.Profile.UnitsOf(tasks)
 	first := units[0]
@@ -78,21 +81,28 @@ func (a *adviser) onNarrowStage(st *bottleneck.Stage, tasks profile.Samples) {
 		r.Kind = "idle_workers"
 		change = fmt.Sprintf("Keep more of the %d goroutines that run {site} busy. Only about %d work at a time. Share the work out in "+
 			"smaller pieces, and let them start on the next batch without waiting for the slowest.", st.Workers, active)
-	case st.RunsBeside:
+	case st.RunsBeside && workers > active:
 		r.Kind = "parallelize"
 		change = fmt.Sprintf("Run {site} on %s, and not on %d. Give each its own memory, and keep the results in order if that matters.",
 			words.Count(workers, "goroutine"), active)
 	default:
 		change = fmt.Sprintf("Run {site} on %s of its own, while the GPU works on another batch. Pass the batches through a buffered "+
-			"channel, each in its own memory. If each batch needs the result of the one before, they cannot overlap: make that code faster instead.",
+			"channel, each in its own memory, and in order if that matters. Give each goroutine its own copy of what that code changes. "+
+			"If each batch needs the result of the one before, they cannot overlap: make that code faster instead.",
 			words.Count(workers, "goroutine"))
+		if st.IsLongLived && !st.Launches && !st.RunsBeside && workers == active {
+			change = "Let {site} run ahead of the GPU. Pass whole batches through a buffered channel, each in its own memory, so that neither side waits for the other."
+		}
 	}
 	if first.Samples.Mostly(func(s *profile.Sample) bool { return s.Outside.IsIO() }) {
 		r.Kind = "io"
 		change += " If one call can carry many items, do that too."
 	}
-	for _, other := range units[1:min(len(units), 4)] {
+	for _, other := range units[1:min(len(units), mostNamed)] {
 		change += " Move " + other.String() + " too."
+	}
+	if len(units) > mostNamed {
+		change += fmt.Sprintf(" Move the %s that the same loop calls as well.", words.Count(len(units)-mostNamed, "other slow function"))
 	}
 	a.add(r, change+onThreads, describeCallees(first))
 }
@@ -165,7 +175,7 @@ func describeCallees(place profile.Place) string {
 	if callees == "" {
 		return ""
 	}
-	return "Its time is " + callees + ". If such a call gives the same result each time, or is not needed, it is simpler to take it out of the loop."
+	return "Its time is " + callees + ". If such a call gives the same result each time, or is not needed, it is simpler to make it once, or not at all."
 }
 
 // withCallee puts the library's function that a place calls for {callee}.

@@ -287,7 +287,14 @@ func (a *adviser) onSource() {
 	}
 	room := a.Remove(bottleneck.Removal{Share: whole(isSource), Least: 1})
 	r := Remedy{Kind: Paced, Place: place, Saves: a.Lost.Where(isSource).Time(), NextLimit: "the source", isForever: true}
-	a.add(r, fmt.Sprintf("Nothing, if %.0f a second is the rate that you want.", profile.Ratio(sum.Count*1e9, a.Length)),
+	rate := profile.Ratio(sum.Count*1e9, a.Length)
+	if main := a.Source.Main(); sleeps(main) && !main.KeepsTime {
+		// A sleep that stands for a source leaves the same record as one that polls.
+		a.add(r, fmt.Sprintf("Nothing, if the sleep in {site} is meant to set a rate of %.0f a second; if it polls or backs off, wait on a channel instead.", rate),
+			fmt.Sprintf("Without that sleep, there is room for about %.1f times the rate.", room.Subject.High))
+		return
+	}
+	a.add(r, fmt.Sprintf("Nothing, if %.0f a second is the rate that you want.", rate),
 		fmt.Sprintf("The program keeps up, with room for about %.1f times that. Only a shorter wait in %s would make it faster.", room.Subject.High, place))
 }
 

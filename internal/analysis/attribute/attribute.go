@@ -179,6 +179,9 @@ func (r *Result) addSpan(window interval.Span) {
 	}
 	if whole.Touches(window) {
 		r.Profile.Span = whole.Clip(window).Hull(r.Profile.WorkSpan())
+		if !r.Processes[0].report.Origin.IsZero() && window.Start <= 0 {
+			r.Profile.BeforeHooks = max(r.Profile.Span.Start, 0)
+		}
 	}
 }
 

@@ -117,7 +117,7 @@ func ofGaps(p *profile.Profile) *Model {
 
 func (m *Model) findOthers() {
 	attaching := m.InProcess(profile.BeforeWork).Where(profile.Because(profile.Profiler)).Time()
-	m.others = max(m.Profile.Span.Len()-m.Length-attaching, 0)
+	m.others = m.Profile.BeforeHooks + max(m.Profile.Span.Len()-m.Length-attaching, 0)
 }
 
 // driverStart is the most that it takes to load CUDA's driver and libraries. So little time in C before the first kernel is taken for that.

@@ -18,8 +18,19 @@ type Prediction struct {
 	Next    Limit // if the change works in full
 }
 
-// noise is how much two runs of one program differ on a quiet machine. A prediction comes from one of them.
-const noise = 0.05
+const (
+	// noise is how much two runs of one program differ on a quiet machine. A prediction comes from one of them.
+	noise = 0.05
+	// The time that a change saves varies more, since it is CPU time and waits. bench/advice.md has the measurement.
+	savingNoise = 0.14
+)
+
+// withNoise widens each end of a range by the noise of a run. No range is narrower than the noise of the time saved.
+func (r Range) withNoise() Range {
+	middle := math.Sqrt(r.Low * r.High)
+	factor := math.Exp(noise + max(math.Log(r.High/middle), savingNoise*(1-1/middle)))
+	return Range{max(middle/factor, 1), middle * factor}
+}
 
 func (m *Model) predict(worst, best float64, next Limit) Prediction {
 	before, length := m.Limit.time, m.lengthAlone()
@@ -28,7 +39,7 @@ func (m *Model) predict(worst, best float64, next Limit) Prediction {
 	}
 	worst = min(max(worst, best), before)
 	return Prediction{
-		Run:     Range{max(ofRun(worst)*(1-noise), 1), max(ofRun(best), 1) * (1 + noise)},
+		Run:     Range{max(ofRun(worst), 1), max(ofRun(best), 1)}.withNoise(),
 		Subject: Range{before / worst, before / best},
 		Next:    next,
 	}

@@ -43,7 +43,7 @@ func (m *Model) setsPace(st *Stage, waits profile.Samples) bool {
 	}
 	// A goroutine that does little but sleep, and hand something over, stands for a source.
 	isOnceAStep := 2*sum.Count >= int64(m.Steps)
-	return !st.Launches && st.isLongLived && profile.Ratio(sum.Time, int64(st.Workers)*m.Length) >= tireless && (hasEveryBeat || isOnceAStep)
+	return !st.Launches && st.IsLongLived && profile.Ratio(sum.Time, int64(st.Workers)*m.Length) >= tireless && (hasEveryBeat || isOnceAStep)
 }
 
 // shortestSource is the shortest wait that is taken for a pace though it comes more often than the GPU's steps. No camera is faster.

@@ -22,11 +22,11 @@ type Stage struct {
 	Queue    profile.Samples
 	Launches bool
 	// RunsBeside says that it works while the GPU does. Any other stage takes turns with the GPU.
-	RunsBeside bool
+	RunsBeside  bool
+	IsLongLived bool // its goroutines are not started anew for each step
 
-	isLongLived bool            // its goroutines are not started anew for each step
-	rests       profile.Samples // their waits for other goroutines, and for requests
-	wall        float64         // the time by the clock in which any of them worked
+	rests profile.Samples // their waits for other goroutines, and for requests
+	wall  float64         // the time by the clock in which any of them worked
 }
 
 // CPU returns the stage's CPU time.
@@ -197,7 +197,7 @@ func (m *Model) newStage(role string) *Stage {
 	for _, r := range m.Process.Roles {
 		if r.Function == role && role != "" && r.Present > 0 {
 			workers = profile.Ratio(r.Lives, r.Present)
-			st.isLongLived = float64(r.Members) < 2*workers
+			st.IsLongLived = float64(r.Members) < 2*workers
 			worked = r.Lives - st.rests.Time() - waitsForGPU.Time()
 		}
 	}

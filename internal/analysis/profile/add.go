@@ -21,6 +21,7 @@ func (p *Profile) Add(other *Profile) {
 		p.Processes, p.Devices, p.Ranges, p.Samples, p.Worst, p.Lacks, p.GPU = nil, nil, nil, nil, nil, nil, nil
 	}
 	p.Span = p.Span.Hull(other.Span)
+	p.BeforeHooks += other.BeforeHooks
 	p.addCoverage(&other.Coverage)
 	p.Processes = merge(p.Processes, other.Processes, func(q *Process) uint32 { return q.PID }, (*Process).add)
 	p.Devices = merge(p.Devices, other.Devices, func(d *Device) [2]uint32 { return [2]uint32{d.PID, d.ID} }, (*Device).add)

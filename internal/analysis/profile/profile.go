@@ -34,6 +34,8 @@ type Profile struct {
 	From, To string // as the user gave them
 	// Span is the whole run, from its first event to its last, as far as From and To cover it.
 	Span interval.Span
+	// BeforeHooks is the program's time before Span, which went to the init of packages that come before gonvtx. Only a recording says.
+	BeforeHooks int64
 	Coverage
 
 	Processes []*Process

@@ -121,8 +121,12 @@ func runSentence(p *profile.Profile) string {
 	if len(p.Devices) == 0 {
 		return fmt.Sprintf("%s took %s.", subject, words.Duration(whole.Len()))
 	}
-	return fmt.Sprintf("%s took %s, with %s before the first work and %s after the last.",
+	text := fmt.Sprintf("%s took %s, with %s before the first work and %s after the last.",
 		subject, words.Duration(whole.Len()), words.Duration(work.Start-whole.Start), words.Duration(whole.End-work.End))
+	if profile.Ratio(p.BeforeHooks, whole.Len()) >= 1-profile.NearlyAll {
+		text += fmt.Sprintf(" Before that, the init of packages took %s, in which the hooks had not started.", words.Duration(p.BeforeHooks))
+	}
+	return text
 }
 
 func overheadSentence(o *profile.Overhead, pace profile.Pace) string {

@@ -50,7 +50,7 @@ func (v *Verdict) onGaps(m *bottleneck.Model) part {
 	case idle.Time() == 0:
 	case m.Source != nil:
 		out.place = p.PlaceOf(m.Source)
-		why = fmt.Sprintf("The pace is set by %s, which %s. No work waits behind it.", out.place, doing(m.Source))
+		why = fmt.Sprintf("The pace is set by %s, which %s. No goroutine has work waiting behind it.", out.place, doing(m.Source))
 	case m.LacksDemand():
 		why = fmt.Sprintf("It was not stalled: for %s of that time the server was waiting for requests.", words.Percent(unasked, idle.Time()))
 	case idle.Split().Top() == profile.Unknown:

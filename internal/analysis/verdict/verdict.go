@@ -65,7 +65,10 @@ func On(p *profile.Profile) *Verdict {
 			parts = append(parts, onStartUp(m))
 		case bottleneck.Gaps:
 			parts = append(parts, v.onGaps(m))
-			v.Stages, v.Limit = m.Stages, m.Limit.Stage
+			v.Stages = m.Stages
+			if !m.LacksDemand() {
+				v.Limit = m.Limit.Stage
+			}
 		case bottleneck.Requests:
 			parts = append(parts, onRanges(p, m.Lost))
 		}
@@ -170,7 +173,7 @@ func onRanges(p *profile.Profile, samples profile.Samples) (out part) {
 		opening += fmt.Sprintf(", and lost %s of their time to the Go runtime", words.Percent(whole, r.CPU))
 	}
 	out.lead = []string{opening + "."}
-	if why, place := explain(p, samples, whole); len(place.Samples) > 0 {
+	if why, place := explain(p, samples, whole); profile.Ratio(place.Samples.Time(), whole) >= worthANote || p.IsAboutFocus && len(place.Samples) > 0 {
 		out.lead, out.place = append(out.lead, why), place
 		if p.IsAboutFocus && p.GPU == nil {
 			out.addChain()
