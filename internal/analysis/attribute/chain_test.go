@@ -159,13 +159,10 @@ func TestNodesOfAGraphAreOneLaunch(t *testing.T) {
 
 func TestCollectivesBesideOtherWork(t *testing.T) {
 	r := modeltest.OneGap()
-	r.Work = nil
 	other, nccl := r.Name("add"), r.Name("ncclKernel")
-	for _, w := range []model.Work{
+	r.Work = []model.Work{
 		{Span: span(0, 50), Name: nccl}, {Span: span(10, 20), Name: other}, {Span: span(15, 30), Name: other},
 		{Span: span(40, 60), Name: nccl}, {Span: span(70, 90), Name: other}, {Span: span(80, 100), Name: nccl},
-	} {
-		r.Work = append(r.Work, w)
 	}
 	if got := analyze(r.Model()).Devices[0].Collectives.Total(); got != 50e3 {
 		t.Errorf("got %d ns, want the 50 µs from 0 to 10, 30 to 60 and 90 to 100", got)
