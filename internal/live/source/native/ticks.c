@@ -60,9 +60,15 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
 	errno = saved_errno;
 }
 
+// C code that saves a handler with signal() puts it back without these flags.
+// A tick would then write its frame over a goroutine's stack.
+static bool has_go_flags(const struct sigaction *action) {
+	return action->sa_flags & SA_ONSTACK && action->sa_flags & SA_SIGINFO;
+}
+
 bool gonvtx_native_has_signal(void) {
 	struct sigaction action;
-	return sigaction(TICK_SIGNAL, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+	return sigaction(TICK_SIGNAL, NULL, &action) == 0 && action.sa_sigaction == on_signal && has_go_flags(&action);
 }
 
 // Puts the handler in front of Go's, and of no other. It stays there, and passes
@@ -74,7 +80,7 @@ bool gonvtx_native_take_signal(void) {
 	struct sigaction action;
 	if (sigismember(&blocked, TICK_SIGNAL) || sigaction(TICK_SIGNAL, NULL, &action) != 0)
 		return false;
-	if (gonvtx_native_is_go((uintptr_t)action.sa_sigaction)) {
+	if (gonvtx_native_is_go((uintptr_t)action.sa_sigaction) && has_go_flags(&action)) {
 		// The loader binds a function at its first call, which must not be the handler's.
 		errno = syscall(SYS_gettid) < 0;
 		// Go's flags are kept: its own stack for signals, and all of them blocked meanwhile.
