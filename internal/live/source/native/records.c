@@ -57,11 +57,16 @@ bool gonvtx_native_open_records(uintptr_t start, uintptr_t end) {
 	return true;
 }
 
+static bool is_empty(int half) { return atomic_load(&halves[half].writers) == 0 && atomic_load(&halves[half].used) == 0; }
+
 void gonvtx_native_close_records(void) {
 	atomic_store(&is_open, false);
 	gonvtx_native_take();
 	gonvtx_native_take();
-	madvise(memory, 2 * HALF_BYTES, MADV_DONTNEED);
+	// A late writer leaves records for the next capture, whose reader could not step over one that was zeroed.
+	for (int half = 0; half < 2; half++)
+		if (is_empty(half))
+			madvise(memory + half * HALF_BYTES, HALF_BYTES, MADV_DONTNEED);
 }
 
 bool gonvtx_native_is_go(uintptr_t pc) { return pc >= go_start && pc < go_end; }
@@ -122,7 +127,7 @@ enum { WRITER_PATIENCE_US = 20 * 1000, WRITER_STEP_US = 100 };
 // If a writer is late, its half is left for the next call.
 gonvtx_native_records gonvtx_native_take(void) {
 	int half = !atomic_load(&current);
-	if (atomic_load(&halves[half].used) == 0 && atomic_load(&halves[half].writers) == 0)
+	if (is_empty(half))
 		half = atomic_exchange(&current, half);
 	for (int waited = 0; atomic_load(&halves[half].writers) > 0; waited += WRITER_STEP_US) {
 		if (waited >= WRITER_PATIENCE_US)
