@@ -66,10 +66,16 @@ func (m *costMeter) addProgram(isProfiling bool, period time.Duration) {
 // allocation is. It does not use the cache of stacks, which would keep the scheduler's many for nothing.
 func isInTracer(t *wire.Tables, sample wire.Sample) bool {
 	for f := range t.Stack(sample.Stack) {
-		name, inRuntime := strings.CutPrefix(t.String(f.Function), "runtime.")
-		if inRuntime && (strings.HasPrefix(name, "trace") || strings.HasSuffix(name, "MallocgcDebug")) {
+		if isOfTracer(t.String(f.Function)) {
 			return true
 		}
 	}
 	return false
+}
+
+func isOfTracer(function string) bool {
+	name, inRuntime := strings.CutPrefix(function, "runtime.")
+	// A traceback is the program's own work: a logger asks for one with each line.
+	writesEvent := strings.HasPrefix(name, "trace") && !strings.HasPrefix(name, "traceback")
+	return inRuntime && (writesEvent || strings.HasSuffix(name, "MallocgcDebug"))
 }

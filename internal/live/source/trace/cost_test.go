@@ -43,3 +43,14 @@ func TestDecodersOwnThreadIsNotCountedTwice(t *testing.T) {
 		t.Errorf("got %d ns of helpers, want a millisecond", helpers)
 	}
 }
+
+func TestProgramsTracebacksAreNotTheTracersCost(t *testing.T) {
+	for function, want := range map[string]bool{
+		"runtime.traceLocker.GoStart": true, "runtime.traceStack": true, "runtime.postMallocgcDebug": true,
+		"runtime.tracebackPCs": false, "runtime.traceback2": false, "runtime.mallocgc": false, "main.trace": false,
+	} {
+		if got := isOfTracer(function); got != want {
+			t.Errorf("got %t for %s, want %t", got, function, want)
+		}
+	}
+}
