@@ -141,15 +141,24 @@ func mainCause(s *profile.Split, c profile.Cause) string {
 func worstTable(f *analysis.Findings, l Limits) Table {
 	t := Table{ID: "worst", Title: "Worst gaps", Align: "rrllll",
 		Head: []string{"at", "length", "main cause", "after", "before", "in range"}}
+	worst := f.Worst
+	if up, _ := f.Stretches(); up.Length > 0 && !f.Verdict.IsAboutStartUp() {
+		t.Title += " after start-up"
+		worst = slices.DeleteFunc(slices.Clone(worst), func(w *profile.WorstGap) bool {
+			return slices.ContainsFunc(f.Devices, func(d *profile.Device) bool {
+				return d.PID == w.PID && d.ID == w.Device && d.StartUp.Clip(w.Span).Len() > 0
+			})
+		})
+	}
 	// Gaps that are all alike add nothing to the totals.
-	isUniform := len(f.Worst) > 0 && f.Worst[0].Len() < 2*f.Stalled().MedianGap
+	isUniform := len(worst) > 0 && worst[0].Len() < 2*f.Stalled().MedianGap
 	if l.Brief && (f.IsAboutFocus || isUniform && f.HasStacks) {
 		return t
 	}
 	if f.HasStacks { // the site says more than the work on both sides
 		t.Head = []string{"at", "length", "main cause", "before", "in range", "where"}
 	}
-	for _, w := range f.Worst[:min(len(f.Worst), l.Rows)] {
+	for _, w := range worst[:min(len(worst), l.Rows)] {
 		split := w.Samples.Split()
 		row := []string{fmt.Sprintf("%.4f s", float64(w.Start)/1e9), words.Duration(w.Len()),
 			mainCause(split, split.Top())}
