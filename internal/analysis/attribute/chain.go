@@ -168,11 +168,12 @@ func (e *explainer) follow(h *history, s interval.Span, ns int64, up wakeUp) {
 	if isSpread {
 		e.spreadWaits++
 	}
+	link := Link{h.role, up.wait.Stack, up.ending.WakerStack, up.wait.Reason, up.kind}
 	if !e.causesOnly {
-		e.via = e.via.then(Link{h.role, up.wait.Stack, up.ending.WakerStack, up.wait.Reason, up.kind})
+		e.via = e.via.then(link)
 	}
 	if e.keepsWaiters {
-		e.waiter = &Waiter{h.goroutine, e.waiter}
+		e.waiter = &Waiter{h.goroutine, link, e.waiter}
 	}
 	if waker.isFinalizer {
 		e.add(waker, s, ns, &Place{Cause: profile.Finalizer, Stack: up.ending.WakerStack, Reason: up.wait.Reason})

@@ -29,6 +29,7 @@ type Piece struct {
 // A Waiter is a goroutine on a chain. The last Waiter is the launcher.
 type Waiter struct {
 	Goroutine uint64
+	Link      Link // its own wait, where a Chain keeps only the last of like goroutines'
 	Waiter    *Waiter
 }
 

@@ -176,6 +176,9 @@ var meansWords = map[profile.Means]string{
 	profile.ByPipe: "waits on a pipe for another process, which runs", profile.ByOther: "waits for",
 }
 
+// WaitWords goes between the name of a goroutine and that of the one it waits for.
+func WaitWords(means profile.Means) string { return meansWords[means] }
+
 // ChainText says in one sentence how the launcher came to wait for a sample's culprit.
 // It is empty if the launcher is the culprit, or the culprit has no name.
 func ChainText(s *profile.Sample) string {

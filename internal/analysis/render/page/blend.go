@@ -30,7 +30,7 @@ var pieceColumns = []string{"tag", "who", "waker", "earlier", "later", "wait"}
 func (p *processBuilder) addPieces(t *track, pieces []attribute.Piece, d *attribute.Device) {
 	add := func(s interval.Span, piece *attribute.Piece, earlier, later int) {
 		kind, who, waker := p.kindOf(piece.Place, d), p.goroutine(piece.Goroutine), p.goroutine(piece.Waker)
-		t.add(s, kind.tag, who, waker, id(earlier), id(later), p.lastWait(piece, kind.links))
+		t.add(s, kind.tag, who, waker, id(earlier), id(later), p.waitOf(piece.Waiter))
 	}
 	for len(pieces) > 0 {
 		n := 1

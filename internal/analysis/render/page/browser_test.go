@@ -66,7 +66,7 @@ func selectedGap(u user) {
 		"previous work softmax main.infer main.go:12", "next work matmul main.infer main.go:12", "launched by main.main (goroutine 1)",
 		"assist 4.00 ms 50.0%", "main.produce (goroutine 7) was made to help the GC mark",
 		"main.decode main.go:42", "main.produce main.go:1",
-		"main.main (goroutine 1) waited on a channel for main.produce (goroutine 7)", "waited at main.receive main.go:20",
+		"main.main (goroutine 1) waits on a channel for main.produce (goroutine 7)", "waited at main.receive main.go:20",
 		"blocked 3.00 ms 37.5%", "main.main (goroutine 1) was blocked (chan receive)", "main.receive main.go:20",
 		"woken by main.produce (goroutine 7) main.produce main.go:31", "running 998 µs")
 	u.reads("#details", "in range step")
@@ -160,7 +160,7 @@ func producerPlant(u user) {
 			worst = *gap
 		}
 	}
-	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Launch.Goroutine()), "assist", "was made to help the GC mark", "waited on a channel for")
+	u.reads("#details", fmt.Sprintf("launched by goroutine %d", worst.Launch.Goroutine()), "assist", "was made to help the GC mark", "waits on a channel for")
 	u.sees(fmt.Sprintf(`text("#details").includes("goroutine %d was made")`, worst.Launch.Goroutine()), "false")
 	u.sees(`all(".goroutine.involved").map(e => [/launches|others/.exec(tidy(e))[0], area(pixels(e.querySelector("canvas")), "assist") > 1000]).slice(0, 2)`,
 		`[["launches",false],["others",true]]`)

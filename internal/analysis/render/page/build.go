@@ -43,6 +43,7 @@ type processBuilder struct {
 	namedTags  map[namedKey]id
 	pieceKinds map[pieceKey]*pieceKind
 	mixIDs     map[pieceKey]id
+	links      map[attribute.Link]wait // with no goroutine yet
 	cast       map[uint64]*member
 }
 
@@ -64,7 +65,7 @@ func build(whole *analysis.Findings) *builder {
 	b.data = data{
 		Paints: paintNames(f.Between), Frames: []frame{{}}, Stacks: []stack{{Frames: []id{}, Site: -1}},
 		Mixes: [][]sampled{{}}, Tags: []tag{{}}, Goroutines: []goroutine{{}}, Waits: []wait{{}}, Sites: []site{{}},
-		Device: deviceWord(f.Between), Stalled: max(slices.Index(f.Devices, f.Stalled()), 0),
+		Device: f.DeviceWord(), Stalled: max(slices.Index(f.Devices, f.Stalled()), 0),
 		ShortGaps: shares(f.Of(profile.ShortGap).Split()),
 	}
 	b.addSites()
@@ -73,7 +74,7 @@ func build(whole *analysis.Findings) *builder {
 		p := &processBuilder{
 			builder: b, source: source, timeline: source.Timeline(), out: &process{Name: fmt.Sprintf("process %d", source.PID)},
 			stacks: map[attribute.Place]id{}, goroutines: map[uint64]id{0: 0}, cast: map[uint64]*member{},
-			namedTags: map[namedKey]id{}, pieceKinds: map[pieceKey]*pieceKind{}, mixIDs: map[pieceKey]id{},
+			namedTags: map[namedKey]id{}, pieceKinds: map[pieceKey]*pieceKind{}, mixIDs: map[pieceKey]id{}, links: map[attribute.Link]wait{},
 		}
 		all, b.Processes = append(all, p), append(b.Processes, p.out)
 	}

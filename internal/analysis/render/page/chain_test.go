@@ -34,13 +34,15 @@ func wholeChain(u user) {
 	a.lose(model.Assist, 24, span(10*ms, 18*ms), a.stack(42, "main.decode"))
 	u.open(a.findings(), "#selected=gpu0:10000000")
 	u.reads("#details", "assist 8.00 ms", "main.decode (goroutine 24) was made to help the GC mark", "main.go:42",
-		"main.main (goroutine 1) waited on a channel for main.relay (goroutine 21). waited at main.receive main.go:20",
-		"main.relay (goroutine 21) waited on a channel for main.relay (goroutine 22). waited at main.relay main.go:30",
-		"main.relay (goroutine 22) waited on a channel for main.relay (goroutine 23).",
-		"main.relay (goroutine 23) waited on a channel for main.decode (goroutine 24).", "woken at main.decode main.go:45")
+		"main.main (goroutine 1) waits on a channel for main.relay (goroutine 21). waited at main.receive main.go:20",
+		"main.relay (goroutine 21) waits on a channel for main.relay (goroutine 22). waited at main.relay main.go:30",
+		"main.relay (goroutine 22) waits on a channel for main.relay (goroutine 23).",
+		"main.relay (goroutine 23) waits on a channel for main.decode (goroutine 24).", "woken at main.decode main.go:45")
 	// Only the last of the like goroutines was woken by the decoder.
 	u.sees(`[...all("#details .chain")[0].querySelectorAll(":scope > ol > li")].map(e => tidy(e).includes("woken at main.decode"))`,
 		"[false,false,false,true]")
+	u.sees(`[...all("#details .chain")[0].querySelectorAll(":scope > ol > li")].map(e => tidy(e).includes("woken at main.relay main.go:31"))`,
+		"[true,true,true,false]")
 	u.sees(`all(".goroutine.involved").length`, "5")
 }
 
@@ -87,6 +89,10 @@ func startUp(u user) {
 	f := a.findings()
 	if f.Devices[0].StartUp.Len() == 0 {
 		u.t.Fatal("the story has no start-up")
+	}
+	var text strings.Builder
+	if render.Text(&text, f); strings.Contains(text.String(), "0.0100 s") {
+		u.t.Errorf("got start-up's gap among the worst, though the verdict leaves it out:\n%s", &text)
 	}
 	u.open(f, "")
 	u.reads("#legend", "leave out start-up", "assist "+words.Duration(f.Verdict.Samples().Split().By[profile.Assist]))

@@ -33,14 +33,6 @@ func cellClass(text string) string {
 	return "long"
 }
 
-// deviceWord returns what does the work: the GPU, unless ranges of some name stand for it.
-func deviceWord(between string) string {
-	if between != "" {
-		return "device"
-	}
-	return "GPU"
-}
-
 // Write writes one self-contained page with the findings and a timeline.
 func Write(w io.Writer, f *analysis.Findings, title string) error {
 	return write(w, f, title, script())
@@ -97,7 +89,7 @@ func write(w io.Writer, f *analysis.Findings, title, script string) error {
 	b, style := build(f), styleSheet()
 	top := &layout{
 		Verdict: f.Verdict, Title: title, Policy: policy(script, style), Style: template.HTML("<style>" + style + "</style>"),
-		OpenNotes: f.Verdict.Notes, Timeline: b.f.Profile, Device: deviceWord(b.f.Between), IsAboutFocus: f.IsAboutFocus, Trimmed: b.trimmed,
+		OpenNotes: f.Verdict.Notes, Timeline: b.f.Profile, Device: b.f.DeviceWord(), IsAboutFocus: f.IsAboutFocus, Trimmed: b.trimmed,
 	}
 	top.addTables(f, b.f)
 	// To fold a single note would save no room.

@@ -7,6 +7,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/attribute"
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
+	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 )
 
 // A pieceKey sets apart the tags of pieces. device is nil unless the piece is a gap's.
@@ -17,8 +18,7 @@ type pieceKey struct {
 
 // A pieceKind is what the pieces of one key have in common.
 type pieceKind struct {
-	tag   id
-	links []link
+	tag id
 	// caller is the role that the profile blames in place of a library's own goroutine, or "".
 	caller string
 }
@@ -34,9 +34,8 @@ func (p *processBuilder) kindOf(at attribute.Place, d *attribute.Device) *pieceK
 	} else if d != nil {
 		t.Site = p.siteID(s, d)
 	}
-	links := at.Via.Links()
-	kind := &pieceKind{tag: p.tag(t), links: p.linksOf(links, s.Chain)}
-	if len(s.Chain) < len(links) {
+	kind := &pieceKind{tag: p.tag(t)}
+	if len(s.Chain) < len(at.Via.Links()) {
 		kind.caller = s.Goroutine
 	}
 	p.pieceKinds[pieceKey{at, d}] = kind
@@ -51,6 +50,22 @@ func (p *processBuilder) blameCaller(piece *attribute.Piece, caller string) {
 			return
 		}
 	}
+}
+
+// waitOf returns a waiter's wait, from which Before leads back to the launcher's. It is 0 for nil.
+func (p *processBuilder) waitOf(waiter *attribute.Waiter) id {
+	if waiter == nil {
+		return 0
+	}
+	link := waiter.Link
+	w, isKnown := p.links[link]
+	if !isKnown {
+		stack := p.stackAt(attribute.Place{Stack: link.Stack, Who: link.Who})
+		w = wait{Says: verdict.WaitWords(p.source.StepOf(link).Means), Stack: stack, WakerStack: p.stack(link.WakerStack)}
+		p.links[link] = w
+	}
+	w.Before, w.Who = p.waitOf(waiter.Waiter), p.goroutine(waiter.Goroutine)
+	return intern(p.waitIDs, &p.Waits, w, func() wait { return w })
 }
 
 // describe says what the culprit was doing.

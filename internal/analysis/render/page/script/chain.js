@@ -23,5 +23,5 @@ export function chainView(last, culprit) {
       el("p", "", whoLine(who) || "A goroutine", ` ${says} `, awaited, "."),
       facts([["waited at", stackView(stack)], ["woken at", stackView(wakerStack)]]));
   });
-  return el("div", "chain", el("p", "faint", "The next work had to wait for this, because:"), list, more);
+  return el("div", "chain", el("p", "faint", "The chain of waits:"), list, more);
 }
