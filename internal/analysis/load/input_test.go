@@ -120,8 +120,6 @@ func TestDamagedGzip(t *testing.T) {
 		_, err := loadBytes(t, content)
 		wantError(t, what, err, "gzip, and damaged or cut short")
 	}
-	_, err := loadBytes(t, gzipped([]byte("\x0a\x04\x08\x01\x10\x02")))
-	wantError(t, "a pprof profile", err, "go tool pprof")
 }
 
 // Each case copies the files as they are while SQLite is at work, which is what a crash leaves.

@@ -109,7 +109,7 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 	case format == findingsFormat:
 		return nil, l.findings(in)
 	case format == recordingFormat:
-		return readRecording(l.ctx, in)
+		return l.recording(in)
 	case format == exportFormat:
 		return l.spooled(in)
 	case format == traceFormat:
@@ -119,12 +119,23 @@ func (l *loader) stream(from io.Reader, layers int) (*model.Report, error) {
 	case format == gzipFormat && layers < maxLayers:
 		return l.gzipped(in, layers)
 	}
-	head, _ = in.Peek(headBytes)
-	return nil, whyUnknown(head, layers > 0)
+	return nil, whyUnknown(in)
+}
+
+func (l *loader) recording(in *bufio.Reader) (*model.Report, error) {
+	head, _ := in.Peek(in.Buffered())
+	mayBePyTorch := isPyTorch(head)
+	r, err := readRecording(l.ctx, in)
+	if mayBePyTorch && errors.Is(err, errNotRecording) {
+		return nil, errPyTorch
+	}
+	return r, err
 }
 
 // whyUnknown says what to do about an input of no format that gonvtx reads.
-func whyUnknown(head []byte, wasGzipped bool) error {
+func whyUnknown(in *bufio.Reader) error {
+	head, _ := in.Peek(headBytes)
+	head = bytes.Clone(head) // isPprof reads on
 	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
 	switch {
 	case starts("\xff\xfe") || starts("\xfe\xff") || starts("[\x00") || starts("\x00["):
@@ -135,13 +146,11 @@ func whyUnknown(head []byte, wasGzipped bool) error {
 		return errors.New("is compressed, and not with gzip; unpack it, or pipe it to gonvtx stalls -")
 	case starts("version https://git-lfs"):
 		return errors.New("is a Git LFS pointer; fetch the report with git lfs pull")
+	case isPprof(in):
+		return errPprof
 	}
-	err := fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, a gonvtx recording (JSON), "+
+	return fmt.Errorf("is not an nsys report (.nsys-rep), its SQLite export, a gonvtx recording (JSON), "+
 		"or a Go execution trace: it begins with %.20q", trimText(head))
-	if wasGzipped {
-		err = fmt.Errorf("%w; if it is a wall or pprof profile, open it with go tool pprof", err)
-	}
-	return err
 }
 
 func (l *loader) findings(in *bufio.Reader) error {
