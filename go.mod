@@ -4,7 +4,8 @@ go 1.26.0
 
 require (
 	github.com/felixge/fgprof v0.9.5
-	golang.org/x/mod v0.18.0
+	golang.org/x/exp v0.0.0-20250819193227-8b4c13bb791b
+	golang.org/x/mod v0.27.0
 	golang.org/x/sys v0.22.0
 )
 

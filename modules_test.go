@@ -15,12 +15,7 @@ import (
 // gonvtx, even one that only the command needs, and go then takes the higher of
 // their version and ours. The command cannot have a go.mod of its own: go install
 // refuses a replace directive, and the command embeds the library beside it. So
-// go.mod requires old versions, and these tests keep it so.
-
-// newestRequirement is the last day on which a required version may have been
-// published. It is about 18 months before Go 1.26, which gonvtx needs, so a
-// program that can import gonvtx is unlikely to use anything older.
-const newestRequirement = "2024-08-31"
+// go.mod requires the lowest version of each module that has what gonvtx needs.
 
 // requirements returns the paths of the modules that go.mod names.
 func requirements(t *testing.T) []string {
@@ -38,22 +33,11 @@ func requirements(t *testing.T) []string {
 	return paths
 }
 
-func TestRequirementsAreOld(t *testing.T) {
-	args := []string{"list", "-m", "-f", `{{.Path}} {{.Version}} {{.Time.Format "2006-01-02"}}`}
-	for line := range strings.Lines(testenv.Run(t, "", "go", append(args, requirements(t)...)...)) {
-		fields := strings.Fields(line)
-		path, version, day := fields[0], fields[1], fields[2]
-		if day > newestRequirement {
-			t.Errorf("go.mod requires %s %s, of %s; want a version from %s or earlier", path, version, day, newestRequirement)
-		}
-	}
-}
-
 // What our requirements require in turn must not reach a user's graph at all.
 func TestUsersVersionsStay(t *testing.T) {
 	theirs := []string{
 		"github.com/google/pprof v0.0.0-20240227163752-401108e1b7e7",
-		"golang.org/x/mod v0.18.0",
+		"golang.org/x/mod v0.27.0",
 		"golang.org/x/sys v0.22.0",
 	}
 	dir := t.TempDir()

@@ -10,7 +10,7 @@ import (
 )
 
 // A TraceDecoder turns a Go execution trace into the events that the hooks would
-// have written. It is the hooks' own decoder, which this package may not import.
+// have written. It shares the hooks' code, which this package may not import.
 type TraceDecoder func(in *bufio.Reader, handle func(*event.Event)) (isCutShort bool, err error)
 
 // isTrace recognises the header of any version, such as "go 1.26 trace".

@@ -106,7 +106,7 @@ func (j *job) copyModuleSettings(work *modfile.WorkFile, path string) error {
 }
 
 // parseSettings parses only the go, toolchain and godebug lines of a go.mod.
-// The file may have directives that are newer than our x/mod, such as tool.
+// The file may have directives that are newer than our x/mod.
 // modfile.Parse would refuse those, and ParseLax alone would skip godebug too.
 func parseSettings(path string, content []byte) (*modfile.File, error) {
 	// go has accepted the file, so any spelling of a version will do.

@@ -17,9 +17,9 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/ranks"
 	"github.com/gonvtx/gonvtx/internal/analysis/render"
 	"github.com/gonvtx/gonvtx/internal/analysis/runs"
-	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
 	"github.com/gonvtx/gonvtx/internal/tool/export"
+	"github.com/gonvtx/gonvtx/internal/tool/tracefile"
 )
 
 // A Reader loads and analyzes reports, and shows its progress on Console.
@@ -44,7 +44,7 @@ func (r Reader) load(ctx context.Context, path string) (*model.Report, error) {
 	progress := new(load.Progress)
 	defer r.Console.Progress(func() string { return progress.Describe(load.Name(path)) })()
 	exporter := export.Exporter{Nsys: r.Nsys, Cache: export.UserCache()}
-	options := load.Options{Export: exporter.Export, Trace: trace.ReadFile, Progress: progress, Findings: r.findings}
+	options := load.Options{Export: exporter.Export, Trace: tracefile.Read, Progress: progress, Findings: r.findings}
 	return WithinMemory(ctx, load.Name(path), func(ctx context.Context) (*model.Report, error) {
 		return load.File(ctx, path, options)
 	})

@@ -16,8 +16,8 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/analysis/verdict"
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
-	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/testenv"
+	"github.com/gonvtx/gonvtx/internal/tool/tracefile"
 )
 
 // These tests hold the page to the profile and the verdict.
@@ -41,7 +41,7 @@ func TestEveryFixture(t *testing.T) {
 }
 
 func checkFile(t *testing.T, path string) {
-	r, err := load.File(t.Context(), path, load.Options{Trace: trace.ReadFile})
+	r, err := load.File(t.Context(), path, load.Options{Trace: tracefile.Read})
 	if err != nil {
 		t.Fatal(err)
 	}

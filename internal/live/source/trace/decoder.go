@@ -164,6 +164,12 @@ func (d *decoder) apply(e *wire.Event, mayPutOff bool) bool {
 		if d.cycles.open.start == 0 {
 			d.cycles.begin(d.began, noStack)
 		}
+	case wire.TagGCBegin:
+		s := d.stackOf(a[1])
+		d.cycles.begin(d.now, s)
+		if t.g != nil { // up to Go 1.21, a cycle belongs to no thread
+			d.sawStack(t.g, s)
+		}
 	case wire.TagGCEnd:
 		d.cycles.end(d.now)
 	case wire.TagHeapAlloc:
@@ -199,10 +205,6 @@ func (d *decoder) applyToRunning(e *wire.Event, t *thread, g *goroutine) {
 		d.endSyscall(t, e.Tag == wire.TagSyscallEndBlocked)
 	case wire.TagSTWBegin:
 		d.beginPause(g, d.stacks.text(a[0]), d.stackOf(a[1]))
-	case wire.TagGCBegin:
-		s := d.stackOf(a[1])
-		d.cycles.begin(d.now, s)
-		d.sawStack(g, s)
 	case wire.TagSweepBegin:
 		t.sweepSince, t.sweepStack = d.now, d.stackOf(a[0])
 		d.sawStack(g, t.sweepStack)

@@ -3,10 +3,11 @@
 //
 // A trace is a header and then generations, each of which can be decoded alone. A
 // generation is batches: of one thread's events, or of the strings, stacks or CPU
-// samples that they share. A File cuts a saved trace into generations, and a Splicer
-// a flight recorder's snapshots. Tables sorts one generation out, and a Queue yields
-// its events in order. Those two decode in place and reuse their memory, since they
-// run inside the profiled program.
+// samples that they share. A Splicer cuts a flight recorder's snapshots into
+// generations. Tables sorts one generation out, and a Queue yields its events in order.
+// Those two decode in place and reuse their memory, since they run inside the profiled
+// program. They know only today's format. A saved trace of any format is read by
+// golang.org/x/exp/trace, and a Builder writes its events again in this one.
 package wire
 
 import (

@@ -1,9 +1,6 @@
 package trace
 
 import (
-	"bufio"
-	"io"
-
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/outlet"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
@@ -17,41 +14,8 @@ const (
 	fileAllocMin = 1 << 20
 )
 
-// ReadFile decodes an execution trace as "go test -trace" or a flight recorder
-// writes it. It passes handle the events that the hooks would have given, each
-// good for the length of the call, with times that count from the trace's start.
-// It holds one generation at a time, which is about a second.
-//
-// If the trace is cut short, the events end with its last whole generation.
-func ReadFile(in *bufio.Reader, handle func(*event.Event)) (isCutShort bool, err error) {
-	file, err := wire.OpenFile(in)
-	if err != nil {
-		return false, err
-	}
-	r := &replay{handle: handle}
-	for err == nil {
-		var g wire.Generation
-		g, err = file.Next()
-		if err == nil {
-			err = file.Describe(r.decode(g, file.Clock()))
-		}
-	}
-	isCutShort = err == io.ErrUnexpectedEOF
-	switch {
-	case err != io.EOF && !isCutShort:
-		return false, err
-	case r.decoder == nil:
-		return false, wire.ErrNothingWhole
-	}
-	r.deliver(true)
-	if !isCutShort {
-		r.out.Emit(event.Event{Kind: event.Shutdown, Start: r.delivered, End: r.delivered})
-	}
-	return isCutShort, nil
-}
-
-// A replay does for a file what a Source does for the running program.
-type replay struct {
+// A Replay does for a saved trace what a Source does for the running program.
+type Replay struct {
 	handle  func(*event.Event)
 	out     *outlet.Outlet
 	tables  wire.Tables
@@ -62,12 +26,14 @@ type replay struct {
 	cycles    uint64
 }
 
-// decode takes the next generation. clock is for those that do not give their own.
-func (r *replay) decode(g wire.Generation, clock wire.Clock) error {
+// NewReplay returns a Replay that passes handle the events that the hooks would have given.
+// Each is good for the length of the call, and its times count from the trace's start.
+func NewReplay(handle func(*event.Event)) *Replay { return &Replay{handle: handle} }
+
+// Decode takes the next generation.
+func (r *Replay) Decode(g wire.Generation) error {
 	defer r.tables.Release()
-	if r.decoder == nil {
-		r.tables.Clock = clock
-	} else {
+	if r.decoder != nil {
 		r.deliver(false)
 	}
 	if err := r.tables.Load(g); err != nil {
@@ -80,7 +46,18 @@ func (r *replay) decode(g wire.Generation, clock wire.Clock) error {
 	return r.decoder.decode()
 }
 
-func (r *replay) begin() {
+// IsEmpty reports whether no generation has been decoded.
+func (r *Replay) IsEmpty() bool { return r.decoder == nil }
+
+// End emits what is still open. It needs a Replay that is not empty.
+func (r *Replay) End(isCutShort bool) {
+	r.deliver(true)
+	if !isCutShort {
+		r.out.Emit(event.Event{Kind: event.Shutdown, Start: r.delivered, End: r.delivered})
+	}
+}
+
+func (r *Replay) begin() {
 	// The trace's own clock counts from when its machine was started, which can be years ago.
 	began := r.tables.Clock.Start()
 	r.out = outlet.New(^event.Topics(0), fileAllocMin, func(e *event.Event) {
@@ -99,7 +76,7 @@ func (r *replay) begin() {
 
 // deliver emits all that has been decoded. The trace does not say how many
 // cycles came before it, so its own are counted from 1.
-func (r *replay) deliver(last bool) {
+func (r *Replay) deliver(last bool) {
 	d := r.decoder
 	r.cycles += uint64(d.cycles.endedBy(d.now))
 	d.cycles.deliver(r.out, d.now, r.cycles, 0)
