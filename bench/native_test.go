@@ -78,8 +78,7 @@ func BenchmarkCSamplesAgainstPerf(b *testing.B) {
 		b.Skip("needs perf")
 	}
 	dir := b.TempDir()
-	// perf starts a program with SIGWINCH blocked.
-	program := run{"env", "--default-signal=WINCH", goProgram(b, "./testdata/clibs"), "2"}
+	program := run{goProgram(b, "./testdata/clibs"), "2"}
 	timed(b, dir, slices.Concat(recorded, run{"perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "997"}, program))
 	theirs := map[string]float64{}
 	for _, match := range perfLine.FindAllStringSubmatch(timed(b, dir, run{"perf", "report", "-i", "perf.data", "--stdio", "--sort=dso,sym"}).output, -1) {

@@ -138,7 +138,7 @@ func TestCSamplesLeaveATakenSignalAlone(t *testing.T) {
 	dir := t.TempDir()
 	nativeJob(t, dir, "handler").run(t).wantFacts(map[string]int64{"ticks": 0})
 	times, limit := tool{}.readNative(t, filepath.Join(dir, "run.json"))
-	contains(t, limit, "SIGWINCH")
+	contains(t, limit, "signal 53")
 	times.want(t, `^runs: $`, leastOfPlace, mostWaiting)
 	times.want(t, `^runs at`, 0, 0)
 	times.want(t, inSleep, leastOfPlace, mostWaiting)
@@ -147,7 +147,7 @@ func TestCSamplesLeaveATakenSignalAlone(t *testing.T) {
 func TestCSamplesSayWhyTheyHaveNoTicks(t *testing.T) {
 	t.Parallel()
 	for want, starter := range map[string][]string{
-		"SIGWINCH": {"env", "--block-signal=WINCH"}, "before Linux 5.9": {"setarch", "--uname-2.6"},
+		"signal 53": {"env", "--block-signal=53"}, "before Linux 5.9": {"setarch", "--uname-2.6"},
 	} {
 		j := nativeJob(t, t.TempDir(), "annotate")
 		j.args = append(starter, j.args...)

@@ -111,10 +111,10 @@ extern "C" long stress(long us) {
 	return cut_short;
 }
 
-extern "C" long count_window_changes(long) {
+extern "C" long count_signals(long) {
 	struct sigaction action = {};
 	action.sa_handler = [](int) { signals++; };
 	action.sa_flags = SA_ONSTACK;
-	sigaction(SIGWINCH, &action, nullptr);
+	sigaction(53, &action, nullptr); // the one that gonvtx samples with
 	return signals;
 }

@@ -86,19 +86,22 @@ func places() {
 	together(2, func() { call("connect_to_driver", 300*time.Millisecond) })
 }
 
+// tickSignal is the one that gonvtx samples with.
+const tickSignal = syscall.Signal(53)
+
 // stress takes the CPU time of each of its threads as a second argument.
 func stress() {
 	length, err := time.ParseDuration(os.Args[2])
 	check(err)
-	changes := make(chan os.Signal, 100)
-	signal.Notify(changes, syscall.SIGWINCH)
+	signals := make(chan os.Signal, 100)
+	signal.Notify(signals, tickSignal)
 	call("decode", 0)
 	together(3, func() { call("stress", length) })
 	fact("cut_short", call("stress", 0))
 
-	fact("ticks", int64(len(changes)))
-	check(syscall.Kill(os.Getpid(), syscall.SIGWINCH))
-	<-changes
+	fact("ticks", int64(len(signals)))
+	check(syscall.Kill(os.Getpid(), tickSignal))
+	<-signals
 
 	gonvtx.Shutdown()
 	timers, err := os.ReadFile("/proc/self/timers")
@@ -108,9 +111,9 @@ func stress() {
 
 // handler takes a capture after C code has taken the signal.
 func handler() {
-	call("count_window_changes", 0)
+	call("count_signals", 0)
 	_, err := gonvtx.Start(gonvtx.Config{Callbacks: "all", Output: "run.json"})
 	check(err)
 	places()
-	fact("ticks", call("count_window_changes", 0))
+	fact("ticks", call("count_signals", 0))
 }

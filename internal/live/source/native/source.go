@@ -165,7 +165,7 @@ func (s *Source) limit() string {
 	case !ticksAreSafe():
 		return "before Linux 5.9, a sample of C code that runs could cut a system call short"
 	case limits&C.GONVTX_NATIVE_SIGNAL_TAKEN != 0:
-		return "samples of C code that runs need SIGWINCH, which the program blocks, ignores or handles in C"
+		return "samples of C code that runs need signal 53, which the program blocks, ignores or handles in C"
 	case !s.batcher.process.CanRead():
 		return "this system does not let a process read its own stacks with process_vm_readv"
 	case limits&C.GONVTX_NATIVE_TOO_MANY_THREADS != 0:

@@ -15,9 +15,11 @@ import (
 // An action is the kernel's struct sigaction.
 type action struct{ handler, flags, restorer, mask uint64 }
 
-// swapAction returns the action for SIGWINCH, and replaces it unless with is nil.
+const tickSignal = 53
+
+// swapAction returns the action for tickSignal, and replaces it unless with is nil.
 func swapAction(t *testing.T, with *action) (old action) {
-	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGWINCH),
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, tickSignal,
 		uintptr(unsafe.Pointer(with)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(old.mask), 0, 0)
 	if errno != 0 {
 		t.Fatal(errno)
@@ -42,10 +44,10 @@ func TestNoTicksForAHandlerThatLostItsFlags(t *testing.T) {
 		bare.flags &^= withInfo | onSignalStack
 		swapAction(t, &bare)
 		limit := limitOfCapture()
-		if after := swapAction(t, &whole); !strings.Contains(limit, "SIGWINCH") || after != bare {
-			t.Errorf("got the limit %q and the action %x with %s handler, want one on SIGWINCH and %x", limit, after, whose, bare)
+		if after := swapAction(t, &whole); !strings.Contains(limit, "signal 53") || after != bare {
+			t.Errorf("got the limit %q and the action %x with %s handler, want one on signal 53 and %x", limit, after, whose, bare)
 		}
-		if limit := limitOfCapture(); strings.Contains(limit, "SIGWINCH") {
+		if limit := limitOfCapture(); strings.Contains(limit, "signal 53") {
 			t.Errorf("got the limit %q with the flags of %s handler, want ticks", limit, whose)
 		}
 	}

@@ -16,9 +16,10 @@
 
 #include "shim.h"
 
-// The signal is one that is ignored by default, so a tick is harmless if C code resets
-// it, or after an exec. Of the others like it, Go needs every SIGURG that it sends.
-enum { TICK_SIGNAL = SIGWINCH };
+// This real-time signal is far from both ends of their range, where libraries take theirs. One that is
+// ignored by default will not do: Go needs every SIGURG, and readline and curses handle SIGWINCH without
+// SA_ONSTACK, so that a tick would write over a goroutine's stack. An exec discards a timer's pending signal.
+enum { TICK_SIGNAL = 53 };
 
 // This is just over the period of common kernels' clock ticks, at which timers are checked.
 enum { TICK_NS = 4016 * 1000 };
@@ -74,7 +75,7 @@ bool gonvtx_native_has_signal(void) {
 // Puts the handler in front of Go's, and of no other. It stays there, and passes
 // on every signal but a tick, because a tick can arrive after its timer is gone.
 bool gonvtx_native_take_signal(void) {
-	// Go's threads all keep the mask that the program was started with, and perf starts it with the signal blocked.
+	// Go's threads all keep the mask that the program was started with.
 	sigset_t blocked;
 	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
 	struct sigaction action;
