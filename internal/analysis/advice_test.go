@@ -241,6 +241,14 @@ func TestGoroutinesOfTheStandardLibraryAreNoStage(t *testing.T) {
 	}
 }
 
+func TestServerWhoseHandlersOnlyWait(t *testing.T) {
+	f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {
+		runs(r, 1, from, to, "main.decode", "main.main")
+		waits(r, 2, from-1000, to, "chan receive", "main.handle", "net/http.(*conn).serve").Waker = 1
+	}))
+	wantFirst(t, f, "overlap", "main.decode", "times the requests a second")
+}
+
 func TestStageInLineInC(t *testing.T) {
 	for waitsIn, isWidened := range map[string]bool{"libc.so.6:pthread_mutex_lock": false, "libc.so.6:read": true} {
 		f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {

@@ -171,7 +171,9 @@ func (m *Model) IsLaunching(s *profile.Sample) bool {
 
 // IsServer reports whether the GPU's work comes from a server's requests.
 func (m *Model) IsServer() bool {
-	return slices.ContainsFunc(m.Stages, func(st *Stage) bool { return profile.IsHandler(st.Role) })
+	// Handlers that are always waiting for a worker's answer never keep the GPU waiting, and so are no stage.
+	queued := m.Own.Where(func(s *profile.Sample) bool { return profile.IsHandler(s.Goroutine) && m.isHeldByStage(s) })
+	return 2*queued.Time() > m.Length || slices.ContainsFunc(m.Stages, func(st *Stage) bool { return profile.IsHandler(st.Role) })
 }
 
 // misfit is how far the largest bound may be from the run's length. The bounds come from samples, and are good to a tenth or so.

@@ -49,11 +49,15 @@ func (m *Model) setsPace(st *Stage, waits profile.Samples) bool {
 // shortestSource is the shortest wait that is taken for a pace though it comes more often than the GPU's steps. No camera is faster.
 const shortestSource = 4_000_000
 
+// isHeldByStage reports whether a sample is a wait that a stage ended.
+func (m *Model) isHeldByStage(s *profile.Sample) bool {
+	return s.IsBrokenOff && slices.ContainsFunc(m.Stages, func(st *Stage) bool { return st.Role == s.Waker })
+}
+
 // hasBacklog reports whether work is waiting for much of the time: requests in hand, or goroutines that cannot hand on what they have.
 func (m *Model) hasBacklog() bool {
 	waiting := m.Own.Where(func(s *profile.Sample) bool {
-		isHeldByStage := slices.ContainsFunc(m.Stages, func(st *Stage) bool { return st.Role == s.Waker })
-		return s.IsBrokenOff && isHeldByStage && (s.Reason == event.ReasonSend || profile.IsHandler(s.Goroutine))
+		return m.isHeldByStage(s) && (s.Reason == event.ReasonSend || profile.IsHandler(s.Goroutine))
 	})
 	return 2*waiting.Time() > m.Length
 }
