@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -21,6 +22,7 @@ func compute(units int) (sum uint64) {
 	for i := range uint64(units) * 600 {
 		sum = (sum ^ i) * 0x9e3779b97f4a7c15
 	}
+	runtime.KeepAlive(sum) // most callers want only the time that it takes
 	return sum
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/gonvtx/gonvtx/examples/corpus/device"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 const tiles, tileBytes = 48, 32 << 10
@@ -48,7 +48,7 @@ func render(n int) []byte {
 	for i := range tile {
 		tile[i] = byte(i*n>>6 ^ i>>8)
 	}
-	return s2.Encode(nil, tile)
+	return snappy.Encode(nil, tile)
 }
 
 func putObject(client *http.Client, url string, data []byte) (etag string) {
