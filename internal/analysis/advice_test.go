@@ -249,6 +249,16 @@ func TestServerWhoseHandlersOnlyWait(t *testing.T) {
 	wantFirst(t, f, "overlap", "main.decode", "times the requests a second")
 }
 
+func TestOnlyGarbageIsReused(t *testing.T) {
+	for live, isGarbage := range map[uint64]bool{mib: true, 100 * mib: false} {
+		r := loop(1000, 3000, running("runtime.mallocgc", "runtime.newobject", "main.fill"))
+		r.AllocSites = []model.AllocSite{{At: 1, Bytes: 100 * mib, Live: live, Count: 1 << 20, Stack: r.Stack("main.fill", "main.main")}}
+		if f := analyzed(r); hasKind(f, "garbage") != isGarbage {
+			t.Errorf("with %d MiB of 100 alive, got %v; want advice to reuse it: %t", live/mib, f.Verdict.Remedies, isGarbage)
+		}
+	}
+}
+
 func TestStageInLineInC(t *testing.T) {
 	for waitsIn, isWidened := range map[string]bool{"libc.so.6:pthread_mutex_lock": false, "libc.so.6:read": true} {
 		f := analyzed(loop(1000, 3000, func(r *modeltest.Run, from, to int64) {

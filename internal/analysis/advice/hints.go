@@ -73,7 +73,7 @@ var hints = []hint{
 	{"map_growth", []string{"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*Map).growTo", "runtime.growWork", "runtime.hashGrow"}, directly,
 		"growing it",
 		"Give the map in {site} its size in make, or keep one map and empty it with clear."},
-	{"garbage", []string{allocator, "runtime.newobject", "runtime.makeslice", "runtime.convT"}, directly, "allocating",
+	{"garbage", []string{allocator, "runtime.newobject", "runtime.makeslice", "runtime.convT"}, directly, allocating,
 		"Reuse the memory that {site} allocates: make it once outside the loop, or use a sync.Pool."},
 	{"map_access", []string{"runtime.mapaccess", "runtime.mapassign", "runtime.mapIter", "runtime.mapiter"}, directly, "in map operations",
 		"Replace the map in {site} with a slice, or look each key up once, outside the inner loop."},
@@ -140,6 +140,9 @@ func framesUnder(s *profile.Sample) (under, direct event.Stack) {
 	return under, under
 }
 
+// allocating is the doing of the hint for all that the allocator does.
+const allocating = "allocating"
+
 // missesPool reports whether a stack is in the New function of a sync.Pool.
 func missesPool(stack event.Stack) bool {
 	get := slices.IndexFunc(stack, func(f *event.Frame) bool { return f.Function == "sync.(*Pool).Get" })
@@ -168,6 +171,10 @@ func (a *adviser) onHints() {
 		// Connections are opened on the standard library's own goroutines too.
 		isThere := func(s *profile.Sample) bool { return shows(s) && (place.Holds(s) || !isEditable(place)) }
 		if !isEditable(place) && place.Frame != nil && h.kind != "setup" {
+			continue
+		}
+		// Memory that stays in use cannot be used again.
+		if made := a.InProcess(profile.Allocation).Where(place.Holds).Sum(); h.doing == allocating && 2*made.Garbage() < made.Bytes {
 			continue
 		}
 		garbage := charges.Where(isThere).Sum()
