@@ -63,7 +63,10 @@ func TestFindAStall(t *testing.T) {
 	t.Parallel()
 	testenv.Newest(t)
 	dir := checkout(t, "planted")
-	o := shell(t, job{dir: dir}, fenced(t, "find.md", "sh", 1)[0])
+	// The example runs for a second, and on a busy machine its start-up would be most of that run.
+	// A number of steps grows with the load, as start-up does.
+	script := strings.Replace(fenced(t, "find.md", "sh", 1)[0], "-cause producer", "-cause producer -steps 300", 1)
+	o := shell(t, job{dir: dir}, script)
 	contains(t, o.stderr, "Where in your code", "assist main.")
 	contains(t, o.stdout, "Type: idle", "main.producer.func1")
 	contains(t, snapshot(t, dir)["page.html"], "<!doctype html>", "main.producer.func1")
