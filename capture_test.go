@@ -107,6 +107,9 @@ func wantReleased(t *testing.T, before resources) {
 }
 
 func TestThousandCaptures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts and stops the tracer a thousand times")
+	}
 	record(t, gonvtx.Config{Callbacks: "all"}, func() {}) // for the poller's descriptors
 	before, dir := held(), t.TempDir()
 	var done atomic.Bool

@@ -160,6 +160,9 @@ func checkCuts(t *testing.T, name string, r *model.Report, options Options, rand
 }
 
 func TestCutsDoNotChangeTheResult(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it analyses 300 reports several times each")
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for seed := range uint64(300) {
 		// The longer reports have events that are out of each other's reach, and gaps of several parts.
