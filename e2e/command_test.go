@@ -206,7 +206,7 @@ func TestDoctor(t *testing.T) {
 // TestStallsInputs reads what each tool writes, and what is left of it in lesser forms.
 func TestStallsInputs(t *testing.T) {
 	under(t, everyTool(), func(t *testing.T, b tool) {
-		o := b.profile(t, job{args: []string{example(t, "planted"), "-cause=forced", "-for=500ms"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
+		o := b.profile(t, job{args: []string{example(t, "planted"), "-cause=forced", "-steps=10"}, env: []string{"GO_NVTX_CALLBACKS=all"}})
 		dir := filepath.Dir(o.report)
 		renamed := filepath.Join(dir, "what is it? #1")
 		check(t, os.Rename(o.report, renamed))
@@ -222,7 +222,8 @@ func TestStallsInputs(t *testing.T) {
 		}
 		found := stalls(t, 1, "--fail-over=5%", renamed)
 		equal(t, "source, cause and completeness", fmt.Sprint(found.Source, " ", found.top(), " ", found.Complete), "trace gc_wait true")
-		equal(t, "gaps over an hour", len(stalls(t, 0, "--fail-over=5%", "--min-gap=1h", renamed).Gaps), 0)
+		// --min-gap hides the gaps from the reader, and not from the gate.
+		equal(t, "gaps over an hour", len(stalls(t, 1, "--fail-over=5%", "--min-gap=1h", renamed).Gaps), 0)
 		if b.isRecorder() {
 			return
 		}
