@@ -51,6 +51,19 @@ func TestUnknownStandardLibraryIsLeftAlone(t *testing.T) {
 	wantHooked(t, tool{}, 0, binary)
 }
 
+// A new release of Go may fit none of the patches. The README's first run must then come to the same verdict.
+func TestVerdictStandsWithoutPatches(t *testing.T) {
+	t.Parallel()
+	report := filepath.Join(t.TempDir(), "run.json")
+	args := []string{command(t), "profile", "--recorder", "-o", report, "./examples/gcstall", "--", "-steps=300"}
+	o := job{dir: testenv.Root(), args: args, env: []string{"GO_NVTX_PATCHES=off"}}.run(t)
+	contains(t, o.stderr, "patches of Go's standard library are left out", "Reuse the memory")
+	d := diagnose(t, report)
+	equal(t, "complete", d.Complete, true)
+	contains(t, d.Verdict, "main.newBatch")
+	wantSite(t, d.Sites, "assist", "main.newBatch", 0.9)
+}
+
 func TestBuildOfflineWithoutTheWallCallbacksModules(t *testing.T) {
 	t.Parallel()
 	// A module cache that has only what the library itself imports, and that nobody may write.
