@@ -193,6 +193,26 @@ var versionInPath = regexp.MustCompile(`(20\d\d\.\d)\S*/nsys\b`)
 
 func (j job) run(t *testing.T) *outcome {
 	t.Helper()
+	o := j.runOnce(t)
+	// On a busy machine nsys can lose a race with its own launcher. gonvtx profile starts it again too.
+	for try := 1; try < nsys.StartTries && j.neverBegan(o); try++ {
+		t.Logf("nsys gave up before the program began, and is started again: %s", o.stderr)
+		o = j.runOnce(t)
+	}
+	if o.status != j.status && j.status >= 0 {
+		t.Fatalf("%s: exit status %d, want %d\n%.3000s\n%.6000s", strings.Join(j.args, " "), o.status, j.status, o.stdout, o.stderr)
+	}
+	return o
+}
+
+// neverBegan reports whether the job is an nsys profile that captured nothing. Once it has
+// run the program, nsys names its files on stdout, however the program ended.
+func (j job) neverBegan(o *outcome) bool {
+	return filepath.Base(j.args[0]) == "nsys" && j.args[1] == "profile" && o.stdout == ""
+}
+
+func (j job) runOnce(t *testing.T) *outcome {
+	t.Helper()
 	limit := 4 * time.Minute
 	if *long {
 		limit = 20 * time.Minute
@@ -214,9 +234,6 @@ func (j job) run(t *testing.T) *outcome {
 	o := &outcome{t: t, stdout: stdout.String(), stderr: stderr.String(), status: cmd.ProcessState.ExitCode()}
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		o.status = 128 + int(status.Signal())
-	}
-	if o.status != j.status && j.status >= 0 {
-		t.Fatalf("%s: exit status %d, want %d\n%.3000s\n%.6000s", strings.Join(j.args, " "), o.status, j.status, o.stdout, o.stderr)
 	}
 	return o
 }
