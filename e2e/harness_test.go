@@ -213,7 +213,8 @@ func (j job) neverBegan(o *outcome) bool {
 
 func (j job) runOnce(t *testing.T) *outcome {
 	t.Helper()
-	limit := 4 * time.Minute
+	// The limit is for a job that hangs. One that builds the standard library can take minutes.
+	limit := 10 * time.Minute
 	if *long {
 		limit = 20 * time.Minute
 	}
