@@ -87,10 +87,13 @@ func (st *stackTable) use(e *event.Event) {
 			continue
 		}
 		s, isKnown := st.known[id]
+		if !isKnown {
+			continue
+		}
 		if id == e.Stack {
 			e.Site = st.sites[s.site]
 		}
-		if isKnown && st.repeats && !s.waiting {
+		if st.repeats && !s.waiting {
 			st.setWaiting(id, true)
 			st.used = append(st.used, id)
 		}
