@@ -177,7 +177,7 @@ func (r *Result) addSpan(window interval.Span) {
 	for _, p := range r.Processes {
 		whole = whole.Hull(p.Extent)
 	}
-	if whole.Touches(window) {
+	if len(r.Processes) > 0 && whole.Touches(window) {
 		r.Profile.Span = whole.Clip(window).Hull(r.Profile.WorkSpan())
 		if !r.Processes[0].report.Origin.IsZero() && window.Start <= 0 {
 			r.Profile.BeforeHooks = max(r.Profile.Span.Start, 0)
