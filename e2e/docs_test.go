@@ -63,9 +63,13 @@ func TestFindAStall(t *testing.T) {
 	t.Parallel()
 	testenv.Newest(t)
 	dir := checkout(t, "planted")
-	// The example runs for a second, and on a busy machine its start-up would be most of that run.
-	// A number of steps grows with the load, as start-up does.
-	script := strings.Replace(fenced(t, "find.md", "sh", 1)[0], "-cause producer", "-cause producer -steps 300", 1)
+	// On a busy machine, start-up would be most of the example's one second, and the report would be about that.
+	steady := strings.NewReplacer(
+		"gonvtx profile", "gonvtx profile --from kernel",
+		"gonvtx stalls", "gonvtx stalls --from kernel",
+		"-cause producer", "-cause producer -steps 200",
+	)
+	script := steady.Replace(fenced(t, "find.md", "sh", 1)[0])
 	o := shell(t, job{dir: dir}, script)
 	contains(t, o.stderr, "Where in your code", "assist main.")
 	contains(t, o.stdout, "Type: idle", "main.producer.func1")

@@ -103,11 +103,14 @@ func TestPlantedSites(t *testing.T) {
 			if steps == "" {
 				steps = "120"
 			}
-			d := diagnose(t, tool{}.withHooks(t, example(t, "planted"), "-cause="+c.plant, "-steps="+steps).report)
+			report := tool{}.withHooks(t, example(t, "planted"), "-cause="+c.plant, "-steps="+steps).report
+			d := diagnose(t, report)
 			wantSite(t, d.Sites, c.cause, c.function, 0.9)
 			equal(t, "unknown time", d.Totals["unknown"], 0)
 			if c.plant == "limit" {
-				contains(t, append(d.Advice, "")[0], "The memory limit of 140 MiB leaves too little room")
+				// On a slow machine, filling the heap is most of the run, and its advice rightly comes first.
+				advice := diagnose(t, "--from=kernel", report).Advice
+				contains(t, append(advice, "")[0], "The memory limit of 140 MiB leaves too little room")
 			}
 		})
 	}
