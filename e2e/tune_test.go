@@ -64,7 +64,7 @@ func TestTune(t *testing.T) {
 		}
 		dir := t.TempDir()
 		args := tuneByRate(t, tool, "--format=json", "--max-memory=200MiB", tunable(t), "--", "troubled")
-		o := job{dir: dir, args: args, env: []string{"GO_NVTX_CALLBACKS=gc"}}.run(t)
+		o := job{dir: dir, args: args, env: []string{"GO_NVTX_CALLBACKS=gc", "GOMAXPROCS=2"}}.run(t)
 		result := decodeTuning(t, o)
 		equal(t, "the best", fmt.Sprint(result.Best.Env), "map[GOGC:400]")
 		within(t, "its speedup", result.Best.Speedup, 2.99, 3.01)

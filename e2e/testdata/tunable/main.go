@@ -32,7 +32,8 @@ func main() {
 	case gogc == "400" && os.Args[1] == "stuck", os.Args[1] == "stuck when profiled" && isProfiled():
 		signal.Ignore(os.Interrupt)
 		hang()
-	case gogc == "400" && os.Args[1] != "flat":
+	// One setting alone is the fastest. A tie would be decided by peaks of memory, which vary from run to run.
+	case gogc == "400" && runtime.GOMAXPROCS(0) == 2 && os.Args[1] != "flat":
 		fmt.Println("rate: 300")
 	case gogc == "200" && os.Args[1] == "troubled":
 		fmt.Println("rate: 900")
