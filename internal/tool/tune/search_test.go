@@ -118,6 +118,9 @@ func TestSearch(t *testing.T) {
 		"of equals, the one with least memory": {map[string]behaviour{
 			"GOGC=400": {5.1, 200, 0}, "GOGC=1600": {5, 800, 0}, "GOGC=400 GOMAXPROCS=1": {20, 100, 0},
 		}, "GOGC=400"},
+		"of equals with about the same memory, the one with fewest variables": {map[string]behaviour{
+			"GOGC=400": {5, 200, 0}, "GOGC=1600": {7, 800, 0}, "GOGC=400 GOMAXPROCS=1": {4.95, 190, 0},
+		}, "GOGC=400"},
 		"two that help are combined": {map[string]behaviour{
 			"GOGC=400": {7, 200, 0}, "GOGC=1600": {7, 800, 0}, "GOGC=400 GOMAXPROCS=1": {5, 200, 0},
 		}, "GOGC=400 GOMAXPROCS=1"},
