@@ -105,6 +105,9 @@ func hasKind(f *Findings, kinds ...string) bool {
 
 // TestPredictions has loops whose speedup is a matter of arithmetic.
 func TestPredictions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	decodes := running("main.decode")
 	twoCPUs := loop(1000, 9000, decodes)
 	twoCPUs.Settings[0].CPUs = 2
@@ -292,6 +295,9 @@ func inLine(waitIn ...string) *Findings {
 }
 
 func TestWorkersInLine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for says, c := range map[string]struct {
 		kind   string
 		waitIn []string

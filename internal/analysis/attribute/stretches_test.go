@@ -88,6 +88,9 @@ func nonsense(seed uint64, length int64) *modeltest.Run {
 }
 
 func TestCausesAddUp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for seed := range uint64(500) {
 		r := nonsense(seed, []int64{10e6, 10e9}[seed%2])
 		r.Others[0].Work = nil
