@@ -14,7 +14,6 @@ package advice
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -64,7 +63,9 @@ const (
 // An adviser collects the remedies of one model.
 type adviser struct {
 	*bottleneck.Model
-	found []*Remedy
+	// Several sorts of remedy start from the results of measure and chargeGarbage.
+	measured, charges profile.Samples
+	found             []*Remedy
 }
 
 const (
@@ -109,6 +110,7 @@ func (a *adviser) advise() {
 	case a.Subject == bottleneck.Gaps && a.LacksDemand():
 		a.onNoDemand()
 	default:
+		a.measured, a.charges = a.measure(), a.chargeGarbage()
 		a.onHints()
 		a.onWaits()
 		a.onCollector()
@@ -138,7 +140,7 @@ func (a *adviser) isHealthy(r *Remedy) bool {
 func saved(speedup float64) float64 { return 1 - 1/max(speedup, 1) }
 
 // middle returns the part of the time that a remedy saves in the middle of its range.
-func (r *Remedy) middle() float64 { return saved(math.Sqrt(r.gain.Subject.Low * r.gain.Subject.High)) }
+func (r *Remedy) middle() float64 { return saved(r.gain.Subject.Middle()) }
 
 // likely returns the part that it can be counted on to save. A change that has yet to be invented may not be found.
 func (r *Remedy) likely() float64 {
@@ -230,8 +232,8 @@ func (a *adviser) name(limit bottleneck.Limit) string {
 	return function
 }
 
-// measured returns the samples that say where the time goes: those of each stage, and the rest of the gaps.
-func (a *adviser) measured() profile.Samples {
+// measure returns the samples that say where the time goes: those of each stage, and the rest of the gaps.
+func (a *adviser) measure() profile.Samples {
 	all := a.Lost.Where(func(s *profile.Sample) bool { return a.StageOf(s) == nil })
 	for _, st := range a.Stages {
 		all = append(all, st.Samples()...)

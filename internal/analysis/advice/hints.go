@@ -156,14 +156,13 @@ func (a *adviser) onHints() {
 	for _, s := range slices.Concat(a.Lost, a.Own) {
 		known[s] = hintOf(s)
 	}
-	measured, charges := a.measured(), a.chargeGarbage()
-	for _, s := range charges {
+	for _, s := range a.charges {
 		known[s] = hintOf(s)
 	}
 	for i := range hints {
 		h := &hints[i]
 		shows := func(s *profile.Sample) bool { return known[s] == h }
-		places := slices.Concat(measured, charges).Where(shows).ByOwner()
+		places := slices.Concat(a.measured, a.charges).Where(shows).ByOwner()
 		if len(places) == 0 {
 			continue
 		}
@@ -177,10 +176,10 @@ func (a *adviser) onHints() {
 		if made := a.InProcess(profile.Allocation).Where(place.Holds).Sum(); h.doing == allocating && 2*made.Garbage() < made.Bytes {
 			continue
 		}
-		garbage := charges.Where(isThere).Sum()
-		cycles := profile.Ratio(garbage.Time, charges.Time())
+		garbage := a.charges.Where(isThere).Sum()
+		cycles := profile.Ratio(garbage.Time, a.charges.Time())
 		evidence := ""
-		if spent := measured.Where(isThere).Time(); spent > 0 {
+		if spent := a.measured.Where(isThere).Time(); spent > 0 {
 			evidence = "It spent " + words.Duration(spent) + " " + h.doing + ". "
 		}
 		r := Remedy{Kind: h.kind, Place: place, Saves: a.Lost.Where(isThere).Time() + garbage.Time, isForGC: cycles >= half}

@@ -114,7 +114,7 @@ func (a *adviser) onQueue(st *bottleneck.Stage) {
 	gain, _ := a.Spread(bottleneck.Spreading{Stage: st, IsMoved: isHeld, Most: st.Workers})
 	r := Remedy{Kind: "held_slot", Place: place, Saves: st.Lost.Where(isHeld).Time(), gain: gain}
 	change := "Raise the size of the pool or the semaphore that {site} waits for, or give the slot back before the slow work."
-	switch isLock := profile.Shows(main.Stack, "sync.(*Mutex).", "sync.(*RWMutex)."); {
+	switch {
 	case profile.Shows(main.Stack, profile.Pools...):
 		r.Kind = "io"
 		change = fmt.Sprintf("Let the client that {site} uses open %d connections. With net/http, raise the Transport's MaxConnsPerHost "+
@@ -122,7 +122,7 @@ func (a *adviser) onQueue(st *bottleneck.Stage) {
 	case main.Callee != nil:
 		r.Kind = "lock"
 		change = "Give each goroutine its own copy of what {site} shares when it calls {callee}. The goroutines wait for each other inside that call."
-	case isLock:
+	case profile.Shows(main.Stack, profile.Mutexes...):
 		r.Kind = "lock"
 		change = "Do the slow work of {site} before taking the lock or after releasing it. If the lock guards that work, " +
 			"give each goroutine its own copy of what it guards."
@@ -137,7 +137,7 @@ const leastGrowth = 2.5
 
 // onOwnCode offers what is always possible: to make the slowest code faster.
 func (a *adviser) onOwnCode() {
-	place := a.Profile.PlaceOf(a.measured().Where(a.isTask))
+	place := a.Profile.PlaceOf(a.measured.Where(a.isTask))
 	if len(place.Samples) == 0 || place.Frame != nil && !isEditable(place) {
 		return
 	}
@@ -163,8 +163,7 @@ func (a *adviser) onOwnCode() {
 	isThere := func(s *profile.Sample) bool { return place.Holds(s) && (a.isTask(s) || s.Cause == profile.Throttled) }
 	r.Saves = a.Lost.Where(isThere).Time()
 	// Code that does less makes less garbage too.
-	charges := a.chargeGarbage()
-	cycles := profile.Ratio(charges.Where(place.Holds).Time(), charges.Time())
+	cycles := profile.Ratio(a.charges.Where(place.Holds).Time(), a.charges.Time())
 	r.gain = a.Remove(bottleneck.Removal{Share: whole(isThere), Cycles: cycles, Least: half})
 	a.add(r, change, evidence)
 }

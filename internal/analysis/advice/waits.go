@@ -119,7 +119,7 @@ func (a *adviser) onWaits() {
 	for _, s := range slices.Concat(a.Lost, a.Own, a.Work) {
 		known[s] = slices.IndexFunc(waits, func(w wait) bool { return w.match(s) && (s.Kind != profile.Work || s.WorkKind == model.Copy) })
 	}
-	measured := slices.Concat(a.measured(), a.Work)
+	measured := slices.Concat(a.measured, a.Work)
 	for i, w := range waits {
 		matches := func(s *profile.Sample) bool { return known[s] == i }
 		// What the launcher waited behind is not in its own samples.
@@ -206,7 +206,7 @@ func (a *adviser) findSmallCalls() func(*profile.Sample) bool {
 		return (isWork(s) || s.Cause == profile.Throttled) && place.Holds(s) && !a.Launches(s)
 	}
 	count := place.Samples.Sum().Count
-	areSmall := count >= manySmall*int64(a.Steps) && a.measured().Where(isThere).Where(isWork).Time() <= count*smallCall
+	areSmall := count >= manySmall*int64(a.Steps) && a.measured.Where(isThere).Where(isWork).Time() <= count*smallCall
 	return func(s *profile.Sample) bool { return areSmall && isThere(s) }
 }
 

@@ -3,10 +3,10 @@ package attribute
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/model"
 	"github.com/gonvtx/gonvtx/internal/analysis/model/interval"
+	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
 
@@ -21,8 +21,7 @@ type lock int32
 // lockLine returns the frame that called a method of a Mutex or an RWMutex, or nil.
 func lockLine(stack event.Stack) *event.Frame {
 	for i := len(stack) - 2; i >= 0; i-- {
-		name := stack[i].Function
-		if strings.HasPrefix(name, "sync.(*Mutex).") || strings.HasPrefix(name, "sync.(*RWMutex).") {
+		if profile.Shows(stack[i:i+1], profile.Mutexes...) {
 			return stack[i+1]
 		}
 	}

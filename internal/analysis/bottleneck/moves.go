@@ -9,6 +9,9 @@ import (
 // A Range is a speedup: the time before a change, over the time after it.
 type Range struct{ Low, High float64 }
 
+// Middle returns the speedup that is the same factor from both ends.
+func (r Range) Middle() float64 { return math.Sqrt(r.Low * r.High) }
+
 // A Prediction is what a change would gain.
 type Prediction struct {
 	// Run is the speedup of the whole run, or of a server's requests a second. It allows for the noise of a run.
@@ -27,7 +30,7 @@ const (
 
 // withNoise widens each end of a range by the noise of a run. No range is narrower than the noise of the time saved.
 func (r Range) withNoise() Range {
-	middle := math.Sqrt(r.Low * r.High)
+	middle := r.Middle()
 	factor := math.Exp(noise + max(math.Log(r.High/middle), savingNoise*(1-1/middle)))
 	return Range{max(middle/factor, 1), middle * factor}
 }

@@ -70,6 +70,9 @@ func (st *Stage) WaitsInLineInC() bool {
 
 // nameOf returns the Name of a role with those samples.
 func nameOf(role string, samples profile.Samples) string {
+	if !profile.IsHandler(role) {
+		return role
+	}
 	outermost := func(s *profile.Sample) string {
 		for _, f := range slices.Backward(s.Stack) {
 			if f.Origin == event.MainModule {
@@ -79,7 +82,7 @@ func nameOf(role string, samples profile.Samples) string {
 		return ""
 	}
 	handlers := profile.GroupBy(samples.Where(func(s *profile.Sample) bool { return outermost(s) != "" }), outermost)
-	if !profile.IsHandler(role) || len(handlers) == 0 {
+	if len(handlers) == 0 {
 		return role
 	}
 	return outermost(handlers[0][0])
@@ -96,7 +99,7 @@ func isRest(s *profile.Sample) bool {
 }
 
 func waitsForLock(s *profile.Sample) bool {
-	return profile.Shows(profile.Inner(s.Stack), "sync.(*Mutex).", "sync.(*RWMutex).")
+	return profile.Shows(profile.Inner(s.Stack), profile.Mutexes...)
 }
 
 // waitsForInput reports whether a goroutine waited for another to give it something.
@@ -185,11 +188,11 @@ func (m *Model) newStage(role string) *Stage {
 	// Goroutines of no known role have nothing in common.
 	all := m.Own.Where(func(s *profile.Sample) bool { return isIts(s) && role != "" })
 	st.Name, st.rests = nameOf(role, all), all.Where(isRest)
-	waitsForGPU := all.Where(func(s *profile.Sample) bool {
+	waitsForGPU := func(s *profile.Sample) bool {
 		// Such a call ends when the GPU does, so next to none of it is in a gap.
 		return st.Launches && s.Cause == profile.Native && (m.Launches(s) || profile.Ratio(s.InGaps, s.Time) < leastPart)
-	})
-	st.Own = all.Without(isRest).Without(func(s *profile.Sample) bool { return slices.Contains(waitsForGPU, s) })
+	}
+	st.Own = all.Without(isRest).Without(waitsForGPU)
 	own, lost := st.Own.Sum(), st.Lost.Without((*profile.Sample).AwaitsDemand).Time()
 
 	// CPU samples miss the time for which the system kept a thread waiting. What is left of a life does not.
@@ -198,7 +201,7 @@ func (m *Model) newStage(role string) *Stage {
 		if r.Function == role && role != "" && r.Present > 0 {
 			workers = profile.Ratio(r.Lives, r.Present)
 			st.IsLongLived = float64(r.Members) < 2*workers
-			worked = r.Lives - st.rests.Time() - waitsForGPU.Time()
+			worked = r.Lives - st.rests.Time() - all.Where(waitsForGPU).Time()
 		}
 	}
 	worked = max(worked, lost)

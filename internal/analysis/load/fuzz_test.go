@@ -125,7 +125,7 @@ func TestRangesWithNoName(t *testing.T) {
 func checkOutputs(t *testing.T, r *model.Report) {
 	found := analysis.Analyze(r, analysis.Options{})
 	var text, document bytes.Buffer
-	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.Pprof(io.Discard, found.Profile, found.Verdict) != nil || page.Write(io.Discard, found, "") != nil ||
+	if render.Text(&text, found) != nil || render.JSON(&document, found) != nil || render.AsPprof(found.Profile, found.Verdict).Write(io.Discard) != nil || page.Write(io.Discard, found, "") != nil ||
 		!json.Valid(document.Bytes()) || bytes.ContainsAny(text.Bytes(), "\x1b\r\x00") {
 		t.Errorf("bad output:\n%s\n%s", &text, &document)
 	}

@@ -146,6 +146,9 @@ var handlers = []string{
 // IsHandler reports whether a server starts the goroutines of a role, to handle its requests.
 func IsHandler(role string) bool { return Shows(event.Stack{{Function: role}}, handlers...) }
 
+// Mutexes is the beginnings of the names of the methods that take or release a mutex.
+var Mutexes = []string{"sync.(*Mutex).", "sync.(*RWMutex)."}
+
 // Shows reports whether a stack has a function whose name begins with one of these.
 func Shows(stack event.Stack, prefixes ...string) bool {
 	return slices.ContainsFunc(stack, func(f *event.Frame) bool {

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"io"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
 	"github.com/gonvtx/gonvtx/internal/event"
 )
-
-// Pprof writes a profile as go tool pprof reads it.
-func Pprof(w io.Writer, p *profile.Profile, v *verdict.Verdict) error { return AsPprof(p, v).Write(w) }
 
 // sampleTypes names the kinds of time that pprof gets. It always has all of them, so that any two profiles can be subtracted.
 var sampleTypes = []struct {

@@ -22,7 +22,7 @@ func TestTotalsAgree(t *testing.T) {
 	for _, name := range []string{"lines", "two-processes", "finalizer", "gcstall"} {
 		f := findings(t, name, unchanged)
 		var encoded, document bytes.Buffer
-		Pprof(&encoded, f.Profile, f.Verdict)
+		AsPprof(f.Profile, f.Verdict).Write(&encoded)
 		p, err := pprof.Parse(&encoded)
 		if err != nil {
 			t.Fatal(err)
@@ -61,7 +61,7 @@ func TestGoToolPprof(t *testing.T) {
 	for _, name := range []string{"gcstall-stacks", "gcstall-fixed-stacks"} {
 		var encoded bytes.Buffer
 		f := findings(t, name, unchanged)
-		Pprof(&encoded, f.Profile, f.Verdict)
+		AsPprof(f.Profile, f.Verdict).Write(&encoded)
 		os.WriteFile(filepath.Join(dir, name), encoded.Bytes(), 0o666)
 	}
 	os.WriteFile(filepath.Join(dir, "main.go"), []byte(strings.Repeat("\n", 55)+"theLineThatAllocates()\n"), 0o666)

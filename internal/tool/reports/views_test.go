@@ -67,7 +67,7 @@ type document struct {
 
 func checkViews(t *testing.T, f *analysis.Findings) {
 	var text, encoded, html, zipped bytes.Buffer
-	err := errors.Join(render.Text(&text, f), render.JSON(&encoded, f), page.Write(&html, f, ""), render.Pprof(&zipped, f.Profile, f.Verdict))
+	err := errors.Join(render.Text(&text, f), render.JSON(&encoded, f), page.Write(&html, f, ""), render.AsPprof(f.Profile, f.Verdict).Write(&zipped))
 	var doc document
 	parsed, parseErr := pprof.Parse(&zipped)
 	if err := errors.Join(err, parseErr, json.Unmarshal(encoded.Bytes(), &doc)); err != nil {
