@@ -254,11 +254,6 @@ func (b tool) profile(t *testing.T, j job) *outcome {
 		j.args = slices.Concat([]string{b.nsys.Path, "profile", "--output=" + report}, flags, j.args)
 	}
 	o := j.run(t)
-	// On a very busy machine, nsys's importer can fail in its own bookkeeping.
-	// The second import fails only if it writes no report, so it is kept to that one error.
-	if strings.Contains(o.stderr, "AnalysisStatus::SetNextState") {
-		check(t, b.nsys.Import(t.Context(), strings.TrimSuffix(report, ".nsys-rep")+".qdstrm", report))
-	}
 	if _, err := os.Stat(report); err != nil || strings.Contains(o.stdout+o.stderr, "Errors occurred while processing") {
 		t.Fatalf("the report is missing or could not be imported:\n%s\n%s", o.stdout, o.stderr)
 	}
