@@ -19,10 +19,15 @@ import (
 // TestDocs compiles the manual's Go snippets, holds its reports against the golden files, and follows its links.
 func TestDocs(t *testing.T) {
 	t.Parallel()
-	pages, _ := filepath.Glob("../docs/*.md")
+	var pages []string
+	for _, folder := range []string{"..", "../docs", "../docs/reference", "../bench"} {
+		found, err := filepath.Glob(folder + "/*.md")
+		check(t, err)
+		pages = append(pages, found...)
+	}
 	golden := strings.Join(slices.Collect(maps.Values(snapshot(t, "../internal/analysis/render/testdata"))), "")
 	snippets := files{"go.mod": appMod + fmt.Sprintf("require github.com/gonvtx/gonvtx v0.0.0\nreplace github.com/gonvtx/gonvtx => %q\n", testenv.Root())}
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range pages {
 		text, err := os.ReadFile(page)
 		check(t, err)
 		for _, block := range regexp.MustCompile("(?s)```(go|text)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
@@ -59,27 +64,26 @@ func hasAnchor(path, anchor string) bool {
 	})
 }
 
-func TestFindAStall(t *testing.T) {
+// TestGuide runs the guide's commands that profile the example and look at its report.
+func TestGuide(t *testing.T) {
 	t.Parallel()
 	testenv.Newest(t)
-	dir := checkout(t, "planted")
+	dir, steps := checkout(t, "gcstall"), fenced(t, "guide.md", "sh", 4)
 	// On a busy machine, start-up would be most of the example's one second, and the report would be about that.
 	steady := strings.NewReplacer(
 		"gonvtx profile", "gonvtx profile --from kernel",
 		"gonvtx stalls", "gonvtx stalls --from kernel",
-		"-cause producer", "-cause producer -steps 200",
 	)
-	script := steady.Replace(fenced(t, "find.md", "sh", 1)[0])
-	o := shell(t, job{dir: dir}, script)
-	contains(t, o.stderr, "Where in your code", "assist main.")
-	contains(t, o.stdout, "Type: idle", "main.producer.func1")
-	contains(t, snapshot(t, dir)["page.html"], "<!doctype html>", "main.producer.func1")
+	o := shell(t, job{dir: dir}, steady.Replace(steps[1]+steps[2]))
+	contains(t, o.stderr, "Where in your code", "assist main.newBatch")
+	contains(t, o.stdout, "Type: idle", "main.newBatch")
+	contains(t, snapshot(t, dir)["page.html"], "<!doctype html>", "main.newBatch")
 }
 
 // TestManualsRemedies runs each example on one CPU and on several, where advice that starts no worker or loses data shows.
 func TestManualsRemedies(t *testing.T) {
 	t.Parallel()
-	for _, example := range fenced(t, "remedies.md", "go", 2) {
+	for _, example := range fenced(t, "reference/remedies.md", "go", 2) {
 		dir := files{"go.mod": appMod, "main.go": example}.write(t)
 		testenv.Run(t, dir, "go", "build", "-o", "example", ".")
 		_, want, _ := strings.Cut(example, "// Output: ")

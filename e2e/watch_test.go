@@ -159,7 +159,7 @@ func TestWatchUnderPrometheus(t *testing.T) {
 
 	metrics := fetch(t, watch+"/metrics")
 	job{args: []string{"promtool", "check", "metrics"}, stdin: metrics}.run(t)
-	manual, err := os.ReadFile("../docs/watch.md")
+	manual, err := os.ReadFile("../docs/reference/formats.md")
 	check(t, err)
 	for _, name := range regexp.MustCompile(`(?:# TYPE |outcome=")(\w+)`).FindAllStringSubmatch(metrics, -1) {
 		contains(t, string(manual), "| `"+name[1]+"` |")

@@ -74,7 +74,7 @@ func TestPointersAreWhatIsKeptAlive(t *testing.T) {
 }
 
 func TestManualHasEveryKind(t *testing.T) {
-	page, err := os.ReadFile("../../docs/remedies.md")
+	page, err := os.ReadFile("../../docs/reference/remedies.md")
 	sources, _ := filepath.Glob("advice/*.go")
 	if err != nil || len(sources) == 0 {
 		t.Fatal(err, sources)
@@ -83,7 +83,7 @@ func TestManualHasEveryKind(t *testing.T) {
 		source, _ := os.ReadFile(path)
 		for _, kind := range regexp.MustCompile(`(?:\t\{|wait\{|[kK]ind(?:, w.effort)?:? =? ?|collectLess\()"([a-z_]+)"[,\n]`).FindAllSubmatch(source, -1) {
 			if !bytes.Contains(page, []byte("`"+string(kind[1])+"`")) {
-				t.Errorf("docs/remedies.md lacks the kind %s", kind[1])
+				t.Errorf("docs/reference/remedies.md lacks the kind %s", kind[1])
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the table in the manual")
 
 func TestManualHasTheTable(t *testing.T) {
-	const path, head = "../../docs/hooks.md", "| message | callback | is | fields |\n|---|---|---|---|\n"
+	const path, head = "../../docs/reference/formats.md", "| message | callback | is | fields |\n|---|---|---|---|\n"
 	callbacks := map[Topics]string{0: "any", TopicContext: "any", TopicGC: "gc", TopicAllocs: "alloc", TopicAllocSites: "alloc", TopicFrees: "free", TopicSched: "sched", TopicCode: "sched"}
 	want := head
 	for kind := range KindCount {
