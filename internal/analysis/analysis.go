@@ -3,6 +3,7 @@
 //	load → attribute → profile → bottleneck → advice → verdict → render
 //	                      └──→ diff, gate, ranks, and the metrics of gonvtx watch
 //
+// [Analyze] runs the stages from attribute to verdict, and package coverage adds what the report lacks.
 // Package profile has the one result. A view only formats it, so all views agree.
 package analysis
 

@@ -150,6 +150,7 @@ func (r *Remedy) likely() float64 {
 	return r.middle()
 }
 
+// inOrder puts the largest likely gain first, but lets a simpler change go before a harder one that gains alike.
 func (a *adviser) inOrder() (ordered []*Remedy) {
 	left := a.found
 	slices.SortStableFunc(left, func(x, y *Remedy) int { return cmp.Compare(y.likely(), x.likely()) })

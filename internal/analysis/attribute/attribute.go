@@ -1,18 +1,3 @@
-// Package attribute finds the gaps in a device's work, and gives each
-// nanosecond of them a cause and a stack. Its result is a profile. It writes no prose.
-//
-// A gap is a time when a device runs nothing. Its launcher is the goroutine
-// that launched the work after it. A waker is a goroutine that ended another's
-// wait. The culprit is the goroutine at the end of the chain of wakers.
-//
-// A run can be too long for memory, so it is read a stretch at a time, in four steps:
-//
-//  1. The survey learns the few facts that hold for the whole run, such as what
-//     each goroutine was started with.
-//  2. Going forward in time, the calls, ranges and gaps get their owners.
-//  3. Each stretch of the gaps and ranges is explained by the events around it,
-//     and gives totals. No stretch needs another, and their totals add up.
-//  4. What each goroutine did is summed too, whether or not a gap was its doing.
 package attribute
 
 import (

@@ -283,6 +283,8 @@ func (e *explainer) onCPU(h *history, s interval.Span, ns int64, at Place) {
 	e.add(h, s, faulting, &at)
 }
 
+// inSystem returns those two shares. The system gives only a thread's totals for each report, and not when in it
+// the thread lost them. So all of the thread's time in a report loses the same part.
 func (e *explainer) inSystem(h *history, s interval.Span, ns int64, isInC bool) (off, faulting int64) {
 	tid := h.threadIn(s)
 	within := func(report interval.Span) int64 { return profile.Scale(ns, report.Clip(s).Len(), s.Len()) }

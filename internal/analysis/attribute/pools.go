@@ -186,6 +186,7 @@ func (t *tally) awaitedPeer(mix []Share, waited int64) (best []Share) {
 		count := sampleCount(its)
 		inWaits := profile.Ratio(count*peer.SamplePeriod(), waited)
 		outside := profile.Ratio((int64(peer.Samples.Len())-count)*peer.SamplePeriod(), peer.Extent.Len()-waited)
+		// A parent that feeds standard input needs no such contrast, since the pipe is evidence of the link.
 		isLikely := inWaits >= busierInWaits*outside || t.readsFrom(peer.Process)
 		if inWaits >= leastBusy && isLikely && count > sampleCount(best) {
 			best = its

@@ -2,6 +2,8 @@
 //
 // This file decodes and checks the document, stream.go makes that safe for a file of any size and
 // spelling, and profile.go turns its totals into samples. The profile has what a comparison needs, and no stacks.
+// The JSON of the first releases has no key "run". It then lacks the time before and after the work, and its --from
+// and --to cannot be checked.
 package baseline
 
 import (

@@ -1,16 +1,3 @@
-// Package bottleneck says what bounds a program's speed, and predicts what a change would gain.
-//
-// A trace cannot be replayed: it has no identity for a channel, and no event for an operation that
-// did not block. Bounds need neither. A [Stage] is the goroutines of one role on the way to the GPU.
-// A run takes at least as long as each of these:
-//
-//   - the GPU's work, with all that takes turns with it;
-//   - each stage that runs beside the GPU, divided by its workers;
-//   - all CPU time, divided by the CPUs;
-//   - a source that sets the pace.
-//
-// A move changes some of those times: [Model.Remove] takes time away, and [Model.Spread] gives work
-// more goroutines. The largest bound before, over the largest after, is the speedup.
 package bottleneck
 
 import (

@@ -1,5 +1,9 @@
 // Package coverage says what a report lacks, and why: the hooks were off, events were
 // dropped, nsys or CUPTI lost work, or the run was cut short.
+//
+// [Of] returns that as a [profile.Coverage]: sentences for the verdict's notes, and flags for the gates. notes.go
+// checks each process's runtime events, nsys.go passes on nsys's warnings, and cupti.go counts the GPU's lost
+// records. cutshort.go decides whether the end of the run is missing.
 package coverage
 
 import (

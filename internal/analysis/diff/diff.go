@@ -1,8 +1,3 @@
-// Package diff answers one question about two sides, each one or more runs of a program: did the change help?
-//
-// side.go reads amounts from a side's profiles, and delta.go tells two amounts apart. work.go finds out whether
-// the sides did the same work. This file and ranges.go compare each part of the time, and then judge the whole.
-// verdict.go puts that into sentences, and text.go and json.go only format it.
 package diff
 
 import (

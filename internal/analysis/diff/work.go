@@ -72,6 +72,7 @@ func (u unit) suffix() string {
 
 // findUnit works out whether two runs did the same work. A count of kernels does not
 // settle that, since a fix may fuse or batch them. So the program's own steps come first.
+// The first case that applies decides. With no steps, a fix that removes some of the work passes for a shorter run.
 func (d *Diff) findUnit() unit {
 	before, after := d.Before.middle, d.After.middle
 	same := func(u unit) bool { return isNear(float64(u.countIn(before)), float64(u.countIn(after)), sameCount) }

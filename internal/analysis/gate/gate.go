@@ -2,6 +2,9 @@
 //
 // [Budget] holds the share itself against it, and [Growth] its growth from one side of a diff to the other.
 // Both pass only on evidence. If time that the reports do not explain could break the budget, they are Undecided.
+//
+// So is a report that is cut short, or that lacks a process's GPU work. Where profiling took GC cycles away, the share
+// is multiplied by [profile.Pace.Factor]. That is an estimate, so it can keep a report from passing but never fails one.
 package gate
 
 import (

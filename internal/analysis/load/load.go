@@ -1,5 +1,3 @@
-// Package load reads a profile into the types of package model. It tells the
-// formats apart by content, and never modifies its input.
 package load
 
 import (

@@ -8,6 +8,7 @@ import (
 
 // readIsWindow reports whether nsys ended the capture where the user had asked
 // it to. An export does not hold nsys's flags, so this goes by their traces.
+// The export of a capture that nsys stop ended looks like that of a killed program, so it is no window.
 func readIsWindow(db *database) (bool, error) {
 	var ranOutOfTime, rangeEnded bool
 	// nsys --duration takes whole seconds, and a capture that it ends has exactly that length here.

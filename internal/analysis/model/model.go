@@ -1,8 +1,12 @@
-// Package model is the one model of a profile, whichever file it came from.
-// Times are nanoseconds on the file's own clock.
+// Package model is the one model of a profile, whichever file it came from. Package load fills it, and package
+// attribute reads it. Times are nanoseconds on the file's own clock.
 //
-// What there can be millions of is a [series.Series], which is read a stretch at
-// a time. The rest, such as stacks and GC cycles, is in plain lists.
+// A [Report] has a [Process] for each process. That holds what the GPU did (gpu.go), what Go's runtime did
+// (runtime.go), and samples of C code (native.go). alone.go estimates the heap's sizes without gonvtx's memory.
+//
+// What there can be millions of is a [series.Series], which is read a stretch at a time. Such an event holds no
+// pointer, so it refers to a text by a [Name] and to a stack by a [StackID]. The rest, such as stacks and GC cycles,
+// is in plain lists.
 package model
 
 import (

@@ -20,6 +20,7 @@ var plainIO = []string{"syscall", "os", "net", "io", "bufio"}
 
 // Locate returns a stack's site. A stack that is all the system's is named by the function that opens
 // a connection, or else by its innermost frame outside the runtime and, if it has one, outside plain I/O.
+// The caller is the nearest one in another package, or else the direct one. Wrappers and interpreters are passed over.
 func Locate(stack event.Stack) Location {
 	site := stack.Site()
 	if site < 0 {

@@ -53,6 +53,7 @@ func (p *Profile) Loop() map[string]bool {
 }
 
 // PlaceOf returns the innermost function that the user can edit and that holds most of the samples' time.
+// It goes down the call tree, so twelve equal helpers are named by their caller.
 func (p *Profile) PlaceOf(samples Samples) Place {
 	loop, n := p.Loop(), samples.Tree()
 	for len(n.Children) > 0 {

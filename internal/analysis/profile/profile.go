@@ -6,6 +6,9 @@
 // sums them, groups them, or makes a call tree of them. [Profile.PlaceOf] walks that tree to the
 // function that a report names.
 //
+// The figures that belong to no stack are in a [Device], a [Process] or a [Range]. cause.go has the one table
+// of causes, and location.go chooses the frame that a stack is named by.
+//
 // A profile refers to nothing in the file that it came from. So it can be kept after that file
 // is closed, added to another, and saved. Times are nanoseconds.
 package profile

@@ -7,7 +7,7 @@ import (
 )
 
 // SliceCount is the number of equal slices of time for which totals are kept
-// too, so that their noise can be told from how they vary.
+// too, so that a cost which grows during a run can be told from a steady one.
 const SliceCount = 16
 
 // Slices is time in each slice of a span.

@@ -3,6 +3,10 @@
 // A rank is one process of a job whose processes meet at every step. The one that arrives last
 // waits least, and the time that it lost shows in all the others as waiting. The ranks' clocks
 // need not agree, so that is all there is to go by.
+//
+// A rank is waiting while its GPU runs only collectives, or is idle in a wait for another process. [Of] names the
+// rank that waits least only if every other waits clearly more, and the reports are about equally long. Otherwise
+// its verdict says which test failed. output.go formats the [Job].
 package ranks
 
 import (

@@ -1,4 +1,11 @@
-// Package render writes findings as text, JSON or a pprof profile.
+// Package render writes findings as text, JSON or a pprof profile. The sentences are the verdict's and the figures are
+// the profile's, so all formats agree.
+//
+//   - [Text] prints the verdict and its [Tables], which tables.go and sites.go make. The page shows them too.
+//   - [JSON] writes the keys in schema.go, which document.go fills. Users store it, so no key may go or change.
+//   - [AsPprof] has a sample type for each kind of time.
+//
+// Names come from the report and can hold anything, so each format makes them safe to print.
 package render
 
 import (

@@ -1,5 +1,10 @@
 // Package verdict says in sentences what a profile shows: how idle the GPU was, why and where, what
 // to do, and what the reader should doubt. Every view prints these sentences, and none makes its own.
+//
+// [On] asks package bottleneck for a model of each subject: start-up, the GPU's gaps, or a server's requests. It asks
+// package advice for their remedies. Each subject then gets a paragraph, and the first one leads the [Verdict].
+// gaps.go writes the one on the gaps. story.go and native.go say what went on at a place, in Go and in C. notes.go
+// adds to the profile's own notes what is unknown, inferred or distorted.
 package verdict
 
 import (

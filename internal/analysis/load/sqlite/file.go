@@ -2,6 +2,9 @@
 // else. An export has millions of rows that are each read once, and walking
 // its pages is several times faster than a query engine written in Go.
 //
+// [Open] reads the schema, and definition.go finds a table's columns in its CREATE statement.
+// [Table.Scan] walks the table's tree of pages, and decodes each record into a [Row].
+//
 // The format is at sqlite.org/fileformat2.html. A file may be damaged in any
 // way: a scan reads no page twice, so its work is bounded by the file's size.
 package sqlite

@@ -1,4 +1,7 @@
 // Package interval does arithmetic on sets of half-open spans of time.
+//
+// A [Span] is one stretch of time, and a [Set] is spans that do not overlap. A [List] finds items by time, even
+// where they overlap. A [Pool] hands out each instant once. [Sort] gives the order that lists and series keep.
 package interval
 
 import (

@@ -3,7 +3,8 @@
 //
 // No input is in order: the hooks write a wait when it ends, and nsys writes one
 // table after another. So a [Writer] sorts what it is given a part at a time, and
-// packs each part into pages. Reading a stretch merges the pages that touch it.
+// packs each part into pages (pack.go). A [Store] keeps the pages, on disk if they are many.
+// Reading a stretch of a [Series] merges the pages that touch it.
 package series
 
 import (

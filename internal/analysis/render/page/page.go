@@ -3,6 +3,10 @@
 // The sentences, the places and the totals are the verdict's and the profile's, and page.html lays
 // them out. A profile has no single events, so build packs those into tracks (see data). The modules
 // in script/ draw the tracks, and add up the part that is in view. Run scripts/check-page after changing them.
+//
+// device.go makes the tracks of the work and the gaps, and goroutines.go those of the goroutines. An item of a track
+// refers to a tag, which says what it is (tags.go, pieces.go). bundle.go puts the script and the styles into the file.
+// The page holds every event, at about 22 bytes for each kernel of a plain launch loop.
 package page
 
 import (
