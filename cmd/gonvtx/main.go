@@ -1,5 +1,12 @@
-// Gonvtx profiles Go programs with NVIDIA Nsight Systems, and says why the GPU
+// Gonvtx profiles Go programs, with NVIDIA Nsight Systems or its own recorder, and says why the GPU
 // was idle. Run "gonvtx --help" for its commands.
+//
+// This package has only flags, help texts and exit statuses. Each command has a file of its name, which hands
+// the work to a package under internal/tool. flags.go has the flags that several commands share, and trial.go
+// those of prove and tune. files.go checks the paths of stalls and diff, and writes their output.
+//
+// The command also starts itself, under four names that the help leaves out. It does so to launch a program under
+// nsys, to wrap go's tools in a build, to analyse a window for watch, and to be the program that doctor profiles.
 package main
 
 import (

@@ -1,4 +1,8 @@
-// Package testenv finds the outside programs that tests need.
+// Package testenv has what the tests of several packages share.
+//
+// It finds the outside programs that they need: nsys, CUPTI, sqlite3 and others. A test that lacks one is skipped,
+// or fails on a machine that should have everything; see [Missing]. [FakeCUDA] stands in for a GPU, so no test needs
+// one. [Export] unpacks the export of a real GPU run, and [SQL] reads or edits it. [Mutants] damages a parser's inputs.
 package testenv
 
 import (

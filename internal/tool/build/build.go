@@ -1,7 +1,3 @@
-// Package build builds a main package, or a package's tests, with the hooks in
-// it, and changes none of the user's files. A generated go.work brings the
-// library in, which leaves each module's go.mod and language version alone, and
-// an overlay adds the hooks to the package.
 package build
 
 import (

@@ -111,6 +111,8 @@ func (h exitHook) mainPrologue(name string, _ *ast.FuncType) string {
 }
 
 // testPrologue covers the functions that package testing calls, and the goroutines of the tests' own.
+// Of the latter it knows only function literals in go statements. A named function that is given to
+// b.Run is covered only if its name starts with "bench". A panic elsewhere loses the report's last moments.
 func testPrologue(name string, signature *ast.FuncType) string {
 	if name == goLiteral {
 		return deferOnPanic

@@ -1,10 +1,12 @@
-// Package child is the one way in which the command starts a program, be it the user's or a helper such as nsys.
+// Package child starts the user's program, and the helpers that run beside it, such as nsys.
 //
 // [Start] gives the program a session of its own, so the terminal's signals reach only this process.
 // [StandIn] then makes this process a stand-in for the program: it catches the signals that are meant
 // for the program, to pass them on with [Process.Signal], and it reaps the orphans that a container's
 // first process inherits. [Process.Wait] says how the program ended. [Run] is the short form for a
 // helper, and [Measure] the one for a timed run.
+//
+// A stand-in reaps every child, so a helper that os/exec alone started meanwhile could lose its exit status.
 package child
 
 import (

@@ -1,4 +1,8 @@
 // Package doctor checks what a machine can do for gonvtx, and says how to mend what it cannot.
+//
+// [Examine] returns a [Check] for each of Go, the patches, cgo, nsys, the GPU driver and CUPTI. It tries a feature
+// where it can, and does not go by a version. To learn what nsys supports, it runs this very command under nsys,
+// and reads the report (probe.go). A failed check is a finding and no error, so the command's exit status stays 0.
 package doctor
 
 import (

@@ -1,4 +1,7 @@
 // Package export has nsys turn its reports into SQLite files, which gonvtx can read.
+//
+// An [Exporter] tries each installed nsys, and keeps the result in a [Cache] under the report's content and that
+// nsys's version. It writes nothing beside the report, and trusts no export that lies there.
 package export
 
 import (

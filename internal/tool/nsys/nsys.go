@@ -1,5 +1,12 @@
 // Package nsys finds and runs NVIDIA's nsys command, and keeps the environment out of its reports.
-// That takes two steps: [Tool.Command] starts nsys without it, and [Scrub] removes what nsys read from /proc.
+//
+// [Find] chooses a [Tool], which is one installed nsys. It passes over a copy whose importer does not start, since
+// that would write only raw captures (importer.go). [Tool.Import] makes a report of a raw capture, and
+// [Tool.Export] makes a SQLite file of a report. Package run has the flags of nsys profile.
+//
+// Keeping the environment out takes two steps. [Tool.Command] starts nsys without it (environment.go), and [Scrub]
+// removes what nsys read from /proc (scrub.go, wire.go). The machine's processes and their command lines stay in
+// the report. A raw capture cannot be scrubbed, and a report from a bare nsys profile has had neither step.
 package nsys
 
 import (

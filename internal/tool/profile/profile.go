@@ -1,5 +1,12 @@
-// Package profile takes a package, its tests or a binary to a report: it
-// chooses between nsys and the recorder, names the report, builds and runs.
+// Package profile takes a package, its tests or a binary to a report.
+//
+// [Job.Run] is gonvtx profile and gonvtx test. It tells a binary from a package (target.go), and chooses between
+// nsys and the recorder (choose.go). That gives a [Program] (program.go), which reserves the report's name, has
+// package build build it, and has package run run it. announce.go prints the findings as soon as the capture is over.
+// For --count, repeat.go builds once and runs many times. Packages prove, tune and watch use a Program too.
+//
+// The recorder takes over if nsys is missing or broken, if nsys refuses to start the program, or if the program can
+// have no cgo. The job then says why. If the user gave --nsys or --nsys-flag, it fails instead.
 package profile
 
 import (

@@ -49,6 +49,7 @@ func (s *side) profile(ctx context.Context, host *trial.Host, plain trial.Series
 }
 
 // followed returns the base's remedy that the change most likely followed, or nil if it had none.
+// That is one whose place has improved, or else one that is no longer advised, or else the first.
 func (e *Explanation) followed() *advice.Remedy {
 	hasImproved := func(r *advice.Remedy) bool {
 		return slices.ContainsFunc(e.diff.Sites, func(s diff.Site) bool {

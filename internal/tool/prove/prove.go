@@ -1,9 +1,3 @@
-// Package prove says whether a change made a program faster, on a machine that need not be quiet.
-//
-// There are two sides: the base, and the new one. sides.go finds and builds them. The base is a binary,
-// or a commit that git.go reads and mirror.go lays out in a temporary folder. This file has package
-// trial run the sides in turns, and decides when to stop. result.go words the answer, and
-// explain.go adds what one profile of each side shows.
 package prove
 
 import (

@@ -1,4 +1,10 @@
 // Package reports takes the command from the paths of reports to what they show.
+//
+// A [Reader] has package load read each file, and package analysis examine it. It lends load two more readers:
+// package export for nsys's reports, and package tracefile for Go's execution traces.
+// [Reader.Summarize] gives a [Summary] of one report or several, for gonvtx stalls and profile. [Reader.Profile] adds
+// their pprof profile (pprof.go). [Reader.Side] gives one side of gonvtx diff, and sorts a folder's files into runs
+// (folder.go). Loading and analysis run under [WithinMemory] (memory.go), so too large an input gives an error.
 package reports
 
 import (

@@ -166,6 +166,7 @@ func (r *Run) importAgain(log []byte) bool {
 }
 
 // scrub takes the environment out of the reports that nsys has written.
+// It makes a SQLite export again, but an export of any other kind keeps the environment.
 func (r *Run) scrub() {
 	if r.Nsys == nil {
 		return

@@ -60,7 +60,7 @@ func CheckNsysFlags(flags []string, w Window) error {
 func (r *Run) nsysFlags() (flags []string) {
 	options := slices.Clone(defaults)
 	if durationOption.givenIn(r.NsysFlags) {
-		options = append(options, killOption)
+		options = append(options, killOption) // or nsys would end the program with the capture
 	}
 	if r.Window.Delay > 0 {
 		options = append(options, startLaterOption)

@@ -1,9 +1,16 @@
 // Package run runs a program under nsys or the recorder, so that it
 // behaves as it would alone and leaves a report however it ends.
 //
-// A [Run] is one such run, and a [Report] the name that it has reserved. Every process of the program that has the
-// hooks connects to a link. Over that, a shutter opens and closes the run's [Window], and a signal first ends the
-// capture. A [Service] is a program that runs with no capture, and is asked over its link for a window now and then.
+// A [Run] is one such run, and a [Report] the name that it has reserved (report.go). Every process of the program that
+// has the hooks connects to a link, which is a Unix socket (link.go). Over that, a shutter opens and closes the run's
+// [Window] in all of them (window.go). A signal that finds the capture open ends it first, and is then passed on.
+//
+// The recorder is a part of the hooks, so it needs only a variable. nsys starts the program through a shell script and
+// [Launch], which give it its own standard files and environment (nsys.go, nsysflags.go). When the capture is over,
+// the run takes the environment out of nsys's reports, makes the files private, and calls Captured.
+//
+// A [Service] is a program that runs with no capture, for gonvtx watch (service.go). It is asked over its
+// link for a window now and then, and each request carries the open file that the recording goes into.
 package run
 
 import (

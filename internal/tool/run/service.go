@@ -37,7 +37,7 @@ func StartService(ctx context.Context, c child.Command, leftOut string, stderr *
 		return nil, errors.New("only Linux and macOS can start the program; give the URL of its hooks/web handler")
 	}
 	s := new(Service)
-	s.link, s.linkErr = listenToAll()
+	s.link, s.linkErr = listenToAll() // the program may call setuid, or be started through gosu
 	s.signals, _ = child.StandIn()
 	// With an output, the program would record from its start, and refuse every window.
 	cmd := c.Cmd(leftOut, "GO_NVTX_OUTPUT=")

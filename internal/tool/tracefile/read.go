@@ -5,6 +5,10 @@
 // trace.Replay follows those with the code that the hooks run. So a file and a running
 // program give the same events, and a new format needs only a later golang.org/x/exp.
 // The hooks must not import that module, which is why this package is the command's.
+//
+// That module gives no two events the same time, and never goes back. So the first events of a
+// generation can be late, by as long as the runtime took to end the generation before.
+// scripts/make-traces makes a fixture for each format.
 package tracefile
 
 import (
@@ -24,7 +28,8 @@ import (
 // A trace's header has the minor version of the Go release that last changed the format.
 const (
 	oldestFormat = 11
-	// Go 1.22 brought generations. An earlier trace is read whole, as one.
+	// Go 1.22 brought generations. An earlier trace is read whole, as one. It has the runtime's numbers
+	// for threads, and not the system's. A system call or a C call has a length there only if it lost its P.
 	firstWithGenerations = 22
 )
 

@@ -3,6 +3,9 @@
 // A [Runner] counts runs against a budget, and [InPairs] takes two programs in turns until their
 // speedup is clear. Under the Runner is a [Machine]: the [Host], which runs a program with no profiler
 // and reads its [Metric], or in tests a simulation. [Host.Profile] makes the one run that is profiled.
+//
+// On the Host every run gets the same input, and what a run leaves running is killed.
+// The method behind a speedup's interval is at [samples.Paired].
 package trial
 
 import (

@@ -1,8 +1,3 @@
-// Package tune finds the runtime settings under which a program is fastest.
-//
-// It profiles the program once (observe.go), and makes a plan from that which starts with the report's own
-// advice (choose.go). The search runs the plan's settings with no profiler, and confirms the best on fresh
-// runs (search.go). Package trial makes all the runs, and has the statistics of the confirmation.
 package tune
 
 import (

@@ -106,6 +106,7 @@ func (r *roster) silentDevices(w *window, answers []*answer) map[uint32]*answer 
 
 // stateOf weighs the evidence on a silent device. Work that was launched
 // before a window has no record in it, so silence alone does not show rest.
+// Only recorded work says which GPU a device is. Until there is some, all of the machine's GPUs must agree.
 func (r *roster) stateOf(device uint32, user *answer, askDriver func() driverStates) state {
 	said := inDoubt
 	if uuid := r.devices[device].uuid; uuid != "" {

@@ -1,10 +1,3 @@
-// Package watch takes a short window of a running program now and then, and serves what the
-// windows add up to: metrics for Prometheus, a pprof profile, and the pages of the worst.
-//
-// A watcher asks a source for each window: the program that it started, or a URL. Another process of
-// the command analyses each recording, and gives an answer. The roster makes a window of the answers,
-// and asks the driver about the devices that are silent. The counters add the windows up, and the
-// board serves a view of them. Nothing that fails here may stop the service.
 package watch
 
 import (

@@ -34,16 +34,17 @@ func (w *window) reason() string {
 // An outcome says how a window went. Its name is a label's value, so none may change.
 type outcome string
 
+// Windows with the first three outcomes count. A distorted one counts only where understatesStall says so.
 const (
 	ok         outcome = "ok"
-	longWork   outcome = "long_work"
-	noWork     outcome = "no_work"
-	ended      outcome = "ended"
-	distorted  outcome = "distorted"
-	incomplete outcome = "incomplete"
-	noGPU      outcome = "no_gpu"
-	busy       outcome = "busy"
-	failed     outcome = "failed"
+	longWork   outcome = "long_work"  // no work was recorded, and the driver says that the GPU is busy
+	noWork     outcome = "no_work"    // no work was recorded, and the device was idle
+	ended      outcome = "ended"      // the program ended before the window did
+	distorted  outcome = "distorted"  // profiling cost enough to change the verdict
+	incomplete outcome = "incomplete" // events were lost, CUPTI could not record, or the work may be too long
+	noGPU      outcome = "no_gpu"     // the program has not loaded CUDA, and no ranges stand for its work
+	busy       outcome = "busy"       // another capture was running
+	failed     outcome = "failed"     // the program did not answer or refused, or the analysis failed
 )
 
 // outcomes is in order from the best to the worst.
