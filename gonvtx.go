@@ -1,16 +1,3 @@
-// Package gonvtx puts a Go program's runtime on the timeline of NVIDIA Nsight
-// Systems, beside its CUDA kernels. Add one line to main:
-//
-//	defer gonvtx.Shutdown()
-//
-// and choose the runtime's events when you profile:
-//
-//	nsys profile --env-var='GO_NVTX_CALLBACKS=gc|alloc|free|sched' -o run ./app
-//	gonvtx stalls run.nsys-rep
-//
-// A program can also record a part of its run by itself, with [Start]. With no
-// profiler, no GO_NVTX_OUTPUT and no Start, the package starts no goroutine and
-// opens no file. Annotations of your own are in package nvtx.
 package gonvtx
 
 import (
@@ -63,6 +50,9 @@ func Start(config Config) (*Capture, error) {
 // took. It returns an error if the recording lacks anything. It is safe to call
 // twice, from any goroutine, and on a nil Capture. Under nsys, the program must
 // still call [Shutdown] before it ends.
+//
+// Stop waits at most 25 seconds for the runtime's last events. They can be held
+// up while the writer that the program gave to trace.Start blocks.
 func (c *Capture) Stop() error {
 	if c == nil || c.c == nil {
 		return nil
@@ -73,7 +63,8 @@ func (c *Capture) Stop() error {
 // Done is closed once the capture has stopped, for whatever reason.
 func (c *Capture) Done() <-chan struct{} { return c.c.Done() }
 
-// Flush returns once every runtime event so far has reached the tool.
+// Flush returns once every runtime event so far has reached the tool. After 10
+// seconds it gives up, with a line on stderr.
 func Flush() { capture.Flush() }
 
 // Shutdown stops the running capture, if there is one, and makes the
@@ -83,6 +74,7 @@ func Flush() { capture.Flush() }
 // Call it last in main, with defer so that it also runs on a panic there.
 // Nothing is recorded after it. It is safe to call twice, and while other
 // goroutines annotate or use CUDA. With no profiler it does nothing.
+// Kernels that are still queued are not in the report, so synchronize first.
 //
 // Deferred calls do not run on os.Exit, log.Fatal, a signal, or a panic on
 // another goroutine. See [Exit] and [ShutdownOnSignal].

@@ -117,7 +117,8 @@ type Source uint8
 
 const (
 	// Trace decodes the runtime's execution trace. Times are exact, and events
-	// arrive within about 250 ms. It takes the process's one flight recorder.
+	// arrive within about 250 ms. Unless the program was built by "gonvtx build",
+	// it takes the process's one flight recorder.
 	Trace Source = iota
 	// Metrics polls runtime/metrics. Counts and totals are right, but times can
 	// be tens of milliseconds late, and nothing is known of goroutines.

@@ -1,10 +1,3 @@
-// Package hooks puts the Go runtime's events on the profiler's timeline, in
-// the domain "Go". GO_NVTX_CALLBACKS switches the hooks on for a whole capture;
-// this package lets a program do so for a part of one.
-//
-// The functions may be called from any goroutine, any number of times. While
-// nothing is recording they only note the state, which every later capture
-// starts with, beside its own callbacks.
 package hooks
 
 import (

@@ -13,6 +13,8 @@
 // A message is registered with the tool when first used, as nsys
 // --capture-range=nvtx requires, until 8192 messages or 2 MiB have been. Later
 // ones are passed as text, unless [Domain.Register] has registered them.
+// Under nsys, [Domain.MarkAt] and [Domain.RangeAt] cannot pass text, so they
+// register each later message anew on every call.
 //
 // # Goroutines
 //
@@ -20,6 +22,10 @@
 // end on any goroutine. A range from [Domain.Push] must be popped by the same
 // goroutine, which stays on its thread until then. With defer, both kinds also
 // end on a panic and on runtime.Goexit.
+//
+// A range that is never ended keeps a little memory until the capture ends it.
+// Under nsys, one that was pushed and never popped is an exception: only
+// gonvtx.Shutdown ends it, and only if called by the goroutine that pushed it.
 package nvtx
 
 import "github.com/gonvtx/gonvtx/internal/live/capture"

@@ -4,6 +4,10 @@
 // and so on. A name given with [Name] or [Pin], or one that a C library set on
 // the OS thread, is kept. Names exist in the profile only: the kernel's thread
 // names, which ps and top show, are never changed.
+//
+// On Linux, a new thread is named within a few tenths of a second, or later if
+// there are hundreds. If a C library has unnamed threads of its own, a Go thread
+// is named only once it has annotated or has been seen waiting in Go.
 package threads
 
 import (

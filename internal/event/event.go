@@ -1,8 +1,3 @@
-// Package event is the vocabulary of the timeline: one table of the kinds of
-// events, and one of their fields. The library writes by walking them and the
-// analysis reads by walking them, and the two meet nowhere else.
-//
-// Names and numbers here are stored in users' reports, so none may change.
 package event
 
 // An Event is something that the runtime, or gonvtx, did.

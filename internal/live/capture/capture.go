@@ -1,11 +1,3 @@
-// Package capture is the library's life cycle. A Capture is one stretch of
-// recording: it owns a sink, and the parts that feed it. There is at most one
-// at a time. What outlives it is here too: the domains and messages that the
-// program has declared, and the tool, which can only be attached once.
-//
-// The program starts a capture with [Start]. Anyone else opens a [Window]: the
-// environment does as the process starts, the command over a link, and hooks/web
-// for a request.
 package capture
 
 import (

@@ -1,5 +1,10 @@
 // Package sink defines what the library needs from whatever records its
 // events: an injected tool, or the built-in recorder.
+//
+// A [Sink] takes an [Event], which happens now, or a [Timed], which has its own times and the fields of a [Schema].
+// Package inject makes a [Tool], a sink that knows names by their handles. Package recorder makes a [Recording],
+// a sink that also takes the GPU's records, slices for viewers and the ranges of C libraries. All names
+// are [Text], which C can read in place.
 package sink
 
 import "github.com/gonvtx/gonvtx/internal/live/sys"

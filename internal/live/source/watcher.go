@@ -1,5 +1,12 @@
 // Package source watches the runtime. A Watcher takes its events from the
 // execution trace if it can, and otherwise from runtime/metrics.
+//
+// Packages trace and metrics are those two sources. The [Watcher]'s goroutine tells the one in force when to
+// deliver, and changes to metrics for good after an error. Both put their events into an outlet, which calls the
+// handler on that same goroutine. An event is good only until the handler returns. Package ballast keeps a
+// watcher's memory from changing how often the program collects.
+//
+// Packages gpu and native are sources too, but no Watcher runs them. Package timeline starts them.
 package source
 
 import (

@@ -1,6 +1,13 @@
 // Package timeline joins a source to a capture's sink: it writes the runtime's
 // events as the table in package event describes them. It is apart from package
 // capture so that a program which only annotates links none of it.
+//
+// A [Timeline] takes each event on the watcher's goroutine. It writes an event from the trace with its own times
+// and fields (exact.go), and one from the metrics source as it comes. stacks.go defines the stacks that events name.
+// For the recorder only, crowd.go packs events that come too fast, and lanes.go draws ranges for trace viewers.
+//
+// [StartGPU], [SampleC] and [ListenToC] do the same job for the GPU's work, for samples of C code and for the
+// ranges of C libraries. Each has a goroutine of its own, and none goes through a Timeline.
 package timeline
 
 import (

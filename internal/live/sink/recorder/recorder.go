@@ -1,5 +1,3 @@
-// Package recorder is the back end for runs without a tool. It streams events
-// to a file in Chrome's trace-event JSON; docs/recorder.md gives the format.
 package recorder
 
 import (

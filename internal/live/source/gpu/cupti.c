@@ -312,6 +312,7 @@ size_t gonvtx_gpu_count_records(uint8_t *buffer, size_t size) {
 
 // Launches stay a little slower until cuptiFinalize is called, and yet it never is. Attaching again
 // after it can crash a thread that launches. It also frees memory that CUPTI has made graphs write to.
+// And it leaks memory on the host and the device each time.
 void gonvtx_gpu_detach(void) {
 	if (!enter())
 		return;

@@ -1,6 +1,3 @@
-// Package gpu turns the records of CUPTI, NVIDIA's tracing library, into
-// event.GPURecords. It loads CUPTI at run time, and only into a program that
-// has loaded CUDA's driver. Nothing links to either library.
 package gpu
 
 import (

@@ -1,5 +1,12 @@
 // Package metrics reads runtime/metrics and the memory profile. That is all
 // that the metrics source has, and the trace source takes its totals from it.
+//
+// [Gauges] takes a [Reading] of the runtime's counts. The [Poller], which is the metrics source, finds cycles and
+// large allocations in the difference between two readings. [Totals] emits what both sources share: the heap's
+// counters, freed bytes, the settings, gonvtx's own cost, and the sites of allocations (allocsites.go). The files
+// named profile read the memory profile, whose records differ between Go releases.
+//
+// All of it runs on the watcher's goroutine, and none of it stops the world.
 package metrics
 
 import (

@@ -27,6 +27,7 @@ import (
 const (
 	// readPeriod is how often the copies of stacks are unwound. It is short, because they
 	// are large, and because a library that has been unloaded cannot be unwound.
+	// If another library has taken its address by then, that one may be named in its place.
 	readPeriod = 50 * time.Millisecond
 	// readsPerWrite makes batches rarer than that, since each may search symbol tables.
 	readsPerWrite = 4

@@ -31,6 +31,7 @@ static void (*_Atomic go_handler)(int, siginfo_t *, void *);
 bool gonvtx_native_signal_is_in(uint64_t mask) { return mask >> (TICK_SIGNAL - 1) & 1; }
 
 // The handler may have interrupted malloc or the loader, so it calls neither, and unwinds nothing.
+// On a thread with no signal stack, it needs room for one signal frame, which is about 4 KiB.
 static void on_signal(int signal, siginfo_t *info, void *context) {
 	uintptr_t slot = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)came_late;
 	if (info->si_code != SI_TIMER || slot >= GONVTX_NATIVE_THREADS) {

@@ -1,5 +1,9 @@
 // Package outlet is where a source puts its events. An outlet leaves out the
 // kinds that nobody asked for, and gives stacks their numbers.
+//
+// A source gets each frame from the outlet's [FrameTable], which marks it as the main module's, a dependency's or
+// the system's (origin.go). [Outlet.StackID] turns frames into a number, and emits the stack's definition before
+// any event can use it. [Outlet.Emit] calls the handler at once, and allocates nothing.
 package outlet
 
 import (

@@ -18,6 +18,9 @@ import (
 // "gonvtx build" patches the runtime to tick with a harmless signal whenever the
 // program takes no profile. Without the patch, gonvtx turns the profiler on only
 // if the program has no pprof.StartCPUProfile linked in, and no such C code.
+//
+// The patch's signal is SIGURG, which Go already sends to its threads, and which is ignored by default. C code that
+// resets it ends the samples. C code that handles it gets them, as it gets Go's own.
 
 // sampleRate is just under the most that common kernels' clock ticks allow. The patch has the same.
 const sampleRate = 249

@@ -1,13 +1,3 @@
-// Package trace is the source that follows goroutines through the runtime's
-// execution trace, and so has exact times and stacks. Package wire has the trace's format.
-//
-// A recorder (recorder.go) gets the trace from the runtime, and the feed shares it
-// among sources. A Source takes a generation at a time, and accounts for any that
-// it lost (deliver.go). ReadFile does the same for a saved trace. Both pass each
-// generation to a decoder, which keeps the state of every goroutine, thread and P,
-// and turns changes of state into spans. There are more of those than a report can
-// hold, so the merger sums short ones, the trail finds those that the GPU was waiting
-// for, and the budget sums the rest. What is left goes to an outlet as events.
 package trace
 
 import (

@@ -82,6 +82,8 @@ const (
 )
 
 // Walk appends the C functions of a stack to frames, innermost first. stack is a copy from SP upwards.
+// A function that was inlined, or that ended in a tail call, has no frame. The walk is cut at a signal handler's
+// frame, and at code that has no tables.
 func (p *Process) Walk(frames []*Function, r Registers, stack []byte) ([]*Function, End) {
 	copied := stackCopy{r.SP, stack}
 	for depth := range MaxFrames {
