@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"os"
-	"regexp"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/gate"
 	"github.com/gonvtx/gonvtx/internal/tool/console"
@@ -44,9 +43,6 @@ Examples:
   gonvtx prove --base ./old ./new
 `
 
-// rateUnit finds the unit of a rate in a pattern. To take a rate for a time would turn the verdict around.
-var rateUnit = regexp.MustCompile(`(?i)(/|per[ _])s(ec|econd)?\b|\ba second\b|\b[qrft]ps\b|throughput`)
-
 func runProve(ctx context.Context, stderr *console.Console, args []string) (status int, err error) {
 	job := new(prove.Job)
 	flags := flag.NewFlagSet("prove", flag.ContinueOnError)
@@ -64,9 +60,6 @@ func runProve(ctx context.Context, stderr *console.Console, args []string) (stat
 		return 0, errors.New("--base is empty; name a commit or a binary")
 	}
 	job.Profile, job.Metric, job.Budget = options.profile, options.metric, options.budget
-	if pattern := job.Metric.Pattern; pattern != nil && !isGiven(flags, "higher-is-better") {
-		job.Metric.HigherIsBetter = rateUnit.MatchString(pattern.String())
-	}
 
 	var result *prove.Result
 	job.Measured = func(r *prove.Result) error {

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os/signal"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -22,6 +23,9 @@ type trialOptions struct {
 	budget  time.Duration // 0 if none was given
 	format  string
 }
+
+// rateUnit finds the unit of a rate in a pattern. To take a rate for a time would turn the verdict around.
+var rateUnit = regexp.MustCompile(`(?i)(/|per[ _])s(ec|econd)?\b|\ba second\b|\b[qrft]ps\b|throughput`)
 
 // parseTrial adds the shared flags to a command's own, and reads the arguments.
 func parseTrial(flags *flag.FlagSet, help string, args []string, stderr *console.Console) (o trialOptions, err error) {
@@ -50,6 +54,9 @@ func parseTrial(flags *flag.FlagSet, help string, args []string, stderr *console
 		return o, errors.New("--budget must be above 0")
 	case o.metric.HigherIsBetter && o.metric.IsTime():
 		return o, errors.New("--higher-is-better needs --metric")
+	}
+	if pattern := o.metric.Pattern; pattern != nil && !isGiven(flags, "higher-is-better") {
+		o.metric.HigherIsBetter = rateUnit.MatchString(pattern.String())
 	}
 	return o, nil
 }

@@ -27,7 +27,8 @@ Flags:
   --budget D           stop after D, not counting the build (default 10m)
   --metric REGEXP      measure a figure that the program prints, and not its
                        time: the first group of the last match
-  --higher-is-better   the figure is a rate, such as requests a second
+  --higher-is-better   the figure is a rate (default: if REGEXP has a unit such
+                       as req/s)
   --format FORMAT      text (default) or json
   --between NAME, --nsys PATH, --recorder, --build-flag FLAG
                        as for gonvtx profile
@@ -37,7 +38,7 @@ fails as it is; 130 interrupted, after printing what is known.
 
 Examples:
   gonvtx tune ./cmd/train -- -steps 200
-  gonvtx tune --metric '([\d.]+) requests/s' --higher-is-better ./cmd/loadtest
+  gonvtx tune --metric '([\d.]+) requests/s' ./cmd/loadtest
   gonvtx tune --max-memory 2GiB ./engine -- -bench Infer
 `
 
