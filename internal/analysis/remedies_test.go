@@ -31,6 +31,8 @@ func TestRemediesOfRecordings(t *testing.T) {
 		"lookUp":         {"map_access", "main.lookUp", "in map operations"},
 		"fillBuffer":     {"copying", "main.fillBuffer", "copying memory"},
 		"recurse":        {"stack_growth", "main.descend", "long-lived goroutines"},
+		"reconnect":      {"setup", "main.reconnect", "Reuse the connections"},
+		"commitEach":     {"io", "main.commitEach", "sync to the disk once"},
 		"pixel-calls":    {"c_calls", "main.toTensor", "in mat.At"},
 		"pixel-garbage":  {"garbage", "main.toTensor", "Pix slice"},
 		"pointer-check":  {"pointer_check", "main.bind", "(main.go:27)"},

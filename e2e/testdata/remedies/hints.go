@@ -11,9 +11,11 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
+	"net"
 	"os"
 	"regexp"
 	"sort"
+	"sync"
 )
 
 // hints has the work of one step, by its function's name.
@@ -21,7 +23,7 @@ var hints = map[string]func(){
 	"logItems": logItems, "compilePattern": compilePattern, "newCompressors": newCompressors, "compress": compress,
 	"writeBytes": writeBytes, "rank": rank, "readFields": readFields, "decodeJSON": decodeJSON, "format": format,
 	"joinStrings": joinStrings, "growSlice": growSlice, "growMap": growMap, "allocate": allocate, "lookUp": lookUp,
-	"fillBuffer": fillBuffer, "recurse": recurse, "roundTrip": roundTrip,
+	"fillBuffer": fillBuffer, "recurse": recurse, "roundTrip": roundTrip, "reconnect": reconnect, "commitEach": commitEach,
 }
 
 var (
@@ -165,4 +167,33 @@ func roundTrip() {
 	var wire bytes.Buffer
 	must(0, jpeg.Encode(&wire, frame, nil))
 	must(jpeg.Decode(&wire))
+}
+
+var listener = sync.OnceValue(func() net.Listener {
+	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	go func() {
+		for {
+			must(l.Accept()).Close()
+		}
+	}()
+	return l
+})
+
+func reconnect() {
+	for range 50 {
+		must(net.Dial("tcp", listener().Addr().String())).Close()
+	}
+}
+
+var journal = sync.OnceValue(func() *os.File {
+	file := must(os.CreateTemp("", "journal"))
+	os.Remove(file.Name())
+	return file
+})
+
+func commitEach() {
+	for i := range 20 {
+		must(journal().Write(text[i : i+100]))
+		must(0, journal().Sync())
+	}
 }

@@ -12,20 +12,39 @@ import (
 // A hint is what we know of some functions of the runtime or the standard library: that time in them is
 // overhead, and how to avoid it. It has no figure. Every hint is the same move, from half of that time to all of it.
 type hint struct {
-	kind string
-	// frames has the beginnings of the functions' names. With isDirect, the user's line
-	// must call one itself, since the user cannot change how a library uses it.
-	frames   []string
-	isDirect bool
-	doing    string // completes "it spent 1.2 s"
-	change   string
+	kind   string
+	frames []string // the beginnings of the functions' names
+	scope  scope
+	doing  string // completes "it spent 1.2 s"
+	change string
 }
 
-const anywhere, directly = false, true
+// A scope says which of the time in a hint's functions is overhead. Its values can be combined.
+type scope uint8
+
+const (
+	// directly needs the user's line to make the call itself, since the user cannot change how a library does.
+	directly scope = 1 << iota
+	// inCallback takes only the time in the user's own code that the function calls.
+	inCallback
+	// withWaits takes waits for I/O too. Most hints cannot shorten those, since they are for the other end.
+	withWaits
+	// withShortWaits takes those that are shorter than shortCall.
+	withShortWaits
+	// inLibraries allows a place that is not the user's code, as on a goroutine that a library starts.
+	inLibraries
+	// ifGarbage needs most of the place's memory to be garbage. Memory that stays in use cannot be used again.
+	ifGarbage
+
+	// anywhere takes the CPU time under the user's code, however deep the call is.
+	anywhere scope = 0
+)
+
+func (h *hint) has(s scope) bool { return h.scope&s != 0 }
 
 // hints is in order: a stack belongs to the first that it shows.
 var hints = []hint{
-	{"pool_miss", []string{"sync.(*Pool).Get"}, anywhere,
+	{"pool_miss", []string{"sync.(*Pool).Get"}, inCallback | withWaits,
 		"making new ones, because the pool was empty. Two GC cycles empty a pool, and so does a missing Put",
 		"Keep the objects that {site} makes in a variable or a buffered channel, and not in a sync.Pool."},
 	{"pointer_check", []string{"runtime.cgoCheck"}, anywhere,
@@ -36,10 +55,10 @@ var hints = []hint{
 		"Run {site} on long-lived goroutines, and not on a new one each time."},
 	{"logging", []string{"log.", "log/slog.", "net/http/httputil.Dump"}, anywhere, "logging",
 		"Log less in {site}: write one line for each batch and not for each item, or raise the logger's level."},
-	{"setup", profile.Connecting, anywhere, "opening connections",
+	{"setup", profile.Connecting, withWaits | inLibraries, "opening connections",
 		"Reuse the connections of {site}. With net/http, leave keep-alives on at both ends, share one Client, " +
 			"raise its MaxIdleConnsPerHost, and read each body to its end before you close it."},
-	{"setup", []string{"regexp.compile", "text/template.(*Template).Parse", "time.LoadLocation", "crypto/x509.Parse"}, anywhere,
+	{"setup", []string{"regexp.compile", "text/template.(*Template).Parse", "time.LoadLocation", "crypto/x509.Parse"}, withWaits | inLibraries,
 		"compiling or parsing what is usually the same each time",
 		"In {site}, call {callee} once, outside the loop, and keep what it returns."},
 	{"garbage", []string{"compress/flate.NewWriter", "compress/flate.NewReader", "compress/lzw.New"}, anywhere,
@@ -47,9 +66,10 @@ var hints = []hint{
 		"Keep the compressor or decompressor of {site}, one for each goroutine, and call its Reset method for each use."},
 	{"running", []string{"compress/flate.(*compressor)."}, anywhere, "compressing",
 		"Compress less in {site}: turn compression off, or choose the level BestSpeed. The call is {callee}."},
-	{"io", []string{"os.(*File).Sync", "syscall.Fsync", "syscall.Fdatasync"}, anywhere, "waiting for the disk to store them",
+	{"io", []string{"os.(*File).Sync", "syscall.Fsync", "syscall.Fdatasync"}, withWaits, "waiting for the disk to store them",
 		"Commit many records at once in {site}, and sync to the disk once for all of them."},
-	{"io", smallIO, anywhere, "in many small reads or writes",
+	{"io", []string{"os.(*File).Read", "os.(*File).Write", "net.(*conn).Read", "net.(*conn).Write", "syscall.read", "syscall.write"}, withShortWaits,
+		"in many small reads or writes",
 		"Read and write in large blocks in {site}, as bufio.Reader and bufio.Writer do. " +
 			"If a client library makes the calls, put many items in each request."},
 	{"running", []string{"sort.", "slices.Sort"}, anywhere, "sorting",
@@ -73,7 +93,7 @@ var hints = []hint{
 	{"map_growth", []string{"internal/runtime/maps.(*table).rehash", "internal/runtime/maps.(*Map).growTo", "runtime.growWork", "runtime.hashGrow"}, directly,
 		"growing it",
 		"Give the map in {site} its size in make, or keep one map and empty it with clear."},
-	{"garbage", []string{allocator, "runtime.newobject", "runtime.makeslice", "runtime.convT"}, directly, allocating,
+	{"garbage", []string{allocator, "runtime.newobject", "runtime.makeslice", "runtime.convT"}, directly | ifGarbage, "allocating",
 		"Reuse the memory that {site} allocates: make it once outside the loop, or use a sync.Pool."},
 	{"map_access", []string{"runtime.mapaccess", "runtime.mapassign", "runtime.mapIter", "runtime.mapiter"}, directly, "in map operations",
 		"Replace the map in {site} with a slice, or look each key up once, outside the inner loop."},
@@ -82,9 +102,6 @@ var hints = []hint{
 }
 
 const allocator = "runtime.mallocgc"
-
-// smallIO is where a read or a write begins. It counts only while the calls are short.
-var smallIO = []string{"os.(*File).Read", "os.(*File).Write", "net.(*conn).Read", "net.(*conn).Write", "syscall.read", "syscall.write"}
 
 // shortCall is the length under which a system call's own cost is most of it, and not the disk's or the network's.
 const shortCall = 50_000
@@ -101,17 +118,14 @@ func hintOf(s *profile.Sample) *hint {
 	under, direct := framesUnder(s)
 	for i := range hints {
 		h, frames := &hints[i], under
-		if h.isDirect {
-			frames = direct
-		}
 		switch {
-		case h.kind == "pool_miss":
-			if missesPool(s.Stack) {
-				return h
-			}
-		case !profile.Shows(frames, h.frames...):
-		// A long wait is for the other end, and no hint but these can shorten it.
-		case !isWait || h.kind == "setup" || h.kind == "io" && (!slices.Equal(h.frames, smallIO) || s.MeanWait() < shortCall):
+		case h.has(directly):
+			frames = direct
+		case h.has(inCallback):
+			frames = callersOfUser(s.Stack)
+		}
+		counts := !isWait || h.has(withWaits) || h.has(withShortWaits) && s.MeanWait() < shortCall
+		if counts && profile.Shows(frames, h.frames...) {
 			return h
 		}
 	}
@@ -140,13 +154,14 @@ func framesUnder(s *profile.Sample) (under, direct event.Stack) {
 	return under, under
 }
 
-// allocating is the doing of the hint for all that the allocator does.
-const allocating = "allocating"
-
-// missesPool reports whether a stack is in the New function of a sync.Pool.
-func missesPool(stack event.Stack) bool {
-	get := slices.IndexFunc(stack, func(f *event.Frame) bool { return f.Function == "sync.(*Pool).Get" })
-	return get > 0 && stack[get-1].Origin == event.MainModule
+// callersOfUser returns the frames of a stack that called the user's code.
+func callersOfUser(stack event.Stack) (callers event.Stack) {
+	for i := 1; i < len(stack); i++ {
+		if stack[i-1].Origin == event.MainModule {
+			callers = append(callers, stack[i])
+		}
+	}
+	return callers
 }
 
 // onHints offers to shrink the time that each hint has in the function where it has most.
@@ -167,13 +182,11 @@ func (a *adviser) onHints() {
 			continue
 		}
 		place := places[0]
-		// Connections are opened on the standard library's own goroutines too.
 		isThere := func(s *profile.Sample) bool { return shows(s) && (place.Holds(s) || !isEditable(place)) }
-		if !isEditable(place) && place.Frame != nil && h.kind != "setup" {
+		if !isEditable(place) && place.Frame != nil && !h.has(inLibraries) {
 			continue
 		}
-		// Memory that stays in use cannot be used again.
-		if made := a.InProcess(profile.Allocation).Where(place.Holds).Sum(); h.doing == allocating && 2*made.Garbage() < made.Bytes {
+		if made := a.InProcess(profile.Allocation).Where(place.Holds).Sum(); h.has(ifGarbage) && 2*made.Garbage() < made.Bytes {
 			continue
 		}
 		garbage := a.charges.Where(isThere).Sum()

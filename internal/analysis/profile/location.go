@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -66,12 +65,15 @@ func Locate(stack event.Stack) Location {
 // no helper but the program itself. A main.main that only calls app.Run says nothing then.
 const deepInPackage = 2
 
-// wrapperName matches the functions that the compiler and cgo write around a call.
-var wrapperName = regexp.MustCompile(`\.(gowrap|deferwrap)\d+$|-fm$|\._C2?func_`)
+const digits = "0123456789"
 
 // IsWrapper reports whether the compiler or cgo wrote the function, only to pass a call on.
 func IsWrapper(f *event.Frame) bool {
-	return f.IsGenerated() || wrapperName.MatchString(f.Function)
+	// The advice asks this of every frame many times, which a regular expression is too slow for.
+	stem := strings.TrimRight(f.Function, digits)
+	isNumbered := stem != f.Function && (strings.HasSuffix(stem, ".gowrap") || strings.HasSuffix(stem, ".deferwrap"))
+	isCgos := strings.Contains(f.Function, "._Cfunc_") || strings.Contains(f.Function, "._C2func_")
+	return isNumbered || isCgos || strings.HasSuffix(f.Function, "-fm") || f.IsGenerated()
 }
 
 // IsRuntimes reports whether a frame is in the runtime, or in a package that only the standard library can import.

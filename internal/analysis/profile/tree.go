@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gonvtx/gonvtx/internal/event"
 )
@@ -94,4 +95,10 @@ func IsComparison(stack event.Stack, i int) bool { return Shows(Inner(stack[i+1:
 var closureSuffix = regexp.MustCompile(`(\.(func|gowrap|deferwrap)\d+|-range\d+)(\.func\d+|\.\d+|-range\d+)*$`)
 
 // Holder returns the function that holds a closure. For any other function it returns the same name.
-func Holder(function string) string { return closureSuffix.ReplaceAllString(function, "") }
+func Holder(function string) string {
+	// Most names end in no number, and so need no search.
+	if strings.TrimRight(function, digits) == function {
+		return function
+	}
+	return closureSuffix.ReplaceAllString(function, "")
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/profile"
 )
@@ -44,7 +45,7 @@ var (
 // script joins the modules into one, each after those that it imports, since a
 // page that is one file can import nothing. They then share one scope, in which
 // a name that is declared twice is a syntax error.
-func script() string {
+var script = sync.OnceValue(func() string {
 	var b strings.Builder
 	seen := map[string]bool{}
 	var add func(name string)
@@ -61,7 +62,7 @@ func script() string {
 	}
 	add("main.js")
 	return b.String()
-}
+})
 
 // policy lets the page run that one script and use that one style sheet, and
 // nothing else: it can load nothing, and cannot turn text into markup.
