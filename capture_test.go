@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -106,6 +107,8 @@ func wantReleased(t *testing.T, before resources) {
 	}
 }
 
+var captureCount = flag.Int("captures", 1000, "how many captures TestThousandCaptures takes")
+
 func TestThousandCaptures(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts and stops the tracer a thousand times")
@@ -130,7 +133,7 @@ func TestThousandCaptures(t *testing.T) {
 	var captures atomic.Int32
 	for i := range 3 {
 		starters.Go(func() {
-			for path := filepath.Join(dir, fmt.Sprint(i, ".json")); captures.Load() < 1000 && !t.Failed(); {
+			for path := filepath.Join(dir, fmt.Sprint(i, ".json")); int(captures.Load()) < *captureCount && !t.Failed(); {
 				c, err := gonvtx.Start(gonvtx.Config{Callbacks: "all", Output: path})
 				if errors.Is(err, gonvtx.ErrRunning) {
 					gonvtx.Flush()

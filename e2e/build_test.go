@@ -293,6 +293,8 @@ func TestInstalled(t *testing.T) {
 		return err
 	}))
 	downloads := localProxy(t)
+	// Each install starts with an empty module cache. With one path for both, the second compiles nothing.
+	cache := filepath.Join(t.TempDir(), "modules")
 	for name, publish := range map[string]func(*testing.T) (env []string){
 		"zip": func(t *testing.T) []string {
 			return []string{"GOPROXY=" + proxyOf(t, module, version, source) + "," + downloads}
@@ -309,9 +311,8 @@ func TestInstalled(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// With -trimpath, the second install finds its dependencies in the build cache.
-			bin, cache := t.TempDir(), t.TempDir()
-			env := append(publish(t), "GOBIN="+bin, "GOMODCACHE="+cache, "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath")
+			bin := t.TempDir()
+			env := append(publish(t), "GOBIN="+bin, "GOMODCACHE="+cache, "GOSUMDB=off", "GOFLAGS=-modcacherw")
 			job{args: []string{"go", "install", module + "/cmd/gonvtx@" + version}, env: env}.run(t)
 			check(t, os.RemoveAll(cache))
 

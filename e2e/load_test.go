@@ -128,7 +128,7 @@ func TestBuildModes(t *testing.T) {
 		library := built(t, "libguest.so", "go", "build", "-buildmode=c-shared", "./testdata/guest")
 		host := built(t, "host", "gcc", "testdata/host.c")
 		for _, args := range [][]string{
-			{built(t, "pie-stripped", "go", "build", "-buildmode=pie", "-trimpath", "-ldflags=-s -w", "./testdata/guest")},
+			{built(t, "pie-stripped", "go", "build", "-buildmode=pie", "-ldflags=-s -w", "./testdata/guest")},
 			{host, library, "shutdown"},
 		} {
 			o := b.profile(t, job{args: args, env: []string{"GO_NVTX_CALLBACKS=all"}})

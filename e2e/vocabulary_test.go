@@ -97,7 +97,7 @@ func TestLateCaptureHasItsStacks(t *testing.T) {
 
 func TestSamplesAndCallbacks(t *testing.T) {
 	t.Parallel()
-	program := built(t, "sampled", "go", "build", "-trimpath", "-ldflags=-s", "./testdata/sampled")
+	program := built(t, "sampled", "go", "build", "-ldflags=-s", "./testdata/sampled")
 	trusted := append([]string{"GO_NVTX_SAMPLES=on"}, allCallbacks...)
 	events := tool{}.runtimeEvents(t, tool{}.profile(t, job{args: []string{program}, env: trusted}).report)
 	contains(t, fmt.Sprint(sitesOf(t, events, vocabulary.Sample)), "main.compute")
