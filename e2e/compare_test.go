@@ -74,7 +74,8 @@ func TestFixItAndProveIt(t *testing.T) {
 	equal(t, "the first range", c.Ranges[0], struct{ Name, Change string }{"prepare", "better"})
 	equal(t, "the other way", compared(t, dir, "--fail-over 5% new old", 1).GC.Change, "worse")
 	contains(t, shell(t, job{dir: dir}, "gonvtx diff new old").stdout, "Worse: the run took")
-	contains(t, shell(t, job{dir: dir}, "gonvtx diff old new").stdout, fenced(t, "compare.md", "console", 1)[0])
+	printed, shown := shell(t, job{dir: dir}, "gonvtx diff old new").stdout, fenced(t, "compare.md", "console", 1)[0]
+	equal(t, "the start of the output, which the page shows", printed[:min(len(printed), len(shown))], shown)
 }
 
 func TestSeveralRanks(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"github.com/gonvtx/gonvtx/internal/event"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace"
 	"github.com/gonvtx/gonvtx/internal/live/source/trace/wire"
+	"github.com/gonvtx/gonvtx/internal/testenv"
 )
 
 // bothWays decodes a trace of today's format as the hooks do, and through x/exp.
@@ -130,7 +131,7 @@ func TestOldFormats(t *testing.T) {
 	}
 	paths, _ := filepath.Glob(filepath.Join(build.Default.GOROOT, "src", "internal", "trace", "internal", "tracev1", "testdata", "*_good"))
 	if len(paths) == 0 {
-		t.Skip("this Go was installed without its tests' files")
+		testenv.Missing(t, "the traces of Go's own tests", "install Go from go.dev/dl, whose archive has them")
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
