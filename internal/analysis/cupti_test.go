@@ -42,7 +42,7 @@ func TestEveryKindOfWorkFromAGPU(t *testing.T) {
 	report := fromCUPTI(t, "mixed").Report
 	p, counts, streams := report.Processes[0], map[string]int{}, map[model.WorkKind]uint32{}
 	for w := range p.Work.All {
-		counts[fmt.Sprint(report.Names[w.Name], " ", w.Bytes, " ", w.Direction == model.ToDevice && w.IsPageable)]++
+		counts[fmt.Sprint(report.Names[w.Name], " ", w.Bytes, " ", w.IsPageable)]++
 		streams[w.Kind] = w.Stream
 	}
 	const want = "map[graph 0 false:50 memcpy 65536 true:50 memset 4096 false:50 spin 0 false:50]"

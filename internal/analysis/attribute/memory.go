@@ -13,24 +13,15 @@ func (p *Process) sumDeviceMemory() {
 		return
 	}
 	m := &p.Figures.DeviceMemory
-	stacks := map[model.StackID]int{}
-	var usual model.StackID
 	for c := range p.calls.All {
 		if c.class != model.FreeCall || !p.window.Holds(c.Start) {
 			continue
 		}
 		m.Frees++
-		if !p.isFinalizer(c.thread.goroutine()) {
-			continue
-		}
-		m.ByFinalizers++
-		stack := p.placeOf(&c.callSite, c.Start).Stack
-		stacks[stack]++
-		if stack != 0 && (usual == 0 || stacks[stack] > stacks[usual]) {
-			usual = stack
+		if p.isFinalizer(c.thread.goroutine()) {
+			m.ByFinalizers++
 		}
 	}
-	m.At = profile.Locate(p.Stacks[usual])
 	p.findPeak(m)
 }
 

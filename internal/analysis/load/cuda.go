@@ -115,9 +115,9 @@ func (x *exportReader) describeCopy(w *model.Work, r row) {
 	w.Bytes = size(uint64(r.Int(colBytes)))
 	switch kind := r.Int(colCopyKind); {
 	case kind == copyToDevice || kind == copyToArray:
-		w.Direction, w.IsPageable = model.ToDevice, isPageable(colSource)
+		w.IsPageable = isPageable(colSource)
 	case kind == copyToHost || kind == copyFromArray:
-		w.Direction, w.IsPageable = model.ToHost, isPageable(colDestination)
+		w.IsPageable = isPageable(colDestination)
 	case kind >= firstUnifiedCopy && kind <= lastUnifiedCopy:
 		w.Kind, w.Name = model.Migration, x.nameOf("unified memory copy")
 	}

@@ -53,8 +53,8 @@ func TestMadeUpExports(t *testing.T) {
 			INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (0, 1, 1<<24, 0, 1, 0, 2), (1, 2, 1<<24, 0, 2, 2, 1), (2, 3, 1<<24, 0, 1, NULL, NULL)`,
 			func(r *model.Report) string {
 				w := all(&r.Processes[0].Work)
-				return fmt.Sprint(w[0].IsPageable, w[1].IsPageable, w[2].IsPageable, w[0].Direction == model.ToDevice, w[1].Direction == model.ToHost)
-			}, "true false false true true"},
+				return fmt.Sprint(w[0].IsPageable, w[1].IsPageable, w[2].IsPageable)
+			}, "true false false"},
 		"streams, slices and MPS": {`INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (0, 1, 1<<24, 0, 1);
 			CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION AS SELECT 5 start, 1<<24 globalPid, 6 correlationId, 7 streamId, 2 syncType;
 			INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (8, 1<<24, 9, 7, 3);

@@ -97,9 +97,9 @@ func (in *interpreter) workOf(r *event.GPURecord) model.Work {
 	}
 	switch r.Direction {
 	case event.CopyHostToDevice, event.CopyHostToArray:
-		w.Direction, w.IsPageable = model.ToDevice, r.From == event.MemoryPageable
+		w.IsPageable = r.From == event.MemoryPageable
 	case event.CopyDeviceToHost, event.CopyArrayToHost:
-		w.Direction, w.IsPageable = model.ToHost, r.To == event.MemoryPageable
+		w.IsPageable = r.To == event.MemoryPageable
 	}
 	return w
 }

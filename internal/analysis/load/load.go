@@ -53,7 +53,7 @@ func File(ctx context.Context, path string, options Options) (*model.Report, err
 		defer file.Close()
 	}
 	options.Progress = cmp.Or(options.Progress, new(Progress))
-	r, err := (&loader{options, ctx, path}).file(file)
+	r, err := (&loader{options, ctx}).file(file)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, fmt.Errorf("%s: %w", Name(path), err)
 	}
@@ -62,8 +62,7 @@ func File(ctx context.Context, path string, options Options) (*model.Report, err
 
 type loader struct {
 	Options
-	ctx  context.Context
-	path string
+	ctx context.Context
 }
 
 func (l *loader) file(file *os.File) (*model.Report, error) {

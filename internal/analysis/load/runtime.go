@@ -89,7 +89,6 @@ func addContext(p *process, e *event.Event) {
 	case event.Paging:
 		p.pagings.Add(model.Paging{
 			Span: upTo(e), Running: duration(e.Running), Faulting: duration(e.Busy), TID: uint32(e.Thread),
-			MajorFaults: uint32(count(e.MajorFaults)), MinorFaults: uint32(count(e.MinorFaults)),
 		})
 	case event.Calls:
 		p.callCounts.Add(model.CallCount{

@@ -27,7 +27,6 @@ type Work struct {
 	Device      uint32
 	Stream      uint32 // 0 if the report does not say
 	Kind        WorkKind
-	Direction   Direction // of a copy
 	// IsPageable is set on a copy to or from host memory that is not pinned, such as a Go slice.
 	IsPageable bool
 }
@@ -43,15 +42,6 @@ const (
 	Graph
 	// Migration is a copy of unified memory, which a page fault starts and no call.
 	Migration
-)
-
-// A Direction says which way a copy went.
-type Direction uint8
-
-const (
-	OtherDirection Direction = iota // within or between devices, or not known
-	ToDevice
-	ToHost
 )
 
 // A Call is time that a thread spent in the CUDA API.

@@ -139,9 +139,8 @@ func (s Sample) Bounds() interval.Span { return instant(s.At) }
 // A Paging is a span in which a thread had Go code to run for Running, of which page faults took about Faulting.
 type Paging struct {
 	interval.Span
-	Running, Faulting        int64
-	MajorFaults, MinorFaults uint32 // a major fault waits for the disk
-	TID                      uint32
+	Running, Faulting int64
+	TID               uint32
 }
 
 // A Throttle is a window in which the system kept a thread off the CPU for Off,
@@ -252,10 +251,10 @@ func (p *Process) SettingsAt(at int64) (Settings, bool) {
 	return p.Settings[max(next-1, 0)], true
 }
 
-// A HeapPoint is the heap at one time. A Goal or Limit of 0 is none.
+// A HeapPoint is the heap at one time. A Goal of 0 is none.
 type HeapPoint struct {
-	At                int64
-	Size, Goal, Limit uint64
+	At         int64
+	Size, Goal uint64
 }
 
 // HeapPoints returns the heap's size at the start of each cycle, and what was
@@ -270,9 +269,7 @@ func (p *Process) HeapPoints() (points []HeapPoint) {
 		if next == 0 && i+1 < len(p.Cycles) {
 			next = p.Cycles[i+1].Goal
 		}
-		settings, _ := p.SettingsAt(c.End)
-		points = append(points, HeapPoint{c.Start, c.HeapBefore, c.Goal, settings.MemoryLimit})
-		points = append(points, HeapPoint{c.End, c.Live, next, settings.MemoryLimit})
+		points = append(points, HeapPoint{c.Start, c.HeapBefore, c.Goal}, HeapPoint{c.End, c.Live, next})
 	}
 	return points
 }

@@ -75,8 +75,7 @@ func (o *Overhead) TracerShare() float64 { return Ratio(o.Tracer, max(o.Span, o.
 
 // DeviceMemory says how a process frees its memory on the GPU.
 type DeviceMemory struct {
-	Frees, ByFinalizers int      // calls to CUDA
-	At                  Location // of a finalizer's call
+	Frees, ByFinalizers int // calls to CUDA
 	// These need nsys's --cuda-memory-usage. Waiting is the most that finalizers
 	// freed after one cycle, which is what had been waiting for it.
 	Peak, Waiting int64

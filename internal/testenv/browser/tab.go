@@ -7,7 +7,6 @@
 package browser
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -99,16 +98,6 @@ func (b *Tab) Go(step int) {
 func (b *Tab) Resize(width, height int, density float64) {
 	b.t.Helper()
 	b.call("resize", width, height, density)
-}
-
-// Screenshot returns what is in view, as a PNG.
-func (b *Tab) Screenshot() []byte {
-	b.t.Helper()
-	png, err := base64.StdEncoding.DecodeString(b.call("screenshot"))
-	if err != nil {
-		b.t.Fatal(err)
-	}
-	return png
 }
 
 // Eval runs the body of an async JavaScript function, and returns its result as JSON.
