@@ -26,7 +26,7 @@ Flags:
   --metric REGEXP      measure a figure that the program prints, and not its
                        time: the first group of the last match
   --higher-is-better   the figure is a rate (default: if REGEXP has a unit such
-                       as req/s)
+                       as req/s); --higher-is-better=false overrides that
   --fail-slower N%     exit with 1 if the change is more than N% slower
   --format FORMAT      text (default), or json, which leaves the profiles out
   --between NAME, --nsys PATH, --recorder, --build-flag FLAG

@@ -27,7 +27,7 @@ one job, get one summary.
 Flags:
   --format FORMAT     text, json, html or pprof (default: as -o ends, or text)
   -o, --output FILE   write there and not to stdout
-  --min-gap DURATION  ignore shorter gaps (default 100us)
+  --min-gap DURATION  leave shorter gaps out of the tables (default 100us)
   --between NAME      take ranges of this name for the work; with no GPU work
                       in the report, the default is "kernel"
   --from T, --to T    look at a part of the run. T is a time, such as 1.5s, or a

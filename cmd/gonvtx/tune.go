@@ -28,7 +28,7 @@ Flags:
   --metric REGEXP      measure a figure that the program prints, and not its
                        time: the first group of the last match
   --higher-is-better   the figure is a rate (default: if REGEXP has a unit such
-                       as req/s)
+                       as req/s); --higher-is-better=false overrides that
   --format FORMAT      text (default) or json
   --between NAME, --nsys PATH, --recorder, --build-flag FLAG
                        as for gonvtx profile

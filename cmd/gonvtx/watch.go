@@ -21,7 +21,8 @@ and at which function: /metrics for Prometheus, /debug/pprof/idle for go tool
 pprof, and / for people. Between windows the hooks are off.
 
 It starts the program, and passes on stdin, stdout, signals and the exit status.
-Or it asks a running server, at the URL of that server's hooks/web handler.
+Or it asks a running server, at the URL of that server's hooks/web handler. A URL
+with no path means /debug/gonvtx.
 
 Flags:
   --listen ADDR       where to serve (default localhost:7464). Anyone who can

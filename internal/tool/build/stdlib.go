@@ -21,8 +21,8 @@ import (
 
 // A patch changes some files of one standard package, and keeps their line
 // numbers. It applies whole or not at all, and only where the code that it
-// relies on is exactly what it was written for. No patch needs another, and
-// without them a program still works, as one built by go build does.
+// relies on is exactly what it was written for. Each compiles without the others,
+// and without any a program still works, as one built by go build does.
 type patch struct {
 	name    string
 	relies  []reliance
