@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -34,9 +35,9 @@ const (
 	ControlDone, ControlFailed, ControlBusy = 'k', 'x', 'b'
 )
 
-// windowRequest has a window's length and a path. The file itself goes with it, since the
-// program may have given up the right to open it. The path is for a release that passes no files.
-const windowRequest = "%d %q\n"
+// windowRequest has a window's length. The file itself goes with it, since the
+// program may have given up the right to open it.
+const windowRequest = "%d\n"
 
 // Obey connects to the commands that this process runs under.
 func Obey() {
@@ -117,12 +118,11 @@ func stopEnvironments() error {
 // openWindow answers once the window has closed, unless it returns an error.
 func (l *link) openWindow(request string) error {
 	var length time.Duration
-	var path string
 	file := l.passed
 	l.passed = nil
-	_, err := fmt.Sscanf(request, windowRequest, &length, &path)
+	_, err := fmt.Sscanf(request, windowRequest, &length)
 	if err == nil && file == nil {
-		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, sys.OwnerOnly)
+		err = errors.New("the request for a window came without a file; use one release of gonvtx for the program and for watch")
 	}
 	var c *Capture
 	if err == nil {

@@ -36,7 +36,7 @@ func isTrusted(fd int) bool {
 // AskForWindow is the command's request for a window. The program answers once that has closed.
 func AskForWindow(conn syscall.RawConn, w Window) (err error) {
 	fd := int(w.File.Fd())
-	request := fmt.Appendf(nil, windowRequest, w.Length, fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fd))
+	request := fmt.Appendf(nil, windowRequest, w.Length)
 	failure := conn.Control(func(socket uintptr) {
 		err = syscall.Sendmsg(int(socket), request, syscall.UnixRights(fd), nil, 0)
 	})
