@@ -16,10 +16,18 @@ func hookedProgram(b *testing.B, name, pkg string) string {
 	})
 }
 
-// BenchmarkCycles counts a program's GC cycles under all hooks, against a plain go build of it.
+// pacedWithLibrary is a plain go build that imports gonvtx.
+func pacedWithLibrary(b *testing.B) string {
+	return built(b, "paced-library", func(out string) []string {
+		return []string{"go", "build", "-tags=library", "-o", out, "./testdata/paced"}
+	})
+}
+
+// BenchmarkCycles counts a program's GC cycles under all hooks, patched and not, against those that it has alone.
 func BenchmarkCycles(b *testing.B) {
 	plain := goProgram(b, "./testdata/paced")
 	hooked := hookedProgram(b, "paced-hooked", "./testdata/paced")
+	library := pacedWithLibrary(b)
 	// roomKiB is about what the program allocates from one cycle to the next.
 	compare := func(name string, liveKiB, roomKiB int, change string, variables ...string) {
 		b.Run(name, func(b *testing.B) {
@@ -28,10 +36,12 @@ func BenchmarkCycles(b *testing.B) {
 			args := run{fmt.Sprint("-live=", liveKiB), fmt.Sprint("-garbage=", garbageMiB), "-change=" + change}
 			alone := args.with(plain).with(variables...)
 			profiled := args.with(hooked).with(variables...).with(recorded...)
-			figures := medians(b, alone, profiled)
-			b.ReportMetric(figures[0][0], "plain-cycles")
-			b.ReportMetric(figures[1][0]/figures[0][0], "cycles/plain")
-			b.ReportMetric(figures[1][1]/figures[0][1], "time/plain")
+			unpatched := args.with(library).with(variables...).with(recorded...)
+			figures := medians(b, alone, profiled, unpatched)
+			b.ReportMetric(figures[0][0], "alone-cycles")
+			b.ReportMetric(figures[1][0]/figures[0][0], "patched/alone")
+			b.ReportMetric(figures[2][0]/figures[0][0], "plain-build/alone")
+			b.ReportMetric(figures[1][1]/figures[0][1], "patched-time/alone")
 		})
 	}
 	for _, liveKiB := range []int{512, 1 << 10, 2 << 10, 4 << 10, 8 << 10, 64 << 10} {
@@ -53,9 +63,7 @@ func BenchmarkCycles(b *testing.B) {
 func BenchmarkSmallHeaps(b *testing.B) {
 	plain := goProgram(b, "./testdata/paced")
 	patched := hookedProgram(b, "paced-hooked", "./testdata/paced")
-	library := built(b, "paced-library", func(out string) []string {
-		return []string{"go", "build", "-tags=library", "-o", out, "./testdata/paced"}
-	})
+	library := pacedWithLibrary(b)
 	for _, liveMiB := range []int{1, 2, 4, 8} {
 		for decoders := range 3 {
 			b.Run(fmt.Sprintf("live=%dMiB/json=%d", liveMiB, decoders), func(b *testing.B) {
@@ -65,6 +73,8 @@ func BenchmarkSmallHeaps(b *testing.B) {
 				b.ReportMetric(figures[0][0], "alone-cycles")
 				b.ReportMetric(figures[1][0]/figures[0][0], "patched/alone")
 				b.ReportMetric(figures[2][0]/figures[0][0], "plain-build/alone")
+				b.ReportMetric(100*figures[0][2]/figures[0][1], "alone-assist-%")
+				b.ReportMetric(100*figures[1][2]/figures[1][1], "patched-assist-%")
 			})
 		}
 	}

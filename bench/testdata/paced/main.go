@@ -1,5 +1,6 @@
 // Paced keeps some memory alive and makes a fixed amount of garbage, as a server
-// does. It prints its GC cycles. It imports gonvtx only with the tag library.
+// does. It prints its GC cycles, its time and its time in assists. It imports
+// gonvtx only with the tag library.
 package main
 
 import (
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"time"
@@ -104,5 +106,7 @@ func main() {
 	}
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	fmt.Println("RESULT", stats.NumGC, time.Since(began).Seconds())
+	assists := []metrics.Sample{{Name: "/cpu/classes/gc/mark/assist:cpu-seconds"}}
+	metrics.Read(assists)
+	fmt.Println("RESULT", stats.NumGC, time.Since(began).Seconds(), assists[0].Value.Float64())
 }

@@ -66,6 +66,7 @@ var ownMemory = patch{
 	relies: []reliance{
 		{"runtime/mgcpacer.go", pacingFunctions, "eb7622ba98719668"},
 		{"runtime/mgc.go", []string{"pollFractionalWorkerExit"}, "c62032c98783bb83"},
+		{"runtime/mgcmark.go", []string{"gcFlushBgCredit"}, "af3b6bfb90c06a41"},
 		{"runtime/malloc.go", []string{"preMallocgcDebug"}, "1e718c687391e479"},
 		{"runtime/mstats.go", []string{"ReadMemStats"}, "7ab7835f6a561977"},
 		{"runtime/tracestack.go", []string{"makeTraceFrames", "dumpStacksRec"}, "b74136950ef515d3"},
@@ -94,7 +95,6 @@ var ownMemory = patch{
 			prefix("\tc.triggered = c.heapLive.Load()", "gonvtxBeginCycle(c)"),
 			prefix("\tc.heapMarked = bytesMarked", "bytesMarked = gonvtxEndCycle(c, bytesMarked)"),
 			suffix("\tc.heapLive.Store(bytesMarked)", "c.heapMarked -= gonvtxOwn.floating"),
-			{"heapGoal := int64(c.heapGoal())", "heapGoal := int64(gonvtxAssistGoal(c))"},
 			{"c.runway.Store(uint64((c.consMark *", "c.runway.Store(uint64((c.consMark * (1 - gonvtxOwn.scanShare) *"},
 			{"func (c *gcControllerState) trigger()", "func (c *gcControllerState) gonvtxProgramTrigger()"},
 			prefix(
@@ -107,6 +107,9 @@ var ownMemory = patch{
 	}, {
 		file:  "runtime/mgc.go",
 		edits: []edit{suffix("func pollFractionalWorkerExit() bool {", "if gonvtxOwesWork() { return false }")},
+	}, {
+		file:  "runtime/mgcmark.go",
+		edits: []edit{suffix("func gcFlushBgCredit(scanWork int64) {", "scanWork = gonvtxPay(scanWork)")},
 	}, {
 		file:  "runtime/mcache.go",
 		edits: []edit{suffix("func (c *mcache) refill(spc spanClass) {", "gonvtxRefill(spc)")},
