@@ -32,7 +32,6 @@ const commands = {
   },
   /** @param {number} width @param {number} height @param {number} deviceScaleFactor */
   resize: (width, height, deviceScaleFactor) => page.setViewport({ width, height, deviceScaleFactor }),
-  screenshot: () => page.screenshot({ encoding: "base64" }),
   /** @param {string} expression */
   evaluate: expression => page.evaluate(expression),
   /** @param {puppeteer.KeyInput} key */

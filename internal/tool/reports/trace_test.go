@@ -23,7 +23,7 @@ func traceReader() Reader {
 
 // tracedFixture is of a program whose regions named "kernel" wait for main.produce, which sleeps.
 func tracedFixture(release string) string {
-	return filepath.Join(testenv.Root(), "internal", "live", "source", "trace", "testdata", release+".trace.gz")
+	return filepath.Join(testenv.Root(), "internal", "tool", "tracefile", "testdata", release+".trace.gz")
 }
 
 func TestRegionsOfATraceStandForTheWork(t *testing.T) {

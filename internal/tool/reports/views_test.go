@@ -31,7 +31,7 @@ import (
 // everyFixture calls check with each report of each kind that the project keeps: exports, recordings and Go traces.
 func everyFixture(t *testing.T, check func(*testing.T, *model.Report)) {
 	var paths []string
-	for _, pattern := range []string{"analysis/testdata/*.gz", "analysis/testdata/*/*.gz", "live/source/*/testdata/*.trace.gz"} {
+	for _, pattern := range []string{"analysis/testdata/*.gz", "analysis/testdata/*/*.gz", "tool/tracefile/testdata/*.trace.gz"} {
 		found, _ := filepath.Glob(filepath.Join(testenv.Root(), "internal", pattern))
 		if len(found) == 0 {
 			t.Fatalf("got no fixture that matches %s", pattern)

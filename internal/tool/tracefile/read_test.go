@@ -24,7 +24,7 @@ import (
 var releases = []string{"go1.22", "go1.24", "go1.25", "go1.26"}
 
 func fixture(t testing.TB, release string) []byte {
-	data, err := os.ReadFile(testenv.Unpack(t, filepath.Join(testenv.Root(), "internal", "live", "source", "trace", "testdata", release+".trace.gz")))
+	data, err := os.ReadFile(testenv.Unpack(t, filepath.Join("testdata", release+".trace.gz")))
 	if err != nil {
 		t.Fatal(err)
 	}

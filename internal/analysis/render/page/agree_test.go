@@ -26,7 +26,7 @@ func TestEveryFixture(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it analyses every fixture several times")
 	}
-	for _, pattern := range []string{"../../testdata/*.gz", "../../testdata/*/*.gz", "../../../live/source/trace/testdata/*.trace.gz"} {
+	for _, pattern := range []string{"../../testdata/*.gz", "../../testdata/*/*.gz", "../../../tool/tracefile/testdata/*.trace.gz"} {
 		paths, _ := filepath.Glob(pattern)
 		if len(paths) == 0 {
 			t.Fatalf("there are no fixtures in %s", pattern)
