@@ -22,6 +22,7 @@ type Build struct {
 	Tests   bool     // build the package's test binary
 	Cgo     bool     // use cgo, although the environment turns it off
 
+	NoWall  bool // leave the wall callback out, and so net/http, which takes most of a first build
 	Console *console.Console
 	Log     io.Writer // gets the go command's output; nil for Console
 }

@@ -98,8 +98,10 @@ func (j *job) findLibrary() {
 	if l.dir, l.err = j.unpackLibrary(); l.err != nil {
 		return // the program may have a gonvtx of its own
 	}
-	l.needs, l.err = j.libraryNeeds(l.dir, "./...")
-	j.plan.HasWall = l.err == nil
+	if !j.NoWall {
+		l.needs, l.err = j.libraryNeeds(l.dir, "./...")
+		j.plan.HasWall = l.err == nil
+	}
 	if j.plan.HasWall {
 		return
 	}
@@ -107,7 +109,9 @@ func (j *job) findLibrary() {
 		l.err = fmt.Errorf("finding gonvtx's dependencies: %w", l.err)
 		return
 	}
-	j.Console.Say("left the wall callback out, because go could not get the module github.com/felixge/fgprof")
+	if !j.NoWall {
+		j.Console.Say("left the wall callback out, because go could not get the module github.com/felixge/fgprof")
+	}
 }
 
 // libraryNeeds returns the modules that some packages of the library in dir import. The

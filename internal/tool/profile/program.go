@@ -130,6 +130,7 @@ func (p *Program) describeBuild(ctx context.Context) (b build.Build, args []stri
 
 // buildWithHooks takes the recorder, and no GPU, if the program builds only without cgo.
 func (p *Program) buildWithHooks(ctx context.Context, b build.Build) (build.Result, error) {
+	b.NoWall = !p.wantsWall()
 	if !p.tool.forceCgo {
 		return b.Run(ctx)
 	}
@@ -161,10 +162,12 @@ func (p *Program) Reserve(name string) (*run.Report, error) {
 }
 
 // writesWall reports whether a wall profile goes beside the report.
-func (p *Program) writesWall() bool {
+func (p *Program) writesWall() bool { return p.wantsWall() && os.Getenv(run.WallVariable) == "" }
+
+func (p *Program) wantsWall() bool {
 	// The program itself warns of words that it does not know.
 	config, _ := capture.Variables{Callbacks: p.job.Callbacks}.Parse()
-	return config.Wall && os.Getenv(run.WallVariable) == ""
+	return config.Wall
 }
 
 // Command returns the built program, on this process's standard files.
