@@ -48,9 +48,9 @@ func (s *side) profile(ctx context.Context, host *trial.Host, plain trial.Series
 	return compared, profiled.Findings.Verdict, err
 }
 
-// followed returns the base's remedy that the change most likely followed, or nil if it had none.
-// That is one whose place has improved, or else one that is no longer advised, or else the first.
-func (e *Explanation) followed() *advice.Remedy {
+// followed returns the base's remedies for the place that was most likely changed. That is a place that has improved,
+// or else one whose remedy is no longer advised, or else the first. Two profiles do not show which of them was taken.
+func (e *Explanation) followed() []*advice.Remedy {
 	hasImproved := func(r *advice.Remedy) bool {
 		return slices.ContainsFunc(e.diff.Sites, func(s diff.Site) bool {
 			return s.Name == r.Place.Function() && e.diff.Shown(s.Part).Change == diff.Better
@@ -64,18 +64,28 @@ func (e *Explanation) followed() *advice.Remedy {
 	isFirst := func(*advice.Remedy) bool { return true }
 	for _, fits := range []func(*advice.Remedy) bool{hasImproved, isNeedless, isFirst} {
 		if at := slices.IndexFunc(e.base.Remedies, fits); at >= 0 {
-			return e.base.Remedies[at]
+			place := e.base.Remedies[at].Place.Function()
+			return slices.DeleteFunc(slices.Clone(e.base.Remedies[at:]), func(r *advice.Remedy) bool {
+				return r.Place.Function() != place || !fits(r)
+			})
 		}
 	}
 	return nil
 }
 
 func (e *Explanation) prediction() string {
-	r := e.followed()
-	if r == nil {
+	var said []string
+	for _, r := range e.followed() {
+		said = append(said, e.predictionOf(r))
+	}
+	if said == nil {
 		return "The profile of " + e.result.sides.base.name + " had no advice."
 	}
-	text := "The profile of " + e.result.sides.base.name + " said: " + r.Step
+	return "The profile of " + e.result.sides.base.name + " said: " + strings.Join(said, " It also said: ")
+}
+
+func (e *Explanation) predictionOf(r *advice.Remedy) string {
+	text := r.Step
 	if r.Speedup == nil {
 		return text + " It predicted no speedup."
 	}
