@@ -68,6 +68,19 @@ func TestNothingToFix(t *testing.T) {
 	}
 }
 
+func TestNoAdviceForRangesThatMayBeTheWork(t *testing.T) {
+	v := recorded(t, "other-name").Verdict
+	if notes := strings.Join(v.Notes, " "); len(v.Remedies) > 0 || !strings.Contains(notes, `named "forward". If they stand for the GPU's work`) {
+		t.Errorf("got %v and the notes %q, want no remedy and a note on --between", v.Remedies, notes)
+	}
+}
+
+func TestNoVerdictOnMicroseconds(t *testing.T) {
+	if v := recorded(t, "momentary").Verdict; len(v.Remedies) > 0 || v.Place.Frame != nil {
+		t.Errorf("got %s %v, want no place and no remedy", v, v.Remedies)
+	}
+}
+
 func TestPointersAreWhatIsKeptAlive(t *testing.T) {
 	const want = "Store what main.fill (main.go:26) keeps alive without pointers"
 	if got := fmt.Sprint(recorded(t, "pointer-cache").Verdict.Remedies); !strings.Contains(got, want) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/binary"
 	"io"
 	"net/http"
@@ -8,13 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/trace"
 	"time"
 )
 
 var shapes = map[string]func(){
 	"camera": camera, "frame-limiter": frameLimiter, "prefetched": prefetched, "slow-start": slowStart,
 	"many-helpers": manyHelpers, "fetch-loop": fetchLoop, "command-loop": commandLoop, "ticking-batcher": tickingBatcher,
-	"semaphore": semaphore, "between-launches": betweenLaunches,
+	"semaphore": semaphore, "between-launches": betweenLaunches, "other-name": otherName, "momentary": momentary,
 }
 
 // compute takes about a microsecond for each unit.
@@ -169,5 +171,19 @@ func betweenLaunches() {
 	for range steps {
 		chooseToken()
 		kernel(0)
+	}
+}
+
+// otherName stands in for a GPU with a region that is not named "kernel".
+func otherName() {
+	for range steps {
+		compute(5000)
+		trace.WithRegion(context.Background(), "forward", func() { time.Sleep(2 * time.Millisecond) })
+	}
+}
+
+func momentary() {
+	for range 3 {
+		trace.WithRegion(context.Background(), "load", func() { compute(2) })
 	}
 }

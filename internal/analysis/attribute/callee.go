@@ -26,16 +26,12 @@ var plumbing = []string{"runtime", "reflect", "io", "bufio", "sync", "sync/atomi
 // isTelling reports whether a frame is a function that a programmer would know by name.
 func isTelling(f *event.Frame) bool {
 	pkg := profile.PackageOf(f.Function)
-	if slices.Contains(plumbing, pkg) || strings.HasPrefix(pkg, "internal/") || isOurs(f) {
+	if slices.Contains(plumbing, pkg) || strings.HasPrefix(pkg, "internal/") || profile.IsOurs(f) {
 		return false
 	}
 	name := strings.ReplaceAll(f.ShortFunction(), "[...]", "")
 	name = name[strings.LastIndexByte(name, '.')+1:]
 	return name != "" && unicode.IsUpper(rune(name[0])) && !profile.IsWrapper(f)
-}
-
-func isOurs(f *event.Frame) bool {
-	return f.Origin == event.System && strings.HasPrefix(f.Function, "github.com/gonvtx/gonvtx")
 }
 
 func isEncoder(f *event.Frame) bool { return strings.HasPrefix(f.Function, "encoding/") }

@@ -9,6 +9,8 @@ const (
 	delayedShare = 0.1
 	// The collector must take slowedShare of any other ranges, and more than leastShare for the verdict to be about them.
 	slowedShare, leastShare = 0.05, 0.01
+	// Ranges that add up to less than leastFocus have no CPU sample, and one interrupt could be all that they show.
+	leastFocus = 1_000_000
 )
 
 func chooseFocus(p *profile.Profile) {
@@ -41,6 +43,7 @@ func focusOf(p *profile.Profile, gcInGaps, steadyIdle int64) (chosen *profile.Ra
 			if r.Name == p.Between {
 				return r
 			}
+		case r.CPU < leastFocus:
 		case r.Name == p.Between && isDelayed, r.Name != p.Between && r.IsServed:
 			return r
 		case len(p.Devices) > 0 && (!areMany || profile.Ratio(gc, r.CPU) < slowedShare || gc < 2*gcInGaps):

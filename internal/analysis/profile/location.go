@@ -22,6 +22,10 @@ var plainIO = []string{"syscall", "os", "net", "io", "bufio"}
 // The caller is the nearest one in another package, or else the direct one. Wrappers and interpreters are passed over.
 func Locate(stack event.Stack) Location {
 	site := stack.Site()
+	// What gonvtx does for itself, as when it starts, is no place in the program.
+	if site < 0 && slices.ContainsFunc(stack, IsOurs) {
+		return Location{}
+	}
 	if site < 0 {
 		for _, f := range slices.Backward(stack) {
 			if Shows(event.Stack{f}, Connecting...) {
@@ -74,6 +78,11 @@ func IsWrapper(f *event.Frame) bool {
 	isNumbered := stem != f.Function && (strings.HasSuffix(stem, ".gowrap") || strings.HasSuffix(stem, ".deferwrap"))
 	isCgos := strings.Contains(f.Function, "._Cfunc_") || strings.Contains(f.Function, "._C2func_")
 	return isNumbered || isCgos || strings.HasSuffix(f.Function, "-fm") || f.IsGenerated()
+}
+
+// IsOurs reports whether a frame is in gonvtx's library.
+func IsOurs(f *event.Frame) bool {
+	return f.Origin == event.System && strings.HasPrefix(f.Function, "github.com/gonvtx/gonvtx")
 }
 
 // IsRuntimes reports whether a frame is in the runtime, or in a package that only the standard library can import.

@@ -54,6 +54,13 @@ func (p *Profile) Range(name string) *Range {
 // IsAsked reports whether the user named the ranges that stand for work.
 func (p *Profile) IsAsked() bool { return p.Between != "" && p.Between != DefaultBetween }
 
+// FocusMayBeWork reports whether Focus names ranges that were only the longest in a report with no work, and that
+// are less than half of the run. They may stand for a GPU's work, in which case the time between them is what matters.
+func (p *Profile) FocusMayBeWork() bool {
+	r := p.Range(p.Focus)
+	return r != nil && len(p.Devices) == 0 && !p.IsAsked() && !r.IsServed && 2*r.CPU < p.Span.Len()
+}
+
 // FocusIsWork reports whether Focus names the ranges that stand for a GPU's work.
 // Those are meant to run, so only their delays are lost time.
 func (p *Profile) FocusIsWork() bool {

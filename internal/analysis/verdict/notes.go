@@ -45,6 +45,9 @@ func (v *Verdict) noteDevices() {
 	case p.Between == "": // a note has said that all the work ran with the hooks off
 	case p.Between != profile.DefaultBetween:
 		v.note("The report has no ranges named %q, so there are no gaps to explain.", p.Between)
+	case p.FocusMayBeWork():
+		v.note("Most of the run is outside the ranges named %q. If they stand for the GPU's work, give their name to "+
+			"--between, to see what happens between them.", p.Focus)
 	case p.Focus == "" && p.IsTrace:
 		v.note("An execution trace holds no GPU work, and this one has no regions named %q, so there are no gaps "+
 			"to explain. Put trace.WithRegion around the work, and give its name to --between.", p.Between)
