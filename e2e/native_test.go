@@ -188,3 +188,14 @@ func TestRecorderSeesTheRangesOfCAsNsysDoes(t *testing.T) {
 		}
 	})
 }
+
+// The buffers for C code could take so much of such a limit that Go could not start a thread.
+func TestCSamplesGiveWayToAUlimit(t *testing.T) {
+	t.Parallel()
+	j := nativeJob(t, t.TempDir(), "sessions")
+	j.args = append([]string{"/bin/sh", "-c", `ulimit -d 250000; exec "$0" "$@"`}, j.args...)
+	j.env = slices.Concat(j.env, allCallbacks, []string{"GOMAXPROCS=2"})
+	times, limit := tool{}.readNative(t, tool{}.profile(t, j).report)
+	contains(t, limit, "ulimit -d or ulimit -v leaves too little room")
+	equal(t, "kinds of samples", len(times), 0)
+}

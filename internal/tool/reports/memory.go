@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/gonvtx/gonvtx/internal/analysis/words"
@@ -72,3 +73,6 @@ func WithinMemory[T any](ctx context.Context, name string, f func(context.Contex
 	}
 	return result, err
 }
+
+// addressSpace keeps the room that there was before any report took some of it.
+var addressSpace = sync.OnceValue(sys.AddressSpace)

@@ -61,9 +61,10 @@ type openRange struct {
 	outer *openRange
 }
 
-// Listen records what C libraries annotate from now on. It returns nil if they cannot have found gonvtx.
+// Listen records what C libraries annotate from now on. It returns nil if they cannot have found gonvtx, or if there
+// is no room for their notes.
 func Listen(to sink.Recording) *Guests {
-	if !isOffered || C.gonvtx_listen() == 0 {
+	if !isOffered || sys.IsCramped() || C.gonvtx_listen() == 0 {
 		return nil
 	}
 	g := &Guests{

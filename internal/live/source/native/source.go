@@ -59,6 +59,9 @@ func Start(out Output) *Source {
 }
 
 func (s *Source) start(out Output) (failure string) {
+	if sys.IsCramped() {
+		return "ulimit -d or ulimit -v leaves too little room for the samples"
+	}
 	if inUse.Swap(true) {
 		return "the sampler of an earlier capture had not ended"
 	}

@@ -1,14 +1,13 @@
-package reports
+package sys
 
 import (
 	"fmt"
 	"os"
-	"sync"
 	"syscall"
 )
 
-// addressSpace returns the room that ulimit -v and ulimit -d left when it was first called, or 0 if neither is set.
-var addressSpace = sync.OnceValue(func() (room uint64) {
+// AddressSpace returns the room that ulimit -v and ulimit -d leave, or 0 if neither is set.
+func AddressSpace() (room uint64) {
 	var all, data, unused uint64 // in pages
 	statm, _ := os.ReadFile("/proc/self/statm")
 	fmt.Sscan(string(statm), &all, &unused, &unused, &unused, &unused, &data)
@@ -17,9 +16,10 @@ var addressSpace = sync.OnceValue(func() (room uint64) {
 		if syscall.Getrlimit(resource, &limit) != nil || int64(limit.Cur) < 0 {
 			continue
 		}
-		if left := limit.Cur - min(pages*uint64(os.Getpagesize()), limit.Cur); room == 0 || left < room {
+		used := min(pages*uint64(os.Getpagesize()), limit.Cur)
+		if left := max(limit.Cur-used, 1); room == 0 || left < room {
 			room = left
 		}
 	}
 	return room
-})
+}
