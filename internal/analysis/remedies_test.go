@@ -49,6 +49,7 @@ func TestRemediesOfRecordings(t *testing.T) {
 		"slow-start":       {"io", "main.readHeader", "Start-up took 86.7%"},
 		"between-launches": {"overlap", "main.chooseToken", "whose causes and places are estimates"},
 		"ticking-batcher":  {"timer", "main.tickingBatcher", "waited for a timer 59 times"},
+		"queue-worker":     {"setup", "main.compilePattern", "call regexp.MustCompile once"},
 		"camera":           {"paced", "main.capture", "Nothing, if 60 a second"},
 		"frame-limiter":    {"paced", "main.frameLimiter", "Nothing, if 100 a second"},
 	} {
@@ -68,10 +69,16 @@ func TestNothingToFix(t *testing.T) {
 	}
 }
 
-func TestNoAdviceForRangesThatMayBeTheWork(t *testing.T) {
+func TestNoAdviceOnASleepThatMayBeTheWork(t *testing.T) {
 	v := recorded(t, "other-name").Verdict
-	if notes := strings.Join(v.Notes, " "); len(v.Remedies) > 0 || !strings.Contains(notes, `named "forward". If they stand for the GPU's work`) {
+	if notes := strings.Join(v.Notes, " "); len(v.Remedies) > 0 || !strings.Contains(notes, "may stand for a GPU's work") {
 		t.Errorf("got %v and the notes %q, want no remedy and a note on --between", v.Remedies, notes)
+	}
+}
+
+func TestNoAdviceOnAMinorRange(t *testing.T) {
+	if f := recorded(t, "minor-region"); f.Focus != "rank" || len(f.Verdict.Remedies) > 0 {
+		t.Errorf("got %v about %q, want no remedy for rank", f.Verdict.Remedies, f.Focus)
 	}
 }
 

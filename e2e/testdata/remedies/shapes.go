@@ -17,6 +17,7 @@ var shapes = map[string]func(){
 	"camera": camera, "frame-limiter": frameLimiter, "prefetched": prefetched, "slow-start": slowStart,
 	"many-helpers": manyHelpers, "fetch-loop": fetchLoop, "command-loop": commandLoop, "ticking-batcher": tickingBatcher,
 	"semaphore": semaphore, "between-launches": betweenLaunches, "other-name": otherName, "momentary": momentary,
+	"queue-worker": queueWorker, "minor-region": minorRegion,
 }
 
 // compute takes about a microsecond for each unit.
@@ -186,4 +187,23 @@ func momentary() {
 	for range 3 {
 		trace.WithRegion(context.Background(), "load", func() { compute(2) })
 	}
+}
+
+// queueWorker has no GPU, and mostly waits for its next job.
+func queueWorker() {
+	for range steps {
+		time.Sleep(10 * time.Millisecond)
+		trace.WithRegion(context.Background(), "job", compilePattern)
+	}
+}
+
+func minorRegion() {
+	for range steps {
+		compute(1000)
+	}
+	trace.WithRegion(context.Background(), "rank", func() {
+		for range 8 {
+			rank()
+		}
+	})
 }

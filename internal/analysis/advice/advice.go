@@ -92,8 +92,8 @@ func For(models []*bottleneck.Model) (all []*Remedy) {
 			})
 			// Beside a GPU, a request is expected to work and to wait. Only the collector has no business in it.
 			isAside := i > 0 && m.Subject == bottleneck.Requests
-			// The same goes for ranges that may stand for a GPU.
-			isExpected := (isAside || m.Profile.FocusMayBeWork()) && !r.isForGC
+			// The same goes for ranges that are only a small part of what the program does.
+			isExpected := (isAside || m.IsMinor()) && !r.isForGC || r.Place.Samples.Mostly(m.Profile.MayBeWork)
 			// gonvtx tune tries every setting, however far down it is.
 			if isRepeat || isExpected || len(all) >= mostRemedies && r.Env == nil {
 				continue

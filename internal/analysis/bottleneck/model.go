@@ -141,6 +141,13 @@ func (m *Model) InProcess(kinds ...profile.Kind) profile.Samples {
 	return m.Profile.Of(kinds...).Where(func(s *profile.Sample) bool { return s.PID == m.Process.PID })
 }
 
+// IsMinor reports whether the subject is ranges that nobody asked about, and that take under a tenth of the program's CPU time.
+func (m *Model) IsMinor() bool {
+	p, costs := m.Profile, m.Process.Overhead
+	isGuess := m.Subject == Requests && !p.IsAsked() && !p.Range(p.Focus).IsServed
+	return isGuess && costs != nil && 10*m.Length < costs.ProcessCPU
+}
+
 // Busy returns the time in which the GPU worked.
 func (m *Model) Busy() int64 { return max(m.Length-m.Lost.Time(), 0) }
 

@@ -35,11 +35,15 @@ func (r Range) withNoise() Range {
 	return Range{max(middle/factor, 1), middle * factor}
 }
 
+// mostGain bounds a speedup. Where a change would take all of the time away, what is left is too small for samples to show.
+const mostGain = 100
+
 func (m *Model) predict(worst, best float64, next Limit) Prediction {
 	before, length := m.Limit.time, m.lengthAlone()
 	ofRun := func(after float64) float64 {
 		return (float64(m.others) + length) / (float64(m.others) + length*after/before)
 	}
+	best = max(best, before/mostGain)
 	worst = min(max(worst, best), before)
 	return Prediction{
 		Run:     Range{max(ofRun(worst), 1), max(ofRun(best), 1)}.withNoise(),

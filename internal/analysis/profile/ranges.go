@@ -54,11 +54,14 @@ func (p *Profile) Range(name string) *Range {
 // IsAsked reports whether the user named the ranges that stand for work.
 func (p *Profile) IsAsked() bool { return p.Between != "" && p.Between != DefaultBetween }
 
-// FocusMayBeWork reports whether Focus names ranges that were only the longest in a report with no work, and that
-// are less than half of the run. They may stand for a GPU's work, in which case the time between them is what matters.
-func (p *Profile) FocusMayBeWork() bool {
+// MayBeWork reports whether a sample is a sleep that could stand for a GPU's work. With no GPU, that is the
+// usual stand-in, and only the name of its range tells. A server's handlers need none.
+func (p *Profile) MayBeWork(s *Sample) bool {
+	if s.Outside != OnTimer || len(p.Devices) > 0 {
+		return false
+	}
 	r := p.Range(p.Focus)
-	return r != nil && len(p.Devices) == 0 && !p.IsAsked() && !r.IsServed && 2*r.CPU < p.Span.Len()
+	return r != nil && !r.IsServed
 }
 
 // FocusIsWork reports whether Focus names the ranges that stand for a GPU's work.

@@ -45,15 +45,24 @@ func (v *Verdict) noteDevices() {
 	case p.Between == "": // a note has said that all the work ran with the hooks off
 	case p.Between != profile.DefaultBetween:
 		v.note("The report has no ranges named %q, so there are no gaps to explain.", p.Between)
-	case p.FocusMayBeWork():
-		v.note("Most of the run is outside the ranges named %q. If they stand for the GPU's work, give their name to "+
-			"--between, to see what happens between them.", p.Focus)
 	case p.Focus == "" && p.IsTrace:
 		v.note("An execution trace holds no GPU work, and this one has no regions named %q, so there are no gaps "+
 			"to explain. Put trace.WithRegion around the work, and give its name to --between.", p.Between)
 	case p.Focus == "":
 		v.note("With no GPU work and no ranges named %q there are no gaps to explain. Trace CUDA (nsys -t "+
 			"cuda,nvtx), or name the ranges that stand for the work with --between.", p.Between)
+	default:
+		v.noteStandIn()
+	}
+}
+
+// noteStandIn says why a sleep inside the ranges has no remedy.
+func (v *Verdict) noteStandIn() {
+	p := v.profile
+	inside := p.Of(profile.InRange)
+	if sleeps := inside.Where(p.MayBeWork); profile.Ratio(sleeps.Time(), inside.Time()) > worthANote {
+		v.note("The sleep in %s may stand for a GPU's work, so it gets no advice. If it does, put a range around just that, "+
+			"and name it %q or give its name to --between. If it does not, remove it.", p.PlaceOf(sleeps), profile.DefaultBetween)
 	}
 }
 

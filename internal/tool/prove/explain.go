@@ -79,9 +79,9 @@ func (e *Explanation) prediction() string {
 		said = append(said, e.predictionOf(r))
 	}
 	if said == nil {
-		return "The profile of " + e.result.sides.base.name + " had no advice."
+		return "A new profile of " + e.result.sides.base.name + " had no advice."
 	}
-	return "The profile of " + e.result.sides.base.name + " said: " + strings.Join(said, " It also said: ")
+	return "A new profile of " + e.result.sides.base.name + " said: " + strings.Join(said, " It also said: ")
 }
 
 func (e *Explanation) predictionOf(r *advice.Remedy) string {
