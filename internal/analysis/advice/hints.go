@@ -186,7 +186,7 @@ func (a *adviser) onHints() {
 		if !isEditable(place) && place.Frame != nil && !h.has(inLibraries) {
 			continue
 		}
-		if made := a.InProcess(profile.Allocation).Where(place.Holds).Sum(); h.has(ifGarbage) && 2*made.Garbage() < made.Bytes {
+		if h.has(ifGarbage) && a.keepsMostAlive(place) {
 			continue
 		}
 		garbage := a.charges.Where(isThere).Sum()
@@ -199,4 +199,10 @@ func (a *adviser) onHints() {
 		r.gain = a.Remove(bottleneck.Removal{Share: whole(isThere), Cycles: cycles, Least: half})
 		a.add(r, withCallee(h.change, place), evidence+describeGarbage(garbage, cycles))
 	}
+}
+
+// keepsMostAlive reports whether less than half of what a place allocates is garbage.
+func (a *adviser) keepsMostAlive(place profile.Place) bool {
+	made := a.InProcess(profile.Allocation).Where(place.Holds).Sum()
+	return 2*made.Garbage() < made.Bytes
 }

@@ -22,11 +22,11 @@ var plainIO = []string{"syscall", "os", "net", "io", "bufio"}
 // The caller is the nearest one in another package, or else the direct one. Wrappers and interpreters are passed over.
 func Locate(stack event.Stack) Location {
 	site := stack.Site()
-	// What gonvtx does for itself, as when it starts, is no place in the program.
-	if site < 0 && slices.ContainsFunc(stack, IsOurs) {
-		return Location{}
-	}
 	if site < 0 {
+		// What gonvtx does for itself, as when it starts, is no place in the program.
+		if slices.ContainsFunc(stack, IsOurs) {
+			return Location{}
+		}
 		for _, f := range slices.Backward(stack) {
 			if Shows(event.Stack{f}, Connecting...) {
 				return Location{Frame: f}
